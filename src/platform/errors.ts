@@ -1,0 +1,85 @@
+import type { z } from "zod";
+
+/** Every error that a caller can be given, with its HTTP status. The codes are stable. */
+export const ERROR_STATUS = {
+  invalid_request: 400,
+  invalid_config: 400,
+  webhook_refused: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  request_timeout: 408,
+  key_reused: 409,
+  order_not_payable: 409,
+  order_not_covered: 409,
+  payment_processing: 409,
+  transition_refused: 409,
+  refund_exceeds_balance: 409,
+  payment_disputed: 409,
+  remedy_not_offered: 409,
+  too_large: 413,
+  amount_not_accepted: 422,
+  not_supported: 422,
+  checkout_refused: 422,
+  too_many_attempts: 429,
+  body_already_read: 500,
+  internal_error: 500,
+  provider_unavailable: 503,
+  database_unavailable: 503,
+  overloaded: 503,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;
+
+/** One wrong field of a request or a config. */
+export interface FieldProblem {
+  field: string;
+  message: string;
+}
+
+/** An expected failure. Its message names the cause and the remedy, and never holds a secret. */
+export class PaidonceError extends Error {
+  override readonly name = "PaidonceError";
+  readonly code: ErrorCode;
+  readonly status: number;
+  readonly fields: FieldProblem[];
+
+  constructor(code: ErrorCode, message: string, fields: FieldProblem[] = []) {
+    super(message);
+    this.code = code;
+    this.status = ERROR_STATUS[code];
+    this.fields = fields;
+  }
+}
+
+export function notFound(what: string, id: string): PaidonceError {
+  return new PaidonceError("not_found", `There is no ${what} ${JSON.stringify(id.slice(0, 80))}. Check the id.`);
+}
+
+export function invalidFields(code: "invalid_request" | "invalid_config", fields: FieldProblem[]): PaidonceError {
+  const message = fields.map(({ field, message }) => (field ? `${field}: ${message}` : message)).join("; ");
+  return new PaidonceError(code, message, fields);
+}
+
+const PROBLEMS_SHOWN_MAX = 10;
+
+export function fieldProblems(error: z.ZodError): FieldProblem[] {
+  return error.issues.slice(0, PROBLEMS_SHOWN_MAX).map(({ path, message }) => ({ field: path.join("."), message }));
+}
+
+/** Checks input at an edge. The error names each wrong field and never repeats its value. */
+export function validate<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+  code: "invalid_request" | "invalid_config" = "invalid_request",
+): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  throw invalidFields(code, fieldProblems(result.error));
+}
+
+export function messageOf(error: unknown): string {
+  // A refused connection to a name with several addresses has its story in its parts.
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}

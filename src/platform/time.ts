@@ -1,0 +1,31 @@
+import { setTimeout } from "node:timers/promises";
+
+/** Milliseconds since 1970, UTC. */
+export type Instant = number;
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+/** The only source of time, so that tests can move it. */
+export interface Clock {
+  now(): Instant;
+  /** Resolves after `ms`, or at once when `signal` aborts. Never rejects. */
+  sleep(ms: number, signal?: AbortSignal): Promise<void>;
+}
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  sleep: (ms, signal) => setTimeout(ms, undefined, { signal }).catch(() => {}),
+};
+
+export function isoTime(at: Instant): string;
+export function isoTime(at: Instant | null): string | null;
+export function isoTime(at: Instant | null): string | null {
+  return at === null ? null : new Date(at).toISOString();
+}
+
+export function clamp(value: number, least: number, most: number): number {
+  return Math.min(Math.max(value, least), most);
+}

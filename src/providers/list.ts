@@ -1,0 +1,24 @@
+import type { Simulator, SimulatorOptions } from "../simulators/simulator.ts";
+import type { Adapter } from "./adapter.ts";
+
+interface Provider {
+  /** The adapter's factory, which checks its own settings. */
+  adapter(): Promise<(settings: never) => Adapter>;
+  simulator(): Promise<(options?: SimulatorOptions) => Simulator>;
+}
+
+/** The one list of providers. Each loads only when it is asked for. */
+export const PROVIDERS = {
+  stripe: {
+    adapter: async () => (await import("./stripe/index.ts")).stripe,
+    simulator: async () => (await import("./stripe/simulator/index.ts")).stripeSimulator,
+  },
+  paystack: {
+    adapter: async () => (await import("./paystack/index.ts")).paystack,
+    simulator: async () => (await import("./paystack/simulator/index.ts")).paystackSimulator,
+  },
+} satisfies Record<string, Provider>;
+
+export type ProviderName = keyof typeof PROVIDERS;
+
+export const PROVIDER_NAMES = Object.keys(PROVIDERS) as ProviderName[];

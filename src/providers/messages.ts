@@ -1,0 +1,59 @@
+import type { DisputeStatus, Mode, RefundStatus } from "./snapshot.ts";
+
+/** What to look at. Any one id is enough; give all that are at hand. */
+export interface Subject {
+  attemptId?: string;
+  checkoutId?: string;
+  paymentReference?: string;
+}
+
+/** What a message or a list says has happened. It is looked at again until a snapshot bears it out. */
+export type Claim =
+  | { kind: "payment"; reference?: string }
+  | { kind: "refund"; reference?: string; status?: RefundStatus }
+  | { kind: "dispute"; reference?: string; status?: DisputeStatus };
+
+/** One webhook request, untouched. */
+export interface Delivery {
+  body: Buffer;
+  /** Takes a lower-case name. */
+  header(name: string): string | undefined;
+  /** The webhook address as configured, which a proxy can't have rewritten. */
+  url: string;
+  /** The address of the direct peer, where the host tells us. */
+  peerAddress: string | undefined;
+  now: number;
+}
+
+/** A verified delivery. It only says "look at this". */
+export interface Message {
+  /** The provider's name for the kind of event. */
+  type: string;
+  /** The same for every copy of one message: the provider's event id, or else a hash of the body. */
+  key: string;
+  /** True only if `key` is an event id under the signature, so that a repeat can't be news. */
+  keyIsSigned: boolean;
+  mode?: Mode;
+  /** Null for a message about nothing that we follow. */
+  subject: Subject | null;
+  claim?: Claim;
+  /** Says what is wrong with a body that verified but can't be understood. It is kept, with a case. */
+  problem?: string;
+}
+
+export type RefusalReason = "missing_signature" | "bad_signature" | "stale_timestamp" | "wrong_source" | "malformed";
+
+export interface Refusal {
+  refused: RefusalReason;
+  /** Names the header or field at fault, and the remedy. */
+  detail: string;
+}
+
+/** One payment, refund or dispute in the provider's lists. */
+export interface Activity {
+  /** For a payment, with the attempt id that it carries. For the others, with their payment's reference or attempt id. */
+  subject: Subject;
+  claim: Claim & { reference: string };
+  /** Where the list gives it, in ISO minor units, as a snapshot would. */
+  amountMinor?: number;
+}
