@@ -10,6 +10,8 @@ export interface Subject {
 /** What a message or a list says has happened. It is looked at again until a snapshot bears it out. */
 export type Claim =
   | { kind: "payment"; reference?: string }
+  /** A try that failed. The engine answers with a thorough look-up, since a later success can hide it. */
+  | { kind: "decline"; reference?: string }
   | { kind: "refund"; reference?: string; status?: RefundStatus }
   | { kind: "dispute"; reference?: string; status?: DisputeStatus };
 
