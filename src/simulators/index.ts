@@ -1,0 +1,10 @@
+/** The kit that every provider's simulator is built on. Start at `buildSimulator` and `Dialect`. */
+export { buildSimulator } from "./build.ts";
+export type { Dialect, Failure, World } from "./dialect.ts";
+export type { KeyPolicy } from "./idempotency.ts";
+export { type PayPage, simulatorPage } from "./pay-page.ts";
+export type * from "./simulator.ts";
+export type { Span, Table, View } from "./table.ts";
+export type { NewWebhook, WebhookPolicy } from "./webhook-queue.ts";
+export * from "./wire.ts";
+export { noFaults } from "./world.ts";
