@@ -1,0 +1,22 @@
+import { randomUUID } from "node:crypto";
+import pg from "pg";
+import { inject } from "vitest";
+
+/** Runs one statement on a connection of its own. */
+export async function queryOnce<Row extends pg.QueryResultRow>(url: string, sql: string): Promise<Row[]> {
+  const client = new pg.Client(url);
+  await client.connect();
+  return (await client.query<Row>(sql).finally(() => client.end())).rows;
+}
+
+/**
+ * Gives the URL of a new empty database on the run's PostgreSQL. It goes with that server when the run ends,
+ * because each DROP DATABASE would wait for a checkpoint.
+ */
+export async function createDatabase(): Promise<string> {
+  const url = new URL(inject("postgresUrl"));
+  const name = `test_${randomUUID().replaceAll("-", "")}`;
+  await queryOnce(url.href, `CREATE DATABASE ${name}`);
+  url.pathname = name;
+  return url.href;
+}

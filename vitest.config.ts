@@ -1,0 +1,20 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    // These only end a hung test, so they leave room for a busy machine.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    teardownTimeout: 60_000,
+    expect: { poll: { timeout: 30_000, interval: 25 } },
+    projects: [
+      { extends: true, test: { name: "src", include: ["src/**/*.test.ts"] } },
+      // Only these tests pay for a PostgreSQL and a build.
+      {
+        extends: true,
+        test: { name: "test", include: ["test/**/*.test.ts"], globalSetup: "test/support/global-setup.ts" },
+      },
+    ],
+  },
+});
