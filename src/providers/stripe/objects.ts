@@ -1,0 +1,168 @@
+import { z } from "zod";
+import { type Instant, SECOND } from "../../platform/time.ts";
+
+// Only what decides money is required, so that another API version or a small mock still reads.
+const id = z.string().min(1);
+const text = z.string().nullish();
+const integer = z.int().nullish();
+const flag = z.boolean().nullish();
+
+/** The id of a related object, whether or not it came expanded. */
+const idOf = z.union([z.string(), z.object({ id }).transform((object) => object.id)]).nullish();
+
+function expandable<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | string | null | undefined> {
+  return z.union([schema, z.string()]).nullish();
+}
+
+/** The object, if it came expanded. */
+export function expanded<Value>(field: Value | string | null | undefined): Value | undefined {
+  return typeof field === "string" || field === null ? undefined : field;
+}
+
+export function instantOf(unixSeconds: number | null | undefined): Instant | null {
+  return unixSeconds ? unixSeconds * SECOND : null;
+}
+
+const metadata = z.looseObject({ attempt_id: text, attempt_kind: text, operation_id: text }).nullish();
+
+export const identified = z.object({ id });
+
+export const balanceTransaction = z.object({ amount: integer, fee: integer, currency: text, created: integer });
+
+const card = z.object({
+  brand: text,
+  last4: text,
+  fingerprint: text,
+  exp_month: integer,
+  exp_year: integer,
+  capture_before: integer,
+  wallet: z.object({ type: text }).nullish(),
+});
+
+export const paymentMethod = z.object({ id: text, type: text, card: card.nullish() });
+
+export const charge = z.object({
+  id,
+  status: text,
+  amount: integer,
+  amount_captured: integer,
+  amount_refunded: integer,
+  currency: text,
+  captured: flag,
+  refunded: flag,
+  disputed: flag,
+  created: integer,
+  metadata,
+  failure_code: text,
+  failure_message: text,
+  outcome: z.object({ reason: text, advice_code: text }).nullish(),
+  payment_intent: idOf,
+  payment_method: idOf,
+  payment_method_details: paymentMethod.nullish(),
+  balance_transaction: expandable(balanceTransaction),
+});
+
+const lastError = z.object({
+  code: text,
+  decline_code: text,
+  advice_code: text,
+  message: text,
+  charge: idOf,
+  payment_method: expandable(paymentMethod),
+});
+
+const anyIntent = { id, status: z.string(), livemode: flag, created: integer, metadata, customer: idOf };
+
+export const paymentIntent = z.object({
+  ...anyIntent,
+  amount: integer,
+  amount_received: integer,
+  amount_capturable: integer,
+  currency: text,
+  capture_method: text,
+  cancellation_reason: text,
+  setup_future_usage: text,
+  payment_method: idOf,
+  last_payment_error: lastError.nullish(),
+  latest_charge: expandable(charge),
+});
+
+export const setupIntent = z.object({
+  ...anyIntent,
+  latest_attempt: idOf,
+  last_setup_error: lastError.nullish(),
+  payment_method: expandable(paymentMethod),
+});
+
+export const session = z.object({
+  id,
+  status: text,
+  payment_status: text,
+  livemode: flag,
+  created: integer,
+  metadata,
+  payment_intent: expandable(paymentIntent),
+  setup_intent: expandable(setupIntent),
+});
+
+/** A charge, a refund or a dispute, as far as it leads to its payment. */
+export const paymentPart = z.object({ id, payment_intent: idOf, charge: idOf });
+
+export const refund = paymentPart.extend({
+  amount: z.int(),
+  currency: text,
+  status: text,
+  reason: text,
+  failure_reason: text,
+  balance_transaction: idOf,
+  metadata,
+});
+
+export const dispute = paymentPart.extend({
+  amount: z.int(),
+  currency: text,
+  status: z.string(),
+  reason: text,
+  evidence_details: z.object({ due_by: integer }).nullish(),
+  balance_transactions: z.array(balanceTransaction).nullish(),
+});
+
+/** Only ids and the words that say what to expect are read: an event's shape follows its endpoint's API version. */
+export const event = z.object({
+  id,
+  type: id,
+  livemode: flag,
+  related_object: identified.nullish(),
+  data: z.object({ object: z.unknown().optional() }).nullish(),
+});
+
+export const eventObject = paymentPart.extend({
+  metadata: z.object({ attempt_id: text, attempt_kind: text }).nullish(),
+  mode: text,
+  status: text,
+  payment_status: text,
+  captured: flag,
+  reason: text,
+  last_payment_error: z.object({ charge: idOf }).nullish(),
+});
+
+export const errorAnswer = z.object({
+  error: z.object({ type: text, code: text, message: text, payment_intent: z.unknown().optional() }),
+});
+
+export type Charge = z.output<typeof charge>;
+export type Dispute = z.output<typeof dispute>;
+export type EventObject = z.output<typeof eventObject>;
+export type LastError = z.output<typeof lastError>;
+export type Method = z.output<typeof paymentMethod>;
+export type PaymentIntent = z.output<typeof paymentIntent>;
+export type Refund = z.output<typeof refund>;
+export type Session = z.output<typeof session>;
+export type SetupIntent = z.output<typeof setupIntent>;
+
+/** Where a charge, a refund or a dispute is fetched from, going by its id. */
+export function collectionOf(objectId: string): "charges" | "refunds" | "disputes" | undefined {
+  if (/^(ch|py)_/.test(objectId)) return "charges";
+  if (/^(re|pyr)_/.test(objectId)) return "refunds";
+  return /^(dp|du)_/.test(objectId) ? "disputes" : undefined;
+}
