@@ -91,6 +91,7 @@ export function declineOfCharge(charge: Charge, error: LastError | undefined): S
     decline_code: error?.decline_code ?? charge.outcome?.reason,
     advice_code: error?.advice_code ?? charge.outcome?.advice_code,
     message: error?.message ?? charge.failure_message,
+    payment_method: null,
   });
   return { ...decline, method: seenMethod(charge.payment_method_details), at: instantOf(charge.created) };
 }
