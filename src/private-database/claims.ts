@@ -3,7 +3,7 @@ import { mkdir, open, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { systemRandom } from "../platform/random.ts";
 import { MINUTE, systemClock } from "../platform/time.ts";
-import { hasCode, setupError } from "./errors.ts";
+import { hasCode, ifMissing, setupError } from "./errors.ts";
 import { runProgram } from "./programs.ts";
 
 /**
@@ -41,7 +41,7 @@ export async function claim(folder: string): Promise<Claim> {
 
 /** Counts the live claims, and sweeps away those of dead processes. */
 export async function countClaims(folder: string): Promise<number> {
-  const names = (await readdir(folder)).filter((name) => name.endsWith(SUFFIX));
+  const names = ((await readdir(folder).catch(ifMissing)) ?? []).filter((name) => name.endsWith(SUFFIX));
   const held = await Promise.all(names.map((name) => isHeld(join(folder, name))));
   return held.filter(Boolean).length;
 }

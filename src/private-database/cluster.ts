@@ -11,7 +11,7 @@ import { type Account, type Identity, type ProgramOptions, type ProgramResult, r
 export const SUPERUSER = "paidonce";
 
 /** What the private PostgreSQL keeps on disk, all below `home`. */
-export type Layout = Record<"home" | "data" | "password" | "port" | "log" | "lock" | "users", string>;
+export type Layout = Record<"home" | "data" | "password" | "port" | "log" | "lock" | "users" | "server", string>;
 
 /** A data folder, with the programs and the account that can run it. */
 export interface Cluster {
@@ -32,6 +32,7 @@ export function layoutIn(directory: string): Layout {
     log: join(home, "server.log"),
     lock: join(home, "lock"),
     users: join(home, "users"),
+    server: join(home, "server"),
   };
 }
 

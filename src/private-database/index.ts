@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { messageOf, PaidonceError } from "../platform/errors.ts";
 import { systemRandom } from "../platform/random.ts";
 import { makeOwnedFolder, serverAccount } from "./account.ts";
@@ -64,7 +64,7 @@ export async function openPrivateDatabase(options: PrivateDatabaseOptions): Prom
 
 /** Starts a new PostgreSQL in a temporary folder. Both go at `stop()`, or when this process ends in any way. */
 export async function openThrowAwayDatabase(options: ServerOptions = {}): Promise<PrivateDatabase> {
-  const directory = join(tmpdir(), `paidonce-${systemRandom(16)}`);
+  const directory = resolve(tmpdir(), `paidonce-${systemRandom(16)}`);
   const sweeper = startSweeper(directory);
   const remove = async (): Promise<void> => {
     await rm(directory, { recursive: true, force: true });

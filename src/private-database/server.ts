@@ -1,11 +1,13 @@
 import { once } from "node:events";
-import { open, readFile, writeFile } from "node:fs/promises";
+import { closeSync } from "node:fs";
+import { open, readFile, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import pg from "pg";
 import { messageOf } from "../platform/errors.ts";
 import { systemRandom } from "../platform/random.ts";
 import { MINUTE, SECOND, systemClock } from "../platform/time.ts";
+import { claim, countClaims } from "./claims.ts";
 import { type Cluster, runIn, SUPERUSER } from "./cluster.ts";
 import { hasCode, ifMissing, setupError } from "./errors.ts";
 import { startProgram } from "./programs.ts";
@@ -19,7 +21,7 @@ const PORTS = { first: 20_000, count: 12_000 };
 /** Outlasts crash recovery, or a last checkpoint, on a slow disk. */
 const WAIT_MS = 5 * MINUTE;
 const POLL_MS = 25;
-/** Outlasts the backends of a killed server, which block a new one until they notice. */
+/** Outlasts a lost race for a port, and the backends of a killed server, which take a moment to notice. */
 const RELAUNCH_WINDOW_MS = 10 * SECOND;
 const PASSING_FAILURE = /could not bind|already exists|still in use/;
 const WRONG_PASSWORD = "28P01";
@@ -42,7 +44,7 @@ export async function ensureRunning(cluster: Cluster, settings: ServerSettings):
       launched = undefined;
       await systemClock.sleep(10 * POLL_MS);
     }
-    if (!launched && !(await isRunning(cluster))) launched = await launch(cluster, settings);
+    if (!launched && (await clearIfDead(cluster))) launched = await launch(cluster, settings);
     const { port, isReady } = await readPidFile(cluster);
     try {
       if (isReady) return await connect(cluster, port);
@@ -51,11 +53,12 @@ export async function ensureRunning(cluster: Cluster, settings: ServerSettings):
       // The pid file of a crashed server says "ready" until the new one replaces it.
       const isOurs = !launched || launched.pid === (await readPidFile(cluster)).pid;
       if (isOurs && hasCode(error, WRONG_PASSWORD)) {
+        if (launched) await stopServer(cluster, "fast");
         throw setupError(`It refuses the password in ${cluster.layout.password}. Restore that file from a backup.`);
       }
       if (!launched && systemClock.now() > startedAt + RELAUNCH_WINDOW_MS && hasCode(error, "ECONNREFUSED")) {
         throw setupError(
-          `Its postmaster.pid names a process that is not it. Delete that file in ${cluster.layout.data}.`,
+          `It runs but does not answer on port ${port}. Stop whatever uses ${cluster.layout.data}, such as another container.`,
         );
       }
     }
@@ -67,12 +70,24 @@ export async function ensureRunning(cluster: Cluster, settings: ServerSettings):
 /** Needs the lock. "immediate" skips the last checkpoint, as a crash would. */
 export async function stopServer(cluster: Cluster, mode: "fast" | "immediate"): Promise<void> {
   const { code, stderr } = await runIn(cluster, ["pg_ctl", "stop", `--mode=${mode}`, `--timeout=${WAIT_MS / SECOND}`]);
-  if (code !== 0 && (await isRunning(cluster))) {
+  if (code !== 0 && (await pidIsAlive(cluster))) {
     throw setupError(`It did not stop: ${stderr.trim()}. See ${cluster.layout.log}.`);
   }
 }
 
-async function isRunning(cluster: Cluster): Promise<boolean> {
+/** Tells whether the way is free for a new server. */
+async function clearIfDead(cluster: Cluster): Promise<boolean> {
+  if ((await countClaims(cluster.layout.server)) > 0) return false;
+  if (!(await pidIsAlive(cluster))) return true;
+  // A server started by hand holds no claim, but it does hold its port.
+  const { port } = await readPidFile(cluster);
+  if (port > 0 && !(await isFree(port))) return false;
+  // After a reboot the old id can belong to any program, which PostgreSQL would take for a running server.
+  await rm(join(cluster.layout.data, "postmaster.pid"), { force: true });
+  return true;
+}
+
+async function pidIsAlive(cluster: Cluster): Promise<boolean> {
   return (await runIn(cluster, ["pg_ctl", "status"])).code === 0;
 }
 
@@ -102,12 +117,14 @@ async function launch(cluster: Cluster, settings: ServerSettings): Promise<Launc
   const all = { fsync: "on", ...settings, listen_addresses: HOST, port, unix_socket_directories: "" };
   const args = Object.entries(all).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
   const log = await open(layout.log, "a", 0o600);
+  // Every process of the server inherits this claim, so it lasts exactly as long as the last of them.
+  const { descriptor } = await claim(layout.server);
   try {
     const logOffset = (await log.stat()).size;
     const child = startProgram([join(binDirectory, "postgres"), ...args], {
       ...identity,
       env: { PGDATA: layout.data },
-      stdio: ["ignore", log.fd, log.fd],
+      stdio: ["ignore", log.fd, log.fd, descriptor],
     });
     const launched = { pid: child.pid, hasExited: false, logOffset };
     child.once("exit", () => {
@@ -117,6 +134,7 @@ async function launch(cluster: Cluster, settings: ServerSettings): Promise<Launc
     child.unref();
     return launched;
   } finally {
+    closeSync(descriptor);
     await log.close();
   }
 }
