@@ -75,6 +75,7 @@ test("keeps committed data through a crash, a kill, a reused process id and a ta
   const stale = readFileSync(pidFile, "utf8");
   await database.crash();
   const { uid, gid } = statSync(dataDirectory);
+  expect(statSync(await database.makeFolder())).toMatchObject({ uid, gid });
   const stranger = startProgram(["sleep", "120"], { account: { uid, gid } });
   onTestFinished(() => void stranger.kill());
   writeFileSync(pidFile, stale.replace(/\d+/, String(stranger.pid)));
