@@ -40,6 +40,7 @@ function modeOf(apiKey: string): Mode {
 const schema = z
   .strictObject({
     ...accountSettings,
+    provider: z.literal("paystack").optional(),
     secretKey: key(
       /^[sr]k_(test|live)_[!-~]+$/,
       "must be the secret key (sk_test_… or sk_live_…, with no spaces) from Settings > API Keys & Webhooks at Paystack",

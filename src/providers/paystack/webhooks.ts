@@ -87,7 +87,8 @@ function readMessage(body: Buffer): Message {
   const claim = CLAIMS.get(type);
   if (!claim) {
     // Paystack is not known to send this, so it only prompts a look.
-    return type === "charge.failed" && data?.reference ? { ...message, subject: subjectOf(data.reference) } : message;
+    if (type !== "charge.failed" || !data?.reference) return message;
+    return { ...message, subject: subjectOf(data.reference) };
   }
   const isPayment = claim.kind === "payment";
   const reference = isPayment ? data?.reference : (data?.transaction?.reference ?? data?.transaction_reference);
