@@ -1,0 +1,70 @@
+import { MINUTE } from "../../../platform/time.ts";
+import {
+  basicAuthorization,
+  buildSimulator,
+  type Dialect,
+  type Simulator,
+  type SimulatorOptions,
+} from "../../../simulators/index.ts";
+import { type Account, openAccount, type StripeQuirks } from "./account.ts";
+import { books } from "./books.ts";
+import { clear, pay, payElsewhere, payPage } from "./buyer.ts";
+import { checkoutRoutes } from "./checkout-routes.ts";
+import { openDispute, settleDispute } from "./disputes.ts";
+import { failure, KEY_POLICY } from "./errors.ts";
+import { webhookPolicy } from "./events.ts";
+import { intentRoutes } from "./intent-routes.ts";
+import { readRoutes } from "./read-routes.ts";
+import { refundFromDashboard, settleRefund } from "./refunds.ts";
+import { setupRoutes } from "./setups.ts";
+import { API_VERSION } from "./shapes.ts";
+import { writeRoutes } from "./write-routes.ts";
+
+export type { StripeQuirks };
+
+/** A simulator with Stripe's own switches beside the common ones. */
+export interface StripeSimulator extends Simulator {
+  readonly settings: { provider: "stripe"; secretKey: string; webhookSecret: string; apiUrl: string };
+  readonly quirks: StripeQuirks;
+}
+
+/**
+ * Stripe's Checkout, payments, refunds, disputes and webhooks, in memory. It has no subscriptions, payouts or
+ * stored prices. A payment's reference is the id of its PaymentIntent.
+ * @example
+ * const simulator = stripeSimulator();
+ * await simulator.listen();
+ * const { hostname: host, port } = new URL(simulator.url);
+ * const sdk = new Stripe(simulator.settings.secretKey, { host, port, protocol: "http" });
+ */
+export function stripeSimulator(options: SimulatorOptions = {}): StripeSimulator {
+  const quirks: StripeQuirks = { twinEvents: "none", searchLagMs: MINUTE, previousWebhookSecret: null };
+  const simulator = buildSimulator(options, (world) => stripeDialect(openAccount(world, quirks)));
+  return Object.assign(simulator, { quirks }) as StripeSimulator;
+}
+
+function stripeDialect(account: Account): Dialect {
+  const { world, secretKey, webhookSecret } = account;
+  const credentials = [`Bearer ${secretKey}`, basicAuthorization(secretKey, "")];
+  return {
+    provider: "stripe",
+    label: "Stripe",
+    currency: "USD",
+    settings: () => ({ secretKey, webhookSecret }),
+    routes: [checkoutRoutes, intentRoutes, setupRoutes, writeRoutes, readRoutes].flatMap((routes) => routes(account)),
+    authorized: (call) => credentials.includes(call.headers.authorization ?? ""),
+    failure,
+    responseHeaders: () => ({ "request-id": `req_${world.random(14)}`, "stripe-version": API_VERSION }),
+    keys: KEY_POLICY,
+    webhooks: webhookPolicy(world.mode),
+    payPage: (sessionId) => payPage(account, sessionId),
+    pay: (attemptId, options) => pay(account, attemptId, options),
+    clear: (attemptId, outcome) => clear(account, attemptId, outcome),
+    payElsewhere: (payment) => payElsewhere(account, payment),
+    refund: (intentId, amountMinor) => refundFromDashboard(account, intentId, amountMinor),
+    settleRefund: (id, status) => settleRefund(account, id, status),
+    dispute: (intentId, amountMinor) => openDispute(account, intentId, amountMinor),
+    settleDispute: (id, status) => settleDispute(account, id, status),
+    books: () => books(account),
+  };
+}
