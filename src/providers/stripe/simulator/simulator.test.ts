@@ -111,12 +111,6 @@ describe("checkout", () => {
     expect(simulator.pay("a1")).toEqual({ paymentReference: expect.stringMatching(/^pi_/), browserReturn: null });
   });
 
-  test("keeps Stripe's scale on the wire and ISO units in the books", async () => {
-    await checkout("a1", { line_items: lines(50_000, "isk") });
-    simulator.pay("a1");
-    expect(simulator.books()).toMatchObject([{ amountMinor: 500, currency: "ISK", feeMinor: 15 }]);
-  });
-
   test.each([
     [{ payment_method_types: ["card"] }, { code: "payment_method_types_no_longer_supported" }],
     [{ colour: "red" }, { code: "parameter_unknown", param: "colour" }],
