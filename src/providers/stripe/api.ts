@@ -12,6 +12,7 @@ export const API_VERSION = "2026-12-16.endive";
 export const KEY_LIFETIME_MS = 23 * HOUR;
 
 const PAGE_SIZE = 100;
+const MESSAGE_LENGTH_MAX = 300;
 
 type Param = string | number | boolean | null | undefined | Param[] | Params;
 export interface Params {
@@ -48,7 +49,7 @@ function errorKind(status: number, body: ErrorBody | undefined): ProviderErrorKi
 function stripeError({ status, headers, body: text }: NetworkResponse): StripeError {
   const body = errorAnswer.safeParse(parseJson(text)).data?.error;
   const kind = errorKind(status, body);
-  const said = body?.message?.replace(/\b(?:sk|rk|whsec)_\S+|\S+_secret_\S+/g, "[secret]").slice(0, 300);
+  const said = body?.message?.slice(0, MESSAGE_LENGTH_MAX).replace(/(?:\b(?:sk|rk|whsec)|_secret)_\S+/g, "[secret]");
   const parts = [
     `Stripe answered ${status}`,
     body?.code && ` (${body.code.slice(0, 80)})`,

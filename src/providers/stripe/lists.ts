@@ -60,9 +60,9 @@ function partActivity(part: Refund | Dispute, claim: Activity["claim"]): Activit
 }
 
 function refundActivity(refund: Refund): Activity[] {
-  const released =
-    refund.reason === LAPSED_HOLD || (refund.status === "succeeded" && refund.balance_transaction === null);
-  if (released) return [];
+  // What is let go of a hold never touched the balance.
+  const offBalance = refund.status === "succeeded" && refund.balance_transaction === null;
+  if (refund.reason === LAPSED_HOLD || (offBalance && !refund.metadata?.operation_id)) return [];
   return [partActivity(refund, { kind: "refund", reference: refund.id, status: refundStatus(refund.status) })];
 }
 
