@@ -17,6 +17,8 @@ export interface Adapter {
   /** What buyers see when they choose how to pay. */
   label: string;
   mode: Mode;
+  /** True where too little of the provider's API is confirmed, so that the operator should be warned. */
+  experimental?: boolean;
   /** Every secret of the account, so that the engine can keep them out of logs. The first is its API credential. */
   secrets: string[];
   /** The most calls to make in a second, over all processes. */
