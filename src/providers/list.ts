@@ -17,6 +17,10 @@ export const PROVIDERS = {
     adapter: async () => (await import("./paystack/index.ts")).paystack,
     simulator: async () => (await import("./paystack/simulator/index.ts")).paystackSimulator,
   },
+  razorpay: {
+    adapter: async () => (await import("./razorpay/index.ts")).razorpay,
+    simulator: async () => (await import("./razorpay/simulator/index.ts")).razorpaySimulator,
+  },
 } satisfies Record<string, Provider>;
 
 export type ProviderName = keyof typeof PROVIDERS;
