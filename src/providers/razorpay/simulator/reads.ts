@@ -13,9 +13,8 @@ const parameters = z.object({
   count: whole.min(1).max(100).default(10),
   skip: whole.default(0),
   receipt: z.string().optional(),
-  expand: z.array(z.string()).default([]),
 });
-type Asked = z.output<typeof parameters> & Pick<Call, "params"> & { id: string; span: Span };
+type Asked = z.output<typeof parameters> & Pick<Call, "params"> & { id: string; span: Span; expand: string[] };
 
 function read({ quirks }: State, { query, params }: Call): Asked {
   const asked = readForm(query, parameters);
@@ -23,7 +22,9 @@ function read({ quirks }: State, { query, params }: Call): Asked {
   const span = quirks.inclusiveBounds
     ? { from: from * SECOND, to: (to + 1) * SECOND }
     : { from: (from + 1) * SECOND, to: to * SECOND };
-  return { ...asked, params, id: params.id ?? "", span };
+  // The documentation writes `expand[]`, and Razorpay's SDK nests that inside another `expand`.
+  const expand = [...new URLSearchParams(query)].flatMap(([name, value]) => (name.startsWith("expand[") ? value : []));
+  return { ...asked, params, id: params.id ?? "", span, expand };
 }
 
 function page<Row>(rows: Iterable<Row>, { count, skip }: Asked, view: (row: Row) => object): object {
