@@ -65,6 +65,8 @@ export const listRules: Rule[] = [
     applies: (adapter) => adapter.listActivity,
     async run(rig) {
       const window = await trade(rig);
+      // An adapter may have to sign in again, and the calls of that must not be counted.
+      await rig.adapter.identify(rig.io);
       const before = rig.simulator.calls.length;
       await allPages(rig.adapter.listActivity?.(window, rig.io));
       let callsLeft = rig.simulator.calls.length - before;
