@@ -21,6 +21,10 @@ export const PROVIDERS = {
     adapter: async () => (await import("./razorpay/index.ts")).razorpay,
     simulator: async () => (await import("./razorpay/simulator/index.ts")).razorpaySimulator,
   },
+  stitch: {
+    adapter: async () => (await import("./stitch/index.ts")).stitch,
+    simulator: async () => (await import("./stitch/simulator/index.ts")).stitchSimulator,
+  },
 } satisfies Record<string, Provider>;
 
 export type ProviderName = keyof typeof PROVIDERS;
