@@ -25,6 +25,10 @@ export const PROVIDERS = {
     adapter: async () => (await import("./stitch/index.ts")).stitch,
     simulator: async () => (await import("./stitch/simulator/index.ts")).stitchSimulator,
   },
+  myfatoorah: {
+    adapter: async () => (await import("./myfatoorah/index.ts")).myfatoorah,
+    simulator: async () => (await import("./myfatoorah/simulator/index.ts")).myfatoorahSimulator,
+  },
 } satisfies Record<string, Provider>;
 
 export type ProviderName = keyof typeof PROVIDERS;
