@@ -100,7 +100,7 @@ describe("events", () => {
 
   test("a dispute needs a person, and an event that we don't follow doesn't", () => {
     expect(read({ type: "dispute.created", data: {} })).toMatchObject({ problem: expect.stringMatching(/dashboard/) });
-    expect(read({ type: "disbursement" })).toEqual({
+    expect(read({ type: "disbursement", data: {} })).toEqual({
       type: "disbursement",
       key: "msg_1",
       keyIsSigned: true,

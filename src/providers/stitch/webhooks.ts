@@ -36,7 +36,8 @@ const answerShaped = z.object({
   }),
 });
 
-const named = z.object({ type: text, data: z.unknown().optional() });
+/** An event of Stitch Express has a `type` too, but no `data`. */
+const named = z.object({ type: text, data: z.looseObject({}) });
 const namedData = owned.extend({ status: optionalText.catch(null), type: optionalText.catch(null) });
 
 const TRANSACTION_STATUSES = new Map<string | null, RefundStatus>([
