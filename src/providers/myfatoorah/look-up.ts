@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Query } from "../adapter.ts";
 import type { Snapshot } from "../snapshot.ts";
-import { type Api, dataOf, saysMissing } from "./api.ts";
+import { type Api, dataOf, saysMissing, wasRefused } from "./api.ts";
 import { addDisputes } from "./disputes.ts";
 import { attemptIdIn, payment, type WholeInvoice, wholeInvoice } from "./objects.ts";
 import { addRefunds } from "./refunds.ts";
@@ -24,9 +24,10 @@ export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
 
   const paidTwice = snapshot.payments.length > 1;
   if (paidTwice) {
-    // The invoice gives one set of sums, but each method has a fee of its own.
+    // The invoice gives one set of sums, but each method has a fee of its own. A refusal must not hide the money.
     for (const [index, { reference }] of snapshot.payments.entries()) {
-      const single = await read(api, "payments", reference, payment);
+      const answer = await api.call("GET", `/v3/payments/${reference}`);
+      const single = wasRefused(answer) ? null : dataOf(answer, payment);
       if (single?.Transaction.Status === "SUCCESS" && single.Transaction.PaymentId === reference) {
         snapshot.payments[index] = paymentOf(single.Transaction, single.Amount);
       }
