@@ -29,6 +29,10 @@ export const PROVIDERS = {
     adapter: async () => (await import("./myfatoorah/index.ts")).myfatoorah,
     simulator: async () => (await import("./myfatoorah/simulator/index.ts")).myfatoorahSimulator,
   },
+  ikhokha: {
+    adapter: async () => (await import("./ikhokha/index.ts")).ikhokha,
+    simulator: async () => (await import("./ikhokha/simulator/index.ts")).ikhokhaSimulator,
+  },
 } satisfies Record<string, Provider>;
 
 export type ProviderName = keyof typeof PROVIDERS;
