@@ -84,6 +84,9 @@ export function buildSimulator(options: SimulatorOptions, describe: (world: Worl
     settleRefund: (id, status) => world.act(() => (dialect.settleRefund ?? missing("refunds"))(id, status)),
     dispute: (reference, amountMinor) => world.act(() => dialect.dispute?.(reference, amountMinor) ?? null),
     settleDispute: (id, status) => world.act(() => (dialect.settleDispute ?? missing("disputes"))(id, status)),
+    reservation: (attemptId) => world.act(() => dialect.reservation?.(attemptId) ?? null),
+    capture: (attemptId, amountMinor) => world.act(() => dialect.capture?.(attemptId, amountMinor) ?? null),
+    release: (attemptId) => world.act(() => dialect.release?.(attemptId) ?? false),
     books: () => world.act(() => dialect.books()),
   };
 }

@@ -35,10 +35,11 @@ export interface Failure {
   field?: string | undefined;
 }
 
-/** All that is particular to one provider. Where it has no refunds, disputes or slow payments, leave them out. */
+/** All that is particular to one provider. Leave out refunds, disputes, reservations or slow payments that it lacks. */
 export interface Dialect
   extends Pick<Simulator, "provider" | "currency" | "pay" | "payElsewhere" | "books">,
-    Partial<Pick<Simulator, "clear" | "refund" | "settleRefund" | "dispute" | "settleDispute">> {
+    Partial<Pick<Simulator, "clear" | "refund" | "settleRefund" | "dispute" | "settleDispute">>,
+    Partial<Pick<Simulator, "reservation" | "capture" | "release">> {
   /** The provider's name on the pay page. */
   label: string;
   /** The account's settings. The kit adds `provider` and `apiUrl`. */

@@ -53,6 +53,12 @@ export interface Simulator {
   /** Opens a dispute. Gives its reference, or null if there can be none. */
   dispute(paymentReference: string, amountMinor?: number): string | null;
   settleDispute(disputeReference: string, status: "won" | "lost"): void;
+  /** What became of the money reserved for an attempt, or null if none was. Move the clock to `expiresAt` to lapse it. */
+  reservation(attemptId: string): BookedReservation | null;
+  /** Captures from the provider's dashboard. Gives the payment's reference, or null if the provider would refuse. */
+  capture(attemptId: string, amountMinor: number): string | null;
+  /** Gives up what is still reserved, from the provider's dashboard. False if nothing is. */
+  release(attemptId: string): boolean;
   /** How charges of saved cards end from now on. The default is `succeeded`. */
   cardOutcome: CardOutcome | ((attemptId: string) => CardOutcome);
   /** The provider's own books: all captured money, as it is now. */
@@ -89,6 +95,18 @@ export interface BookedPayment extends Money {
     status: "pending" | "succeeded" | "failed";
   }[];
   disputes: { reference: string; amountMinor: number; withdrawnMinor: number; status: "open" | "won" | "lost" }[];
+}
+
+/** `amountMinor` was reserved at first, and is the sum of what is captured, released and remaining. */
+export interface BookedReservation extends Money {
+  reference: string;
+  /** `ended`: captured, released or voided. `lapsed`: it ran out with money still reserved. */
+  status: "held" | "ended" | "lapsed";
+  capturedMinor: number;
+  /** Given back to the buyer, by a release or a lapse. */
+  releasedMinor: number;
+  remainingMinor: number;
+  expiresAt: Instant;
 }
 
 export interface ApiCall {

@@ -13,6 +13,7 @@ import { checkoutRoutes } from "./checkout-routes.ts";
 import { openDispute, settleDispute } from "./disputes.ts";
 import { failure, KEY_POLICY } from "./errors.ts";
 import { webhookPolicy } from "./events.ts";
+import { bookedHold, captureFromDashboard, releaseFromDashboard } from "./holds.ts";
 import { intentRoutes } from "./intent-routes.ts";
 import { readRoutes } from "./read-routes.ts";
 import { refundFromDashboard, settleRefund } from "./refunds.ts";
@@ -65,6 +66,9 @@ function stripeDialect(account: Account): Dialect {
     settleRefund: (id, status) => settleRefund(account, id, status),
     dispute: (intentId, amountMinor) => openDispute(account, intentId, amountMinor),
     settleDispute: (id, status) => settleDispute(account, id, status),
+    reservation: (attemptId) => bookedHold(account, attemptId),
+    capture: (attemptId, amountMinor) => captureFromDashboard(account, attemptId, amountMinor),
+    release: (attemptId) => releaseFromDashboard(account, attemptId),
     books: () => books(account),
   };
 }

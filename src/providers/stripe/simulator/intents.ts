@@ -8,7 +8,7 @@ import { announce } from "./events.ts";
 import type { Charge, Intent, IntentTerms, PaymentMethod } from "./records.ts";
 import { CARD_CHARGE_CONSTANTS, shapeOf } from "./shapes.ts";
 
-const HOLD_MS = 7 * DAY;
+export const HOLD_MS = 7 * DAY;
 
 export const CONFIRMABLE: Intent["status"][] = ["requires_payment_method", "requires_confirmation", "requires_action"];
 
