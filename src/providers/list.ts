@@ -33,6 +33,10 @@ export const PROVIDERS = {
     adapter: async () => (await import("./ikhokha/index.ts")).ikhokha,
     simulator: async () => (await import("./ikhokha/simulator/index.ts")).ikhokhaSimulator,
   },
+  klarna: {
+    adapter: async () => (await import("./klarna/index.ts")).klarna,
+    simulator: async () => (await import("./klarna/simulator/index.ts")).klarnaSimulator,
+  },
 } satisfies Record<string, Provider>;
 
 export type ProviderName = keyof typeof PROVIDERS;
