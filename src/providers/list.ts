@@ -37,6 +37,10 @@ export const PROVIDERS = {
     adapter: async () => (await import("./klarna/index.ts")).klarna,
     simulator: async () => (await import("./klarna/simulator/index.ts")).klarnaSimulator,
   },
+  payfast: {
+    adapter: async () => (await import("./payfast/index.ts")).payfast,
+    simulator: async () => (await import("./payfast/simulator/index.ts")).payfastSimulator,
+  },
 } satisfies Record<string, Provider>;
 
 export type ProviderName = keyof typeof PROVIDERS;
