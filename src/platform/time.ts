@@ -29,3 +29,20 @@ export function isoTime(at: Instant | null): string | null {
 export function clamp(value: number, least: number, most: number): number {
   return Math.min(Math.max(value, least), most);
 }
+
+/** Gives up on the shop's code if it hangs. The work itself can't be stopped, and may still finish. */
+export async function within<Result>(
+  clock: Clock,
+  ms: number,
+  what: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const finished = new AbortController();
+  try {
+    const outcome = await Promise.race([work().then((result) => ({ result })), clock.sleep(ms, finished.signal)]);
+    if (!outcome) throw new Error(`${what} did not finish within ${ms / SECOND} seconds`);
+    return outcome.result;
+  } finally {
+    finished.abort(null);
+  }
+}
