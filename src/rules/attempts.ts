@@ -1,0 +1,241 @@
+import { describeAmount } from "../money/amounts.ts";
+import { PaidonceError } from "../platform/errors.ts";
+import { clamp, DAY, HOUR, type Instant, MINUTE, SECOND } from "../platform/time.ts";
+import type { Checkout } from "../providers/adapter.ts";
+import type { SeenDecline, Snapshot } from "../providers/snapshot.ts";
+import type { AttemptRow, AttemptStatus, Book, OrderRow } from "./book.ts";
+import { keepCard } from "./charges.ts";
+import { type AccountFacts, byId, type Draft, merged, note, notify, orderOf } from "./draft.ts";
+import { isUnfinished } from "./operation-rows.ts";
+import { nextReservationLookAt } from "./reservations.ts";
+import { type Observation, PROVIDER_LAG_MS } from "./snapshots.ts";
+import { needsPaying, outstandingMinor } from "./sums.ts";
+
+/** Outlasts the provider call that makes a checkout. After it, the process that made the call is taken for dead. */
+export const CREATION_MS = 20 * SECOND;
+
+/** A pay link is public, so these bound what it can add to the database and spend at a provider. */
+const ATTEMPTS_AN_HOUR_MAX = 20;
+const ATTEMPTS_MAX = 100;
+
+/** How long we keep closing a checkout that still reads as payable, before we settle for watching it. */
+const CLOSING_MS = 15 * MINUTE;
+
+/** Throws unless the buyer may be asked for money now. */
+export function assertPayable(draft: Draft): OrderRow {
+  const order = orderOf(draft);
+  if (!needsPaying(order)) {
+    throw new PaidonceError("order_not_payable", `The order is ${order.status} and needs no payment.`);
+  }
+  if (draft.attempts.some(({ status }) => status === "processing")) {
+    throw new PaidonceError(
+      "payment_processing",
+      "A payment for this order is still being processed. Wait for its outcome.",
+    );
+  }
+  if (order.status === "pending" && order.expiresAt !== null && order.expiresAt <= draft.now) {
+    throw new PaidonceError("order_not_payable", "The order has expired. Create a new one.");
+  }
+  return order;
+}
+
+export function slotHolder(book: Book): AttemptRow | undefined {
+  return book.attempts.find(({ holdsSlot }) => holdsSlot);
+}
+
+export function isBeingCreated(attempt: AttemptRow): boolean {
+  return attempt.kind !== "card" && attempt.action === null && attempt.endedAt === null && attempt.status === "open";
+}
+
+type NewAttempt = Pick<AttemptRow, "id" | "accountId" | "kind" | "closeAt"> & Partial<AttemptRow>;
+
+/** Takes the order's one slot, which must be free. This commits before the provider is called. */
+export function addAttempt(draft: Draft, account: AccountFacts, facts: NewAttempt): AttemptRow {
+  const order = assertPayable(draft);
+  if (account.mode !== order.mode) {
+    throw new PaidonceError(
+      "not_supported",
+      `"${account.name}" is a ${account.mode} account and can't pay a ${order.mode} order.`,
+    );
+  }
+  const recent = draft.attempts.filter(({ createdAt }) => createdAt > draft.now - HOUR);
+  if (recent.length >= ATTEMPTS_AN_HOUR_MAX || draft.attempts.length >= ATTEMPTS_MAX) {
+    const limits = `${ATTEMPTS_AN_HOUR_MAX} attempts an hour and ${ATTEMPTS_MAX} in all`;
+    throw new PaidonceError("too_many_attempts", `An order may have ${limits}. Try later, or create a new order.`);
+  }
+  const attempt: AttemptRow = {
+    orderId: order.id,
+    status: "open",
+    amountMinor: outstandingMinor(order),
+    currency: order.currency,
+    payable: true,
+    holdsSlot: true,
+    checkoutId: null,
+    action: null,
+    details: {},
+    declines: [],
+    oddities: [],
+    reserve: false,
+    reservation: null,
+    cardConsent: null,
+    cardId: null,
+    stamp: 0,
+    createdAt: draft.now,
+    statusAt: draft.now,
+    lookedAt: null,
+    closeTriedAt: null,
+    endedAt: null,
+    overdueAt: null,
+    dueAt: draft.now + CREATION_MS,
+    ...facts,
+  };
+  draft.attempts.push(attempt);
+  const sum = describeAmount(attempt.amountMinor, attempt.currency);
+  note(draft, "attempt", `Attempt ${attempt.id} began, for ${sum} through "${account.name}".`);
+  return attempt;
+}
+
+export function recordCheckout(draft: Draft, attemptId: string, checkout: Checkout): void {
+  const attempt = byId(draft.attempts, attemptId);
+  attempt.checkoutId ??= checkout.checkoutId;
+  attempt.details = merged(attempt.details, checkout.details);
+  if (!isBeingCreated(attempt)) return;
+  attempt.action = checkout.action;
+  attempt.dueAt = Math.min(draft.now + MINUTE, Math.max(attempt.closeAt, draft.now));
+}
+
+/** Gives up an attempt whose checkout never reached us. Nobody saw its page, so nobody can pay it. */
+export function dropUnseenAttempt(draft: Draft, attemptId: string, why: string): void {
+  const attempt = byId(draft.attempts, attemptId);
+  if (!isBeingCreated(attempt)) return;
+  setAttemptStatus(draft, attempt, "abandoned", why);
+  endAttempt(draft, attempt);
+  attempt.payable = false;
+  attempt.dueAt = null;
+}
+
+/** Ends the payment window now. The sweeper then closes the checkout and looks once more. */
+export function closeSoon(draft: Draft, attempt: AttemptRow): void {
+  if (attempt.closeAt <= draft.now) return;
+  attempt.closeAt = draft.now;
+  if (!isBeingCreated(attempt) && attempt.status !== "processing") attempt.dueAt = draft.now;
+}
+
+/** Success, cancelling and a change in what is owed each close the attempts that are still out. */
+export function closeUnneededAttempts(draft: Draft, order: OrderRow): void {
+  for (const attempt of draft.attempts) {
+    if (attempt.endedAt !== null || attempt.status === "succeeded") continue;
+    if (!needsPaying(order) || attempt.amountMinor !== outstandingMinor(order)) closeSoon(draft, attempt);
+  }
+}
+
+export function setAttemptStatus(draft: Draft, attempt: AttemptRow, status: AttemptStatus, why?: string): void {
+  if (attempt.status === status) return;
+  attempt.status = status;
+  attempt.statusAt = draft.now;
+  attempt.overdueAt = null;
+  note(draft, "attempt", `Attempt ${attempt.id} is now ${status}${why ? `: ${why}` : "."}`);
+  if (status === "failed" && attempt.kind === "card")
+    notify(draft, "charge.declined", attempt.id, attempt.declines.length);
+}
+
+export function endAttempt(draft: Draft, attempt: AttemptRow): void {
+  attempt.endedAt ??= draft.now;
+  attempt.holdsSlot = false;
+}
+
+/** Keeps each decline once, and tells whether any was news. */
+export function keepDeclines(draft: Draft, attempt: AttemptRow, seen: SeenDecline[]): boolean {
+  const fresh = seen.filter(({ reference }) => !attempt.declines.some((kept) => kept.reference === reference));
+  if (fresh.length === 0) return false;
+  const declines = fresh.map((decline) => ({ ...decline, at: decline.at ?? draft.now }));
+  attempt.declines = [...attempt.declines, ...declines].sort((a, b) => a.at - b.at);
+  for (const { message } of fresh) note(draft, "attempt", `A try on attempt ${attempt.id} was declined: ${message}`);
+  return true;
+}
+
+export function observeAttempt(draft: Draft, attempt: AttemptRow, observation: Observation): void {
+  const { snapshot, stamp, account } = observation;
+  const declined = keepDeclines(draft, attempt, snapshot?.declines ?? []);
+  // Somebody else's checkout may carry our id. Its money counts, but its state is not this attempt's.
+  const sameCheckout = !snapshot?.checkoutId || !attempt.checkoutId || snapshot.checkoutId === attempt.checkoutId;
+  const latest = stamp > attempt.stamp && sameCheckout;
+  if (snapshot?.card) keepCard(draft, attempt, snapshot.card);
+  if (latest) {
+    attempt.stamp = stamp;
+    attempt.lookedAt = observation.lookedAt;
+    attempt.details = merged(attempt.details, snapshot?.details);
+    if (snapshot && (snapshot.oddities?.length || attempt.oddities.length)) attempt.oddities = snapshot.oddities ?? [];
+  }
+
+  const captured = draft.payments.some(({ attemptId }) => attemptId === attempt.id);
+  // A charge whose outcome is unknown stays `processing`, however little the provider has to show.
+  const charging = draft.operations.some((operation) => operation.id === attempt.id && isUnfinished(operation));
+  if (captured || (snapshot?.state === "succeeded" && attempt.amountMinor === 0)) {
+    setAttemptStatus(draft, attempt, "succeeded");
+    endAttempt(draft, attempt);
+    attempt.payable = false;
+  } else if (latest && !charging && attempt.status !== "succeeded") {
+    if (snapshot) followState(draft, attempt, snapshot, declined);
+    if (observation.afterClosing) finishClosing(draft, attempt, snapshot?.payable ?? false, account);
+  }
+  if (attempt.status === "processing" && !attempt.reservation && !charging) {
+    attempt.overdueAt ??= attempt.statusAt + account.processingMs;
+  }
+  if (!isBeingCreated(attempt)) attempt.dueAt = charging ? null : nextLookAt(draft, attempt, observation);
+}
+
+function followState(draft: Draft, attempt: AttemptRow, snapshot: Snapshot, declined: boolean): void {
+  const { reservation } = attempt;
+  // A success that shows no money yet is money on its way.
+  let state = snapshot.state === "succeeded" ? "processing" : snapshot.state;
+  if (reservation) state = reservation.status === "held" ? "processing" : "closed";
+  const mayBeStale = snapshot.payable && !declined && draft.now - attempt.statusAt < PROVIDER_LAG_MS;
+  // Asking the buyer to pay again on the strength of a stale read would charge them twice.
+  if (
+    attempt.status === "processing" &&
+    state !== "closed" &&
+    mayBeStale &&
+    !(attempt.kind === "card" && state === "failed")
+  )
+    return;
+  attempt.payable = state !== "closed" && snapshot.payable;
+  if (state === "processing") {
+    setAttemptStatus(draft, attempt, state);
+    attempt.endedAt = null;
+  } else if (attempt.endedAt === null) {
+    const declinedCharge = attempt.kind === "card" && attempt.status === "failed";
+    if (!declinedCharge) setAttemptStatus(draft, attempt, state === "closed" ? "abandoned" : state);
+    if (state === "closed" || (state === "failed" && !attempt.payable)) endAttempt(draft, attempt);
+    else if (attempt.kind === "card") closeSoon(draft, attempt);
+  }
+}
+
+function finishClosing(draft: Draft, attempt: AttemptRow, stillPayable: boolean, account: AccountFacts): void {
+  if (attempt.endedAt !== null || attempt.status === "processing") return;
+  attempt.closeTriedAt ??= draft.now;
+  // The close may have been refused because the buyer had just paid, with the read not showing it yet.
+  if (stillPayable && account.canClose && draft.now - attempt.closeTriedAt < CLOSING_MS) return;
+  if (attempt.kind !== "card" || attempt.status !== "failed") setAttemptStatus(draft, attempt, "abandoned");
+  endAttempt(draft, attempt);
+}
+
+/** Buyers pay early, so the first quarter of an hour is looked at every minute. */
+const EAGER_MS = 16 * MINUTE;
+
+function nextLookAt(draft: Draft, attempt: AttemptRow, { account, afterClosing }: Observation): Instant | null {
+  const { now } = draft;
+  if (attempt.reservation?.status === "held") return nextReservationLookAt(draft, attempt, attempt.reservation);
+  if (attempt.status === "succeeded") return attempt.oddities.length > 0 ? now + DAY : null;
+  if (attempt.endedAt !== null) {
+    const watchMs = Math.max(account.watchAfterCloseMs, attempt.payable && account.canClose ? DAY : 0);
+    const leftMs = attempt.endedAt + watchMs - now;
+    return leftMs > 0 ? now + Math.min(clamp(now - attempt.endedAt, 2 * MINUTE, DAY), leftMs) : null;
+  }
+  const ageMs = now - attempt.createdAt;
+  const windowOpen = attempt.closeAt > now;
+  const gapMs = ageMs < EAGER_MS ? MINUTE : Math.min(Math.round(ageMs / 4), windowOpen ? 30 * MINUTE : 6 * HOUR);
+  if (attempt.status === "processing") return now + gapMs;
+  if (windowOpen) return Math.min(now + gapMs, attempt.closeAt);
+  return afterClosing ? now + MINUTE : now;
+}

@@ -1,0 +1,318 @@
+import type { Instant } from "../platform/time.ts";
+import type { AttemptKind, CheckoutAction, OrderLine } from "../providers/adapter.ts";
+import type {
+  Details,
+  DisputeStatus,
+  Mode,
+  PaymentMethod,
+  RefundStatus,
+  SeenDecline,
+  SeenReservation,
+} from "../providers/snapshot.ts";
+import type { CaseKind } from "./case-kinds.ts";
+
+/** An order and all that hangs from it: the unit that is locked, decided on and written. */
+export interface Book {
+  /** Null for the book of a payment in suspense. */
+  order: OrderRow | null;
+  attempts: AttemptRow[];
+  payments: PaymentRow[];
+  refunds: RefundRow[];
+  disputes: DisputeRow[];
+  operations: OperationRow[];
+  cases: CaseRow[];
+}
+
+export const ORDER_STATUSES = ["pending", "paid", "confirmed", "cancelled", "refunded"] as const;
+export type OrderStatus = (typeof ORDER_STATUSES)[number];
+
+/** `card_setup` saves a card and owes nothing. */
+export type OrderKind = "sale" | "top_up" | "card_setup";
+
+/** Who moves a paid order to `confirmed`: nobody, the shop's `confirm` function, or a call from the shop. */
+export type Confirmation = "automatic" | "check" | "manual";
+
+export interface OrderRow {
+  id: string;
+  key: string;
+  mode: Mode;
+  kind: OrderKind;
+  status: OrderStatus;
+  amountMinor: number;
+  currency: string;
+  dueMinor: number;
+  paidMinor: number;
+  refundedMinor: number;
+  /** Refunds that are still pending. */
+  refundingMinor: number;
+  disputedMinor: number;
+  reservedMinor: number;
+  /** Surplus that went to the customer's balance. */
+  creditedMinor: number;
+  /** What a top-up has put in the customer's balance. */
+  toppedUpMinor: number;
+  customerId: string | null;
+  customerEmail: string | null;
+  /** Given at checkout, where the shop gave none. */
+  buyerEmail: string | null;
+  reference: string | null;
+  description: string | null;
+  lines: OrderLine[] | null;
+  returnUrl: string | null;
+  metadata: Record<string, unknown> | null;
+  /** Kept on the order, so that a process which lacks the shop's check can't skip it. */
+  confirmation: Confirmation;
+  awaitsCheck: boolean;
+  /** Why the shop's check refused it. */
+  refusal: string | null;
+  /** Why it may ship uncovered. */
+  terms: string | null;
+  /** Whether the ship notice may leave now. */
+  shippable: boolean;
+  shipmentHeld: boolean;
+  expiresAt: Instant | null;
+  createdAt: Instant;
+  /** When it was first covered. */
+  paidAt: Instant | null;
+  confirmedAt: Instant | null;
+  cancelledAt: Instant | null;
+  cancelReason: string | null;
+  revision: number;
+  noticeCount: number;
+  dueAt: Instant | null;
+}
+
+export type AttemptStatus = "open" | "processing" | "failed" | "abandoned" | "succeeded";
+
+export interface Decline extends SeenDecline {
+  at: Instant;
+}
+
+export interface Reservation extends SeenReservation {
+  /** The provider stands behind it, so the order may ship on it. */
+  guaranteed: boolean;
+}
+
+export interface AttemptRow {
+  id: string;
+  orderId: string;
+  accountId: number;
+  kind: AttemptKind;
+  status: AttemptStatus;
+  amountMinor: number;
+  currency: string;
+  /** The provider's word on whether it could still be paid. */
+  payable: boolean;
+  /** The one attempt of its order that we send buyers to. */
+  holdsSlot: boolean;
+  checkoutId: string | null;
+  /** Null until the provider has made the checkout, and for a saved card. */
+  action: CheckoutAction | null;
+  details: Details;
+  declines: Decline[];
+  oddities: string[];
+  reserve: boolean;
+  reservation: Reservation | null;
+  /** The words under which the buyer agreed to save a card. */
+  cardConsent: string | null;
+  /** The card that it charges, or that it saved. */
+  cardId: string | null;
+  stamp: number;
+  createdAt: Instant;
+  statusAt: Instant;
+  lookedAt: Instant | null;
+  /** When its payment window ends. */
+  closeAt: Instant;
+  closeTriedAt: Instant | null;
+  /** When we stopped expecting money from it. */
+  endedAt: Instant | null;
+  overdueAt: Instant | null;
+  dueAt: Instant | null;
+}
+
+export type PaymentSource = "provider" | "bank_transfer" | "cash_on_delivery" | "balance";
+
+export interface Charged {
+  feeMinor: number | null;
+  feeCurrency: string | null;
+}
+
+export interface PaymentRow extends Charged {
+  id: string;
+  orderId: string | null;
+  attemptId: string | null;
+  source: PaymentSource;
+  accountId: number | null;
+  mode: Mode;
+  reference: string;
+  amountMinor: number;
+  currency: string;
+  surchargeMinor: number;
+  /** How much of it the order did not need when it came. */
+  surplusMinor: number;
+  creditedMinor: number;
+  method: PaymentMethod | null;
+  details: Details;
+  /** Only while it has no attempt to keep them. */
+  oddities: string[];
+  foundBy: CauseKind;
+  entryCount: number;
+  stamp: number;
+  paidAt: Instant;
+  recordedAt: Instant;
+  reversedAt: Instant | null;
+  dueAt: Instant | null;
+}
+
+interface Changing {
+  /** How often its status has changed, which tells its notices apart. */
+  changes: number;
+  stamp: number;
+  createdAt: Instant;
+  statusAt: Instant;
+}
+
+export interface RefundRow extends Charged, Changing {
+  /** A refund that we ask a provider for shares its id with its operation. */
+  id: string;
+  paymentId: string;
+  origin: "requested" | "provider" | "by_hand";
+  paidFrom: LedgerAccount;
+  reference: string | null;
+  status: RefundStatus;
+  amountMinor: number;
+  postedMinor: number;
+  reason: string | null;
+  failureReason: string | null;
+}
+
+export interface DisputeRow extends Charged, Changing {
+  id: string;
+  paymentId: string;
+  reference: string;
+  status: DisputeStatus;
+  amountMinor: number;
+  withdrawnMinor: number;
+  reason: string | null;
+  respondBy: Instant | null;
+}
+
+export type OperationKind = "refund" | "charge" | "capture" | "release";
+export type OperationStatus = "planned" | "sent" | "succeeded" | "refused" | "unknown";
+
+export interface OperationRow {
+  id: string;
+  kind: OperationKind;
+  status: OperationStatus;
+  accountId: number;
+  orderId: string | null;
+  attemptId: string | null;
+  /** The payment that it refunds or, once seen, that it captured. */
+  paymentId: string | null;
+  amountMinor: number;
+  currency: string;
+  releasesRest: boolean;
+  sends: number;
+  /** False once nothing more can be learnt, or safely risked, by sending it again. */
+  mayResend: boolean;
+  problem: string | null;
+  createdAt: Instant;
+  firstSentAt: Instant | null;
+  sentAt: Instant | null;
+  /** When an unknown outcome becomes a case. */
+  escalateAt: Instant | null;
+  dueAt: Instant | null;
+}
+
+export interface CaseAction {
+  at: Instant;
+  /** Null for the engine itself. */
+  actor: string | null;
+  action: string;
+  note: string | null;
+}
+
+export interface CaseRow {
+  id: string;
+  kind: CaseKind;
+  status: "open" | "resolved";
+  orderId: string | null;
+  paymentId: string | null;
+  accountId: number | null;
+  summary: string;
+  evidence: Details;
+  actions: CaseAction[];
+  decided: boolean;
+  openings: number;
+  openedAt: Instant;
+  resolvedAt: Instant | null;
+}
+
+export type CauseKind =
+  "event" | "return" | "sweep" | "reconciliation" | "operation" | "expiry" | "shop" | "operator" | "engine";
+
+/** Why something changed. Every ledger line and history entry keeps it. */
+export interface Cause {
+  cause: CauseKind;
+  eventId?: number | null;
+  actor?: string | null;
+}
+
+export type LedgerAccount =
+  | "provider"
+  | "bank"
+  | "cash"
+  | "customer_balance"
+  | "sales"
+  | "suspense"
+  | "surcharges"
+  | "fees"
+  | "refunds"
+  | "disputes";
+
+export type LedgerKind =
+  "payment" | "payment_reversal" | "surcharge" | "fee" | "refund" | "dispute" | "assignment" | "top_up" | "credit";
+
+export interface LedgerRow extends Cause {
+  paymentId: string;
+  sequence: number;
+  kind: LedgerKind;
+  debit: LedgerAccount;
+  credit: LedgerAccount;
+  amountMinor: number;
+  currency: string;
+  mode: Mode;
+  accountId: number | null;
+  method: string;
+  subjectId: string | null;
+  customerId: string | null;
+  postedAt: Instant;
+}
+
+export interface Step {
+  kind: "attempt" | "payment" | "refund" | "dispute" | "operation" | "transition" | "refused_transition" | "case";
+  text: string;
+}
+
+export interface HistoryRow extends Cause {
+  orderId: string;
+  revision: number;
+  at: Instant;
+  steps: Step[];
+}
+
+export interface CardRow {
+  id: string;
+  customerId: string;
+  accountId: number;
+  attemptId: string;
+  token: string;
+  details: Details;
+  brand: string | null;
+  last4: string | null;
+  expiryMonth: number | null;
+  expiryYear: number | null;
+  consent: string;
+  consentAt: Instant;
+  createdAt: Instant;
+}

@@ -1,0 +1,53 @@
+export const REMEDIES = [
+  "refund",
+  "credit",
+  "accept",
+  "assign",
+  "recheck",
+  "replay",
+  "resend",
+  "record_succeeded",
+  "record_failed",
+  "dismiss",
+] as const;
+
+export type Remedy = (typeof REMEDIES)[number];
+
+/** Cases that follow from a book alone. Each is open exactly while its condition holds. */
+export const STANDING_CASES = {
+  surplus_payment: ["refund", "credit", "dismiss"],
+  short_payment: ["accept", "refund", "dismiss"],
+  wrong_currency: ["accept", "refund", "dismiss"],
+  paid_after_cancel: ["accept", "refund", "credit", "dismiss"],
+  unmatched_payment: ["assign", "refund", "dismiss"],
+  confirmation_refused: ["refund", "accept", "dismiss"],
+  shipment_held: ["accept", "dismiss"],
+  processing_overdue: ["recheck", "dismiss"],
+  provider_oddity: ["recheck", "dismiss"],
+  // No dismissing: its sum stays reserved until somebody says what happened.
+  operation_unknown: ["recheck", "record_succeeded", "record_failed"],
+  operation_refused: ["dismiss"],
+  refund_failed: ["refund", "dismiss"],
+  refund_overdue: ["recheck", "record_succeeded", "record_failed", "dismiss"],
+  over_refunded: ["dismiss"],
+  dispute_open: ["recheck", "dismiss"],
+  reservation_expiring: ["recheck", "dismiss"],
+  reservation_lost: ["dismiss"],
+  reservation_mismatch: ["accept", "dismiss"],
+} as const satisfies Record<string, Remedy[]>;
+
+/** Cases that workers raise and clear. */
+const RAISED_CASES = {
+  event_failed: ["replay", "dismiss"],
+  notice_parked: ["resend", "dismiss"],
+  reconciliation_mismatch: ["recheck", "dismiss"],
+  reconciliation_failing: ["dismiss"],
+  signatures_failing: ["dismiss"],
+  credentials_refused: ["dismiss"],
+  webhooks_missing: ["dismiss"],
+  balance_overdrawn: ["dismiss"],
+} as const satisfies Record<string, Remedy[]>;
+
+export type CaseKind = keyof typeof STANDING_CASES | keyof typeof RAISED_CASES;
+
+export const CASE_REMEDIES: Record<CaseKind, readonly Remedy[]> = { ...STANDING_CASES, ...RAISED_CASES };

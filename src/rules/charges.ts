@@ -1,0 +1,72 @@
+import { required } from "../platform/collections.ts";
+import type { SeenCard } from "../providers/snapshot.ts";
+import { addAttempt, endAttempt, keepDeclines, setAttemptStatus } from "./attempts.ts";
+import type { AttemptRow, OperationRow } from "./book.ts";
+import { type AccountFacts, byId, type Draft, note, notify, orderOf } from "./draft.ts";
+import { finishOperation, isUnfinished, planOperation } from "./operation-rows.ts";
+import type { Observation } from "./snapshots.ts";
+import { outstandingMinor } from "./sums.ts";
+
+/** A charge is an attempt and an operation under one id. It is `processing` from the start, which blocks any other. */
+export function planCharge(draft: Draft, account: AccountFacts, id: string, cardId: string): void {
+  const { amountMinor, currency } = addAttempt(draft, account, {
+    id,
+    accountId: account.id,
+    kind: "card",
+    status: "processing",
+    cardId,
+    closeAt: draft.now,
+    dueAt: null,
+  });
+  planOperation(draft, { id, kind: "charge", accountId: account.id, attemptId: id, amountMinor, currency });
+}
+
+export function chargeObstacle(draft: Draft, operation: OperationRow): string | null {
+  if (outstandingMinor(orderOf(draft)) !== operation.amountMinor) return "The order no longer needs this sum.";
+  const other = draft.attempts.some(({ id, status }) => id !== operation.id && status === "processing");
+  return other ? "Another payment for the order is being processed." : null;
+}
+
+/** For a charge that certainly took nothing. */
+export function declineCharge(draft: Draft, operation: OperationRow, message: string): void {
+  const attempt = byId(draft.attempts, operation.id);
+  if (attempt.status === "succeeded") return;
+  keepDeclines(draft, attempt, [{ reference: operation.id, code: "not_charged", message, at: draft.now }]);
+  setAttemptStatus(draft, attempt, "failed");
+  endAttempt(draft, attempt);
+  attempt.payable = false;
+  // Where a person wrote it off, the provider may yet say otherwise.
+  attempt.dueAt = operation.sends > 0 ? draft.now : null;
+}
+
+/** Anything but silence from the provider shows that the charge reached it. */
+export function observeCharge(draft: Draft, attempt: AttemptRow, { snapshot }: Observation): void {
+  const operation = draft.operations.find(({ id }) => id === attempt.id);
+  if (!operation || !snapshot || snapshot.state === "open") return;
+  if (isUnfinished(operation) || snapshot.payments.length > 0) finishOperation(draft, operation, "succeeded");
+}
+
+/** Keeps a card only with its owner's consent, and once. */
+export function keepCard(draft: Draft, attempt: AttemptRow, seen: SeenCard): void {
+  if (attempt.cardConsent === null || attempt.cardId !== null) return;
+  const customerId = required(orderOf(draft).customerId, "the card's owner");
+  const { token, brand, last4, expiryMonth, expiryYear, details = {} } = seen;
+  attempt.cardId = draft.ids.derive("card", attempt.accountId, customerId, seen.fingerprint ?? token);
+  draft.added.cards.push({
+    id: attempt.cardId,
+    customerId,
+    accountId: attempt.accountId,
+    attemptId: attempt.id,
+    token,
+    details,
+    brand,
+    last4,
+    expiryMonth,
+    expiryYear,
+    consent: attempt.cardConsent,
+    consentAt: attempt.createdAt,
+    createdAt: draft.now,
+  });
+  note(draft, "attempt", `The buyer's card was saved as ${attempt.cardId}.`);
+  notify(draft, "card.saved", attempt.id);
+}

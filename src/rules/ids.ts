@@ -1,0 +1,30 @@
+import { hash } from "node:crypto";
+
+/** Ids that derive from the installation and from what they name, so that they survive a restore from backup. */
+export class Ids {
+  readonly #prefix: string;
+  readonly #secret: string;
+
+  constructor(prefix: string, secret: string) {
+    this.#prefix = `${prefix}-`;
+    this.#secret = secret;
+  }
+
+  /** An id that only we use. */
+  derive(kind: "ord" | "pay" | "dsp" | "ntc" | "case" | "card" | "key", ...parts: (string | number)[]): string {
+    return `${kind}_${this.#digest(kind, parts)}`;
+  }
+
+  /** An id that a provider carries, in the few characters that all of them allow. */
+  carried(kind: string, ...parts: (string | number)[]): string {
+    return this.#prefix + this.#digest(kind, parts);
+  }
+
+  isOurs(id: string | null | undefined): id is string {
+    return id?.startsWith(this.#prefix) === true;
+  }
+
+  #digest(kind: string, parts: (string | number)[]): string {
+    return hash("sha256", `${this.#secret}\0${kind}\0${parts.join("\0")}`).slice(0, 24);
+  }
+}

@@ -1,0 +1,139 @@
+import { describeAmount, sumOf } from "../money/amounts.ts";
+import { clamp, DAY, HOUR, type Instant, MINUTE } from "../platform/time.ts";
+import type { SeenPayment } from "../providers/snapshot.ts";
+import type { Book, OrderRow, PaymentRow } from "./book.ts";
+import { observeDispute } from "./disputes.ts";
+import { type AccountFacts, type Draft, merged, note, orderOf } from "./draft.ts";
+import type { Ids } from "./ids.ts";
+import { HELD_IN, post, postFee } from "./ledger.ts";
+import { observeRefund } from "./refunds.ts";
+import type { Observation } from "./snapshots.ts";
+import { countedPayments, leftMinor, needsPaying, outstandingMinor, totalUp } from "./sums.ts";
+
+/** The dedupe key: one payment for each account and provider reference. */
+export function providerPaymentId(ids: Ids, accountId: number, reference: string): string {
+  return ids.derive("pay", accountId, reference);
+}
+
+type NewPayment = Pick<PaymentRow, "id" | "source" | "mode" | "reference" | "amountMinor" | "currency"> &
+  Partial<PaymentRow>;
+
+export function addPayment(draft: Draft, facts: NewPayment): PaymentRow {
+  const payment: PaymentRow = {
+    orderId: draft.order?.id ?? null,
+    attemptId: null,
+    accountId: null,
+    surchargeMinor: 0,
+    surplusMinor: draft.order ? surplusOf(draft, draft.order, facts) : 0,
+    creditedMinor: 0,
+    feeMinor: null,
+    feeCurrency: null,
+    method: null,
+    details: {},
+    oddities: [],
+    foundBy: draft.cause.cause,
+    entryCount: 0,
+    stamp: 0,
+    paidAt: draft.now,
+    recordedAt: draft.now,
+    reversedAt: null,
+    dueAt: null,
+    ...facts,
+  };
+  draft.payments.push(payment);
+  const { amountMinor, surchargeMinor, currency, reference } = payment;
+  const debit = HELD_IN[payment.source];
+  post(draft, payment, { kind: "payment", debit, credit: draft.order ? "sales" : "suspense", amountMinor });
+  post(draft, payment, { kind: "surcharge", debit, credit: "surcharges", amountMinor: surchargeMinor });
+  note(draft, "payment", `A payment of ${describeAmount(amountMinor, currency)} was recorded (${reference}).`);
+  return payment;
+}
+
+function surplusOf(book: Book, order: OrderRow, { amountMinor, currency }: NewPayment): number {
+  if (currency !== order.currency) return 0;
+  totalUp(book, order);
+  if (order.status !== "cancelled")
+    return Math.max(amountMinor - (needsPaying(order) ? outstandingMinor(order) : 0), 0);
+  // Were the order revived, this is what it would not need.
+  const heldMinor = sumOf(countedPayments(book, order), (payment) => Math.max(leftMinor(book, payment), 0));
+  return clamp(heldMinor + amountMinor - order.dueMinor, 0, amountMinor);
+}
+
+export function observePayment(draft: Draft, observation: Observation, seen: SeenPayment): void {
+  const { account, stamp, attemptId } = observation;
+  const id = providerPaymentId(draft.ids, account.id, seen.reference);
+  const payment =
+    draft.payments.find((stored) => stored.id === id) ??
+    addPayment(draft, {
+      id,
+      attemptId,
+      source: "provider",
+      accountId: account.id,
+      mode: account.mode,
+      reference: seen.reference,
+      amountMinor: seen.amountMinor,
+      currency: seen.currency,
+      surchargeMinor: seen.surchargeMinor ?? 0,
+      method: seen.method,
+      paidAt: seen.paidAt ?? draft.now,
+    });
+  if (payment.orderId === null && draft.order) assignPayment(draft, payment, attemptId);
+
+  const latest = stamp > payment.stamp;
+  if (latest || payment.feeMinor === null) postFee(draft, payment, payment, seen.fee);
+  if (latest) {
+    payment.stamp = stamp;
+    payment.method ??= seen.method;
+    payment.details = merged(payment.details, seen.details);
+    const oddities = attemptId === null ? [...(observation.snapshot?.oddities ?? [])] : [];
+    if (seen.amountMinor !== payment.amountMinor || seen.currency !== payment.currency) {
+      oddities.push(
+        `The provider now gives payment ${seen.reference} as ${describeAmount(seen.amountMinor, seen.currency)}.`,
+      );
+    }
+    if (oddities.length + payment.oddities.length > 0) payment.oddities = oddities;
+  }
+  for (const refund of seen.refunds ?? []) observeRefund(draft, payment, observation, refund);
+  for (const dispute of seen.disputes ?? []) observeDispute(draft, payment, observation, dispute);
+  payment.dueAt = nextLookAt(draft, payment, account);
+}
+
+/** Moves a payment out of suspense, onto the draft's order. */
+export function assignPayment(draft: Draft, payment: PaymentRow, attemptId: string | null): void {
+  const order = orderOf(draft);
+  const others = { ...draft, payments: draft.payments.filter((other) => other !== payment) };
+  payment.surplusMinor = surplusOf(others, order, payment);
+  payment.orderId = order.id;
+  payment.attemptId = attemptId;
+  for (const row of [...draft.operations, ...draft.cases]) if (row.paymentId === payment.id) row.orderId = order.id;
+  const refundedMinor = sumOf(draft.refunds, (refund) => (refund.paymentId === payment.id ? refund.postedMinor : 0));
+  post(draft, payment, { kind: "assignment", debit: "suspense", credit: "sales", amountMinor: payment.amountMinor });
+  post(draft, payment, { kind: "assignment", debit: "refunds", credit: "suspense", amountMinor: refundedMinor });
+  note(draft, "payment", `Payment ${payment.reference} was moved here from suspense.`);
+}
+
+/** A bank can bounce a refund about thirty days after it succeeded. */
+const REFUND_CAN_FAIL_MS = 35 * DAY;
+
+/** A fee that has not come in a week is left to reconciliation. */
+const FEE_AWAITED_MS = 7 * DAY;
+
+/** A payment is followed, at widening gaps, for as long as a lost webhook could leave it wrong. */
+function nextLookAt(draft: Draft, payment: PaymentRow, account: AccountFacts): Instant | null {
+  const gapsMs: number[] = [];
+  for (const { paymentId, status, statusAt, origin } of draft.refunds) {
+    if (paymentId !== payment.id || origin === "by_hand") continue;
+    const ageMs = draft.now - statusAt;
+    if (status === "pending") gapsMs.push(clamp(ageMs, MINUTE, 6 * HOUR));
+    else if (ageMs < REFUND_CAN_FAIL_MS) gapsMs.push(clamp(ageMs, 2 * HOUR, 7 * DAY));
+  }
+  for (const { paymentId, status, statusAt } of draft.disputes) {
+    const ageMs = draft.now - statusAt;
+    if (paymentId !== payment.id) continue;
+    if (status === "open" || ageMs < DAY) gapsMs.push(clamp(ageMs, 2 * HOUR, DAY));
+  }
+  const ageMs = draft.now - payment.recordedAt;
+  if (payment.feeMinor === null && account.reportsFees && ageMs < FEE_AWAITED_MS) gapsMs.push(Math.max(ageMs, HOUR));
+  if (payment.oddities.length > 0) gapsMs.push(DAY);
+  return gapsMs.length > 0 ? draft.now + Math.min(...gapsMs) : null;
+}

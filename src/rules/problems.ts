@@ -1,0 +1,211 @@
+import { describeAmount, sumOf } from "../money/amounts.ts";
+import { DAY, isoTime } from "../platform/time.ts";
+import type { AttemptRow, Book, OrderRow, PaymentRow, RefundRow } from "./book.ts";
+import type { Problem } from "./cases.ts";
+import type { Draft } from "./draft.ts";
+import { describeOperation } from "./operation-rows.ts";
+import { warnAt } from "./reservations.ts";
+import { countedPayments, leftMinor, needsPaying, netMinor } from "./sums.ts";
+
+/** Longer than any provider says that a refund takes. */
+const REFUND_OVERDUE_MS = 21 * DAY;
+
+/** Everything about a book that needs a person, as of now. */
+export function findProblems(draft: Draft): Problem[] {
+  const problems: Problem[] = [];
+  if (draft.order) problems.push(...orderProblems(draft, draft.order));
+  for (const payment of draft.payments) problems.push(...paymentProblems(draft, payment));
+  for (const attempt of draft.attempts) problems.push(...attemptProblems(draft, attempt));
+  for (const operation of draft.operations) {
+    const { id, kind, status, escalateAt, problem, paymentId, accountId } = operation;
+    const facts = { about: id, paymentId, accountId, evidence: { operationId: id, problem } };
+    if (escalateAt !== null && escalateAt <= draft.now) {
+      const summary = `We can't tell whether the ${describeOperation(operation)} happened, so check the provider's dashboard.`;
+      problems.push({ ...facts, kind: "operation_unknown", summary });
+    }
+    const stillMatters =
+      kind === "release" ? draft.order?.reservedMinor : kind === "capture" && draft.order && needsPaying(draft.order);
+    if (status === "refused" && stillMatters) {
+      problems.push({
+        ...facts,
+        kind: "operation_refused",
+        summary: `The ${describeOperation(operation)} was refused: ${problem}`,
+      });
+    }
+  }
+  return problems;
+}
+
+/** What came beyond the order's need and has not gone back since. Earlier refunds were for something else. */
+export function surplusMinor(book: Book, order: OrderRow): number {
+  const payments = countedPayments(book, order);
+  const first = payments.find((payment) => payment.surplusMinor > 0);
+  if (!first) return 0;
+  const returned = [...book.refunds, ...book.disputes].filter(
+    ({ paymentId, status, createdAt }) =>
+      status !== "failed" &&
+      status !== "won" &&
+      createdAt >= first.recordedAt &&
+      payments.some(({ id }) => id === paymentId),
+  );
+  const surplus =
+    sumOf(payments, (payment) => payment.surplusMinor) -
+    order.creditedMinor -
+    sumOf(returned, (row) => row.amountMinor);
+  return Math.min(surplus, netMinor(order));
+}
+
+function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
+  const sum = (amountMinor: number): string => describeAmount(amountMinor, order.currency);
+  const last = countedPayments(draft, order).at(-1);
+  const heldMinor = netMinor(order);
+  const about = last?.id ?? order.id;
+  const facts = { about, paymentId: last?.id ?? null, accountId: last?.accountId ?? null };
+  const evidence = { dueMinor: order.dueMinor, paidMinor: order.paidMinor, heldMinor, currency: order.currency };
+  // Money that is only here because its refund failed has that case, and needs no second one.
+  const explained = draft.refunds.some((refund) => isOwed(draft, refund));
+  const extraMinor = surplusMinor(draft, order);
+
+  if (order.status === "cancelled") {
+    if (heldMinor > 0 && !explained) {
+      yield {
+        ...facts,
+        evidence,
+        kind: "paid_after_cancel",
+        summary: `${sum(heldMinor)} was paid for an order that is cancelled.`,
+      };
+    }
+  } else if (extraMinor > 0 && !explained) {
+    const summary = `The buyer paid ${sum(extraMinor)} more than the order needed.`;
+    yield { ...facts, kind: "surplus_payment", summary, evidence: { ...evidence, surplusMinor: extraMinor } };
+  }
+  // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
+  const fellShort = last?.source === "provider" && order.reservedMinor === 0 && order.disputedMinor === 0;
+  const unconfirmed = order.status === "pending" || (order.status === "paid" && order.refusal === null);
+  if (unconfirmed && fellShort && heldMinor > 0 && heldMinor < order.dueMinor && !explained) {
+    const summary = `Only ${sum(heldMinor)} of ${sum(order.dueMinor)} is paid, so nothing ships.`;
+    yield { ...facts, evidence, kind: "short_payment", summary };
+  }
+  if (
+    order.refusal !== null &&
+    (order.status === "paid" || order.status === "pending") &&
+    heldMinor + order.reservedMinor > 0 &&
+    !explained
+  ) {
+    const summary = `The order is paid, but the shop's check refused it: ${order.refusal}`;
+    yield { ...facts, evidence, about: order.id, kind: "confirmation_refused", summary };
+  }
+  if (order.shipmentHeld && order.status === "confirmed") {
+    const summary =
+      "The order stopped being covered before the shop had taken its ship notice, so the notice is held back.";
+    yield { ...facts, evidence, about: order.id, kind: "shipment_held", summary };
+  }
+}
+
+/** A failed refund leaves the buyer owed, until as much has gone back since. */
+function isOwed(book: Book, failed: RefundRow): boolean {
+  if (failed.status !== "failed") return false;
+  const payment = book.payments.find(({ id }) => id === failed.paymentId);
+  const later = book.refunds
+    .slice(book.refunds.indexOf(failed) + 1)
+    .filter(({ paymentId }) => paymentId === failed.paymentId);
+  // A later refund that failed too takes over the debt, with a case of its own.
+  return (
+    payment !== undefined &&
+    leftMinor(book, payment) > 0 &&
+    sumOf(later, (refund) => refund.amountMinor) < failed.amountMinor
+  );
+}
+
+function* paymentProblems(draft: Draft, payment: PaymentRow): Generator<Problem> {
+  const { id, accountId, reference, currency } = payment;
+  const sum = (amountMinor: number): string => describeAmount(amountMinor, currency);
+  const left = leftMinor(draft, payment);
+  const facts = { about: id, paymentId: id, accountId };
+  const evidence = { providerReference: reference, amountMinor: payment.amountMinor, leftMinor: left, currency };
+  const refunds = draft.refunds.filter(({ paymentId }) => paymentId === id);
+  const unexplained = left > 0 && !refunds.some((refund) => isOwed(draft, refund));
+
+  if (unexplained && !draft.order) {
+    const summary = `A payment of ${sum(payment.amountMinor)} (${reference}) is ours but fits no order.`;
+    yield { ...facts, kind: "unmatched_payment", summary, evidence: { ...payment.details, ...evidence } };
+  }
+  if (unexplained && draft.order && currency !== draft.order.currency) {
+    const summary = `The buyer paid ${sum(payment.amountMinor)} for an order in ${draft.order.currency}.`;
+    yield { ...facts, evidence, kind: "wrong_currency", summary };
+  }
+  if (left + payment.surchargeMinor < 0) {
+    const summary = `Refunds and disputes take ${sum(-left)} more than payment ${reference} brought in.`;
+    yield { ...facts, evidence, kind: "over_refunded", summary };
+  }
+  for (const summary of payment.oddities)
+    yield { ...facts, evidence, about: `${id} ${summary}`, kind: "provider_oddity", summary };
+  for (const refund of refunds) {
+    const about = {
+      ...facts,
+      about: refund.id,
+      evidence: { refundId: refund.id, amountMinor: refund.amountMinor, currency },
+    };
+    if (isOwed(draft, refund)) {
+      const summary = `A refund of ${sum(refund.amountMinor)} failed, so the buyer is still owed: ${refund.failureReason ?? "no reason was given."}`;
+      yield { ...about, kind: "refund_failed", summary };
+    }
+    const hasOwnCase = draft.operations.some(
+      (operation) => operation.id === refund.id && operation.status !== "succeeded",
+    );
+    if (refund.status === "pending" && !hasOwnCase && draft.now - refund.statusAt >= REFUND_OVERDUE_MS) {
+      yield {
+        ...about,
+        kind: "refund_overdue",
+        summary: `A refund of ${sum(refund.amountMinor)} has been pending for three weeks.`,
+      };
+    }
+  }
+  for (const dispute of draft.disputes) {
+    if (dispute.paymentId !== id || dispute.status !== "open") continue;
+    const respondBy = isoTime(dispute.respondBy);
+    const summary = `The buyer disputes ${sum(dispute.amountMinor)}, so answer in the provider's dashboard${respondBy ? ` by ${respondBy}` : ""}.`;
+    yield {
+      ...facts,
+      about: dispute.id,
+      kind: "dispute_open",
+      summary,
+      evidence: { disputeId: dispute.id, reason: dispute.reason, respondBy },
+    };
+  }
+}
+
+function* attemptProblems(draft: Draft, attempt: AttemptRow): Generator<Problem> {
+  const { id, accountId, reservation } = attempt;
+  const facts = { about: id, accountId, evidence: { attemptId: id, checkoutId: attempt.checkoutId } };
+  for (const summary of attempt.oddities)
+    yield { ...facts, about: `${id} ${summary}`, kind: "provider_oddity", summary };
+  if (attempt.overdueAt !== null && attempt.overdueAt <= draft.now) {
+    const summary = `A payment has been processing since ${isoTime(attempt.statusAt)}, which is longer than it should take.`;
+    yield { ...facts, kind: "processing_overdue", summary };
+  }
+  if (!reservation || !draft.order || !needsPaying(draft.order)) return;
+  const reserved = describeAmount(reservation.amountMinor, reservation.currency);
+  if (reservation.status !== "held") {
+    // Where the shop let it go itself and nothing has shipped, the order is simply unpaid again.
+    if (reservation.status === "ended" && draft.order.status !== "confirmed") return;
+    if (draft.order.reservedMinor > 0) return;
+    yield {
+      ...facts,
+      kind: "reservation_lost",
+      summary: `The reservation of ${reserved} ${reservation.status}, and the order is unpaid.`,
+    };
+    return;
+  }
+  if (
+    draft.order.status === "pending" &&
+    (reservation.amountMinor !== attempt.amountMinor || reservation.currency !== attempt.currency)
+  ) {
+    const summary = `${reserved} was reserved where ${describeAmount(attempt.amountMinor, attempt.currency)} was asked for.`;
+    yield { ...facts, kind: "reservation_mismatch", summary };
+  }
+  if ((warnAt(reservation, attempt) ?? Infinity) <= draft.now) {
+    const summary = `The reservation of ${reserved} lapses at ${isoTime(reservation.expiresAt)}, so capture it or cancel the order.`;
+    yield { ...facts, kind: "reservation_expiring", summary };
+  }
+}

@@ -1,0 +1,187 @@
+import { describeAmount } from "../money/amounts.ts";
+import { PaidonceError } from "../platform/errors.ts";
+import type { RefundStatus, SeenRefund } from "../providers/snapshot.ts";
+import type { Book, LedgerAccount, PaymentRow, RefundRow } from "./book.ts";
+import { byId, type Draft, note, notify } from "./draft.ts";
+import { HELD_IN, post, postFee } from "./ledger.ts";
+import { finishOperation, planOperation } from "./operation-rows.ts";
+import { believes, type Observation } from "./snapshots.ts";
+import { disputedMinor, leftMinor } from "./sums.ts";
+
+export interface RefundOrder {
+  id: string;
+  paymentId: string;
+  amountMinor: number;
+  reason: string | null;
+  /** Set when an operator has already paid it back, outside the provider's API. */
+  byHand?: { paidFrom: LedgerAccount; reference: string };
+}
+
+/** Says why a sum can't be refunded from a payment that has `availableMinor` left, or gives null. */
+export function refundObstacle(
+  book: Book,
+  payment: PaymentRow,
+  amountMinor: number,
+  availableMinor: number,
+): PaidonceError | null {
+  if (amountMinor <= availableMinor) return null;
+  const sum = (minor: number): string => describeAmount(Math.max(minor, 0), payment.currency);
+  const disputed = disputedMinor(book, payment);
+  if (disputed > 0 && amountMinor <= availableMinor + disputed) {
+    const why = `${sum(disputed)} of this payment is disputed, and refunding it would pay the buyer twice`;
+    return new PaidonceError("payment_disputed", `${why}. At most ${sum(availableMinor)} can be refunded.`);
+  }
+  const why = `Only ${sum(availableMinor)} of this payment is left to refund, counting refunds that are still pending`;
+  return new PaidonceError("refund_exceeds_balance", `${why}. Ask for that or less.`);
+}
+
+/** Reserves the sum and plans the call. The same id gives the same refund. */
+export function requestRefund(draft: Draft, { id, paymentId, amountMinor, reason, byHand }: RefundOrder): void {
+  const payment = byId(draft.payments, paymentId);
+  const earlier = draft.refunds.find(
+    (refund) => refund.id === id || (byHand && refund.paymentId === paymentId && refund.reference === byHand.reference),
+  );
+  if (earlier) {
+    if (earlier.paymentId === paymentId && earlier.amountMinor === amountMinor) return;
+    const what = earlier.id === id ? "key" : "reference";
+    const differs =
+      earlier.paymentId === paymentId ? `amountMinor ${earlier.amountMinor}` : `paymentId ${earlier.paymentId}`;
+    throw new PaidonceError(
+      "key_reused",
+      `This ${what} was used for a refund with ${differs}. Use a new one for another refund.`,
+    );
+  }
+  const obstacle = refundObstacle(draft, payment, amountMinor, leftMinor(draft, payment));
+  if (obstacle) throw obstacle;
+  if (!byHand && payment.source !== "provider" && payment.source !== "balance") {
+    throw new PaidonceError(
+      "not_supported",
+      "No provider holds this money. Pay it back yourself, then record that with `byHand`.",
+    );
+  }
+  const refund = addRefund(draft, payment, {
+    id,
+    amountMinor,
+    reason,
+    origin: byHand ? "by_hand" : "requested",
+    ...byHand,
+  });
+  if (byHand || payment.accountId === null) setRefundStatus(draft, refund, "succeeded");
+  else
+    planOperation(draft, {
+      id,
+      kind: "refund",
+      accountId: payment.accountId,
+      paymentId,
+      amountMinor,
+      currency: payment.currency,
+    });
+}
+
+function addRefund(
+  draft: Draft,
+  payment: PaymentRow,
+  facts: Pick<RefundRow, "id" | "origin" | "amountMinor"> & Partial<RefundRow>,
+): RefundRow {
+  const refund: RefundRow = {
+    paymentId: payment.id,
+    paidFrom: HELD_IN[payment.source],
+    reference: null,
+    status: "pending",
+    postedMinor: 0,
+    feeMinor: null,
+    feeCurrency: null,
+    reason: null,
+    failureReason: null,
+    changes: 0,
+    stamp: 0,
+    createdAt: draft.now,
+    statusAt: draft.now,
+    ...facts,
+  };
+  draft.refunds.push(refund);
+  const how = { requested: "was requested", provider: "was made at the provider", by_hand: "was made by hand" };
+  note(draft, "refund", `A refund of ${describeAmount(refund.amountMinor, payment.currency)} ${how[refund.origin]}.`);
+  return refund;
+}
+
+export function setRefundStatus(
+  draft: Draft,
+  refund: RefundRow,
+  status: RefundStatus,
+  failureReason?: string | null,
+): void {
+  const payment = byId(draft.payments, refund.paymentId);
+  const postedMinor = status === "succeeded" ? refund.amountMinor : 0;
+  post(draft, payment, {
+    kind: "refund",
+    debit: payment.orderId === null ? "suspense" : "refunds",
+    credit: refund.paidFrom,
+    amountMinor: postedMinor - refund.postedMinor,
+    subjectId: refund.id,
+  });
+  refund.postedMinor = postedMinor;
+  if (status === refund.status) return;
+  refund.status = status;
+  refund.statusAt = draft.now;
+  refund.failureReason = status === "failed" ? (failureReason ?? null) : null;
+  const sum = describeAmount(refund.amountMinor, payment.currency);
+  note(
+    draft,
+    "refund",
+    `The refund of ${sum} is now ${status}${refund.failureReason ? `: ${refund.failureReason}` : "."}`,
+  );
+  if (status === "pending") return;
+  // The first success and the first failure keep their ids after a restore, whichever came first.
+  notify(draft, `refund.${status}`, refund.id, Math.floor(refund.changes++ / 2));
+}
+
+export function observeRefund(
+  draft: Draft,
+  payment: PaymentRow,
+  { account, stamp }: Pick<Observation, "account" | "stamp">,
+  seen: SeenRefund,
+): void {
+  const refund = matchRefund(draft, payment, seen, account.refundsCarryOurId) ?? adoptRefund(draft, payment, seen);
+  // Until now its status was our own belief, and the provider's first word outranks that.
+  const firstWord = refund.reference === null;
+  if (firstWord) {
+    refund.reference = seen.reference;
+    const operation = draft.operations.find(({ id }) => id === refund.id);
+    if (operation) finishOperation(draft, operation, "succeeded");
+  } else if (stamp <= refund.stamp || !believes(draft, refund, seen.status)) {
+    return;
+  }
+  refund.stamp = stamp;
+  refund.amountMinor = seen.amountMinor;
+  setRefundStatus(draft, refund, seen.status, seen.failureReason);
+  postFee(draft, payment, refund, seen.fee);
+}
+
+function matchRefund(book: Book, payment: PaymentRow, seen: SeenRefund, carriesOurId: boolean): RefundRow | undefined {
+  const refunds = book.refunds.filter(({ paymentId }) => paymentId === payment.id);
+  const unseen = refunds.filter(({ reference }) => reference === null);
+  return (
+    refunds.find(({ reference }) => reference === seen.reference) ??
+    unseen.find(({ id }) => id === seen.operationId) ??
+    (carriesOurId || seen.operationId !== null
+      ? undefined
+      : unseen.find((refund) => refund.amountMinor === seen.amountMinor && isAtProvider(book, refund)))
+  );
+}
+
+/** Whether a refund of ours has left, or may have, and was not refused. */
+export function isAtProvider(book: Book, refund: RefundRow): boolean {
+  return book.operations.some(({ id, status }) => id === refund.id && status !== "planned" && status !== "refused");
+}
+
+/** One that carries our id but is unknown was lost with a restore. Keeping the id stops its caller from repeating it. */
+function adoptRefund(
+  draft: Draft,
+  payment: PaymentRow,
+  { operationId, reference, amountMinor }: SeenRefund,
+): RefundRow {
+  const lostOne = draft.ids.isOurs(operationId) && !draft.refunds.some(({ id }) => id === operationId);
+  const id = lostOne ? operationId : draft.ids.carried("adopted refund", payment.id, reference);
+  return addRefund(draft, payment, { id, origin: "provider", amountMinor });
+}

@@ -1,0 +1,89 @@
+import { PaidonceError } from "../platform/errors.ts";
+import { creditCustomer } from "./balances.ts";
+import type { CaseRow, PaymentRow } from "./book.ts";
+import { CASE_REMEDIES, type Remedy } from "./case-kinds.ts";
+import { recordRemedy } from "./cases.ts";
+import { byId, type Draft, orderOf } from "./draft.ts";
+import { recordOutcome } from "./operations.ts";
+import { acceptOrder } from "./order-status.ts";
+import { assignPayment } from "./payments.ts";
+import { surplusMinor } from "./problems.ts";
+import { requestRefund } from "./refunds.ts";
+import { countedPayments, leftMinor } from "./sums.ts";
+
+export interface RemedyChoice {
+  caseId: string;
+  remedy: Remedy;
+  note: string | null;
+  /** Throws if the payment's provider can't be asked for a refund. */
+  checkRefundable(payment: PaymentRow): void;
+}
+
+/** Applies a person's choice. Choosing the same again, as a double click does, changes nothing and gives false. */
+export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundable }: RemedyChoice): boolean {
+  const row = byId(draft.cases, caseId);
+  if (row.status === "resolved" && row.actions.findLast(({ actor }) => actor !== null)?.action === remedy) return false;
+  if (row.status === "resolved")
+    throw new PaidonceError("remedy_not_offered", "The case is resolved already. Reload it to see how.");
+  if (!CASE_REMEDIES[row.kind].includes(remedy)) {
+    throw new PaidonceError("remedy_not_offered", `A ${row.kind} case offers: ${CASE_REMEDIES[row.kind].join(", ")}.`);
+  }
+  // Other remedies close the case by removing its cause, so that it opens again if they don't work.
+  recordRemedy(draft, row, remedy, note, remedy === "dismiss" || remedy === "accept");
+  switch (remedy) {
+    case "refund":
+      for (const [payment, amountMinor] of moneyToReturn(draft, row)) {
+        checkRefundable(payment);
+        const id = draft.ids.carried(
+          "remedy",
+          row.id,
+          payment.id,
+          draft.refunds.filter(({ origin, status }) => origin !== "provider" || status === "failed").length,
+        );
+        requestRefund(draft, { id, paymentId: payment.id, amountMinor, reason: null });
+      }
+      break;
+    case "credit":
+      for (const [payment, amountMinor] of moneyToReturn(draft, row)) creditCustomer(draft, payment, amountMinor);
+      break;
+    case "accept":
+      acceptOrder(draft);
+      break;
+    case "assign":
+      assign(draft, byId(draft.payments, row.paymentId));
+      break;
+    case "record_succeeded":
+    case "record_failed":
+      recordOutcome(
+        draft,
+        String(row.evidence.operationId ?? row.evidence.refundId),
+        remedy === "record_succeeded",
+        `${draft.cause.actor} found that it did not happen.`,
+      );
+      break;
+  }
+  return true;
+}
+
+function assign(draft: Draft, payment: PaymentRow): void {
+  const { mode } = orderOf(draft);
+  if (payment.mode !== mode)
+    throw new PaidonceError("not_supported", `A ${payment.mode} payment can't pay a ${mode} order.`);
+  assignPayment(draft, payment, null);
+}
+
+/** Which payments the case's money comes back from: the newest first, and a surplus before any other. */
+function moneyToReturn(draft: Draft, row: CaseRow): [PaymentRow, number][] {
+  const itsOwn = row.kind === "wrong_currency" || row.kind === "unmatched_payment" || row.kind === "refund_failed";
+  const payments = itsOwn ? [byId(draft.payments, row.paymentId)] : countedPayments(draft, orderOf(draft)).reverse();
+  payments.sort((a, b) => Number(b.surplusMinor > 0) - Number(a.surplusMinor > 0));
+  let owedMinor = Infinity;
+  if (row.kind === "surplus_payment") owedMinor = surplusMinor(draft, orderOf(draft));
+  if (row.kind === "refund_failed") owedMinor = Number(row.evidence.amountMinor);
+  return payments.flatMap((payment): [PaymentRow, number][] => {
+    const amountMinor = Math.min(owedMinor, leftMinor(draft, payment));
+    if (amountMinor <= 0) return [];
+    owedMinor -= amountMinor;
+    return [[payment, amountMinor]];
+  });
+}

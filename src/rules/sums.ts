@@ -1,0 +1,72 @@
+import { sumOf } from "../money/amounts.ts";
+import type { Book, OrderRow, PaymentRow } from "./book.ts";
+
+export function refundsMinor(book: Book, payment: PaymentRow, status: "pending" | "succeeded"): number {
+  return sumOf(book.refunds, (refund) =>
+    refund.paymentId === payment.id && refund.status === status ? refund.amountMinor : 0,
+  );
+}
+
+/** Open and lost disputes. */
+export function disputedMinor(book: Book, payment: PaymentRow): number {
+  return sumOf(book.disputes, (dispute) =>
+    dispute.paymentId === payment.id && dispute.status !== "won" ? dispute.amountMinor : 0,
+  );
+}
+
+/** What is left of a payment to refund. Negative if the provider let more go back than came. */
+export function leftMinor(book: Book, payment: PaymentRow): number {
+  if (payment.reversedAt !== null) return 0;
+  const refunds = refundsMinor(book, payment, "succeeded") + refundsMinor(book, payment, "pending");
+  return payment.amountMinor - payment.creditedMinor - refunds - disputedMinor(book, payment);
+}
+
+/** Whether the shop holds any money on this book, in any currency. */
+export function holdsMoney(book: Book): boolean {
+  return book.payments.some((payment) => leftMinor(book, payment) > 0);
+}
+
+/** The payments that count towards the order. */
+export function countedPayments(book: Book, order: OrderRow): PaymentRow[] {
+  return book.payments.filter((payment) => payment.currency === order.currency && payment.reversedAt === null);
+}
+
+export function netMinor(order: OrderRow): number {
+  return order.paidMinor - order.refundedMinor - order.refundingMinor - order.disputedMinor - order.creditedMinor;
+}
+
+export function isCovered(order: OrderRow): boolean {
+  return netMinor(order) >= order.dueMinor;
+}
+
+/** What a buyer may still be asked for. Money that went back is not asked for again once the order was covered. */
+export function outstandingMinor(order: OrderRow): number {
+  if (order.status === "cancelled" || order.status === "refunded") return 0;
+  return Math.max(order.dueMinor - (order.paidAt === null ? Math.max(netMinor(order), 0) : order.paidMinor), 0);
+}
+
+export function needsPaying(order: OrderRow): boolean {
+  return order.kind === "card_setup" ? order.status === "pending" : outstandingMinor(order) > 0;
+}
+
+/** Works the order's sums out afresh from its payments and reservations. */
+export function totalUp(book: Book, order: OrderRow): void {
+  const payments = countedPayments(book, order);
+  order.paidMinor = sumOf(payments, (payment) => payment.amountMinor);
+  order.refundedMinor = sumOf(payments, (payment) => refundsMinor(book, payment, "succeeded"));
+  order.refundingMinor = sumOf(payments, (payment) => refundsMinor(book, payment, "pending"));
+  order.disputedMinor = sumOf(payments, (payment) => disputedMinor(book, payment));
+  order.creditedMinor = sumOf(payments, (payment) => payment.creditedMinor);
+  order.reservedMinor = 0;
+  let releasedMinor = 0;
+  for (const { id, reservation, amountMinor } of book.attempts) {
+    if (reservation?.currency !== order.currency) continue;
+    if (reservation.status === "held") order.reservedMinor += reservation.remainingMinor;
+    const capturedMinor = sumOf(payments, (payment) => (payment.attemptId === id ? payment.amountMinor : 0));
+    // A short shipment: the shop billed part of the reservation and let the rest go.
+    if (reservation.status === "ended" && capturedMinor > 0) {
+      releasedMinor += Math.max(Math.min(reservation.amountMinor, amountMinor) - capturedMinor, 0);
+    }
+  }
+  order.dueMinor = Math.max(order.amountMinor - releasedMinor, Math.min(order.paidMinor, order.amountMinor));
+}
