@@ -1,0 +1,82 @@
+import { invalidFields, PaidonceError } from "../platform/errors.ts";
+import type { Instant } from "../platform/time.ts";
+import type { Adapter } from "../providers/adapter.ts";
+import type { Mode } from "../providers/snapshot.ts";
+import type { AccountFacts } from "../rules/draft.ts";
+
+export interface StoredAccount {
+  id: number;
+  name: string;
+  provider: string;
+  mode: Mode;
+  createdAt: Instant;
+}
+
+/** An account that this process has the keys for. */
+export interface Account extends StoredAccount, AccountFacts {
+  adapter: Adapter;
+}
+
+export function withAdapter(stored: StoredAccount, adapter: Adapter): Account {
+  const { checkouts, refunds, cards, reservations } = adapter;
+  return {
+    ...stored,
+    adapter,
+    canClose: checkouts.close !== undefined,
+    watchAfterCloseMs: checkouts.watchAfterCloseMs,
+    processingMs: checkouts.processingMs,
+    reportsFees: adapter.reportsFees,
+    refundsCarryOurId: refunds?.carriesOurId ?? true,
+    guaranteesReservations: reservations?.when === "always",
+    keyLifetimeMs: {
+      refund: refunds?.keyLifetimeMs ?? 0,
+      charge: cards?.keyLifetimeMs ?? 0,
+      capture: reservations?.keyLifetimeMs ?? 0,
+      release: reservations?.keyLifetimeMs ?? 0,
+    },
+  };
+}
+
+export class Accounts {
+  readonly all: Account[];
+  /** Orders are live as soon as one account is, so that test money can't pay them. */
+  readonly defaultMode: Mode;
+  readonly #stored: Map<number, StoredAccount>;
+
+  constructor(configured: Account[], stored: StoredAccount[]) {
+    this.all = configured;
+    this.defaultMode = configured.length > 0 && configured.every(({ mode }) => mode === "test") ? "test" : "live";
+    this.#stored = new Map([...stored, ...configured].map((account) => [account.id, account]));
+  }
+
+  find(name: string): Account | undefined {
+    return this.all.find((account) => account.name === name);
+  }
+
+  named(name: string): Account {
+    const account = this.find(name);
+    if (account) return account;
+    const message = `is not an account here. Use one of: ${this.all.map((known) => known.name).join(", ")}`;
+    throw invalidFields("invalid_request", [{ field: "account", message }]);
+  }
+
+  withId(id: number): Account {
+    const account = this.all.find((known) => known.id === id);
+    if (account) return account;
+    throw new PaidonceError(
+      "not_supported",
+      `The account "${this.nameOf(id)}" is no longer in the config. Add it again to use it.`,
+    );
+  }
+
+  /** Also for an account that has left the config. */
+  nameOf(id: number): string;
+  nameOf(id: number | null): string | null;
+  nameOf(id: number | null): string | null {
+    return id === null ? null : (this.#stored.get(id)?.name ?? `#${id}`);
+  }
+
+  providerOf(id: number | null): string | null {
+    return id === null ? null : (this.#stored.get(id)?.provider ?? null);
+  }
+}

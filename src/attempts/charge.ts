@@ -1,0 +1,66 @@
+import { readBook } from "../books/load.ts";
+import { findCard } from "../customers/cards.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type Acting, causeOf, runPlanned } from "../operations/command.ts";
+import { notFound, PaidonceError } from "../platform/errors.ts";
+import type { AttemptRow } from "../rules/book.ts";
+import { planCharge } from "../rules/charges.ts";
+import { byId, type Draft, orderOf } from "../rules/draft.ts";
+import { confirmOrder } from "../rules/order-status.ts";
+import { outstandingMinor } from "../rules/sums.ts";
+import { withSlot } from "./slot.ts";
+
+export interface ChargeWishes {
+  cardId: string;
+  key?: string | undefined;
+  terms?: string | undefined;
+}
+
+/** Charges a saved card. The plan commits first, and the provider's own answer settles it. */
+export async function chargeCard(
+  engine: Engine,
+  orderId: string,
+  { cardId, key, terms }: ChargeWishes,
+  by?: Acting,
+): Promise<AttemptRow> {
+  const card = await findCard(engine.db, cardId);
+  if (!card) throw notFound("card", cardId);
+  const account = engine.accounts.withId(card.accountId);
+  const charges = (draft: Draft): AttemptRow[] => draft.attempts.filter(({ kind }) => kind === "card");
+  const idFor = (draft: Draft): string =>
+    engine.ids.carried("charge", orderId, key === undefined ? charges(draft).length : `key ${key}`);
+
+  const { book, result: attemptId } = await withSlot(engine, orderId, causeOf(by), {
+    runsOperations: true,
+    repeated(draft) {
+      // Without a key, only a charge that was declined can be followed by another.
+      const earlier = charges(draft).find((attempt) =>
+        key === undefined
+          ? attempt.cardId === cardId && (attempt.status === "processing" || attempt.status === "succeeded")
+          : attempt.id === idFor(draft),
+      );
+      if (earlier && earlier.cardId !== cardId)
+        throw new PaidonceError("key_reused", "This key was used to charge another card. Use a new key.");
+      if (earlier) return earlier.id;
+      if (card.customerId !== orderOf(draft).customerId) {
+        throw new PaidonceError(
+          "forbidden",
+          "A card pays only its owner's orders. Create the order with the same `customer.id`.",
+        );
+      }
+      if (card.removed) throw notFound("card", cardId);
+      return undefined;
+    },
+    take(draft) {
+      const order = orderOf(draft);
+      const refused = account.adapter.refuses({ amountMinor: outstandingMinor(order), currency: order.currency });
+      if (refused)
+        throw new PaidonceError("amount_not_accepted", `"${account.name}" can't take this order. ${refused}`);
+      const id = idFor(draft);
+      planCharge(draft, account, id, cardId);
+      if (terms) confirmOrder(draft, terms);
+      return id;
+    },
+  });
+  return byId(((await runPlanned(engine, book)) ? await readBook(engine.db, { orderId }) : book).attempts, attemptId);
+}

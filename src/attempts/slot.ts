@@ -1,0 +1,80 @@
+import { providerFailure } from "../accounts/calls.ts";
+import { type Changed, changeBook } from "../books/change.ts";
+import type { Engine } from "../engine/engine.ts";
+import { PaidonceError } from "../platform/errors.ts";
+import { sweepAttempt } from "../recovery/sweeper.ts";
+import {
+  assertPayable,
+  CREATION_MS,
+  closeSoon,
+  dropUnseenAttempt,
+  isBeingCreated,
+  slotHolder,
+} from "../rules/attempts.ts";
+import type { AttemptRow, Cause } from "../rules/book.ts";
+import type { Draft } from "../rules/draft.ts";
+
+export interface SlotClaim<Result> {
+  /** The result of an earlier request that this one repeats. Asked first, and again each round. */
+  repeated?(draft: Draft): Result | undefined;
+  /** The result if the attempt that holds the slot will do. */
+  reuse?(holder: AttemptRow, draft: Draft): Result | undefined;
+  /** Runs under the order's lock, with no other attempt payable. */
+  take(draft: Draft): Result;
+  runsOperations?: boolean;
+}
+
+const WAIT_FIRST_MS = 20;
+const WAIT_LONGEST_MS = 500;
+
+/** Each close frees the slot for somebody. Losing it this often means that others are racing for it. */
+const CLOSES_MAX = 3;
+
+/** Gets an order's one payable slot. Whatever holds it is looked up and closed first, since it may just have been paid. */
+export async function withSlot<Result>(
+  engine: Engine,
+  orderId: string,
+  cause: Cause,
+  claim: SlotClaim<Result>,
+): Promise<Changed<Result>> {
+  const closed: string[] = [];
+  for (let waitMs = WAIT_FIRST_MS; ; ) {
+    const step = (draft: Draft): { result: Result } | { holder: AttemptRow } => {
+      const repeated = claim.repeated?.(draft);
+      if (repeated !== undefined) return { result: repeated };
+      assertPayable(draft);
+      const holder = slotHolder(draft);
+      if (holder && isBeingCreated(holder) && draft.now >= holder.createdAt + CREATION_MS) {
+        dropUnseenAttempt(draft, holder.id, "its checkout was never made.");
+        return { holder };
+      }
+      if (!holder) return { result: claim.take(draft) };
+      if (isBeingCreated(holder)) return { holder };
+      const reused = holder.closeAt > draft.now && holder.payable ? claim.reuse?.(holder, draft) : undefined;
+      if (reused !== undefined) return { result: reused };
+      closeSoon(draft, holder);
+      return { holder };
+    };
+    const { book, result } = await changeBook(engine, { orderId }, cause, step, claim);
+    if ("result" in result) return { book, result: result.result };
+
+    const { holder } = result;
+    if (!holder.holdsSlot) continue;
+    if (isBeingCreated(holder)) {
+      await engine.clock.sleep(waitMs);
+      waitMs = Math.min(waitMs * 2, WAIT_LONGEST_MS);
+      continue;
+    }
+    if (closed.includes(holder.id) || closed.length >= CLOSES_MAX) {
+      throw new PaidonceError(
+        "payment_processing",
+        "The order's earlier checkout may just have been paid. Try again in a minute.",
+      );
+    }
+    closed.push(holder.id);
+    const account = engine.accounts.withId(holder.accountId);
+    await sweepAttempt(engine, account, holder, { priority: "buyer", cause }).catch((error) => {
+      throw providerFailure(account, error);
+    });
+  }
+}

@@ -1,0 +1,220 @@
+import { z } from "zod";
+import type { Account } from "../accounts/accounts.ts";
+import { callProvider, providerFailure } from "../accounts/calls.ts";
+import { changeBook } from "../books/change.ts";
+import { readBook } from "../books/load.ts";
+import { type Attempt, attemptView } from "../books/views.ts";
+import { providerCustomerId } from "../customers/provider-customers.ts";
+import type { Engine } from "../engine/engine.ts";
+import { sumOf } from "../money/amounts.ts";
+import { type Acting, causeOf } from "../operations/command.ts";
+import { invalidFields, messageOf, PaidonceError, validate } from "../platform/errors.ts";
+import { emailAddress, id, idempotencyKey, text } from "../platform/input.ts";
+import { MINUTE } from "../platform/time.ts";
+import type { Checkout } from "../providers/adapter.ts";
+import type { Details } from "../providers/snapshot.ts";
+import { addAttempt, CREATION_MS, dropUnseenAttempt, isBeingCreated, recordCheckout } from "../rules/attempts.ts";
+import type { AttemptRow, Cause, OrderRow } from "../rules/book.ts";
+import { byId, type Draft, orderOf } from "../rules/draft.ts";
+import { outstandingMinor } from "../rules/sums.ts";
+import { chargeCard } from "./charge.ts";
+import { withSlot } from "./slot.ts";
+
+export const attemptInput = z.strictObject({
+  /** May be left out where only one account can take the order. */
+  account: id.optional(),
+  /** `widget` gives the token for the provider's embedded form or mobile sheet. */
+  kind: z.enum(["hosted", "widget"]).default("hosted"),
+  /** For a provider that insists on one, where the order has none. */
+  email: emailAddress.optional(),
+  /** Hold the money on the card, to be captured later. */
+  reserve: z.boolean().default(false),
+  /** The buyer has agreed to the card being kept. */
+  saveCard: z.boolean().default(false),
+  /** The words that they agreed to, which are kept with the card. */
+  consent: text(1000).default("The buyer asked for this card to be saved for later payments."),
+  /** Charges this saved card, with no browser. */
+  cardId: id.optional(),
+  /** With `cardId`: names this charge, so that a retry can't become a second try. */
+  key: idempotencyKey.optional(),
+  /** With `cardId`: confirms the order on these terms, whatever becomes of the charge. */
+  terms: text(200).optional(),
+});
+
+/** What `attempts.create` takes. */
+export type AttemptInput = z.input<typeof attemptInput>;
+
+/** An attempt, with what the provider's widget needs if one was asked for. */
+export interface StartedAttempt extends Attempt {
+  widget: { token: string; options: Details } | null;
+}
+
+type Wishes = z.output<typeof attemptInput>;
+
+/** A checkout with less time left than this is replaced, so that it doesn't close while the buyer types. */
+const TIME_LEFT_MIN_MS = 2 * MINUTE;
+
+/** Gives the order's payable attempt, making one if need be. */
+export async function startAttempt(
+  engine: Engine,
+  orderId: string,
+  input: AttemptInput = {},
+  by?: Acting,
+): Promise<StartedAttempt> {
+  const wishes = validate(attemptInput, input);
+  validate(id, orderId);
+  const attempt = wishes.cardId
+    ? await chargeCard(engine, orderId, { ...wishes, cardId: wishes.cardId }, by)
+    : await startCheckout(engine, orderId, wishes, causeOf(by));
+  const { action } = attempt;
+  return {
+    ...attemptView(engine, attempt),
+    widget: action?.kind === "widget" ? { token: action.token, options: action.options ?? {} } : null,
+  };
+}
+
+/** The accounts that could take what the order still needs. */
+export function accountsFor({ accounts }: Engine, order: OrderRow): Account[] {
+  return accounts.all.filter((account) => account.mode === order.mode && refusal(account, order) === null);
+}
+
+function refusal({ adapter }: Account, order: OrderRow): string | null {
+  if (order.kind === "card_setup")
+    return adapter.cards?.savesWithoutPayment ? null : "It can't save a card without a payment.";
+  return adapter.refuses({ amountMinor: outstandingMinor(order), currency: order.currency });
+}
+
+async function startCheckout(engine: Engine, orderId: string, wishes: Wishes, cause: Cause): Promise<AttemptRow> {
+  if (wishes.terms)
+    throw invalidFields("invalid_request", [
+      { field: "terms", message: "goes with `cardId`. Otherwise confirm the order on terms" },
+    ]);
+  const account = wishes.account ? engine.accounts.named(wishes.account) : await onlyAccount(engine, orderId);
+  const reserve = wishes.reserve || account.guaranteesReservations;
+  const { book, result: attempt } = await withSlot(engine, orderId, cause, {
+    reuse(holder, draft) {
+      const order = orderOf(draft);
+      const lasts =
+        holder.closeAt - draft.now >= Math.min(TIME_LEFT_MIN_MS, (holder.closeAt - holder.createdAt) / 2) ||
+        holder.closeAt === order.expiresAt;
+      const same =
+        holder.accountId === account.id &&
+        holder.kind === wishes.kind &&
+        holder.reserve === reserve &&
+        (holder.cardConsent !== null) === (wishes.saveCard || order.kind === "card_setup");
+      if (same && lasts) return holder;
+      // A checkout that the buyer may be using is not closed for one that could never be made.
+      checkWishes(account, order, wishes);
+      return undefined;
+    },
+    take: (draft) => takeSlot(engine, draft, account, { ...wishes, reserve }),
+  });
+  if (!isBeingCreated(attempt)) return attempt;
+
+  let checkout: Checkout;
+  try {
+    checkout = await createCheckout(engine, account, orderOf(book), attempt);
+  } catch (error) {
+    await changeBook(engine, { orderId }, cause, (draft) => dropUnseenAttempt(draft, attempt.id, messageOf(error)));
+    throw providerFailure(account, error);
+  }
+  const stored = await changeBook(engine, { orderId }, cause, (draft) => recordCheckout(draft, attempt.id, checkout));
+  const made = byId(stored.book.attempts, attempt.id);
+  // It took so long, or the order changed so much meanwhile, that it must not be shown to anyone.
+  return made.action && made.closeAt > engine.clock.now() ? made : startCheckout(engine, orderId, wishes, cause);
+}
+
+async function onlyAccount(engine: Engine, orderId: string): Promise<Account> {
+  const order = orderOf(await readBook(engine.db, { orderId }));
+  const candidates = engine.accounts.all.length === 1 ? engine.accounts.all : accountsFor(engine, order);
+  const [only] = candidates;
+  if (only && candidates.length === 1) return only;
+  const message = `is required. ${only ? `Use one of: ${candidates.map(({ name }) => name).join(", ")}` : "No account can take this order"}`;
+  throw invalidFields("invalid_request", [{ field: "account", message }]);
+}
+
+function checkWishes(account: Account, order: OrderRow, { kind, email, reserve, saveCard }: Wishes): void {
+  const { adapter, name, mode } = account;
+  const cannot = (what: string): PaidonceError =>
+    new PaidonceError("not_supported", `"${name}" can't ${what}. Use another account.`);
+  if (mode !== order.mode) throw cannot(`pay a ${order.mode} order, because it is a ${mode} account`);
+  if (kind === "widget" && !adapter.checkouts.widget) throw cannot("give a widget's token");
+  if (reserve && !adapter.reservations) throw cannot("reserve money");
+  if (saveCard && !adapter.cards) throw cannot("save cards");
+  const refused = refusal(account, order);
+  if (refused) throw new PaidonceError("amount_not_accepted", `"${name}" can't take this order. ${refused}`);
+  if (saveCard && order.customerId === null) {
+    throw invalidFields("invalid_request", [
+      { field: "saveCard", message: "needs an order with a `customer.id`, who will own the card" },
+    ]);
+  }
+  if (adapter.checkouts.needsEmail && !(order.customerEmail ?? order.buyerEmail ?? email)) {
+    throw invalidFields("invalid_request", [
+      {
+        field: "email",
+        message: `"${name}" needs the buyer's email. Give \`email\` here, or \`customer.email\` on the order`,
+      },
+    ]);
+  }
+}
+
+function takeSlot({ ids, random, settings }: Engine, draft: Draft, account: Account, wishes: Wishes): AttemptRow {
+  const order = orderOf(draft);
+  checkWishes(account, order, wishes);
+  if (order.customerEmail === null) order.buyerEmail = wishes.email ?? order.buyerEmail;
+  const expiresAt = order.status === "pending" ? (order.expiresAt ?? Infinity) : Infinity;
+  return addAttempt(draft, account, {
+    id: ids.carried("attempt", random(32)),
+    accountId: account.id,
+    kind: wishes.kind,
+    reserve: wishes.reserve,
+    cardConsent: wishes.saveCard || order.kind === "card_setup" ? wishes.consent : null,
+    closeAt: Math.min(draft.now + settings.checkoutMinutes * MINUTE, expiresAt),
+  });
+}
+
+/** What the buyer sees on the provider's page and on their statement. */
+export function describeOrder({ settings }: Engine, { description, reference }: OrderRow): string {
+  return (
+    description ??
+    (reference ? `Order ${reference}` : `Order${settings.shop.name ? ` from ${settings.shop.name}` : ""}`)
+  );
+}
+
+async function createCheckout(
+  engine: Engine,
+  account: Account,
+  order: OrderRow,
+  attempt: AttemptRow,
+): Promise<Checkout> {
+  const { links } = engine;
+  const options = { priority: "buyer", deadline: attempt.createdAt + CREATION_MS } as const;
+  const email = order.customerEmail ?? order.buyerEmail;
+  const saveCard = attempt.cardConsent !== null;
+  const providerId =
+    saveCard && order.customerId
+      ? await providerCustomerId(engine, account, { id: order.customerId, email }, options)
+      : null;
+  const lines = order.lines ?? [];
+  return callProvider(engine, account, options, (io) =>
+    account.adapter.checkouts.create(
+      {
+        attemptId: attempt.id,
+        kind: attempt.kind === "widget" ? "widget" : "hosted",
+        amountMinor: attempt.amountMinor,
+        currency: attempt.currency,
+        description: describeOrder(engine, order),
+        reference: order.reference,
+        lines: sumOf(lines, (line) => line.quantity * line.unitAmountMinor) === attempt.amountMinor ? lines : [],
+        customer: { id: order.customerId, email, providerId },
+        returnUrl: links.return(order.id),
+        cancelUrl: links.back(order.id),
+        webhookUrl: links.webhook(account.name),
+        expiresAt: attempt.closeAt,
+        saveCard,
+        reserve: attempt.reserve,
+      },
+      io,
+    ),
+  );
+}

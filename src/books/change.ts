@@ -1,0 +1,119 @@
+import { moveBalances } from "../customers/balances.ts";
+import { isDatabaseDown, isStatementError, type Sql } from "../database/database.ts";
+import type { Engine } from "../engine/engine.ts";
+import { required } from "../platform/collections.ts";
+import { notFound } from "../platform/errors.ts";
+import type { Book, Cause } from "../rules/book.ts";
+import { decide, type Rule } from "../rules/decide.ts";
+import { RefusedTransition } from "../rules/draft.ts";
+import { type BookKey, bookName, loadBooks, lockBooks } from "./load.ts";
+import { Changes } from "./write.ts";
+
+export interface Change<Result> {
+  key: BookKey;
+  cause: Cause;
+  rule: Rule<Result>;
+}
+
+export interface Changed<Result> {
+  /** The book just after this change. */
+  book: Book;
+  result: Result;
+}
+
+export type Outcome<Result> = Changed<Result> | Error;
+
+export interface ChangeOptions<Item, Result> {
+  /** Further statements that must commit with the changes that went through. */
+  alsoWrite?(tx: Sql, done: { item: Item; changed: Changed<Result> }[]): Promise<void>;
+  /** The caller is about to run the operations that this plans, so their worker need not be woken. */
+  runsOperations?: boolean;
+}
+
+/**
+ * One transaction locks, loads, decides and writes a batch. A single change is a batch of one. A change that fails
+ * is split off and holds up no other. No provider call and no code of the shop's runs in here.
+ */
+export async function changeBooks<Item extends Change<Result>, Result>(
+  engine: Engine,
+  items: Item[],
+  options: ChangeOptions<Item, Result> = {},
+  firstTry = true,
+): Promise<Outcome<Result>[]> {
+  if (items.length === 0) return [];
+  try {
+    const { outcomes, all } = await engine.db.transaction(async (tx) => {
+      const { outcomes, changes } = await changeWithin<Item, Result>(engine, tx, items);
+      const done = items.flatMap((item, index) => {
+        const changed = outcomes[index];
+        return changed === undefined || changed instanceof Error ? [] : [{ item, changed }];
+      });
+      await options.alsoWrite?.(tx, done);
+      const caseChanges = await moveBalances(engine, tx, changes.ledger);
+      if (caseChanges.length === 0) return { outcomes, all: [changes] };
+      return { outcomes, all: [changes, (await changeWithin(engine, tx, caseChanges)).changes] };
+    });
+    for (const changes of all) announce(engine, changes, options.runsOperations);
+    return outcomes;
+  } catch (error) {
+    if (isDatabaseDown(error)) throw error;
+    if (items.length > 1) {
+      const half = Math.ceil(items.length / 2);
+      const first = await changeBooks(engine, items.slice(0, half), options);
+      return [...first, ...(await changeBooks(engine, items.slice(half), options))];
+    }
+    // A book with no row yet has nothing to lock, so two processes can both try to begin it.
+    const lostRace = isStatementError(error) && error.code === "23505";
+    return lostRace && firstTry ? changeBooks(engine, items, options, false) : [error as Error];
+  }
+}
+
+export async function changeBook<Result>(
+  engine: Engine,
+  key: BookKey,
+  cause: Cause,
+  rule: Rule<Result>,
+  options?: ChangeOptions<Change<Result>, Result>,
+): Promise<Changed<Result>> {
+  const [outcome] = await changeBooks<Change<Result>, Result>(engine, [{ key, cause, rule }], options);
+  if (outcome instanceof Error) throw outcome;
+  return required(outcome, "the outcome");
+}
+
+async function changeWithin<Item extends Change<Result>, Result>(
+  engine: Engine,
+  tx: Sql,
+  items: Item[],
+): Promise<{ outcomes: Outcome<Result>[]; changes: Changes }> {
+  const keys = items.map(({ key }) => key);
+  await lockBooks(tx, keys);
+  // A statement of its own, so that it sees all that the lock's last holder committed.
+  const loaded = await loadBooks(tx, keys);
+  const books = new Map(loaded);
+  const now = engine.clock.now();
+  const changes = new Changes(engine, now);
+
+  const outcomes = items.map(({ key, cause, rule }): Outcome<Result> => {
+    const name = bookName(key);
+    const before = books.get(name);
+    if (!before) return notFound("order", name);
+    let decision: ReturnType<typeof decide<Result>>;
+    try {
+      decision = decide(before, { now, ids: engine.ids, ...cause }, rule);
+    } catch (error) {
+      return error as Error;
+    }
+    const { book, result } = decision;
+    books.set(name, book);
+    changes.append(decision);
+    return result instanceof RefusedTransition ? result : { book, result };
+  });
+  for (const [name, before] of loaded) changes.compare(before, books.get(name) ?? before);
+  await changes.write(tx);
+  return { outcomes, changes };
+}
+
+export function announce(engine: Engine, { workers, openedCases }: Changes, runsOperations = false): void {
+  for (const worker of workers) if (!runsOperations || !worker.startsWith("operations:")) engine.wake(worker);
+  for (const { id, kind, orderId, summary } of openedCases) engine.log.error({ caseId: id, kind, orderId }, summary);
+}

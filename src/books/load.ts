@@ -1,0 +1,104 @@
+import type { Sql } from "../database/database.ts";
+import { groupBy, required } from "../platform/collections.ts";
+import { notFound } from "../platform/errors.ts";
+import type { Book, CaseRow, OrderRow } from "../rules/book.ts";
+import { ATTEMPTS, CASES, DISPUTES, OPERATIONS, ORDERS, PAYMENTS, REFUNDS } from "./tables.ts";
+
+/** Names a book: an order's, or else that of one payment in suspense, or else that of one case about neither. */
+export interface BookKey {
+  orderId?: string | null;
+  /** Loaded if they are in suspense. With an order, so that they can be moved onto it. */
+  paymentIds?: string[];
+  caseId?: string;
+}
+
+export function bookName({ orderId, paymentIds, caseId }: BookKey): string {
+  return required(orderId ?? paymentIds?.[0] ?? caseId, "a book's key");
+}
+
+export function bookOfPayment({ id, orderId }: { id: string; orderId: string | null }): BookKey {
+  return orderId ? { orderId } : { paymentIds: [id] };
+}
+
+export function bookOfCase({
+  id,
+  orderId,
+  paymentId,
+}: Pick<CaseRow, "id"> & Partial<Pick<CaseRow, "orderId" | "paymentId">>): BookKey {
+  return orderId ? { orderId } : paymentId ? { paymentIds: [paymentId] } : { caseId: id };
+}
+
+function parameters(keys: BookKey[]): string[][] {
+  return [
+    keys.flatMap(({ orderId }) => orderId ?? []),
+    keys.flatMap(({ paymentIds }) => paymentIds ?? []),
+    keys.flatMap(({ caseId }) => caseId ?? []),
+  ];
+}
+
+const lock = (table: string, condition: string): string =>
+  `(select count(*) from (select from paidonce.${table} where ${condition} order by id for no key update) locked)`;
+
+// Always in this order and by id, so that batches can't deadlock.
+const LOCK = `select ${lock("orders", "id = any($1)")}, ${lock("payments", "id = any($2) and order_id is null")}, ${lock("cases", "id = any($3)")}`;
+
+export async function lockBooks(tx: Sql, keys: BookKey[]): Promise<void> {
+  await tx.query(LOCK, parameters(keys));
+}
+
+const idsOf = (table: string, inSuspense: string, more = ""): string =>
+  `id = any(array(select id from paidonce.${table} where order_id = any($1)
+     union all select id from paidonce.${table} where ${inSuspense} = any($2) and order_id is null ${more}))`;
+
+const OF_PAYMENTS = "payment_id = any((select ids from found)::text[])";
+
+// One statement sees one snapshot, so the parts agree with each other even without the lock.
+const LOAD = `
+  with found as (
+    select array(select id from paidonce.payments where order_id = any($1)
+      union all select id from paidonce.payments where id = any($2) and order_id is null) as ids)
+  select ${ORDERS.jsonWhere("id = any($1)")} as orders,
+    ${ATTEMPTS.jsonWhere("order_id = any($1)")} as attempts,
+    ${PAYMENTS.jsonWhere("id = any((select ids from found)::text[])")} as payments,
+    ${REFUNDS.jsonWhere(OF_PAYMENTS)} as refunds,
+    ${DISPUTES.jsonWhere(OF_PAYMENTS)} as disputes,
+    ${OPERATIONS.jsonWhere(idsOf("operations", "payment_id"))} as operations,
+    ${CASES.jsonWhere(idsOf("cases", "payment_id", "union all select unnest($3::text[])"))} as cases`;
+
+type Loaded = { [Part in Exclude<keyof Book, "order">]: Book[Part] | null } & { orders: OrderRow[] | null };
+
+/** Gives each key's book by its name. An order that doesn't exist has none. */
+export async function loadBooks(sql: Sql, keys: BookKey[]): Promise<Map<string, Book>> {
+  const loaded = required((await sql.query<Loaded>(LOAD, parameters(keys)))[0], "the books");
+  const orders = new Map(loaded.orders?.map((order) => [order.id, order]));
+  const attempts = groupBy(loaded.attempts ?? [], ({ orderId }) => orderId);
+  const payments = groupBy(loaded.payments ?? [], ({ orderId, id }) => orderId ?? id);
+  const refunds = groupBy(loaded.refunds ?? [], ({ paymentId }) => paymentId);
+  const disputes = groupBy(loaded.disputes ?? [], ({ paymentId }) => paymentId);
+  const operations = groupBy(loaded.operations ?? [], ({ orderId, paymentId }) => orderId ?? paymentId);
+  const cases = groupBy(loaded.cases ?? [], ({ orderId, paymentId, id }) => orderId ?? paymentId ?? id);
+
+  const books = new Map<string, Book>();
+  for (const [name, sameBook] of groupBy(keys, bookName)) {
+    const order = orders.get(name) ?? null;
+    if (!order && sameBook[0].orderId) continue;
+    const owners = [...new Set([name, ...sameBook.flatMap(({ paymentIds }) => paymentIds ?? [])])];
+    const itsPayments = owners.flatMap((owner) => payments.get(owner) ?? []);
+    books.set(name, {
+      order,
+      attempts: attempts.get(name) ?? [],
+      payments: itsPayments,
+      refunds: itsPayments.flatMap(({ id }) => refunds.get(id) ?? []),
+      disputes: itsPayments.flatMap(({ id }) => disputes.get(id) ?? []),
+      operations: owners.flatMap((owner) => operations.get(owner) ?? []),
+      cases: owners.flatMap((owner) => cases.get(owner) ?? []),
+    });
+  }
+  return books;
+}
+
+export async function readBook(sql: Sql, key: BookKey): Promise<Book> {
+  const book = (await loadBooks(sql, [key])).get(bookName(key));
+  if (!book) throw notFound("order", bookName(key));
+  return book;
+}

@@ -1,0 +1,160 @@
+import type { Sql } from "../database/database.ts";
+import { type Table, timestamp, toJson } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { accountWorkerName } from "../engine/worker.ts";
+import { composeNotices, NOTICES, type NoticeRow } from "../notices/notice.ts";
+import type { Instant } from "../platform/time.ts";
+import type { Book, CardRow, CaseRow, HistoryRow, LedgerRow, OrderRow } from "../rules/book.ts";
+import type { Decision } from "../rules/decide.ts";
+import { ATTEMPTS, CARDS, CASES, DISPUTES, HISTORY, LEDGER, OPERATIONS, ORDERS, PAYMENTS, REFUNDS } from "./tables.ts";
+
+type Statement = (parameter: string) => string;
+
+interface Part<Row extends { id: string }> {
+  table: Table<Row>;
+  insert: Statement;
+  update: Statement;
+}
+
+function part<Row extends { id: string }>(table: Table<Row>): Part<Row> {
+  return { table, insert: (parameter) => table.insert(parameter), update: (parameter) => table.update(parameter) };
+}
+
+const PARTS = {
+  attempts: part(ATTEMPTS),
+  payments: part(PAYMENTS),
+  refunds: part(REFUNDS),
+  disputes: part(DISPUTES),
+  operations: part(OPERATIONS),
+  cases: part(CASES),
+};
+
+const updateOrders: Statement = (parameter) =>
+  `${ORDERS.update(parameter, { field: "wasRevision", column: "revision" })} returning 1`;
+const insertLedger: Statement = (parameter) => LEDGER.insert(parameter);
+const insertHistory: Statement = (parameter) => HISTORY.insert(parameter);
+const insertNotices: Statement = (parameter) => `${NOTICES.insert(parameter)} on conflict (id) do nothing`;
+
+// Saving a card again renews it, and undoes its removal.
+const saveCards: Statement = (parameter) => `${CARDS.insert(parameter)} on conflict (id) do update set
+  (attempt_id, token, details, expiry_month, expiry_year, consent, consent_at, removed_at, due_at) =
+  (excluded.attempt_id, excluded.token, excluded.details, excluded.expiry_month, excluded.expiry_year, excluded.consent, excluded.consent_at, null, null)`;
+
+const holdShipments: Statement = (parameter) => `
+  update paidonce.notices t set status = case when x.held then 'withheld' else 'pending' end, lease = null, leased_until = null,
+    due_at = case when not x.held then ${timestamp("x.now")} end
+  from json_to_recordset(${parameter}) as x(id text, held boolean, now float8)
+  where t.stream = x.id and t.type = 'order.confirmed' and t.status = case when x.held then 'pending' else 'withheld' end`;
+
+const retryEvents: Statement = (parameter) => `
+  update paidonce.events t set status = 'received', finished_at = null, due_at = ${timestamp("x.now")}
+  from json_to_recordset(${parameter}) as x(id bigint, now float8) where t.id = x.id and t.status = 'failed'`;
+
+const statements = new Map<string, string>();
+
+/** Collects what decisions changed, and writes it all in one statement. */
+export class Changes {
+  readonly ledger: LedgerRow[] = [];
+  /** Workers that will have rows due once this commits. */
+  readonly workers = new Set<string>();
+  readonly openedCases: CaseRow[] = [];
+  readonly #engine: Engine;
+  readonly #now: Instant;
+  readonly #rows = new Map<Statement, unknown[]>();
+
+  constructor(engine: Engine, now: Instant) {
+    this.#engine = engine;
+    this.#now = now;
+  }
+
+  /** Takes the ledger lines, notices and history of one decision. */
+  append({ book, added }: Decision<unknown>): void {
+    this.ledger.push(...added.ledger);
+    this.#add<LedgerRow>(insertLedger, ...added.ledger);
+    this.#add<HistoryRow>(insertHistory, ...added.history);
+    this.#add<CardRow>(saveCards, ...added.cards);
+    const notices = composeNotices(this.#engine, book, added.notices, this.#now);
+    this.#add<NoticeRow>(insertNotices, ...notices);
+    for (const { destination } of notices) this.workers.add(`notices:${destination}`);
+    for (const row of book.cases) {
+      if (added.notices.some(({ subjectId }) => subjectId === row.id)) this.openedCases.push(row);
+      // Money has moved, so what a failed event claimed may be true by now.
+      const mayHold = added.ledger.length > 0 && row.kind === "event_failed" && row.status === "open";
+      if (mayHold) this.#add(retryEvents, { id: row.evidence.eventId, now: this.#now });
+    }
+  }
+
+  /** Takes the rows that differ between a book as it was loaded and as it now stands. */
+  compare(before: Book, after: Book): void {
+    if (before.order && after.order) this.#compareOrders(before.order, after.order);
+    this.#compareRows(PARTS.attempts, before.attempts, after.attempts, "attempts");
+    this.#compareRows(PARTS.payments, before.payments, after.payments, "payments");
+    this.#compareRows(PARTS.refunds, before.refunds, after.refunds);
+    this.#compareRows(PARTS.disputes, before.disputes, after.disputes);
+    this.#compareRows(PARTS.operations, before.operations, after.operations, "operations");
+    this.#compareRows(PARTS.cases, before.cases, after.cases);
+  }
+
+  async write(tx: Sql): Promise<void> {
+    const parts = ALL_STATEMENTS.flatMap((statement, index) =>
+      this.#rows.has(statement) ? [{ statement, index }] : [],
+    );
+    if (parts.length === 0) return;
+    const key = parts.map(({ index }) => index).join();
+    const orders = this.#rows.get(updateOrders)?.length ?? 0;
+    let text = statements.get(key);
+    if (!text) {
+      const steps = parts.map(({ statement, index }, place) => `step${index} as (${statement(`$${place + 1}`)})`);
+      text = `with ${steps.join(",\n")} select ${orders > 0 ? "(select count(*) from step0)" : "0"} as orders`;
+      statements.set(key, text);
+    }
+    const [written] = await tx.query<{ orders: number }>(
+      text,
+      parts.map(({ statement }) => toJson(this.#rows.get(statement))),
+    );
+    if (written?.orders !== orders) throw new Error("An order changed while it was locked.");
+  }
+
+  #compareOrders(before: OrderRow, after: OrderRow): void {
+    if (!ORDERS.differs(before, after)) return;
+    this.#add(updateOrders, Object.assign(ORDERS.changes(after), { wasRevision: before.revision }));
+    if (after.dueAt !== null && after.dueAt <= this.#now) this.workers.add("orders");
+    if (before.shipmentHeld !== after.shipmentHeld)
+      this.#add(holdShipments, { id: after.id, held: after.shipmentHeld, now: this.#now });
+  }
+
+  #compareRows<Row extends { id: string; dueAt?: Instant | null; accountId?: number | null }>(
+    { table, insert, update }: Part<Row>,
+    before: Row[],
+    after: Row[],
+    worker?: string,
+  ): void {
+    // Rules only ever add rows at the end.
+    after.forEach((row, index) => {
+      const old = before[index];
+      if (old && !table.differs(old, row)) return;
+      if (old) this.#add(update, table.changes(row));
+      else this.#add(insert, row);
+      if (worker && (row.dueAt ?? Infinity) <= this.#now)
+        this.workers.add(accountWorkerName(worker, row.accountId ?? null));
+    });
+  }
+
+  #add<Row>(statement: Statement, ...rows: Row[]): void {
+    if (rows.length === 0) return;
+    const waiting = this.#rows.get(statement);
+    if (waiting) waiting.push(...rows);
+    else this.#rows.set(statement, rows);
+  }
+}
+
+const ALL_STATEMENTS: Statement[] = [
+  updateOrders,
+  ...Object.values(PARTS).flatMap(({ insert, update }) => [insert, update]),
+  insertLedger,
+  insertHistory,
+  insertNotices,
+  saveCards,
+  holdShipments,
+  retryEvents,
+];

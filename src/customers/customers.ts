@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { type StartedAttempt, startAttempt } from "../attempts/start.ts";
+import { CARDS } from "../books/tables.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { Money } from "../money/amounts.ts";
+import { insertOrder } from "../orders/create.ts";
+import { validate } from "../platform/errors.ts";
+import { emailAddress, id, idempotencyKey, text } from "../platform/input.ts";
+import { isoTime } from "../platform/time.ts";
+import { currencyCode, httpUrl } from "../providers/settings.ts";
+import type { Mode } from "../providers/snapshot.ts";
+import type { CardRow } from "../rules/book.ts";
+import { orderOf } from "../rules/draft.ts";
+
+/** A saved card. We hold the provider's token for it, and never its number. */
+export interface Card {
+  id: string;
+  account: string;
+  brand: string | null;
+  last4: string | null;
+  expiryMonth: number | null;
+  expiryYear: number | null;
+  /** What the buyer agreed to, and when. */
+  consent: { text: string; at: string };
+}
+
+/** All that is kept under one of the shop's customer ids. An id that was never used has nothing. */
+export interface Customer {
+  id: string;
+  cards: Card[];
+  balances: (Money & { mode: Mode })[];
+}
+
+export async function getCustomer(engine: Engine, customerId: string): Promise<Customer> {
+  const { db, accounts } = engine;
+  validate(id, customerId);
+  const cards = await db.query<CardRow>(
+    `select ${CARDS.fields} from paidonce.cards where customer_id = $1 and removed_at is null order by position`,
+    [customerId],
+  );
+  const balances = await db.query<Customer["balances"][number]>(
+    'select amount_minor as "amountMinor", currency, mode from paidonce.balances where customer_id = $1 order by mode, currency',
+    [customerId],
+  );
+  return {
+    id: customerId,
+    cards: cards.map(({ id, accountId, brand, last4, expiryMonth, expiryYear, consent, consentAt }) => ({
+      id,
+      account: accounts.nameOf(accountId),
+      brand,
+      last4,
+      expiryMonth,
+      expiryYear,
+      consent: { text: consent, at: isoTime(consentAt) },
+    })),
+    balances,
+  };
+}
+
+export const cardSetupInput = z.strictObject({
+  key: idempotencyKey.max(240),
+  account: id,
+  /** The currency that the card will be charged in. */
+  currency: currencyCode,
+  email: emailAddress.optional(),
+  /** The words that the buyer agreed to. */
+  consent: text(1000).optional(),
+  kind: z.enum(["hosted", "widget"]).optional(),
+  returnUrl: text(2000).pipe(httpUrl).optional(),
+});
+
+/** Saves a card without a payment. It is an order that owes nothing, so it takes the same path as any other. */
+export async function startCardSetup(
+  engine: Engine,
+  customerId: string,
+  input: z.input<typeof cardSetupInput>,
+): Promise<StartedAttempt> {
+  const { key, account, currency, email, consent, kind, returnUrl } = validate(cardSetupInput, input);
+  const book = await insertOrder(engine, {
+    key: `card setup ${key}`,
+    kind: "card_setup",
+    mode: engine.accounts.named(account).mode,
+    amountMinor: 0,
+    currency,
+    customer: { id: validate(id, customerId), email },
+    description: "Save a card",
+    returnUrl,
+  });
+  return startAttempt(engine, orderOf(book).id, { account, kind, consent, saveCard: true });
+}

@@ -1,0 +1,37 @@
+import type { Accounts } from "../accounts/accounts.ts";
+import type { Database } from "../database/database.ts";
+import type { Logger } from "../platform/log.ts";
+import type { Network } from "../platform/network.ts";
+import type { Random } from "../platform/random.ts";
+import type { Clock } from "../platform/time.ts";
+import type { Ids } from "../rules/ids.ts";
+import type { Links } from "./links.ts";
+import type { Settings } from "./options.ts";
+
+/** What every part of the engine is given. It holds nothing that a restart would lose. */
+export interface Engine {
+  db: Database;
+  clock: Clock;
+  random: Random;
+  network: Network;
+  log: Logger;
+  settings: Settings;
+  ids: Ids;
+  links: Links;
+  accounts: Accounts;
+  /** Hints that the named worker has something to do. Work is found without it too, a second later. */
+  wake(worker: string): void;
+}
+
+/** Lets a module keep one batcher, cache or limiter for each engine or account. */
+export function oneEach<Owner extends object, Value>(create: (owner: Owner) => Value): (owner: Owner) => Value {
+  const values = new WeakMap<Owner, Value>();
+  return (owner) => {
+    let value = values.get(owner);
+    if (value === undefined) {
+      value = create(owner);
+      values.set(owner, value);
+    }
+    return value;
+  };
+}

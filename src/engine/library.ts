@@ -1,0 +1,197 @@
+import type { z } from "zod";
+import { type AccountHealth, listAccounts } from "../accounts/health.ts";
+import { promptLookUp } from "../attempts/prompt.ts";
+import { type AttemptInput, type StartedAttempt, startAttempt } from "../attempts/start.ts";
+import type { Capture, Case, Order, Payment, Refund } from "../books/views.ts";
+import { type casesQuery, getCase, listCases } from "../cases/list.ts";
+import { type RemedyInput, resolveCase } from "../cases/resolve.ts";
+import { removeCard } from "../customers/cards.ts";
+import { type Customer, type cardSetupInput, getCustomer, startCardSetup } from "../customers/customers.ts";
+import type { Transaction } from "../database/database.ts";
+import type { Page } from "../database/pages.ts";
+import {
+  type eventsQuery,
+  type GatewayEvent,
+  getEvent,
+  listEvents,
+  replayEvent,
+  requeueFailedEvents,
+} from "../gateway-log/events.ts";
+import { listNotices, type Notice, type noticesQuery, resendNotice } from "../notices/list.ts";
+import type { Acting } from "../operations/command.ts";
+import { createOrder, type OrderInput } from "../orders/create.ts";
+import {
+  type cancelInput,
+  cancelOrder,
+  type captureInput,
+  captureOrder,
+  type confirmInput,
+  confirmOrder,
+  releaseOrder,
+} from "../orders/decisions.ts";
+import { getOrder, listOrders, type ordersQuery } from "../orders/read.ts";
+import { orderTimeline, type TimelineEntry } from "../orders/timeline.ts";
+import { type PaymentInput, recordPayment, type reversalInput, reversePayment } from "../payments/attested.ts";
+import { getPayment } from "../payments/read.ts";
+import { createRefund, getRefund, type RefundInput } from "../payments/refunds.ts";
+import { SECOND } from "../platform/time.ts";
+import { isPaused, pause, resume } from "../recovery/pause.ts";
+import { type ReconcileInput, reconcile } from "../recovery/reconcile.ts";
+import { listReconciliations, type Reconciliation, type reconciliationsQuery } from "../recovery/reconciliations.ts";
+import { makeAllDue } from "../recovery/sweeper.ts";
+import type { Engine } from "./engine.ts";
+import { drain } from "./runner.ts";
+import type { Worker } from "./worker.ts";
+import { workersOf } from "./workers.ts";
+
+/** Every call that the HTTP API has. Each throws a `PaidonceError` for an expected failure. */
+export interface Library {
+  orders: {
+    /** The same key gives the same order. With `transaction`, it commits or rolls back with the caller's own rows. */
+    create(input: OrderInput, options?: { transaction?: Transaction }): Promise<Order>;
+    get(id: string): Promise<Order>;
+    list(query?: z.input<typeof ordersQuery>): Promise<Page<Order>>;
+    /** Asks the provider about its open attempts now, as a buyer's return does, and gives the order. */
+    refresh(id: string): Promise<Order>;
+    /** Refused once it is paid. Open checkouts are closed, and reservations released. */
+    cancel(id: string, input?: z.input<typeof cancelInput>, by?: Acting): Promise<Order>;
+    /** Says "ship". Refused for an order that isn't covered, unless `terms` are named. */
+    confirm(id: string, input?: z.input<typeof confirmInput>, by?: Acting): Promise<Order>;
+    /** Bills an invoice from the order's reservation. The rest is released unless `final` is false. */
+    capture(id: string, input: z.input<typeof captureInput>, by?: Acting): Promise<Capture>;
+    /** Lets go of whatever is still reserved. */
+    release(id: string, by?: Acting): Promise<Order>;
+    /** All that happened to it, oldest first. */
+    timeline(id: string): Promise<TimelineEntry[]>;
+  };
+  attempts: {
+    /** Gives the order's payable checkout, making one if need be. With `cardId` it charges that saved card. */
+    create(orderId: string, input?: AttemptInput, by?: Acting): Promise<StartedAttempt>;
+  };
+  payments: {
+    get(id: string): Promise<Payment>;
+    /** Records bank or cash money on an operator's word, or spends the customer's balance. Once for each reference. */
+    record(orderId: string, input: PaymentInput, by?: Acting): Promise<Payment>;
+    /** Corrects a bank or cash payment that was recorded by mistake. */
+    reverse(id: string, input: z.input<typeof reversalInput>, by?: Acting): Promise<Payment>;
+  };
+  refunds: {
+    /** The same key gives the same refund. It is sent at once if it can be, and otherwise stays `pending` until it is. */
+    create(input: RefundInput, by?: Acting): Promise<Refund>;
+    get(id: string): Promise<Refund>;
+  };
+  customers: {
+    get(id: string): Promise<Customer>;
+    /** Saves a card without a payment. Send the buyer to the attempt's `url`. */
+    saveCard(id: string, input: z.input<typeof cardSetupInput>): Promise<StartedAttempt>;
+    removeCard(id: string, cardId: string): Promise<void>;
+  };
+  events: {
+    list(query?: z.input<typeof eventsQuery>): Promise<Page<GatewayEvent>>;
+    get(id: string): Promise<GatewayEvent & { body: string | null }>;
+    /** Looks it up and settles it again, which is harmless to repeat. */
+    replay(id: string): Promise<GatewayEvent>;
+    /** Replays every failed event, and tells how many there were. */
+    replayFailed(): Promise<{ replayed: number }>;
+  };
+  notices: {
+    list(query?: z.input<typeof noticesQuery>): Promise<Page<Notice>>;
+    /** Sends a parked or failing notice now, under the same id. */
+    resend(id: string): Promise<Notice>;
+  };
+  cases: {
+    list(query?: z.input<typeof casesQuery>): Promise<Page<Case>>;
+    get(id: string): Promise<Case>;
+    /** Applies one of the case's remedies. */
+    resolve(id: string, input: RemedyInput, by?: Acting): Promise<Case>;
+  };
+  accounts: { list(): Promise<AccountHealth[]> };
+  reconciliations: { list(query?: z.input<typeof reconciliationsQuery>): Promise<Page<Reconciliation>> };
+  /** Compares our books with the providers', repairs what it can, and opens cases for the rest. */
+  reconcile(input?: ReconcileInput): Promise<Reconciliation[]>;
+  /** Does the look-ups that are due, and all that follows from them. With `all`, every unfinished attempt is due. */
+  sweep(options?: { all?: boolean }): Promise<{ worked: number }>;
+  /** Does all work that is due, for a host with no resident process. It starts nothing new after `budgetMs` (50 s). */
+  runOnce(options?: { budgetMs?: number }): Promise<{ worked: number }>;
+  /** The workers one by one, for a host that schedules them apart. */
+  workers(): Promise<Worker[]>;
+  /** Stops money calls and notices from leaving, in every process. It is the first step after a restore. */
+  pause(): Promise<void>;
+  /** Refused until every account has been reconciled since the pause, unless forced. */
+  resume(options?: { force?: boolean }): Promise<void>;
+  isPaused(): Promise<boolean>;
+}
+
+/** Fits inside the one minute that cron and most serverless hosts allow. */
+const RUN_ONCE_BUDGET_MS = 50 * SECOND;
+
+export function createLibrary(ready: () => Promise<Engine>): Library {
+  const call =
+    <Args extends unknown[], Result>(action: (engine: Engine, ...args: Args) => Promise<Result> | Result) =>
+    async (...args: Args): Promise<Result> =>
+      action(await ready(), ...args);
+
+  return {
+    orders: {
+      create: call(createOrder),
+      get: call(getOrder),
+      list: call(listOrders),
+      refresh: call(refreshOrder),
+      cancel: call(cancelOrder),
+      confirm: call(confirmOrder),
+      capture: call(captureOrder),
+      release: call(releaseOrder),
+      timeline: call(orderTimeline),
+    },
+    attempts: { create: call(startAttempt) },
+    payments: { get: call(getPayment), record: call(recordPayment), reverse: call(reversePayment) },
+    refunds: { create: call(createRefund), get: call(getRefund) },
+    customers: { get: call(getCustomer), saveCard: call(startCardSetup), removeCard: call(removeCard) },
+    events: {
+      list: call(listEvents),
+      get: call(getEvent),
+      replay: call(replayEvent),
+      replayFailed: call(replayFailed),
+    },
+    notices: { list: call(listNotices), resend: call(resendNotice) },
+    cases: { list: call(listCases), get: call(getCase), resolve: call(resolveCase) },
+    accounts: { list: call(listAccounts) },
+    reconciliations: { list: call(listReconciliations) },
+    reconcile: call(reconcile),
+    sweep: call(sweep),
+    runOnce: call(runOnce),
+    workers: call(workersOf),
+    pause: call(pause),
+    resume: call(resume),
+    isPaused: call(isPaused),
+  };
+}
+
+async function refreshOrder(engine: Engine, id: string): Promise<Order> {
+  await promptLookUp(engine, (await getOrder(engine, id)).id);
+  return getOrder(engine, id);
+}
+
+async function runOnce(engine: Engine, { budgetMs = RUN_ONCE_BUDGET_MS } = {}): Promise<{ worked: number }> {
+  return { worked: await drain(engine, workersOf(engine), budgetMs) };
+}
+
+/** All but the daily reconciliation, which is a command of its own. */
+function drainPromptWork(engine: Engine): Promise<number> {
+  return drain(
+    engine,
+    workersOf(engine).filter(({ name }) => !name.startsWith("reconcile:")),
+    Infinity,
+  );
+}
+
+async function sweep(engine: Engine, { all = false } = {}): Promise<{ worked: number }> {
+  if (all) await makeAllDue(engine);
+  return { worked: await drainPromptWork(engine) };
+}
+
+async function replayFailed(engine: Engine): Promise<{ replayed: number }> {
+  const replayed = await requeueFailedEvents(engine);
+  if (replayed > 0) await drainPromptWork(engine);
+  return { replayed };
+}

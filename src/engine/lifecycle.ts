@@ -1,0 +1,57 @@
+import { Database } from "../database/database.ts";
+import { createLogger } from "../platform/log.ts";
+import { systemNetwork } from "../platform/network.ts";
+import { systemRandom } from "../platform/random.ts";
+import { systemClock } from "../platform/time.ts";
+import type { Engine } from "./engine.ts";
+import { hintSender } from "./hints.ts";
+import { openEngine, type Platform } from "./open.ts";
+import type { Settings } from "./options.ts";
+import { type Runner, startRunner } from "./runner.ts";
+import { workersOf } from "./workers.ts";
+
+export interface Lifecycle {
+  platform: Platform;
+  /** Opens the engine on first use. After a failure the next call tries again. */
+  ready(): Promise<Engine>;
+  start(options?: { workers?: boolean }): Promise<void>;
+  stop(): Promise<void>;
+}
+
+export function createLifecycle(settings: Settings): Lifecycle {
+  const {
+    logger: log = createLogger(),
+    clock = systemClock,
+    random = systemRandom,
+    network = systemNetwork,
+  } = settings;
+  const db = new Database(settings.database, log);
+  const hints = hintSender(db);
+  let runner: Runner | undefined;
+  let opening: Promise<Engine> | undefined;
+  const wake = (worker: string): void => (runner ? runner.wake(worker) : hints.send(worker));
+  const platform = { db, clock, random, network, log, settings, wake };
+
+  const ready = (): Promise<Engine> => {
+    opening ??= openEngine(platform).catch((error) => {
+      opening = undefined;
+      throw error;
+    });
+    return opening;
+  };
+  return {
+    platform,
+    ready,
+    async start({ workers = true } = {}) {
+      const engine = await ready();
+      if (workers) runner ??= startRunner(engine, workersOf(engine));
+    },
+    async stop() {
+      await opening?.catch(() => {});
+      await runner?.stop();
+      runner = undefined;
+      await hints.flushed();
+      await db.close();
+    },
+  };
+}

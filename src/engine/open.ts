@@ -1,0 +1,55 @@
+import { registerAccounts } from "../accounts/register.ts";
+import type { Database } from "../database/database.ts";
+import { migrate, pendingMigrations } from "../database/migrate.ts";
+import { timestamp } from "../database/table.ts";
+import { required } from "../platform/collections.ts";
+import { PaidonceError } from "../platform/errors.ts";
+import { Ids } from "../rules/ids.ts";
+import type { Engine } from "./engine.ts";
+import { Links } from "./links.ts";
+import type { Settings } from "./options.ts";
+
+/** What exists before the database has been reached. */
+export type Platform = Omit<Engine, "ids" | "links" | "accounts">;
+
+/** Checks the database, brings it up to date, and finds this installation and its accounts in it. */
+export async function openEngine(platform: Platform): Promise<Engine> {
+  const { db, settings, clock, random } = platform;
+  await checkServer(db, settings);
+  if (settings.migrate) await migrate(db);
+  else if ((await db.snapshot(pendingMigrations)).length > 0) {
+    throw new PaidonceError("invalid_config", "The database's schema is out of date. Run `paidonce migrate`.");
+  }
+  await db.query(
+    `insert into paidonce.installation (prefix, secret, created_at) values ($1, $2, ${timestamp("$3")}) on conflict do nothing`,
+    [`po${random(8)}`, random(64), clock.now()],
+  );
+  const [row] = await db.query<{ prefix: string; secret: string }>("select prefix, secret from paidonce.installation");
+  const { prefix, secret } = required(row, "the installation");
+  const ids = new Ids(prefix, secret);
+  return {
+    ...platform,
+    ids,
+    links: new Links(settings.publicUrl, secret),
+    accounts: await registerAccounts(platform, ids),
+  };
+}
+
+const SERVER_VERSION_MIN = 150000;
+
+async function checkServer(db: Database, { accounts }: Settings): Promise<void> {
+  const [row] = await db.query<{ version: number; fsync: string; encoding: string }>(
+    `select current_setting('server_version_num')::int as version, current_setting('fsync') as fsync,
+       current_setting('server_encoding') as encoding`,
+  );
+  const { version, fsync, encoding } = required(row, "the server's settings");
+  const live = Object.keys(accounts).find((name) => accounts[name]?.mode === "live");
+  let problem: string | undefined;
+  if (version < SERVER_VERSION_MIN) problem = "paidonce needs PostgreSQL 15 or later. Upgrade the server.";
+  else if (encoding !== "UTF8")
+    problem = `The database's encoding is ${encoding}, which can't hold every name. Create it as UTF8.`;
+  else if (live && fsync !== "on") {
+    problem = `The account "${live}" is live, but the database has fsync off, so a power cut could lose payments. Turn fsync on.`;
+  }
+  if (problem) throw new PaidonceError("invalid_config", problem);
+}

@@ -1,0 +1,124 @@
+import type pg from "pg";
+import { z } from "zod";
+import type { Order } from "../books/views.ts";
+import type { NoticeHandlers } from "../notices/notice.ts";
+import { emailAddress, text } from "../platform/input.ts";
+import type { Logger } from "../platform/log.ts";
+import type { Network } from "../platform/network.ts";
+import type { Random } from "../platform/random.ts";
+import type { Clock } from "../platform/time.ts";
+import type { Adapter } from "../providers/adapter.ts";
+import { baseUrl, httpUrl, rotatingSecret } from "../providers/settings.ts";
+import { NOTICE_TYPES } from "../rules/draft.ts";
+
+/**
+ * The shop's stock and fulfilment check. It may run more than once for an order, and is tried again if it throws.
+ * A refusal opens a case that offers a refund.
+ */
+export type ConfirmCheck = (order: Order) => Promise<true | { refuse: string }> | true | { refuse: string };
+
+/** What buyers are told about the shop. */
+export interface Shop {
+  name?: string;
+  supportEmail?: string;
+  supportUrl?: string;
+}
+
+/** The settings of `createPayments`. A JSON config has those that are data. */
+export interface PaymentsOptions {
+  /** A PostgreSQL URL, or the app's own `pg` Pool. Everything is kept in the schema `paidonce`. */
+  database: string | pg.Pool | undefined;
+  /** Where buyers and providers reach the handler, such as `https://shop.example/payments`. */
+  publicUrl: string;
+  /** Merchant accounts by name. The name is in the account's webhook address, and may change without losing history. */
+  accounts: Record<string, Adapter>;
+  /** Handlers for notices. One that throws is called again with the same notice id. */
+  on?: NoticeHandlers;
+  /** Posts every notice as a Standard Webhook. While rotating the secret, give both and each signs. */
+  notify?: { url: string; secret: string | string[] };
+  /**
+   * What stands between `paid` and `confirmed`. The default, `automatic`, is nothing. With `manual` an order waits for
+   * `orders.confirm`. An order keeps the way that was set when it was created.
+   */
+  confirm?: "automatic" | "manual" | ConfirmCheck;
+  /** Bearer keys for `/v1` and `/metrics`, which are closed without one. */
+  apiKeys?: string[];
+  shop?: Shop;
+  /** How long a checkout stays payable. The default is 60. Shorter hurries buyers; longer costs more look-ups. */
+  checkoutMinutes?: number;
+  /** The default is true. Without the daily run, only `paidonce reconcile` finds what both webhook and sweeper missed. */
+  reconcileDaily?: boolean;
+  /** The default is true. Set it to false where only `paidonce migrate` may change the schema. */
+  migrate?: boolean;
+  /** The default writes warnings and errors to standard error, as JSON lines. */
+  logger?: Logger;
+  /** For tests: see `paidonce/testing`. */
+  clock?: Clock;
+  /** For tests. */
+  random?: Random;
+  /** For tests. */
+  network?: Network;
+}
+
+function having<Value>(method: string, message: string): z.ZodType<Value> {
+  return z.custom<Value>((value) => typeof (value as Record<string, unknown> | null)?.[method] === "function", message);
+}
+
+function callable<Value>(): z.ZodType<Value> {
+  return z.custom<Value>((value) => typeof value === "function", "must be a function");
+}
+
+const DATABASE_HINT = "must be a PostgreSQL URL such as postgres://user@host/shop, or a pg Pool (is DATABASE_URL set?)";
+
+const noticeSecret = z
+  .string()
+  .regex(
+    /^(whsec_)?[A-Za-z0-9+/]{16,}={0,2}$/,
+    "must be whsec_ and then base64: make one with `openssl rand -base64 32`",
+  );
+
+export const optionsSchema = z.strictObject({
+  database: z.union(
+    [z.string().regex(/^(postgres(ql)?|socket):/, DATABASE_HINT), having<pg.Pool>("connect", DATABASE_HINT)],
+    {
+      error: DATABASE_HINT,
+    },
+  ),
+  publicUrl: baseUrl.refine((url) => !/[?#]/.test(url), "must have no query or fragment"),
+  accounts: z.record(
+    z.string().regex(/^[A-Za-z0-9][\w-]{0,39}$/),
+    having<Adapter>("lookUp", "must be made by a provider's function, imported from its own entry point"),
+    {
+      error: ({ code }) =>
+        code === "invalid_key" ? "an account's name is up to 40 letters, digits, - and _" : undefined,
+    },
+  ),
+  on: z.partialRecord(z.enum(NOTICE_TYPES), callable<unknown>().optional()).optional() as z.ZodType<
+    NoticeHandlers | undefined
+  >,
+  notify: z.strictObject({ url: httpUrl, secret: rotatingSecret(noticeSecret) }).optional(),
+  confirm: z
+    .union([z.enum(["automatic", "manual"]), callable<ConfirmCheck>()], {
+      error: 'must be "automatic", "manual" or a function',
+    })
+    .default("automatic"),
+  apiKeys: z
+    .array(z.string().regex(/^\S+$/, "must be a key with no spaces: make one with `openssl rand -hex 24`"))
+    .default([]),
+  shop: z
+    .strictObject({ name: text(100).optional(), supportEmail: emailAddress.optional(), supportUrl: httpUrl.optional() })
+    .default({}),
+  checkoutMinutes: z
+    .int()
+    .min(1)
+    .max(23 * 60)
+    .default(60),
+  reconcileDaily: z.boolean().default(true),
+  migrate: z.boolean().default(true),
+  logger: having<Logger>("warn", "must be a logger such as pino's").optional(),
+  clock: having<Clock>("now", "must have now() and sleep()").optional(),
+  random: callable<Random>().optional(),
+  network: callable<Network>().optional(),
+});
+
+export type Settings = z.output<typeof optionsSchema>;

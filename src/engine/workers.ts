@@ -1,0 +1,28 @@
+import { cardWorker } from "../customers/cards.ts";
+import { eventWorker } from "../gateway-log/work.ts";
+import { noticeWorker } from "../notices/deliver.ts";
+import { shopDestination } from "../notices/shop.ts";
+import { operationWorker } from "../operations/run.ts";
+import { orderWorker } from "../orders/work.ts";
+import { healthWorker, reconciliationWorker } from "../recovery/chores.ts";
+import { attemptWorker, paymentWorker } from "../recovery/sweeper.ts";
+import { type Engine, oneEach } from "./engine.ts";
+import type { QueueWorker } from "./worker.ts";
+
+/** Every kind of background work that this process can do. */
+export const workersOf = oneEach((engine: Engine): QueueWorker[] => {
+  const destinations = [shopDestination(engine)].filter((destination) => destination !== null);
+  return [
+    ...engine.accounts.all.flatMap((account) => [
+      eventWorker(engine, account),
+      attemptWorker(engine, account),
+      paymentWorker(engine, account),
+      operationWorker(engine, account),
+      healthWorker(engine, account),
+      ...(account.adapter.cards ? [cardWorker(engine, account)] : []),
+      ...(engine.settings.reconcileDaily ? [reconciliationWorker(engine, account)] : []),
+    ]),
+    orderWorker(engine),
+    ...destinations.map((destination) => noticeWorker(engine, destination)),
+  ];
+});

@@ -1,0 +1,237 @@
+import type { Account } from "../accounts/accounts.ts";
+import { clearCase, raiseCase } from "../cases/raise.ts";
+import { isDatabaseDown } from "../database/database.ts";
+import { Queue } from "../database/queue.ts";
+import { instant, timestamp } from "../database/table.ts";
+import { type Engine, oneEach } from "../engine/engine.ts";
+import { accountWorkerName, type QueueWorker, queueWorker } from "../engine/worker.ts";
+import { batcher } from "../platform/batcher.ts";
+import { allFinished, groupBy } from "../platform/collections.ts";
+import { messageOf } from "../platform/errors.ts";
+import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
+import { ProviderError } from "../providers/provider-error.ts";
+import type { Snapshot } from "../providers/snapshot.ts";
+import type { Book } from "../rules/book.ts";
+import { bearsOut } from "../rules/snapshots.ts";
+import { lookUp, readAhead } from "../settlement/look-up.ts";
+import { settle } from "../settlement/settle.ts";
+import { attemptOfSubject } from "../settlement/subjects.ts";
+import { type ClaimedEvent, doubted, finished, recordVerdicts, unanswered, type Verdict } from "./verdicts.ts";
+
+/** How long money waits for its attempt to turn up before it goes to suspense. */
+const PATIENCE_MS = 10 * MINUTE;
+
+const FIELDS = `t.type, t.message, t.repeat, ${instant("t.received_at")} as "receivedAt", ${instant("t.doubted_at")} as "doubtedAt",
+  ${attemptOfSubject("t.account_id", "t.message -> 'subject'")} as asked,
+  t.repeat and t.key_is_signed and t.tries = 1 and coalesce((
+    select original.status in ('ok', 'not_applicable') from paidonce.events original
+    where original.key = t.key and original.account_id = t.account_id and not original.repeat), false) as "provenRepeat"`;
+
+const QUEUE = new Queue<ClaimedEvent>({
+  table: "events",
+  idType: "bigint",
+  where: "t.account_id = $3",
+  fields: FIELDS,
+});
+const ONE = new Queue<ClaimedEvent>({ table: "events", idType: "bigint", where: "t.id = $3", fields: FIELDS });
+
+type Group = [ClaimedEvent, ...ClaimedEvent[]];
+
+const recorderOf = oneEach((engine: Engine) =>
+  batcher<Verdict[], void>({
+    sizeMax: 1000,
+    run: (verdicts) => recordVerdicts(engine.db, verdicts.flat()).then(() => []),
+  }),
+);
+
+export function eventWorker(engine: Engine, account: Account): QueueWorker {
+  let notedAt = 0;
+  return queueWorker(engine, {
+    name: accountWorkerName("events", account.id),
+    queue: QUEUE,
+    values: [account.id],
+    sizeMax: 1000,
+    batchesMax: 3,
+    async work(events) {
+      await workOn(engine, account, events);
+      const latest = Math.max(...events.map(({ receivedAt }) => receivedAt));
+      if (latest - notedAt < SECOND) return;
+      notedAt = latest;
+      await engine.db.query(
+        `update paidonce.accounts set last_webhook_at = greatest(last_webhook_at, ${timestamp("$2")}) where id = $1`,
+        [account.id, latest],
+      );
+    },
+  });
+}
+
+/** Works on one event now, unless a worker has it. */
+export async function workOnEvent(engine: Engine, account: Account, eventId: number): Promise<void> {
+  const events = await ONE.claim(engine.db, engine.clock.now(), 1, eventId);
+  if (events.length > 0) await ONE.holding(engine, events, () => workOn(engine, account, events));
+}
+
+async function workOn(engine: Engine, account: Account, events: ClaimedEvent[]): Promise<void> {
+  const lookedAt = engine.clock.now();
+  const plain: Promise<void>[] = [];
+  const toLookUp = events
+    .sort((a, b) => a.id - b.id)
+    .filter((event) => {
+      const verdict = verdictWithoutLookUp(account, event, lookedAt);
+      if (verdict) plain.push(conclude(engine, account, [event], [verdict]));
+      return !verdict;
+    });
+  // Events about one payment share a look-up. It starts after all of them arrived, because they are claimed already.
+  const groups = [...groupBy(toLookUp, subjectKey).values()];
+  const listable = groups.flatMap((group) => (needsThorough(group) ? [] : (group[0].asked ?? [])));
+  const lookingUp = readAhead(engine, account, { priority: "event" }, listable).then((listed) =>
+    allFinished(groups.map((group) => workOnGroup(engine, account, group, lookedAt, listed))),
+  );
+  await allFinished<unknown>([...plain, lookingUp]);
+}
+
+function verdictWithoutLookUp(account: Account, event: ClaimedEvent, now: Instant): Verdict | null {
+  const { subject, mode, problem } = event.message;
+  if (problem) return finished(event, event.repeat ? "duplicated" : "failed", now, { detail: problem });
+  if (!subject) return finished(event, "not_applicable", now, { detail: "It is about nothing that we follow." });
+  if (mode && mode !== account.mode) {
+    return finished(event, "not_applicable", now, {
+      detail: `It is a ${mode} event, and the account is ${account.mode}.`,
+      orderId: undefined,
+    });
+  }
+  return event.provenRepeat ? finished(event, "duplicated", now) : null;
+}
+
+function subjectKey({ asked, message: { subject } }: ClaimedEvent): string {
+  const otherCheckout = subject?.checkoutId === asked?.checkoutId ? undefined : subject?.checkoutId;
+  return `${subject?.attemptId ?? asked?.id} ${otherCheckout} ${subject?.paymentReference}`;
+}
+
+function needsThorough(events: Group): boolean {
+  return events.some(({ message: { claim } }) => claim !== undefined && claim.kind !== "payment");
+}
+
+/** A listed snapshot serves only if it shows the money that every one of the events is about. */
+function fromList(events: Group, listed: Map<string, Snapshot>): Snapshot | undefined {
+  const [{ asked, message }] = events;
+  const snapshot = asked && !needsThorough(events) ? listed.get(asked.id) : undefined;
+  const wanted = message.subject?.paymentReference;
+  return snapshot?.payments.some(({ reference }) => reference === (wanted ?? reference)) ? snapshot : undefined;
+}
+
+async function workOnGroup(
+  engine: Engine,
+  account: Account,
+  events: Group,
+  lookedAt: Instant,
+  listed: Map<string, Snapshot>,
+): Promise<void> {
+  const { clock } = engine;
+  const [{ id: eventId, lease: stamp, asked, message }] = events;
+  const subject = message.subject ?? {};
+  let verdicts: Verdict[];
+  let written = false;
+  try {
+    const deliveries = (): Promise<Buffer[]> => bodiesOf(engine, events);
+    const snapshot =
+      fromList(events, listed) ??
+      (await lookUp(engine, account, {
+        subject,
+        asked,
+        deliveries,
+        thorough: needsThorough(events),
+        priority: "event",
+      }));
+    const judge = (book: Book): Verdict[] =>
+      events.map((event) =>
+        bearsOut(book, snapshot, event.message.claim)
+          ? finished(event, "ok", clock.now(), { orderId: book.order?.id, lookedUpAt: lookedAt })
+          : doubted(event, "The provider's API does not show what the event says.", clock.now()),
+      );
+    // A failure is written after its case, so that no failed event is ever without one.
+    const rows = (book: Book): Verdict[] => {
+      written = true;
+      return judge(book).filter(({ status }) => status !== "failed");
+    };
+    const patient = events.every(({ doubtedAt }) => doubtedAt === null || lookedAt - doubtedAt < PATIENCE_MS);
+    const cause = { cause: "event", eventId } as const;
+    const settled = await settle(engine, {
+      account,
+      snapshot,
+      asked,
+      stamp,
+      lookedAt,
+      cause,
+      patient,
+      witness: { rows, write: recordVerdicts },
+    });
+    const now = clock.now();
+    const someoneElses =
+      snapshot !== null || (subject.attemptId !== undefined && !engine.ids.isOurs(subject.attemptId));
+    if (settled.outcome === "settled") verdicts = judge(settled.book);
+    else if (settled.outcome === "attempt_unknown")
+      verdicts = events.map((event) => doubted(event, "Its attempt is not in the database yet.", now));
+    else {
+      // An event that claims no money, about something that the provider doesn't know, is not worth a person's time.
+      const dismissed = (event: ClaimedEvent): boolean =>
+        someoneElses || (!event.message.claim && subject.attemptId === undefined);
+      const more = { detail: settled.why, lookedUpAt: lookedAt, orderId: undefined };
+      verdicts = events.map((event) =>
+        dismissed(event) ? finished(event, "not_applicable", now, more) : doubted(event, settled.why, now),
+      );
+    }
+  } catch (error) {
+    if (isDatabaseDown(error)) throw error;
+    written = false;
+    const asking = error instanceof ProviderError && error.kind !== "rejected";
+    if (!(asking && error.kind === "throttled")) {
+      engine.log.warn(
+        { eventId, orderId: asked?.orderId, account: account.name, error: messageOf(error) },
+        "an event will be tried again",
+      );
+    }
+    verdicts = events.map((event) =>
+      asking ? unanswered(event, error, clock.now()) : doubted(event, messageOf(error), clock.now()),
+    );
+  }
+  await conclude(engine, account, events, verdicts, written);
+}
+
+/** Opens and closes the events' cases, and records whichever verdicts the settling transaction has not. */
+async function conclude(
+  engine: Engine,
+  account: Account,
+  events: ClaimedEvent[],
+  verdicts: Verdict[],
+  written = false,
+): Promise<void> {
+  for (const [index, { id, type, doubtedAt, repeat, asked }] of events.entries()) {
+    const { status, detail = null } = verdicts[index] ?? {};
+    const problem = { kind: "event_failed", about: String(id) } as const;
+    // Its original has the case, and one problem makes one case.
+    if (status === "failed" && !repeat) {
+      const summary = `A ${type} event could not be applied: ${detail}`;
+      await raiseCase(engine, {
+        ...problem,
+        summary,
+        orderId: asked?.orderId,
+        accountId: account.id,
+        evidence: { eventId: String(id), type, detail },
+      });
+    } else if (status !== "received" && status !== "failed" && doubtedAt !== null) await clearCase(engine, problem);
+  }
+  const unwritten = verdicts.flatMap((verdict, index): Verdict[] => {
+    if (verdict.status !== "failed") return written ? [] : [verdict];
+    return [events[index]?.repeat ? { ...verdict, status: "duplicated" } : verdict];
+  });
+  if (unwritten.length > 0) await recorderOf(engine)(unwritten);
+}
+
+async function bodiesOf({ db }: Engine, events: ClaimedEvent[]): Promise<Buffer[]> {
+  const rows = await db.query<{ body: Buffer }>(
+    "select body from paidonce.event_bodies where event_id = any($1) order by event_id",
+    [events.map(({ id }) => id)],
+  );
+  return rows.map(({ body }) => body);
+}

@@ -1,0 +1,147 @@
+import pLimit from "p-limit";
+import { changeBook } from "../books/change.ts";
+import { raiseCase } from "../cases/raise.ts";
+import { backOffMs, type Leased, NOT_PAUSED, Queue, TAKE_LEASE } from "../database/queue.ts";
+import { instant, timestamp, toJson } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type QueueWorker, queueWorker } from "../engine/worker.ts";
+import { batcher } from "../platform/batcher.ts";
+import { allFinished, groupBy } from "../platform/collections.ts";
+import { messageOf } from "../platform/errors.ts";
+import { DAY, HOUR, type Instant, SECOND } from "../platform/time.ts";
+import { holdShipmentIfUncovered } from "../rules/order-status.ts";
+
+export interface ClaimedNotice extends Leased {
+  id: string;
+  stream: string;
+  sequence: number;
+  type: string;
+  body: string;
+  createdAt: Instant;
+  /** The shop's handler has finished with it. */
+  handled: boolean;
+}
+
+/** Somewhere that notices go. `send` throws to have one tried again. */
+export interface Destination {
+  name: string;
+  concurrency: number;
+  send(notice: ClaimedNotice): Promise<void>;
+}
+
+/** A notice is parked only when both have passed, so that neither a bad hour nor our own downtime parks it. */
+const PARK_AFTER = { tries: 10, ms: DAY };
+
+const FIELDS = `t.stream, t.sequence, t.type, t.body, ${instant("t.created_at")} as "createdAt", t.handled_at is not null as handled`;
+
+/** Only the first pending notice of a stream is ever due. Those behind it come along under the same lease. */
+function withThoseBehind(claimSql: string): string {
+  return `
+    with first as (${claimSql}), behind as (
+      update paidonce.notices t set lease = first.lease, ${TAKE_LEASE}
+      from first where t.stream = first.stream and t.destination = $3 and t.sequence > first.sequence and t.status = 'pending'
+      returning t.id, t.lease, t.tries + 1 as tries, ${FIELDS})
+    select * from first union all select * from behind`;
+}
+
+const QUEUE = new Queue<ClaimedNotice>({
+  table: "notices",
+  where: `t.destination = $3 and ${NOT_PAUSED} and (t.sequence = 1 or not exists (
+    select from paidonce.notices earlier
+    where earlier.stream = t.stream and earlier.destination = t.destination and earlier.sequence < t.sequence and earlier.status = 'pending'))`,
+  fields: FIELDS,
+  around: withThoseBehind,
+});
+
+interface Result extends Leased {
+  status: "delivered" | "pending" | "parked";
+  handled: boolean;
+  error?: string;
+  retryAt?: Instant;
+}
+
+const RECORD = `
+  update paidonce.notices t set status = x.status, tries = x.tries, lease = null, leased_until = null,
+    last_error = coalesce(x.error, t.last_error), due_at = ${timestamp('x."retryAt"')},
+    handled_at = case when x.handled then coalesce(t.handled_at, ${timestamp("$2")}) end,
+    delivered_at = case when x.status = 'delivered' then ${timestamp("$2")} end
+  from json_to_recordset($1) as x(id text, lease bigint, tries integer, status text, handled boolean, error text, "retryAt" float8)
+  where t.id = x.id and t.lease = x.lease`;
+
+export function noticeWorker(engine: Engine, destination: Destination): QueueWorker {
+  const { db, clock, log } = engine;
+  const limit = pLimit(destination.concurrency);
+  const record = batcher<Result[], void>({
+    sizeMax: 1000,
+    run: (results) => db.query(RECORD, [toJson(results.flat()), clock.now()]),
+  });
+  const isShippable = batcher<string, boolean>({
+    sizeMax: 1000,
+    async run(orderIds) {
+      const rows = await db.query<{ id: string }>("select id from paidonce.orders where id = any($1) and shippable", [
+        orderIds,
+      ]);
+      const shippable = new Set(rows.map(({ id }) => id));
+      return orderIds.map((id) => shippable.has(id));
+    },
+  });
+
+  /** Money can leave between the decision to ship and the shop hearing of it. */
+  async function isHeldBack({ type, stream }: ClaimedNotice): Promise<boolean> {
+    if (type !== "order.confirmed" || (await isShippable(stream))) return false;
+    return (await changeBook(engine, { orderId: stream }, { cause: "engine" }, holdShipmentIfUncovered)).result;
+  }
+
+  async function sendOne(notice: ClaimedNotice): Promise<Result> {
+    const { id, lease, tries, type, stream } = notice;
+    try {
+      await destination.send(notice);
+      return { id, lease, tries, status: "delivered", handled: notice.handled };
+    } catch (thrown) {
+      const failure = { id, lease, tries, handled: notice.handled, error: messageOf(thrown).slice(0, 500) };
+      const orderId = stream === id ? null : stream;
+      log.warn({ noticeId: id, type, orderId, tries, error: failure.error }, "a notice could not be delivered");
+      if (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < PARK_AFTER.ms) {
+        return { ...failure, status: "pending", retryAt: clock.now() + backOffMs(tries, SECOND, HOUR) };
+      }
+      // A case about a notice about a case would never end.
+      if (type !== "case.opened") {
+        const summary = `The ${type} notice could not be delivered for a day, and is parked.`;
+        await raiseCase(engine, {
+          kind: "notice_parked",
+          about: id,
+          orderId,
+          summary,
+          evidence: { noticeId: id, error: failure.error },
+        });
+      }
+      return { ...failure, status: "parked" };
+    }
+  }
+
+  async function sendInSequence(notices: ClaimedNotice[]): Promise<Result[]> {
+    const results: Result[] = [];
+    let retryAt: Instant | undefined;
+    for (const notice of notices.sort((a, b) => a.sequence - b.sequence)) {
+      const { id, lease, tries, handled } = notice;
+      if (retryAt !== undefined) results.push({ id, lease, tries: tries - 1, status: "pending", handled, retryAt });
+      else if (!(await isHeldBack(notice))) {
+        const result = await sendOne(notice);
+        results.push(result);
+        retryAt = result.retryAt;
+      }
+    }
+    return results;
+  }
+
+  return queueWorker(engine, {
+    name: `notices:${destination.name}`,
+    queue: QUEUE,
+    values: [destination.name],
+    sizeMax: 250,
+    async work(notices) {
+      const streams = [...groupBy(notices, ({ stream }) => stream).values()];
+      await allFinished(streams.map(async (stream) => record(await limit(sendInSequence, stream))));
+    },
+  });
+}

@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { clearCase } from "../cases/raise.ts";
+import { listRows, type Page, pageQuery } from "../database/pages.ts";
+import { instant, timestamp } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { notFound, validate } from "../platform/errors.ts";
+import { id } from "../platform/input.ts";
+import { type Instant, isoTime } from "../platform/time.ts";
+
+const STATUSES = ["pending", "delivered", "parked", "withheld"] as const;
+
+/** A message to the shop, and how its delivery stands. */
+export interface Notice {
+  id: string;
+  type: string;
+  destination: string;
+  /** `withheld` is a ship notice whose order stopped being covered before it was delivered. */
+  status: (typeof STATUSES)[number];
+  orderId: string | null;
+  sequence: number;
+  data: Record<string, unknown>;
+  tries: number;
+  lastError: string | null;
+  createdAt: string;
+  deliveredAt: string | null;
+}
+
+export interface NoticeRecord extends Omit<Notice, "data" | "createdAt" | "deliveredAt"> {
+  body: string;
+  createdAt: Instant;
+  deliveredAt: Instant | null;
+}
+
+export const NOTICE_FIELDS = `id, type, destination, status, case when stream like 'ord\\_%' then stream end as "orderId", sequence, body, tries,
+  last_error as "lastError", ${instant("created_at")} as "createdAt", ${instant("delivered_at")} as "deliveredAt"`;
+
+function noticeView(row: NoticeRecord): Notice {
+  const { id, type, destination, status, orderId, sequence, tries, lastError } = row;
+  const times = { createdAt: isoTime(row.createdAt), deliveredAt: isoTime(row.deliveredAt) };
+  return {
+    id,
+    type,
+    destination,
+    status,
+    orderId,
+    sequence,
+    data: JSON.parse(row.body).data,
+    tries,
+    lastError,
+    ...times,
+  };
+}
+
+export const noticesQuery = z.strictObject({
+  ...pageQuery,
+  status: z.enum(STATUSES).optional(),
+  type: id.optional(),
+  orderId: id.optional(),
+});
+
+export async function listNotices(engine: Engine, query: z.input<typeof noticesQuery> = {}): Promise<Page<Notice>> {
+  const { status, type, orderId, ...page } = validate(noticesQuery, query);
+  const filters = { "status = ?": status, "type = ?": type, "stream = ?": orderId };
+  const { data, next } = await listRows<NoticeRecord>(engine.db, {
+    table: "notices",
+    fields: NOTICE_FIELDS,
+    filters,
+    ...page,
+  });
+  return { data: data.map(noticeView), next };
+}
+
+/** Sends a parked or failing notice now, under the same id. Any other is left as it is. */
+export async function resendNotice(engine: Engine, noticeId: string): Promise<Notice> {
+  await engine.db.query(
+    `update paidonce.notices set tries = case status when 'parked' then 0 else tries end, status = 'pending', due_at = ${timestamp("$2")}
+     where id = $1 and status in ('parked', 'pending')`,
+    [validate(id, noticeId), engine.clock.now()],
+  );
+  const [row] = await engine.db.query<NoticeRecord>(`select ${NOTICE_FIELDS} from paidonce.notices where id = $1`, [
+    noticeId,
+  ]);
+  if (!row) throw notFound("notice", noticeId);
+  await clearCase(engine, { kind: "notice_parked", about: noticeId });
+  engine.wake(`notices:${row.destination}`);
+  return noticeView(row);
+}

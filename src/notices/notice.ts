@@ -1,0 +1,105 @@
+import type { Attempt, Case, Dispute, Order, Payment, Refund } from "../books/views.ts";
+import { attemptView, caseView, disputeView, orderView, paymentView, refundView } from "../books/views.ts";
+import type { Transaction } from "../database/database.ts";
+import { Table, toJson } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type Instant, isoTime } from "../platform/time.ts";
+import type { Book } from "../rules/book.ts";
+import { byId, type NoticeIntent, type NoticeType } from "../rules/draft.ts";
+
+/** What each type of notice carries. `order` is as it stood then, and is null only where there is no order. */
+export interface NoticeData {
+  /** The order is covered for the first time. */
+  "order.paid": { order: Order };
+  /** Ship it. An order has at most one. */
+  "order.confirmed": { order: Order };
+  "order.cancelled": { order: Order };
+  /** Nothing is left of what was paid. */
+  "order.refunded": { order: Order };
+  "refund.succeeded": { order: Order | null; refund: Refund };
+  "refund.failed": { order: Order | null; refund: Refund };
+  "dispute.opened": { order: Order | null; dispute: Dispute };
+  "dispute.won": { order: Order | null; dispute: Dispute };
+  "dispute.lost": { order: Order | null; dispute: Dispute };
+  /** A saved card could not be charged. The buyer can pay at `order.payUrl`. */
+  "charge.declined": { order: Order; attempt: Attempt };
+  "card.saved": { order: Order; attempt: Attempt };
+  "payment.reversed": { order: Order; payment: Payment };
+  "case.opened": { order: Order | null; case: Case };
+}
+
+/** What a handler is given. */
+export type HandledNotice<Type extends NoticeType = NoticeType> = NoticeData[Type] & {
+  /** The same on every delivery, and after a restore from backup. Dedupe effects outside the database by it. */
+  id: string;
+  type: Type;
+  timestamp: string;
+  /** Counts an order's notices from 1. */
+  sequence: number;
+  /**
+   * Runs `work` in a transaction that also marks this notice as done, so that its rows are written exactly once.
+   * On a redelivery after it has committed, `work` is skipped. Call it at most once, and await it.
+   */
+  transaction(work: (tx: Transaction) => unknown): Promise<void>;
+};
+
+/** The shop's handlers, by type of notice. */
+export type NoticeHandlers = { [Type in NoticeType]?: (notice: HandledNotice<Type>) => unknown };
+
+export interface NoticeRow {
+  id: string;
+  destination: string;
+  stream: string;
+  sequence: number;
+  type: string;
+  body: string;
+  createdAt: Instant;
+  dueAt: Instant;
+}
+
+export const NOTICES = new Table<NoticeRow>("notices", {
+  fixed: {
+    id: "text",
+    destination: "text",
+    stream: "text",
+    sequence: "integer",
+    type: "text",
+    body: "text",
+    createdAt: "time",
+    dueAt: "time",
+  },
+});
+
+/** The shop's handlers and its `notify` address. */
+export const SHOP = "shop";
+
+function subjectOf(engine: Engine, book: Book, { type, subjectId }: NoticeIntent): object | undefined {
+  switch (type.split(".")[0]) {
+    case "refund":
+      return { refund: refundView(book, byId(book.refunds, subjectId)) };
+    case "dispute":
+      return { dispute: disputeView(book, byId(book.disputes, subjectId)) };
+    case "charge":
+    case "card":
+      return { attempt: attemptView(engine, byId(book.attempts, subjectId)) };
+    case "payment":
+      return { payment: paymentView(engine, book, byId(book.payments, subjectId)) };
+    case "case":
+      return { case: caseView(engine, byId(book.cases, subjectId)) };
+  }
+}
+
+/** The body is fixed here, in the transaction that made it true, and every delivery sends the same bytes. */
+export function composeNotices(engine: Engine, book: Book, intents: NoticeIntent[], now: Instant): NoticeRow[] {
+  if (intents.length === 0) return [];
+  const order = book.order && orderView(engine, book);
+  return intents.map((intent) => {
+    const { id, type, sequence } = intent;
+    const body = toJson({
+      type,
+      timestamp: isoTime(now),
+      data: { order, sequence, ...subjectOf(engine, book, intent) },
+    });
+    return { id, destination: SHOP, stream: order?.id ?? id, sequence, type, body, createdAt: now, dueAt: now };
+  });
+}

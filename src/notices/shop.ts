@@ -1,0 +1,79 @@
+import { createHmac } from "node:crypto";
+import pLimit from "p-limit";
+import type { Transaction } from "../database/database.ts";
+import { timestamp } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { MINUTE, SECOND, within } from "../platform/time.ts";
+import type { NoticeType } from "../rules/draft.ts";
+import type { ClaimedNotice, Destination } from "./deliver.ts";
+import { type HandledNotice, SHOP } from "./notice.ts";
+
+/** What the Standard Webhooks specification suggests. */
+const ENDPOINT_TIMEOUT_MS = 15 * SECOND;
+
+/** A handler that takes longer is taken to have hung, so that it can't hold its order's notices for ever. */
+const HANDLER_TIMEOUT_MS = MINUTE;
+
+/** The shop's handlers, then its `notify` address. Null where this process has neither. */
+export function shopDestination(engine: Engine): Destination | null {
+  const { on, notify } = engine.settings;
+  if (!on && !notify) return null;
+  const keys = notify?.secret.map((secret) => Buffer.from(secret.replace(/^whsec_/, ""), "base64")) ?? [];
+  const runHandler = handlerRunner(engine);
+
+  return {
+    name: SHOP,
+    concurrency: 32,
+    async send(notice) {
+      if (!notice.handled) await runHandler(notice);
+      // Kept with a failure, so that an endpoint which is down doesn't run the handler again.
+      notice.handled = true;
+      if (!notify) return;
+      const { id, body } = notice;
+      const seconds = String(Math.floor(engine.clock.now() / SECOND));
+      const signatures = keys.map(
+        (key) => `v1,${createHmac("sha256", key).update(`${id}.${seconds}.${body}`).digest("base64")}`,
+      );
+      const headers = {
+        "content-type": "application/json",
+        "webhook-id": id,
+        "webhook-timestamp": seconds,
+        "webhook-signature": signatures.join(" "),
+      };
+      const { status } = await engine.network({ method: "POST", url: notify.url, headers, body }, ENDPOINT_TIMEOUT_MS);
+      if (status < 200 || status > 299) throw new Error(`the notice endpoint answered ${status}`);
+    },
+  };
+}
+
+function handlerRunner({ db, clock, settings }: Engine): (notice: ClaimedNotice) => Promise<void> {
+  // Handlers may call the library from inside their transactions, which needs connections of its own.
+  const limit = pLimit(Math.max(Math.floor((db.pool.options?.max ?? 10) / 2) - 1, 1));
+
+  const commitOnce = (id: string, work: (tx: Transaction) => unknown): Promise<void> =>
+    db.plainTransaction(async (tx, client) => {
+      const marked = await tx.query(
+        `update paidonce.notices set committed_at = ${timestamp("$2")}
+         where id = $1 and committed_at is null and status <> 'withheld' returning 1`,
+        [id, clock.now()],
+      );
+      if (marked.length > 0) await work(client);
+    });
+
+  return async ({ id, type, body }) => {
+    const handler = settings.on?.[type as NoticeType] as ((notice: HandledNotice) => unknown) | undefined;
+    if (!handler) return;
+    let committing: Promise<void> | undefined;
+    const transaction = (work: (tx: Transaction) => unknown): Promise<void> => {
+      if (committing) throw new Error("A handler may call transaction() once. Put all its statements in that call.");
+      committing = limit(commitOnce, id, work);
+      committing.catch(() => {}); // Awaited below, even if the handler forgets to or swallows its error.
+      return committing;
+    };
+    const { timestamp: at, data } = JSON.parse(body);
+    await within(clock, HANDLER_TIMEOUT_MS, "the handler", async () => {
+      await handler({ ...data, id, type, timestamp: at, transaction });
+      await committing;
+    });
+  };
+}

@@ -1,0 +1,179 @@
+import type { Account } from "../accounts/accounts.ts";
+import { type CallOptions, callProvider } from "../accounts/calls.ts";
+import { changeBook } from "../books/change.ts";
+import { type BookKey, bookOfPayment, readBook } from "../books/load.ts";
+import { backOffMs, type Leased, NOT_PAUSED, nextStamp, Queue } from "../database/queue.ts";
+import type { Engine } from "../engine/engine.ts";
+import { accountWorkerName, type QueueWorker, queueWorker } from "../engine/worker.ts";
+import { allFinished, required } from "../platform/collections.ts";
+import { messageOf } from "../platform/errors.ts";
+import { clamp, MINUTE, SECOND } from "../platform/time.ts";
+import type { ProviderIo } from "../providers/adapter.ts";
+import { ProviderError } from "../providers/provider-error.ts";
+import type { Book, Cause, OperationRow } from "../rules/book.ts";
+import { byId } from "../rules/draft.ts";
+import { isUnfinished } from "../rules/operation-rows.ts";
+import { type Answer, beginSend, postponeOperation, recordAnswer } from "../rules/operations.ts";
+import { lookAt, type Question } from "../settlement/look-up.ts";
+import { settle } from "../settlement/settle.ts";
+import { foundAttempt } from "../settlement/subjects.ts";
+import { type Call, prepareCall, type Reply } from "./calls.ts";
+
+interface DueOperation extends Leased, Pick<OperationRow, "orderId" | "paymentId"> {
+  id: string;
+}
+
+const FIELDS = 't.order_id as "orderId", t.payment_id as "paymentId"';
+const QUEUE = new Queue<DueOperation>({
+  table: "operations",
+  where: `t.account_id = $3 and ${NOT_PAUSED}`,
+  fields: FIELDS,
+});
+const ONE = new Queue<DueOperation>({ table: "operations", where: `t.id = $3 and ${NOT_PAUSED}`, fields: FIELDS });
+
+const CAUSE: Cause = { cause: "operation" };
+
+export function operationWorker(engine: Engine, account: Account): QueueWorker {
+  return queueWorker(engine, {
+    name: accountWorkerName("operations", account.id),
+    queue: QUEUE,
+    values: [account.id],
+    sizeMax: clamp(Math.floor(account.adapter.requestsPerSecond / 2), 1, 20),
+    batchesMax: 2,
+    work: (operations) => runAll(engine, account, operations, "event"),
+  });
+}
+
+/** For a caller who is waiting. The plan is committed, so nothing that goes wrong here is the caller's problem. */
+export async function runOperationNow(engine: Engine, { id, accountId }: OperationRow): Promise<void> {
+  const account = engine.accounts.all.find((known) => known.id === accountId);
+  const claimed = account ? await ONE.claim(engine.db, engine.clock.now(), 1, id) : [];
+  if (account && claimed.length > 0)
+    await ONE.holding(engine, claimed, () => runAll(engine, account, claimed, "buyer"));
+}
+
+async function runAll(
+  engine: Engine,
+  account: Account,
+  operations: DueOperation[],
+  priority: CallOptions["priority"],
+): Promise<void> {
+  const done = operations.map((due) =>
+    run(engine, account, due, priority).then(
+      () => due,
+      (error) => {
+        engine.log.error(
+          { operationId: due.id, orderId: due.orderId, error: messageOf(error) },
+          "an operation will be taken up again",
+        );
+        return { ...due, retryAt: engine.clock.now() + backOffMs(due.tries, 5 * SECOND, 10 * MINUTE) };
+      },
+    ),
+  );
+  await QUEUE.release(engine.db, await allFinished(done));
+}
+
+/** What to ask the provider, to learn whether an operation has happened. */
+export function questionAbout(
+  book: Book,
+  operation: Pick<OperationRow, "kind" | "paymentId" | "attemptId">,
+): Omit<Question, "priority"> {
+  const payment = operation.kind === "refund" ? byId(book.payments, operation.paymentId) : undefined;
+  const attempt = book.attempts.find(({ id }) => id === (payment?.attemptId ?? operation.attemptId));
+  return {
+    subject: payment && { paymentReference: payment.reference },
+    asked: attempt ? foundAttempt(attempt) : null,
+    thorough: true,
+  };
+}
+
+/** One operation, top to bottom. The process may die between any two steps, and another starts again from the first. */
+async function run(
+  engine: Engine,
+  account: Account,
+  due: DueOperation,
+  priority: CallOptions["priority"],
+): Promise<void> {
+  const { id } = due;
+  const key: BookKey = due.orderId
+    ? { orderId: due.orderId }
+    : bookOfPayment({ id: required(due.paymentId, "the payment"), orderId: null });
+  const look = async (book: Book, stamp?: number): Promise<Book> => {
+    const seen = await lookAt(engine, account, {
+      ...questionAbout(book, byId(book.operations, id)),
+      priority,
+      stamp,
+      cause: CAUSE,
+    });
+    return seen.outcome === "settled" && seen.book.operations.some((operation) => operation.id === id)
+      ? seen.book
+      : book;
+  };
+
+  // 1. Look first. It may have happened already, or a dispute or a dashboard refund may have taken its money.
+  let call: Call;
+  try {
+    const stored = await readBook(engine.db, key);
+    const book = await look(stored, due.lease).catch((error) => {
+      // Where a provider refuses such a look-up altogether, it can't be a condition for sending.
+      if (error instanceof ProviderError && error.kind === "rejected") return stored;
+      throw error;
+    });
+    if (!isUnfinished(byId(book.operations, id))) return;
+    call = await prepareCall(engine, account, book, byId(book.operations, id), { priority });
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    await changeBook(engine, key, CAUSE, (draft) =>
+      postponeOperation(draft, id, account, error.message, error.retryAt),
+    );
+    return;
+  }
+
+  // 2. Commit that it is being sent.
+  const { result: send } = await changeBook(engine, key, CAUSE, (draft) => beginSend(draft, id, account));
+  if (!send) return;
+
+  // 3. Send it, holding no lock.
+  const stamp = await nextStamp(engine.db);
+  const sentAt = engine.clock.now();
+  const { answer, reply } = await makeCall(engine, account, call, { priority, deadline: send.deadline });
+
+  // 4. Commit the answer, and put what it shows through the one door.
+  const { book } = await changeBook(engine, key, CAUSE, (draft) => recordAnswer(draft, id, account, send, answer));
+  if (reply.snapshot) {
+    const { asked } = questionAbout(book, byId(book.operations, id));
+    await settle(engine, { account, snapshot: reply.snapshot, asked, stamp, lookedAt: sentAt, cause: CAUSE });
+  } else if (answer.outcome === "accepted" && !reply.refund) {
+    // The sweeper is due to look as well, so a failure here loses nothing.
+    await look(book).catch((error) => {
+      if (!(error instanceof ProviderError)) throw error;
+    });
+  }
+}
+
+async function makeCall(
+  engine: Engine,
+  account: Account,
+  call: Call,
+  options: CallOptions,
+): Promise<{ answer: Answer; reply: Reply }> {
+  // An adapter may read before it writes, and a read that fails has moved nothing.
+  let wrote = false;
+  const watched = (io: ProviderIo): ProviderIo => ({
+    now: io.now,
+    request(request) {
+      wrote ||= request.method !== "GET";
+      return io.request(request);
+    },
+  });
+  try {
+    const reply = await callProvider(engine, account, options, (io) => call(watched(io)));
+    return { answer: { outcome: "accepted", refund: reply.refund }, reply };
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    const { kind, message: problem, retryAt } = error;
+    if (kind === "rejected") return { answer: { outcome: "rejected", problem }, reply: {} };
+    if (kind === "unavailable" && wrote) return { answer: { outcome: "unknown", problem }, reply: {} };
+    return { answer: { outcome: "not_sent", problem, retryAt }, reply: {} };
+  }
+}

@@ -1,0 +1,154 @@
+import { z } from "zod";
+import { announce } from "../books/change.ts";
+import { readBook } from "../books/load.ts";
+import { ORDERS } from "../books/tables.ts";
+import { type Order, orderView } from "../books/views.ts";
+import { Changes } from "../books/write.ts";
+import { borrow, type Sql, type Transaction } from "../database/database.ts";
+import { toJson } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type FieldProblem, invalidFields, PaidonceError, validate } from "../platform/errors.ts";
+import { amountMinor, emailAddress, id, idempotencyKey, metadata, text, time } from "../platform/input.ts";
+import type { Instant } from "../platform/time.ts";
+import { currencyCode, httpUrl } from "../providers/settings.ts";
+import type { Book, OrderRow } from "../rules/book.ts";
+import { decide } from "../rules/decide.ts";
+import { orderOf } from "../rules/draft.ts";
+
+const line = z.strictObject({
+  name: text(250),
+  quantity: z.int().min(1).max(1_000_000).default(1),
+  /** Negative for a discount. */
+  unitAmountMinor: z.int(),
+});
+
+export const orderInput = z.strictObject({
+  key: idempotencyKey,
+  amountMinor: amountMinor(0),
+  currency: currencyCode,
+  customer: z.strictObject({ id: id.nullish(), email: emailAddress.nullish() }).nullish(),
+  reference: text(255).nullish(),
+  description: text(1000).nullish(),
+  lines: z.array(line).max(200).nullish(),
+  returnUrl: text(2000).pipe(httpUrl).nullish(),
+  expiresAt: time.nullish(),
+  metadata: metadata.nullish(),
+  kind: z.enum(["sale", "top_up"]).default("sale"),
+  mode: z.enum(["test", "live"]).optional(),
+});
+
+/** What `orders.create` takes. The same `key` always gives the same order. */
+export type OrderInput = z.input<typeof orderInput>;
+
+export type OrderFacts = Omit<z.output<typeof orderInput>, "kind"> & Pick<OrderRow, "kind">;
+
+const INSERT = `${ORDERS.insert("$1")} on conflict do nothing returning 1`;
+
+export async function createOrder(
+  engine: Engine,
+  input: OrderInput,
+  options: { transaction?: Transaction } = {},
+): Promise<Order> {
+  const facts = validate(orderInput, input);
+  if (facts.kind === "top_up" && (!facts.customer?.id || facts.amountMinor === 0)) {
+    throw invalidFields("invalid_request", [
+      { field: "kind", message: "a top-up needs a `customer.id` and an amount above zero" },
+    ]);
+  }
+  return orderView(
+    engine,
+    await insertOrder(engine, facts, options.transaction && (await borrow(options.transaction))),
+  );
+}
+
+/** A new order needs no lock, because nobody else can see it yet. A zero total is paid as it is made. */
+export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: Sql): Promise<Book> {
+  const { db, ids } = engine;
+  const now = engine.clock.now();
+  const order = newOrder(engine, facts, now);
+  const empty = { order, attempts: [], payments: [], refunds: [], disputes: [], operations: [], cases: [] };
+  const decision = decide(empty, { now, ids, cause: "shop" }, () => {});
+  const changes = new Changes(engine, now);
+  changes.append(decision);
+  const insert = async (sql: Sql): Promise<boolean> => {
+    const inserted = (await sql.query(INSERT, [toJson([decision.book.order])])).length > 0;
+    if (inserted) await changes.write(sql);
+    return inserted;
+  };
+
+  // A retry may come after the deadline, and must still find its order.
+  const tooLate = order.expiresAt !== null && order.expiresAt <= now;
+  const oneStatement = decision.added.history.length === 0;
+  if (!tooLate && (await (callers ? insert(callers) : oneStatement ? insert(db) : db.transaction(insert)))) {
+    announce(engine, changes);
+    return decision.book;
+  }
+  const existing = await readBook(callers ?? db, { orderId: order.id }).catch((error) => {
+    if (!(tooLate && error instanceof PaidonceError && error.code === "not_found")) throw error;
+    throw invalidFields("invalid_request", [{ field: "expiresAt", message: "must be in the future" }]);
+  });
+  refuseDifferences(orderOf(existing), order);
+  return existing;
+}
+
+function newOrder({ ids, accounts, settings }: Engine, facts: OrderFacts, now: Instant): OrderRow {
+  return {
+    id: ids.derive("ord", facts.key),
+    key: facts.key,
+    mode: facts.mode ?? accounts.defaultMode,
+    kind: facts.kind,
+    status: "pending",
+    amountMinor: facts.amountMinor,
+    currency: facts.currency,
+    dueMinor: facts.amountMinor,
+    paidMinor: 0,
+    refundedMinor: 0,
+    refundingMinor: 0,
+    disputedMinor: 0,
+    reservedMinor: 0,
+    creditedMinor: 0,
+    toppedUpMinor: 0,
+    customerId: facts.customer?.id ?? null,
+    customerEmail: facts.customer?.email ?? null,
+    buyerEmail: null,
+    reference: facts.reference ?? null,
+    description: facts.description ?? null,
+    lines: facts.lines ?? null,
+    returnUrl: facts.returnUrl ?? null,
+    metadata: facts.metadata ?? null,
+    confirmation: typeof settings.confirm === "function" ? "check" : settings.confirm,
+    awaitsCheck: false,
+    refusal: null,
+    terms: null,
+    shippable: false,
+    shipmentHeld: false,
+    expiresAt: facts.expiresAt ?? null,
+    createdAt: now,
+    paidAt: null,
+    confirmedAt: null,
+    cancelledAt: null,
+    cancelReason: null,
+    revision: 0,
+    noticeCount: 0,
+    dueAt: null,
+  };
+}
+
+function refuseDifferences(stored: OrderRow, asked: OrderRow): void {
+  const fields: FieldProblem[] = [];
+  for (const field of ["amountMinor", "currency", "kind", "mode"] as const) {
+    if (stored[field] !== asked[field])
+      fields.push({ field, message: `was ${stored[field]}, and is now ${asked[field]}` });
+  }
+  // The stored values belong to someone else, so they are not repeated.
+  if (stored.customerId !== asked.customerId) fields.push({ field: "customer.id", message: "differs" });
+  if (stored.customerEmail?.toLowerCase() !== asked.customerEmail?.toLowerCase())
+    fields.push({ field: "customer.email", message: "differs" });
+  if (fields.length === 0) return;
+  const differences = fields.map(({ field, message }) => `${field} ${message}`).join("; ");
+  throw new PaidonceError(
+    "key_reused",
+    `This key already names another order: ${differences}. Use a new key for a new order.`,
+    fields,
+  );
+}

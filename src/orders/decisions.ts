@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { type Capture, captureView, type Order, orderView } from "../books/views.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type Acting, command } from "../operations/command.ts";
+import { PaidonceError, validate } from "../platform/errors.ts";
+import { amountMinor, id, idempotencyKey, text } from "../platform/input.ts";
+import { byId } from "../rules/draft.ts";
+import * as status from "../rules/order-status.ts";
+import { heldAttempt, requestCapture, requestRelease } from "../rules/reservations.ts";
+
+export const cancelInput = z.strictObject({ reason: text(500).nullish() });
+
+export async function cancelOrder(
+  engine: Engine,
+  orderId: string,
+  input: z.input<typeof cancelInput> = {},
+  by?: Acting,
+): Promise<Order> {
+  const { reason = null } = validate(cancelInput, input);
+  return orderView(
+    engine,
+    await command(engine, { orderId: validate(id, orderId) }, by, (draft) => status.cancelOrder(draft, reason)),
+  );
+}
+
+export const confirmInput = z.strictObject({
+  /** Why it may ship before it is covered, such as `cash_on_delivery`. */
+  terms: text(200).nullish(),
+});
+
+export async function confirmOrder(
+  engine: Engine,
+  orderId: string,
+  input: z.input<typeof confirmInput> = {},
+  by?: Acting,
+): Promise<Order> {
+  const { terms = null } = validate(confirmInput, input);
+  return orderView(
+    engine,
+    await command(engine, { orderId: validate(id, orderId) }, by, (draft) => status.confirmOrder(draft, terms)),
+  );
+}
+
+export const captureInput = z.strictObject({
+  /** Names the invoice, within this order. */
+  key: idempotencyKey,
+  /** The default is all that is still reserved. */
+  amountMinor: amountMinor(1).optional(),
+  /** False keeps the rest reserved for a later invoice. */
+  final: z.boolean().default(true),
+});
+
+export async function captureOrder(
+  engine: Engine,
+  orderId: string,
+  input: z.input<typeof captureInput>,
+  by?: Acting,
+): Promise<Capture> {
+  const { key, amountMinor: amount = null, final } = validate(captureInput, input);
+  const captureId = engine.ids.carried("capture", validate(id, orderId), key);
+  const book = await command(engine, { orderId }, by, (draft) => {
+    const held = heldAttempt(draft);
+    const account = held && engine.accounts.withId(held.accountId);
+    if (!final && account && !account.adapter.reservations?.severalCaptures) {
+      throw new PaidonceError(
+        "not_supported",
+        `"${account.name}" allows one capture of a reservation. Capture once, with \`final\` left true.`,
+      );
+    }
+    requestCapture(draft, { id: captureId, amountMinor: amount, final });
+  });
+  return captureView(byId(book.operations, captureId));
+}
+
+/** Lets go of whatever is still reserved. */
+export async function releaseOrder(engine: Engine, orderId: string, by?: Acting): Promise<Order> {
+  return orderView(engine, await command(engine, { orderId: validate(id, orderId) }, by, requestRelease));
+}

@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { loadBooks, readBook } from "../books/load.ts";
+import { type Order, orderView } from "../books/views.ts";
+import { listRows, type Page, pageQuery } from "../database/pages.ts";
+import type { Engine } from "../engine/engine.ts";
+import { validate } from "../platform/errors.ts";
+import { id } from "../platform/input.ts";
+import { ORDER_STATUSES } from "../rules/book.ts";
+
+export async function getOrder(engine: Engine, orderId: string): Promise<Order> {
+  return orderView(engine, await readBook(engine.db, { orderId: validate(id, orderId) }));
+}
+
+export const ordersQuery = z.strictObject({
+  ...pageQuery,
+  key: id.optional(),
+  reference: id.optional(),
+  customerId: id.optional(),
+  status: z.enum(ORDER_STATUSES).optional(),
+  /** Only orders that were confirmed on terms and are still unpaid. */
+  owed: z.union([z.boolean(), z.stringbool()]).optional(),
+});
+
+export async function listOrders(engine: Engine, query: z.input<typeof ordersQuery> = {}): Promise<Page<Order>> {
+  const { key, reference, customerId, status, owed, ...page } = validate(ordersQuery, query);
+  const filters = {
+    "key = ?": key,
+    "reference = ?": reference,
+    "customer_id = ?": customerId,
+    "status = ?": status,
+    "(status = 'confirmed' and paid_at is null) = ?": owed,
+  };
+  const { data, next } = await listRows<{ orderId: string }>(engine.db, {
+    table: "orders",
+    fields: 'id as "orderId"',
+    filters,
+    ...page,
+  });
+  const books = await loadBooks(engine.db, data);
+  return { data: [...books.values()].map((book) => orderView(engine, book)), next };
+}

@@ -1,0 +1,108 @@
+import { readBook } from "../books/load.ts";
+import { HISTORY, LEDGER } from "../books/tables.ts";
+import type { Engine } from "../engine/engine.ts";
+import { EVENT_FIELDS, type EventRecord } from "../gateway-log/events.ts";
+import { describeAmount } from "../money/amounts.ts";
+import { NOTICE_FIELDS, type NoticeRecord } from "../notices/list.ts";
+import { validate } from "../platform/errors.ts";
+import { id } from "../platform/input.ts";
+import { type Instant, isoTime } from "../platform/time.ts";
+import type { Cause, CauseKind, HistoryRow, LedgerRow, Step } from "../rules/book.ts";
+import { orderOf } from "../rules/draft.ts";
+
+/** One thing that happened to an order. */
+export interface TimelineEntry {
+  at: string;
+  kind: Step["kind"] | "order" | "delivery" | "look_up" | "ledger" | "notice";
+  /** A plain sentence. */
+  text: string;
+  cause: CauseKind | null;
+  eventId: string | null;
+  actor: string | null;
+}
+
+type Entry = Pick<TimelineEntry, "kind" | "text"> & Partial<Cause> & { at: Instant };
+
+const LOOKED_BECAUSE: Partial<Record<CauseKind, string>> = {
+  event: "because of a webhook",
+  return: "because the buyer came back",
+  sweep: "on the sweeper's round",
+  reconciliation: "during reconciliation",
+};
+
+/** Answers "what happened to this payment", oldest first. */
+export async function orderTimeline(engine: Engine, orderId: string): Promise<TimelineEntry[]> {
+  validate(id, orderId);
+  const entries = await engine.db.snapshot(async (tx): Promise<Entry[]> => {
+    const book = await readBook(tx, { orderId });
+    const { createdAt, amountMinor, currency } = orderOf(book);
+    const events = await tx.query<EventRecord>(
+      `select ${EVENT_FIELDS} from paidonce.events where order_id = $1 order by id`,
+      [orderId],
+    );
+    const history = await tx.query<HistoryRow>(
+      `select ${HISTORY.fields} from paidonce.history where order_id = $1 order by revision`,
+      [orderId],
+    );
+    const ledger = await tx.query<LedgerRow>(
+      `select ${LEDGER.fields} from paidonce.ledger where payment_id = any($1) order by sequence`,
+      [book.payments.map((payment) => payment.id)],
+    );
+    const notices = await tx.query<NoticeRecord>(
+      `select ${NOTICE_FIELDS} from paidonce.notices where stream = $1 order by sequence`,
+      [orderId],
+    );
+    return [
+      { at: createdAt, kind: "order", text: `The order was created for ${describeAmount(amountMinor, currency)}.` },
+      ...events.map((event) => deliveryEntry(engine, event)),
+      ...history.flatMap(historyEntries),
+      ...ledger.map(ledgerEntry),
+      ...notices.map(noticeEntry),
+    ];
+  });
+  // The sort is stable, so what happened at one instant stays in the order of cause and effect above.
+  return entries
+    .sort((a, b) => a.at - b.at)
+    .map(({ at, kind, text, cause = null, eventId, actor = null }) => ({
+      at: isoTime(at),
+      kind,
+      text,
+      cause,
+      eventId: eventId ? String(eventId) : null,
+      actor,
+    }));
+}
+
+function deliveryEntry(
+  { accounts }: Engine,
+  { id: eventId, accountId, type, status, detail, receivedAt }: EventRecord,
+): Entry {
+  const text = `"${accounts.nameOf(accountId)}" delivered a ${type} webhook (${status}).${detail ? ` ${detail}` : ""}`;
+  return { at: receivedAt, kind: "delivery", text, eventId };
+}
+
+function historyEntries({ at, steps, cause, eventId, actor }: HistoryRow): Entry[] {
+  const because = LOOKED_BECAUSE[cause];
+  const lookUp = because ? [{ kind: "look_up" as const, text: `We asked the provider ${because}.` }] : [];
+  return [...lookUp, ...steps].map((step) => ({ ...step, at, cause, eventId, actor }));
+}
+
+function ledgerEntry({
+  postedAt,
+  kind,
+  debit,
+  credit,
+  amountMinor,
+  currency,
+  cause,
+  eventId,
+  actor,
+}: LedgerRow): Entry {
+  const text = `The ledger debited ${debit} and credited ${credit} with ${describeAmount(amountMinor, currency)} (${kind}).`;
+  return { at: postedAt, kind: "ledger", text, cause, eventId, actor };
+}
+
+function noticeEntry({ type, destination, status, createdAt, deliveredAt, lastError }: NoticeRecord): Entry {
+  const how = status === "delivered" ? "was delivered" : `is ${status}${lastError ? ` (${lastError})` : ""}`;
+  return { at: deliveredAt ?? createdAt, kind: "notice", text: `The ${type} notice to the ${destination} ${how}.` };
+}

@@ -1,0 +1,81 @@
+import pLimit from "p-limit";
+import { type Change, changeBooks } from "../books/change.ts";
+import { loadBooks } from "../books/load.ts";
+import { orderView } from "../books/views.ts";
+import { backOffMs, type Leased, NOT_PAUSED, Queue } from "../database/queue.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { ConfirmCheck } from "../engine/options.ts";
+import { type QueueWorker, queueWorker } from "../engine/worker.ts";
+import { batcher } from "../platform/batcher.ts";
+import { allFinished, required } from "../platform/collections.ts";
+import { messageOf } from "../platform/errors.ts";
+import { MINUTE, SECOND, within } from "../platform/time.ts";
+import type { Book } from "../rules/book.ts";
+import { recordCheck } from "../rules/order-status.ts";
+
+interface DueOrder extends Leased {
+  id: string;
+  awaitsCheck: boolean;
+}
+
+// The shop's check may reserve stock, so it is outgoing work, and only a process that has it takes those orders.
+const QUEUE = new Queue<DueOrder>({
+  table: "orders",
+  where: `(not t.awaits_check or $3 and ${NOT_PAUSED})`,
+  fields: 't.awaits_check as "awaitsCheck"',
+});
+
+/** About two hours. After that a person should know that a paid order is not shipping. */
+const CHECK_TRIES_MAX = 20;
+
+const CHECK_TIMEOUT_MS = MINUTE;
+
+/** Runs the shop's check on paid orders, and brings expiry to the rules' attention. */
+export function orderWorker(engine: Engine): QueueWorker {
+  const { db, clock, settings } = engine;
+  const check = typeof settings.confirm === "function" ? settings.confirm : undefined;
+  const limit = pLimit(16);
+  const change = batcher({
+    sizeMax: 200,
+    run: (changes: Change<void>[]) => changeBooks<Change<void>, void>(engine, changes),
+  });
+
+  async function refusalOf(run: ConfirmCheck, book: Book, tries: number): Promise<string | null> {
+    try {
+      const answer = await within(clock, CHECK_TIMEOUT_MS, "the check", async () => run(orderView(engine, book)));
+      if (answer === true) return null;
+      if (typeof answer?.refuse === "string") return answer.refuse.slice(0, 500);
+      throw new Error("the check must return true or { refuse: reason }");
+    } catch (error) {
+      if (tries < CHECK_TRIES_MAX) throw error;
+      return `it kept failing (${messageOf(error).slice(0, 500)})`;
+    }
+  }
+
+  return queueWorker(engine, {
+    name: "orders",
+    queue: QUEUE,
+    values: [check !== undefined],
+    sizeMax: 200,
+    async work(orders) {
+      const books = await loadBooks(
+        db,
+        orders.flatMap(({ id, awaitsCheck }) => (awaitsCheck ? [{ orderId: id }] : [])),
+      );
+      const done = orders.map(async (order) => {
+        const key = { orderId: order.id };
+        try {
+          if (check && order.awaitsCheck) {
+            const refusal = await limit(refusalOf, check, required(books.get(order.id), "the order"), order.tries);
+            await change({ key, cause: { cause: "shop" }, rule: (draft) => recordCheck(draft, refusal) });
+          } else await change({ key, cause: { cause: "expiry" }, rule: () => {} });
+          return order;
+        } catch (error) {
+          engine.log.warn({ ...key, error: messageOf(error) }, "an order will be tried again");
+          return { ...order, retryAt: clock.now() + backOffMs(order.tries, SECOND, 10 * MINUTE) };
+        }
+      });
+      await QUEUE.release(db, await allFinished(done));
+    },
+  });
+}

@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { withSlot } from "../attempts/slot.ts";
+import { type Payment, paymentView } from "../books/views.ts";
+import { isStatementError } from "../database/database.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type Acting, causeOf, command } from "../operations/command.ts";
+import { required } from "../platform/collections.ts";
+import { PaidonceError, validate } from "../platform/errors.ts";
+import { amountMinor, id, text } from "../platform/input.ts";
+import * as rules from "../rules/balances.ts";
+import type { Book, PaymentRow } from "../rules/book.ts";
+import { byId, type Draft, orderOf } from "../rules/draft.ts";
+import { confirmOrder } from "../rules/order-status.ts";
+import { locatePayment } from "./read.ts";
+
+export const paymentInput = z.strictObject({
+  method: z.enum(["bank_transfer", "cash_on_delivery", "balance"]),
+  amountMinor: amountMinor(1),
+  /** The bank's or courier's reference, or your own name for a spend of balance. Each is recorded once. */
+  reference: text(255),
+});
+
+/** What `payments.record` takes. */
+export type PaymentInput = z.input<typeof paymentInput>;
+
+/** Records bank or cash money on an operator's word, or spends the customer's balance. */
+export async function recordPayment(
+  engine: Engine,
+  orderId: string,
+  input: PaymentInput,
+  by?: Acting,
+): Promise<Payment> {
+  const { method: source, amountMinor: amount, reference: given } = validate(paymentInput, input);
+  // A balance's references are the shop's own, and need only be unique within the order.
+  const reference = source === "balance" ? `${validate(id, orderId)}/${given.trim()}` : given.trim();
+  const named = (book: Book): PaymentRow[] =>
+    book.payments.filter((payment) => payment.source === source && payment.reference === reference);
+  const record = (draft: Draft): true => {
+    // A reference whose payment was reversed can be recorded again.
+    const reversals = named(draft).filter(({ reversedAt }) => reversedAt !== null).length;
+    rules.recordPayment(draft, {
+      id: draft.ids.derive("pay", source, orderId, reference, reversals),
+      source,
+      reference,
+      amountMinor: amount,
+    });
+    // Cash is collected at the door, so the goods have gone whether or not it is all there.
+    const { status, amountMinor: total } = orderOf(draft);
+    if (source === "cash_on_delivery" && status === "pending" && amount < total) confirmOrder(draft, source);
+    return true;
+  };
+  const changing =
+    source === "balance"
+      ? withSlot(engine, orderId, causeOf(by), {
+          repeated: (draft) => (named(draft).length > 0 ? record(draft) : undefined),
+          take: record,
+        }).then(({ book }) => book)
+      : command(engine, { orderId: validate(id, orderId) }, by, record);
+  const book = await changing.catch((error) => {
+    if (!isStatementError(error) || error.constraint !== "one_payment_a_reference") throw error;
+    throw new PaidonceError(
+      "key_reused",
+      "This reference is recorded on another order. Reverse it there, or give each part of a shared transfer its own reference.",
+    );
+  });
+  return paymentView(engine, book, required(named(book).at(-1), "the payment"));
+}
+
+export const reversalInput = z.strictObject({ reason: text(500) });
+
+export async function reversePayment(
+  engine: Engine,
+  paymentId: string,
+  input: z.input<typeof reversalInput>,
+  by?: Acting,
+): Promise<Payment> {
+  const { reason } = validate(reversalInput, input);
+  const book = await command(engine, await locatePayment(engine, paymentId), by, (draft) =>
+    rules.reversePayment(draft, paymentId, reason),
+  );
+  return paymentView(engine, book, byId(book.payments, paymentId));
+}

@@ -1,0 +1,85 @@
+import { z } from "zod";
+import { readBook } from "../books/load.ts";
+import { type Refund, refundView } from "../books/views.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type Acting, command } from "../operations/command.ts";
+import { notFound, PaidonceError, validate } from "../platform/errors.ts";
+import { amountMinor, id, idempotencyKey, text } from "../platform/input.ts";
+import type { PaymentRow } from "../rules/book.ts";
+import { byId } from "../rules/draft.ts";
+import { requestRefund } from "../rules/refunds.ts";
+import { leftMinor } from "../rules/sums.ts";
+import { locatePayment } from "./read.ts";
+
+export const refundInput = z.strictObject({
+  key: idempotencyKey,
+  paymentId: id,
+  /** The default is all that is left of the payment. */
+  amountMinor: amountMinor(1).optional(),
+  reason: text(255).nullish(),
+  /** Records a refund that an operator has already made, and sends nothing. */
+  byHand: z.strictObject({ paidFrom: z.enum(["provider", "bank", "cash"]), reference: text(255) }).optional(),
+});
+
+/** What `refunds.create` takes. The same `key` always gives the same refund. */
+export type RefundInput = z.input<typeof refundInput>;
+
+async function paymentOfRefund({ db }: Engine, refundId: string): Promise<string | undefined> {
+  const [row] = await db.query<{ id: string }>("select payment_id as id from paidonce.refunds where id = $1", [
+    refundId,
+  ]);
+  return row?.id;
+}
+
+export async function createRefund(engine: Engine, input: RefundInput, by?: Acting): Promise<Refund> {
+  const { key, paymentId, amountMinor: asked, reason = null, byHand } = validate(refundInput, input);
+  const refundId = engine.ids.carried("refund", key);
+  const refuseOtherPayment = async (): Promise<void> => {
+    const other = (await paymentOfRefund(engine, refundId)) ?? paymentId;
+    if (other !== paymentId)
+      throw new PaidonceError(
+        "key_reused",
+        `This key was used for a refund with paymentId ${other}. Use a new one for another refund.`,
+      );
+  };
+  const book = await command(engine, await locatePayment(engine, paymentId), by, (draft) => {
+    const payment = byId(draft.payments, paymentId);
+    const earlier = draft.refunds.find((refund) => refund.id === refundId);
+    if (!earlier) checkRoute(engine, payment, byHand?.paidFrom);
+    const amount = asked ?? earlier?.amountMinor ?? Math.max(leftMinor(draft, payment), 1);
+    requestRefund(draft, { id: refundId, paymentId, amountMinor: amount, reason, byHand });
+  }).catch(async (error) => {
+    // A key that was used on another order shows only as a clash of ids.
+    await refuseOtherPayment();
+    throw error;
+  });
+  const made =
+    book.refunds.find((refund) => refund.id === refundId) ??
+    book.refunds.find((refund) => refund.reference === byHand?.reference);
+  return refundView(book, byId(book.refunds, made?.id ?? refundId));
+}
+
+/** A refund either goes through the provider's API or is attested, never both, or it would be counted twice. */
+export function checkRoute({ accounts }: Engine, { accountId }: PaymentRow, paidFrom?: string): void {
+  if (paidFrom !== undefined && paidFrom !== "provider") return;
+  const account = accountId === null ? undefined : accounts.withId(accountId);
+  if (paidFrom === undefined && account && !account.adapter.refunds) {
+    throw new PaidonceError(
+      "not_supported",
+      `"${account.name}" has no API for refunds. Refund it in the provider's dashboard, then record that with \`byHand\`.`,
+    );
+  }
+  if (paidFrom === "provider" && (!account || account.adapter.refunds)) {
+    const why = account
+      ? `Refunds made in the dashboard of "${account.name}" are found without being recorded.`
+      : "No provider holds this money.";
+    throw new PaidonceError("not_supported", `${why} Use \`byHand\` for money paid back from \`bank\` or \`cash\`.`);
+  }
+}
+
+export async function getRefund(engine: Engine, refundId: string): Promise<Refund> {
+  const paymentId = await paymentOfRefund(engine, validate(id, refundId));
+  if (!paymentId) throw notFound("refund", refundId);
+  const book = await readBook(engine.db, await locatePayment(engine, paymentId));
+  return refundView(book, byId(book.refunds, refundId));
+}

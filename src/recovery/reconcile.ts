@@ -1,0 +1,235 @@
+import pLimit from "p-limit";
+import { z } from "zod";
+import type { Account } from "../accounts/accounts.ts";
+import { callProvider } from "../accounts/calls.ts";
+import { clearCase } from "../cases/raise.ts";
+import { isDatabaseDown } from "../database/database.ts";
+import { instant, timestamp, toJson } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { allFinished, required } from "../platform/collections.ts";
+import { invalidFields, messageOf, validate } from "../platform/errors.ts";
+import { id, time } from "../platform/input.ts";
+import { DAY, type Instant, MINUTE } from "../platform/time.ts";
+import type { ProviderIo, Window } from "../providers/adapter.ts";
+import type { Activity } from "../providers/messages.ts";
+import { ProviderError } from "../providers/provider-error.ts";
+import { caseId } from "../rules/cases.ts";
+import { mismatchName, reconcileItem, UNHURRIED, type Verdict, withOurRecords } from "./reconcile-item.ts";
+import { type Counts, type Finding, getReconciliation, type Reconciliation } from "./reconciliations.ts";
+
+/** A record can show in a list well after the time that it is stamped with, so each run goes over old ground. */
+const OVERLAP_MS = 2 * DAY;
+
+/** Where there are no lists, payments are asked about one by one for as long as most refunds come. */
+const WITHOUT_LISTS_MS = 30 * DAY;
+
+/** The counts hold all of them. A run's record names only the first few. */
+const FINDINGS_KEPT_MAX = 200;
+
+const PAGE_SIZE = 200;
+
+export const reconcileInput = z.strictObject({
+  /** The default is every account. */
+  account: id.optional(),
+  /** The default is two days before the end of the last good run. */
+  from: time.optional(),
+  to: time.optional(),
+  /** Compares and reports, and changes nothing. */
+  dryRun: z.boolean().default(false),
+});
+
+/** What `reconcile` takes. */
+export type ReconcileInput = z.input<typeof reconcileInput> & {
+  /** Called after each page. */
+  onProgress?(progress: { account: string; counts: Counts }): void;
+};
+
+/** Accounts run side by side, and one that fails is reported as such without stopping the others. */
+export async function reconcile(
+  engine: Engine,
+  { onProgress, ...input }: ReconcileInput = {},
+): Promise<Reconciliation[]> {
+  const { account: name, ...wishes } = validate(reconcileInput, input);
+  if ((wishes.from ?? -Infinity) >= (wishes.to ?? engine.clock.now())) {
+    throw invalidFields("invalid_request", [
+      { field: "from", message: "must be before `to`, which is now unless you give it" },
+    ]);
+  }
+  const accounts = name ? [engine.accounts.named(name)] : engine.accounts.all;
+  return allFinished(accounts.map((account) => reconcileAccount(engine, account, { ...wishes, onProgress })));
+}
+
+type Wishes = {
+  from?: Instant | undefined;
+  to?: Instant | undefined;
+  dryRun: boolean;
+  onProgress?: ReconcileInput["onProgress"];
+};
+
+export async function reconcileAccount(engine: Engine, account: Account, wishes: Wishes): Promise<Reconciliation> {
+  const { db, clock } = engine;
+  const startedAt = clock.now();
+  const [mark] = await db.query<{ at: Instant }>(
+    `select ${instant("coalesce(reconciled_to, created_at)")} as at from paidonce.accounts where id = $1`,
+    [account.id],
+  );
+  const coveredTo = required(mark, "the account").at;
+  const to = wishes.to ?? startedAt;
+  const from = wishes.from ?? Math.min(coveredTo, to) - (account.adapter.listActivity ? OVERLAP_MS : WITHOUT_LISTS_MS);
+  const counts: Counts = { matched: 0, repaired: 0, needsRepair: 0, mismatched: 0, notOurs: 0 };
+  const [row] = await db.query<{ id: number }>(
+    `insert into paidonce.reconciliations (account_id, window_from, window_to, dry_run, status, counts, findings, started_at)
+     values ($1, ${timestamp("$2")}, ${timestamp("$3")}, $4, 'running', $5, '[]', ${timestamp("$6")}) returning id`,
+    [account.id, from, to, wishes.dryRun, toJson(counts), startedAt],
+  );
+  const run: Run = { engine, account, id: required(row, "the run").id, startedAt, counts, findings: [], ...wishes };
+  let error: string | null = null;
+  try {
+    // A window that ends now reaches a little past it, since the provider's clock may be ahead of ours.
+    await compareBothWays(run, { from, to: wishes.to ?? to + MINUTE });
+  } catch (thrown) {
+    if (isDatabaseDown(thrown)) throw thrown;
+    error = messageOf(thrown);
+  }
+  await db.plainTransaction(async (tx) => {
+    await tx.query(
+      `update paidonce.reconciliations set status = $2, counts = $3, findings = $4, error = $5, finished_at = ${timestamp("$6")} where id = $1`,
+      [run.id, error === null ? "succeeded" : "failed", toJson(counts), toJson(run.findings), error, clock.now()],
+    );
+    await tx.query("delete from paidonce.reconciliation_seen where run_id = $1", [run.id]);
+    if (error !== null || wishes.dryRun || from > coveredTo) return;
+    await tx.query(`update paidonce.accounts set reconciled_to = ${timestamp("$2")} where id = $1`, [
+      account.id,
+      Math.max(coveredTo, Math.min(to, startedAt)),
+    ]);
+  });
+  return getReconciliation(engine, run.id);
+}
+
+interface Run extends Wishes {
+  engine: Engine;
+  account: Account;
+  id: number;
+  startedAt: Instant;
+  counts: Counts;
+  findings: Finding[];
+}
+
+const COUNT_OF: Record<Verdict, keyof Counts> = {
+  matched: "matched",
+  repaired: "repaired",
+  needs_repair: "needsRepair",
+  mismatch: "mismatched",
+  not_ours: "notOurs",
+};
+
+const MARK_SEEN = `
+  insert into paidonce.reconciliation_seen select $1, kind, reference from json_to_recordset($2) as x(kind text, reference text)
+  on conflict do nothing returning kind, reference`;
+
+const unseen = (kind: string, reference: string): string =>
+  `not exists (select from paidonce.reconciliation_seen s where (s.run_id, s.kind, s.reference) = ($1, '${kind}', ${reference}))`;
+
+// What was recorded after the run began may be newer than the pages that it read.
+const OUR_UNSEEN_PAYMENTS = `
+  select 'payment' as kind, p.reference, p.reference as "paymentReference", ${instant("p.paid_at")} as at, p.id from paidonce.payments p
+  where p.account_id = $2 and p.paid_at >= ${timestamp("$3")} and (p.paid_at, p.id) > (${timestamp("$3")}, $4) and p.paid_at < ${timestamp("$5")}
+    and p.recorded_at <= ${timestamp("$6")} and ${unseen("payment", "p.reference")}
+  order by p.paid_at, p.id limit ${PAGE_SIZE}`;
+
+const OUR_UNSEEN_REFUNDS = `
+  select 'refund' as kind, r.reference, p.reference as "paymentReference", ${instant("r.created_at")} as at, r.id
+  from paidonce.refunds r join paidonce.payments p on p.id = r.payment_id
+  where p.account_id = $2 and r.created_at >= ${timestamp("$3")} and (r.created_at, r.id) > (${timestamp("$3")}, $4) and r.created_at < ${timestamp("$5")}
+    and r.created_at <= ${timestamp("$6")} and r.origin <> 'by_hand' and r.status <> 'failed' and r.reference is not null and ${unseen("refund", "r.reference")}
+  order by r.created_at, r.id limit ${PAGE_SIZE}`;
+
+async function compareBothWays(run: Run, window: Window): Promise<void> {
+  const { engine, account } = run;
+  const { db } = engine;
+  const openCases = await db.query<{ id: string }>(
+    "select id from paidonce.cases where status = 'open' and kind = 'reconciliation_mismatch' and account_id = $1",
+    [account.id],
+  );
+  const compare = pageComparer(run, new Set(openCases.map((open) => open.id)));
+
+  await callProvider(engine, account, UNHURRIED, async (io) => {
+    for await (const page of account.adapter.listActivity?.(window, persistent(engine, io)) ?? []) {
+      const fresh = await db.query<{ kind: string; reference: string }>(MARK_SEEN, [
+        run.id,
+        toJson(page.map(({ claim }) => claim)),
+      ]);
+      const names = new Set(fresh.map(({ kind, reference }) => `${kind} ${reference}`));
+      // A record that comes twice is compared again only if it may say something new.
+      await compare(
+        page.filter(({ claim }) => names.delete(`${claim.kind} ${claim.reference}`) || claim.kind !== "payment"),
+        true,
+      );
+    }
+  });
+
+  for (const sql of [OUR_UNSEEN_PAYMENTS, OUR_UNSEEN_REFUNDS]) {
+    for (let after: { at: Instant; id: string } | undefined = { at: window.from, id: "" }; after; ) {
+      const values: unknown[] = [run.id, account.id, after.at, after.id, window.to, run.startedAt];
+      const rows = await db.snapshot((tx) =>
+        tx.query<{ kind: "payment" | "refund"; reference: string; paymentReference: string; at: Instant; id: string }>(
+          sql,
+          values,
+        ),
+      );
+      await compare(
+        rows.map(({ kind, reference, paymentReference }) => ({
+          subject: { paymentReference },
+          claim: { kind, reference },
+        })),
+        false,
+      );
+      after = rows[PAGE_SIZE - 1];
+    }
+  }
+}
+
+/** One throttled or failed call should not throw away a long run. Only reads come through here. */
+async function retrying<Result>(engine: Engine, work: () => Promise<Result>): Promise<Result> {
+  for (let triesLeft = 3; ; triesLeft--) {
+    try {
+      return await work();
+    } catch (error) {
+      const passing = error instanceof ProviderError && (error.kind === "throttled" || error.kind === "unavailable");
+      if (!passing || triesLeft === 0) throw error;
+      engine.log.debug({ error: error.message }, "reconciliation is trying a call again");
+    }
+  }
+}
+
+function persistent(engine: Engine, io: ProviderIo): ProviderIo {
+  return { now: io.now, request: (request) => retrying(engine, () => io.request(request)) };
+}
+
+function pageComparer(run: Run, openCases: Set<string>): (page: Activity[], listed: boolean) => Promise<void> {
+  const { engine, account, counts, findings, dryRun } = run;
+  const limit = pLimit(16);
+  return async (page, listed) => {
+    if (page.length === 0) return;
+    const items = await withOurRecords(engine, account, page);
+    const verdicts = await allFinished(
+      items.map((item) => limit(() => retrying(engine, () => reconcileItem(engine, account, item, listed, dryRun)))),
+    );
+    for (const [index, item] of items.entries()) {
+      const verdict = required(verdicts[index], "a verdict");
+      counts[COUNT_OF[verdict]]++;
+      if (verdict !== "matched" && verdict !== "not_ours" && findings.length < FINDINGS_KEPT_MAX) {
+        findings.push({
+          kind: item.claim.kind,
+          reference: item.claim.reference,
+          orderId: item.payment?.orderId ?? item.asked?.orderId ?? null,
+          verdict,
+        });
+      }
+      const problem = { kind: "reconciliation_mismatch", about: mismatchName(account, item) } as const;
+      if (!dryRun && verdict !== "mismatch" && openCases.size > 0 && openCases.has(caseId(engine.ids, problem)))
+        await clearCase(engine, problem);
+    }
+    run.onProgress?.({ account: account.name, counts: { ...counts } });
+  };
+}
