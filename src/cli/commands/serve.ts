@@ -1,0 +1,67 @@
+import { type Command, Option } from "commander";
+import { loadConfig } from "../../config/load.ts";
+import { createPayments } from "../../create-payments.ts";
+import { serveHttp } from "../../http/server.ts";
+import { messageOf, PaidonceError } from "../../platform/errors.ts";
+import { orPrivateDatabase } from "../database.ts";
+import { type CommonOptions, configOption, parsePort } from "../options.ts";
+import { print } from "../output.ts";
+import { stopRequested } from "../shutdown.ts";
+
+interface ServeOptions extends CommonOptions {
+  port?: number;
+  host: string;
+  role: "web" | "worker" | "all";
+}
+
+const DEFAULT_PORT = 8400;
+
+export function define(command: Command): void {
+  const port = `the port (default: PORT, else that of a loopback publicUrl, else ${DEFAULT_PORT})`;
+  const role = "web answers requests, worker does the background work and opens no port";
+  command
+    .addOption(configOption())
+    .option("--port <number>", port, parsePort)
+    .option("--host <address>", "the address to listen on; 0.0.0.0 for all", "127.0.0.1")
+    .addOption(new Option("--role <role>", role).choices(["web", "worker", "all"]).default("all"))
+    .addHelpText("after", "\nWith no DATABASE_URL it runs a private PostgreSQL in .paidonce/. SIGTERM drains it.")
+    .action(serve);
+}
+
+async function serve({ config, port, host, role }: ServeOptions): Promise<void> {
+  const options = await loadConfig(config);
+  const address = { host, port: port ?? defaultPort(options.publicUrl) };
+  const payments = createPayments({
+    ...options,
+    database: await orPrivateDatabase(options.database, { create: true }),
+  });
+  try {
+    await payments.start({ workers: false });
+    const server = role === "worker" ? undefined : await serveHttp(payments, address).catch(explainListening(address));
+    const stopping = stopRequested();
+    if (role !== "web") await payments.start();
+    print(server ? `paidonce is listening on ${server.url}` : "paidonce is working, with no port open");
+    await stopping;
+    print("Finishing the work in hand. Signal again to stop at once.");
+    await server?.close();
+  } finally {
+    await payments.stop();
+  }
+}
+
+function defaultPort(publicUrl: string): number {
+  try {
+    if (process.env.PORT) return parsePort(process.env.PORT);
+  } catch (error) {
+    throw new PaidonceError("invalid_config", `PORT is not valid. ${messageOf(error)}`);
+  }
+  const { hostname, port } = new URL(publicUrl);
+  return port && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname) ? Number(port) : DEFAULT_PORT;
+}
+
+function explainListening({ host, port }: { host: string; port: number }): (error: unknown) => never {
+  return (error) => {
+    const message = `Can't listen on ${host} port ${port} (${messageOf(error)}). Choose another with --port or --host.`;
+    throw new PaidonceError("invalid_config", message);
+  };
+}

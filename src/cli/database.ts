@@ -1,0 +1,57 @@
+import { existsSync } from "node:fs";
+import { loadDatabaseSetting } from "../config/load.ts";
+import { Database } from "../database/database.ts";
+import type { PaymentsOptions } from "../engine/options.ts";
+import { PaidonceError } from "../platform/errors.ts";
+import { createLogger } from "../platform/log.ts";
+import { layoutIn } from "../private-database/cluster.ts";
+import { openPrivateDatabase, type PrivateDatabase } from "../private-database/index.ts";
+import { atExit } from "./shutdown.ts";
+
+export const PRIVATE_DIRECTORY = ".paidonce";
+
+export interface Opening {
+  /** Whether a private PostgreSQL may be made. Most commands would only be misled by an empty one. */
+  create?: boolean;
+}
+
+export function hasPrivateDatabase(): boolean {
+  return existsSync(layoutIn(PRIVATE_DIRECTORY).data);
+}
+
+/** Starts or joins this folder's private PostgreSQL, and lets go of it when the command ends. */
+export async function usePrivateDatabase({ create = false }: Opening = {}): Promise<PrivateDatabase> {
+  if (!create && !hasPrivateDatabase()) {
+    throw new PaidonceError(
+      "invalid_config",
+      `DATABASE_URL is not set, and this folder has no ${PRIVATE_DIRECTORY}/ database. ` +
+        "Set it, run this where `paidonce serve` runs, or start a new database with `paidonce migrate`.",
+    );
+  }
+  const opening = openPrivateDatabase({ directory: PRIVATE_DIRECTORY });
+  // A signal may come while it is still starting.
+  atExit(async () => (await opening.catch(() => undefined))?.stop());
+  return opening;
+}
+
+/** The database that the config or DATABASE_URL names, or else the private one. */
+export async function orPrivateDatabase(
+  named: PaymentsOptions["database"],
+  opening?: Opening,
+): Promise<NonNullable<PaymentsOptions["database"]>> {
+  return named ?? (await usePrivateDatabase(opening)).url;
+}
+
+/** For commands that need no accounts. */
+export async function withDatabase<Result>(
+  config: string | undefined,
+  work: (db: Database) => Promise<Result>,
+  opening?: Opening,
+): Promise<Result> {
+  const db = new Database(await orPrivateDatabase(await loadDatabaseSetting(config), opening), createLogger());
+  try {
+    return await work(db);
+  } finally {
+    await db.close();
+  }
+}
