@@ -1,5 +1,6 @@
 export type { AccountHealth } from "./accounts/health.ts";
 export type { AttemptInput, StartedAttempt } from "./attempts/start.ts";
+export type { Audit, Violation } from "./audit/audit.ts";
 export type { Attempt, Capture, Case, Dispute, Order, Payment, Refund } from "./books/views.ts";
 export type { RemedyInput } from "./cases/resolve.ts";
 export { createPayments, type Payments } from "./create-payments.ts";
@@ -7,6 +8,7 @@ export type { Card, Customer } from "./customers/customers.ts";
 export type { Transaction } from "./database/database.ts";
 export type { Page } from "./database/pages.ts";
 export type { ConfirmCheck, PaymentsOptions, Shop } from "./engine/options.ts";
+export type { Entitlement } from "./entitlements/rules.ts";
 export type { GatewayEvent } from "./gateway-log/events.ts";
 export { formatAmount, type Money, parseAmount } from "./money/amounts.ts";
 export { currencyDigits } from "./money/currencies.ts";

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { type AccountHealth, listAccounts } from "../accounts/health.ts";
 import { promptLookUp } from "../attempts/prompt.ts";
 import { type AttemptInput, type StartedAttempt, startAttempt } from "../attempts/start.ts";
+import { type Audit, audit } from "../audit/audit.ts";
 import type { Capture, Case, Order, Payment, Refund } from "../books/views.ts";
 import { type casesQuery, getCase, listCases } from "../cases/list.ts";
 import { type RemedyInput, resolveCase } from "../cases/resolve.ts";
@@ -109,6 +110,8 @@ export interface Library {
   reconciliations: { list(query?: z.input<typeof reconciliationsQuery>): Promise<Page<Reconciliation>> };
   /** Compares our books with the providers', repairs what it can, and opens cases for the rest. */
   reconcile(input?: ReconcileInput): Promise<Reconciliation[]>;
+  /** Checks every invariant of the stored data in one snapshot. It writes nothing, and can run beside the service. */
+  audit(): Promise<Audit>;
   /** Does the look-ups that are due, and all that follows from them. With `all`, every unfinished attempt is due. */
   sweep(options?: { all?: boolean }): Promise<{ worked: number }>;
   /** Does all work that is due, for a host with no resident process. It starts nothing new after `budgetMs` (50 s). */
@@ -158,6 +161,7 @@ export function createLibrary(ready: () => Promise<Engine>): Library {
     accounts: { list: call(listAccounts) },
     reconciliations: { list: call(listReconciliations) },
     reconcile: call(reconcile),
+    audit: call(audit),
     sweep: call(sweep),
     runOnce: call(runOnce),
     workers: call(workersOf),

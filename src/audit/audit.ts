@@ -1,0 +1,53 @@
+import type { Engine } from "../engine/engine.ts";
+import { GUARD_INVARIANTS } from "./guards.ts";
+import type { Invariant } from "./invariant.ts";
+import { LEDGER_INVARIANTS } from "./ledger.ts";
+import { ORDER_INVARIANTS } from "./orders.ts";
+import { WORK_INVARIANTS } from "./work.ts";
+
+/** An invariant that the stored data breaks. */
+export interface Violation {
+  /** A stable name, such as `order_paid_sum`. */
+  invariant: string;
+  /** What should be true. */
+  description: string;
+  /** How many rows break it. */
+  count: number;
+  /** The first 20 of them: each has its `id`, and the values that disagree. */
+  rows: ({ id: string } & Record<string, unknown>)[];
+}
+
+/** What `audit` found. */
+export interface Audit {
+  ok: boolean;
+  /** How many invariants were checked. */
+  checked: number;
+  violations: Violation[];
+}
+
+export const INVARIANTS: Invariant[] = [
+  ...ORDER_INVARIANTS,
+  ...LEDGER_INVARIANTS,
+  ...WORK_INVARIANTS,
+  ...GUARD_INVARIANTS,
+];
+
+const ROWS_MAX = 20;
+
+/** Checks every invariant in one snapshot. It blocks no writer, so it can run beside the service. */
+export function audit({ db }: Pick<Engine, "db">): Promise<Audit> {
+  return db.snapshot(async (tx) => {
+    // Compiling these costs more than it saves, and on a small database it is nearly all of the time.
+    await tx.query("set local jit = off");
+    const violations: Violation[] = [];
+    for (const { name, description, brokenBy } of INVARIANTS) {
+      const found = await tx.query<{ row: Violation["rows"][number]; count: number }>(
+        `select to_json(broken) as row, count(*) over () as count from (${brokenBy}) broken order by id limit ${ROWS_MAX}`,
+      );
+      const [first] = found;
+      if (first)
+        violations.push({ invariant: name, description, count: first.count, rows: found.map(({ row }) => row) });
+    }
+    return { ok: violations.length === 0, checked: INVARIANTS.length, violations };
+  });
+}

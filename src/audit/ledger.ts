@@ -1,0 +1,143 @@
+import { disagreeing, gapsIn, type Invariant } from "./invariant.ts";
+
+/** SQL for the ledger lines that `where` picks, counted up where `plus` holds and otherwise down. */
+function booked(key: string, where: string, plus: string): string {
+  return `select ${key}, currency, case when ${plus} then amount_minor else -amount_minor end from paidonce.ledger where ${where}`;
+}
+
+const touching = (account: string): string => `'${account}' in (debit, credit)`;
+
+const REFUNDS = "paidonce.refunds r join paidonce.payments p on p.id = r.payment_id";
+
+const HOLDINGS = "array['provider', 'bank', 'cash', 'customer_balance']";
+
+export const LEDGER_INVARIANTS: Invariant[] = [
+  {
+    name: "ledger_has_payments",
+    description: "Each payment is in the ledger once, at its amount, and a reversed one is taken out again.",
+    brokenBy: disagreeing(
+      booked("payment_id", "kind in ('payment', 'payment_reversal')", "credit in ('sales', 'suspense')"),
+      "select id, currency, amount_minor from paidonce.payments where reversed_at is null",
+    ),
+  },
+  {
+    name: "ledger_has_surcharges",
+    description: "The ledger has each payment's surcharge.",
+    brokenBy: disagreeing(
+      booked("payment_id", touching("surcharges"), "credit = 'surcharges'"),
+      "select id, currency, surcharge_minor from paidonce.payments where surcharge_minor <> 0",
+    ),
+  },
+  {
+    name: "ledger_has_fees",
+    description: "The ledger has the fee of each payment, refund and dispute.",
+    brokenBy: disagreeing(
+      booked("coalesce(subject_id, payment_id)", touching("fees"), "debit = 'fees'"),
+      ["payments", "refunds", "disputes"]
+        .map((table) => `select id, fee_currency, fee_minor from paidonce.${table} where fee_minor is not null`)
+        .join(" union all "),
+    ),
+  },
+  {
+    name: "ledger_has_refunds",
+    description: "The ledger has each refund that succeeded, once, and nothing of one that is pending or failed.",
+    brokenBy: `${disagreeing(
+      booked("subject_id", "kind = 'refund'", "debit in ('refunds', 'suspense')"),
+      `select r.id, p.currency, r.amount_minor from ${REFUNDS} where r.status = 'succeeded'`,
+    )}
+      union
+      select r.id, p.currency, r.posted_minor, r.amount_minor * (r.status = 'succeeded')::int from ${REFUNDS}
+      where r.posted_minor <> r.amount_minor * (r.status = 'succeeded')::int`,
+  },
+  {
+    name: "ledger_has_disputes",
+    description: "The ledger has what the provider withdrew for each dispute.",
+    brokenBy: disagreeing(
+      booked("subject_id", touching("disputes"), "debit = 'disputes'"),
+      "select d.id, p.currency, d.withdrawn_minor from paidonce.disputes d join paidonce.payments p on p.id = d.payment_id",
+    ),
+  },
+  {
+    name: "ledger_has_suspense",
+    description: "Suspense holds the payments that have no order, less their refunds, and nothing else.",
+    brokenBy: disagreeing(
+      booked("payment_id", touching("suspense"), "credit = 'suspense'"),
+      `select id, currency, amount_minor from paidonce.payments where order_id is null
+       union all select p.id, p.currency, -r.amount_minor from ${REFUNDS} where p.order_id is null and r.status = 'succeeded'`,
+    ),
+  },
+  {
+    name: "ledger_has_credits",
+    description: "The ledger has what each payment gave to its customer's balance.",
+    brokenBy: disagreeing(
+      booked("payment_id", "kind = 'credit'", "credit = 'customer_balance'"),
+      "select id, currency, credited_minor from paidonce.payments where credited_minor <> 0",
+    ),
+  },
+  {
+    name: "ledger_has_top_ups",
+    description: "The ledger has what each top-up put in its customer's balance.",
+    brokenBy: disagreeing(
+      booked(
+        "(select order_id from paidonce.payments where id = payment_id)",
+        "kind = 'top_up'",
+        "credit = 'customer_balance'",
+      ),
+      "select id, currency, topped_up_minor from paidonce.orders where topped_up_minor <> 0",
+    ),
+  },
+  {
+    name: "balances_match_ledger",
+    description: "A customer's balance is the sum of their ledger lines.",
+    brokenBy: disagreeing(
+      "select mode || ' ' || customer_id, currency, amount_minor from paidonce.balances",
+      booked("mode || ' ' || customer_id", touching("customer_balance"), "credit = 'customer_balance'"),
+    ),
+  },
+  {
+    name: "ledger_lines_fit",
+    description:
+      "A ledger line is in its payment's mode and account, and moves money between accounts that suit its kind.",
+    brokenBy: `
+      select l.payment_id as id, l.sequence, l.kind, l.debit, l.credit from paidonce.ledger l
+      left join paidonce.payments p on p.id = l.payment_id
+      left join (values
+        ('payment', ${HOLDINGS}, array['sales', 'suspense']),
+        ('payment_reversal', ${HOLDINGS}, array['sales']),
+        ('surcharge', ${HOLDINGS}, array['surcharges']),
+        ('refund', ${HOLDINGS}, array['refunds', 'suspense']),
+        ('fee', array['provider'], array['fees']),
+        ('dispute', array['provider'], array['disputes']),
+        ('assignment', array['suspense'], array['sales', 'refunds']),
+        ('top_up', array['customer_balance'], array['sales']),
+        ('credit', array['customer_balance'], array['sales'])
+      ) as sides(kind, one, other) on sides.kind = l.kind
+      where (l.mode, l.account_id) is distinct from (p.mode, p.account_id)
+        or (l.debit = any(one) and l.credit = any(other) or l.credit = any(one) and l.debit = any(other)) is not true
+        or l.kind = 'payment' and l.debit <> case p.source when 'bank_transfer' then 'bank'
+          when 'cash_on_delivery' then 'cash' when 'balance' then 'customer_balance' else 'provider' end`,
+  },
+  {
+    name: "ledger_sequence",
+    description: "A payment's ledger lines are numbered from 1 with none missing.",
+    brokenBy: gapsIn(
+      "select id, entry_count from paidonce.payments",
+      "select payment_id, sequence from paidonce.ledger",
+    ),
+  },
+  {
+    name: "ledger_causes_exist",
+    description: "A ledger line that an event or an operator caused names that event, or that person.",
+    brokenBy: `
+      select l.payment_id as id, l.sequence, l.cause, l.event_id as "eventId" from paidonce.ledger l
+      left join paidonce.events e on e.id = l.event_id
+      where (l.cause = 'event' or l.event_id is not null) and e.id is null or l.cause = 'operator' and l.actor is null`,
+  },
+  {
+    name: "one_payment_a_reference",
+    description: "No provider's or bank's reference is recorded as two payments.",
+    brokenBy: `
+      select min(id) as id, reference, count(*) as payments from paidonce.payments where reversed_at is null
+      group by reference, account_id, source, mode having count(*) > 1`,
+  },
+];
