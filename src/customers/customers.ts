@@ -2,6 +2,8 @@ import { z } from "zod";
 import { type StartedAttempt, startAttempt } from "../attempts/start.ts";
 import { CARDS } from "../books/tables.ts";
 import type { Engine } from "../engine/engine.ts";
+import { readEntitlements } from "../entitlements/access.ts";
+import type { Entitlement } from "../entitlements/rules.ts";
 import type { Money } from "../money/amounts.ts";
 import { insertOrder } from "../orders/create.ts";
 import { validate } from "../platform/errors.ts";
@@ -29,6 +31,8 @@ export interface Customer {
   id: string;
   cards: Card[];
   balances: (Money & { mode: Mode })[];
+  /** What they may use, or once could. */
+  entitlements: Entitlement[];
 }
 
 export async function getCustomer(engine: Engine, customerId: string): Promise<Customer> {
@@ -54,6 +58,7 @@ export async function getCustomer(engine: Engine, customerId: string): Promise<C
       consent: { text: consent, at: isoTime(consentAt) },
     })),
     balances,
+    entitlements: await readEntitlements(engine, customerId),
   };
 }
 

@@ -1,4 +1,5 @@
 import { cardWorker } from "../customers/cards.ts";
+import { accessWorker } from "../entitlements/access.ts";
 import { eventWorker } from "../gateway-log/work.ts";
 import { noticeWorker } from "../notices/deliver.ts";
 import { shopDestination } from "../notices/shop.ts";
@@ -23,6 +24,7 @@ export const workersOf = oneEach((engine: Engine): QueueWorker[] => {
       ...(engine.settings.reconcileDaily ? [reconciliationWorker(engine, account)] : []),
     ]),
     orderWorker(engine),
+    accessWorker(engine),
     ...destinations.map((destination) => noticeWorker(engine, destination)),
   ];
 });

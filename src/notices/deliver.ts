@@ -99,7 +99,7 @@ export function noticeWorker(engine: Engine, destination: Destination): QueueWor
       return { id, lease, tries, status: "delivered", handled: notice.handled };
     } catch (thrown) {
       const failure = { id, lease, tries, handled: notice.handled, error: messageOf(thrown).slice(0, 500) };
-      const orderId = stream === id ? null : stream;
+      const orderId = stream.startsWith("ord_") ? stream : null;
       log.warn({ noticeId: id, type, orderId, tries, error: failure.error }, "a notice could not be delivered");
       if (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < PARK_AFTER.ms) {
         return { ...failure, status: "pending", retryAt: clock.now() + backOffMs(tries, SECOND, HOUR) };

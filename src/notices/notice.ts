@@ -1,8 +1,9 @@
 import type { Attempt, Case, Dispute, Order, Payment, Refund } from "../books/views.ts";
 import { attemptView, caseView, disputeView, orderView, paymentView, refundView } from "../books/views.ts";
-import type { Transaction } from "../database/database.ts";
+import type { Sql, Transaction } from "../database/database.ts";
 import { Table, toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Entitlement } from "../entitlements/rules.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
 import type { Book } from "../rules/book.ts";
 import { byId, type NoticeIntent, type NoticeType } from "../rules/draft.ts";
@@ -26,6 +27,10 @@ export interface NoticeData {
   "card.saved": { order: Order; attempt: Attempt };
   "payment.reversed": { order: Order; payment: Payment };
   "case.opened": { order: Order | null; case: Case };
+  /** The customer may use it from now on. A renewal, or another grant taking over, sends nothing. */
+  "access.started": { order: null; customerId: string; entitlement: Entitlement };
+  /** It was withdrawn, or ran out. */
+  "access.ended": { order: null; customerId: string; entitlement: Entitlement };
 }
 
 /** What a handler is given. */
@@ -34,7 +39,7 @@ export type HandledNotice<Type extends NoticeType = NoticeType> = NoticeData[Typ
   id: string;
   type: Type;
   timestamp: string;
-  /** Counts an order's notices from 1. */
+  /** Counts from 1 the notices of one order, of one membership, or of one customer's access. */
   sequence: number;
   /**
    * Runs `work` in a transaction that also marks this notice as done, so that its rows are written exactly once.
@@ -90,16 +95,26 @@ function subjectOf(engine: Engine, book: Book, { type, subjectId }: NoticeIntent
 }
 
 /** The body is fixed here, in the transaction that made it true, and every delivery sends the same bytes. */
+export function shopNotice(
+  { id, type, stream, sequence }: Pick<NoticeIntent, "id" | "type" | "sequence"> & { stream: string },
+  { order, ...more }: { order: Order | null } & Record<string, unknown>,
+  now: Instant,
+): NoticeRow {
+  const body = toJson({ type, timestamp: isoTime(now), data: { order, sequence, ...more } });
+  return { id, destination: SHOP, stream, sequence, type, body, createdAt: now, dueAt: now };
+}
+
+const INSERT = `${NOTICES.insert("$1")} on conflict (id) do nothing`;
+
+/** For notices that no change to a book brings with it. */
+export async function writeNotices(tx: Sql, notices: NoticeRow[]): Promise<void> {
+  if (notices.length > 0) await tx.query(INSERT, [toJson(notices)]);
+}
+
 export function composeNotices(engine: Engine, book: Book, intents: NoticeIntent[], now: Instant): NoticeRow[] {
   if (intents.length === 0) return [];
   const order = book.order && orderView(engine, book);
-  return intents.map((intent) => {
-    const { id, type, sequence } = intent;
-    const body = toJson({
-      type,
-      timestamp: isoTime(now),
-      data: { order, sequence, ...subjectOf(engine, book, intent) },
-    });
-    return { id, destination: SHOP, stream: order?.id ?? id, sequence, type, body, createdAt: now, dueAt: now };
-  });
+  return intents.map((intent) =>
+    shopNotice({ ...intent, stream: order?.id ?? intent.id }, { order, ...subjectOf(engine, book, intent) }, now),
+  );
 }

@@ -33,6 +33,8 @@ export const NOTICE_TYPES = [
   "payment.reversed",
   "card.saved",
   "case.opened",
+  "access.started",
+  "access.ended",
 ] as const;
 
 export type NoticeType = (typeof NOTICE_TYPES)[number];

@@ -11,7 +11,10 @@ export class Ids {
   }
 
   /** An id that only we use. */
-  derive(kind: "ord" | "pay" | "dsp" | "ntc" | "case" | "card" | "key", ...parts: (string | number)[]): string {
+  derive(
+    kind: "ord" | "pay" | "dsp" | "ntc" | "case" | "card" | "key" | "cus" | "mem",
+    ...parts: (string | number)[]
+  ): string {
     return `${kind}_${this.#digest(kind, parts)}`;
   }
 
