@@ -1,0 +1,296 @@
+import { z } from "zod";
+import type { AccountHealth } from "../accounts/health.ts";
+import type { StartedAttempt } from "../attempts/start.ts";
+import type { Attempt, Capture, Case, Dispute, Order, Payment, Refund } from "../books/views.ts";
+import type { Card, Customer } from "../customers/customers.ts";
+import type { Page } from "../database/pages.ts";
+import type { GatewayEvent } from "../gateway-log/events.ts";
+import { EVENT_STATUSES } from "../gateway-log/verdicts.ts";
+import type { Notice } from "../notices/list.ts";
+import type { TimelineEntry } from "../orders/timeline.ts";
+import { ERROR_STATUS, type ErrorCode } from "../platform/errors.ts";
+import type { Reconciliation } from "../recovery/reconciliations.ts";
+import { ORDER_STATUSES } from "../rules/book.ts";
+import { CASE_REMEDIES, type CaseKind, REMEDIES } from "../rules/case-kinds.ts";
+import type { Problem } from "./problems.ts";
+
+/** The compiler demands one schema of the right type for each field of the view, and no others. */
+function view<View>(shape: { [Field in keyof View]-?: z.ZodType<View[Field]> }): z.ZodType<View> {
+  return z.object(shape) as z.ZodType as z.ZodType<View>;
+}
+
+/** An enumeration that the compiler holds to every member of the type. */
+function oneOf<Word extends string>(words: Record<NoInfer<Word>, unknown>): z.ZodType<Word> {
+  return z.enum(Object.keys(words) as Word[]);
+}
+
+/** For words that are there to be shown, and whose set grows with every feature. */
+function anyWord<Word extends string>(): z.ZodType<Word> {
+  return z.string() as z.ZodType as z.ZodType<Word>;
+}
+
+function page<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+  return z.object({ data: z.array(item), next: z.string().nullable() });
+}
+
+const text = z.string();
+const maybeText = text.nullable();
+const int = z.int();
+const flag = z.boolean();
+const time = z.string().meta({ format: "date-time" });
+const maybeTime = time.nullable();
+const money = { amountMinor: int, currency: text };
+const mode = oneOf<Order["mode"]>({ test: 0, live: 0 });
+const outcome = oneOf<Refund["status"] | Capture["status"]>({ pending: 0, succeeded: 0, failed: 0 });
+const details = z.record(text, z.union([text, z.number(), flag, z.null()]));
+const anyObject = z.record(text, z.unknown());
+
+const attemptFields = {
+  id: text,
+  ...money,
+  account: text,
+  kind: oneOf<Attempt["kind"]>({ hosted: 0, widget: 0, card: 0 }),
+  status: oneOf<Attempt["status"]>({ open: 0, processing: 0, failed: 0, abandoned: 0, succeeded: 0 }),
+  payable: flag,
+  url: text,
+  declines: z.array(
+    view<Attempt["declines"][number]>({
+      code: maybeText,
+      message: text,
+      retry: z.enum(["later", "never", "with_buyer"]).nullable(),
+      at: time,
+    }),
+  ),
+  reservation: view<NonNullable<Attempt["reservation"]>>({
+    status: z.enum(["held", "ended", "lapsed"]),
+    amountMinor: int,
+    remainingMinor: int,
+    expiresAt: maybeTime,
+  }).nullable(),
+  cardId: maybeText,
+  createdAt: time,
+};
+
+const attempt = view<Attempt>(attemptFields);
+
+const payment = view<Payment>({
+  id: text,
+  ...money,
+  orderId: maybeText,
+  attemptId: maybeText,
+  source: anyWord<Payment["source"]>(),
+  account: maybeText,
+  provider: maybeText,
+  providerReference: text,
+  method: z.object({ type: text, brand: text.nullish(), last4: text.nullish() }).nullable(),
+  feeMinor: int.nullable(),
+  feeCurrency: maybeText,
+  refundableMinor: int,
+  creditedMinor: int,
+  paidAt: time,
+  reversedAt: maybeTime,
+});
+
+const ofPayment = { id: text, ...money, paymentId: text, reason: maybeText, createdAt: time };
+
+const refund = view<Refund>({
+  ...ofPayment,
+  status: outcome,
+  origin: oneOf<Refund["origin"]>({ requested: 0, provider: 0, by_hand: 0 }),
+  providerReference: maybeText,
+  failureReason: maybeText,
+});
+
+const dispute = view<Dispute>({
+  ...ofPayment,
+  status: oneOf<Dispute["status"]>({ open: 0, won: 0, lost: 0 }),
+  providerReference: text,
+  respondBy: maybeTime,
+  feeMinor: int.nullable(),
+});
+
+const capture = view<Capture>({
+  id: text,
+  ...money,
+  status: outcome,
+  paymentId: maybeText,
+  failureReason: maybeText,
+  createdAt: time,
+});
+
+const order = view<Order>({
+  id: text,
+  key: text,
+  kind: anyWord<Order["kind"]>(),
+  mode,
+  status: z.enum(ORDER_STATUSES),
+  ...money,
+  dueMinor: int,
+  paidMinor: int,
+  refundedMinor: int,
+  refundPendingMinor: int,
+  disputedMinor: int,
+  reservedMinor: int,
+  outstandingMinor: int,
+  covered: flag,
+  terms: maybeText,
+  customer: view<Order["customer"]>({ id: maybeText, email: maybeText }),
+  reference: maybeText,
+  description: maybeText,
+  lines: z.array(view<Order["lines"][number]>({ name: text, quantity: int, unitAmountMinor: int })),
+  returnUrl: maybeText,
+  metadata: anyObject,
+  payUrl: text,
+  expiresAt: maybeTime,
+  createdAt: time,
+  paidAt: maybeTime,
+  confirmedAt: maybeTime,
+  cancelledAt: maybeTime,
+  cancelReason: maybeText,
+  attempts: z.array(attempt),
+  payments: z.array(payment),
+  refunds: z.array(refund),
+  disputes: z.array(dispute),
+  captures: z.array(capture),
+});
+
+const timelineEntry = view<TimelineEntry>({
+  at: time,
+  kind: anyWord<TimelineEntry["kind"]>(),
+  text,
+  cause: anyWord<NonNullable<TimelineEntry["cause"]>>().nullable(),
+  eventId: maybeText,
+  actor: maybeText,
+});
+
+const card = view<Card>({
+  id: text,
+  account: text,
+  brand: maybeText,
+  last4: maybeText,
+  expiryMonth: int.nullable(),
+  expiryYear: int.nullable(),
+  consent: z.object({ text, at: time }),
+});
+
+const eventFields = {
+  id: text,
+  account: text,
+  type: text,
+  key: text,
+  status: z.enum(EVENT_STATUSES),
+  detail: maybeText,
+  orderId: maybeText,
+  tries: int,
+  receivedAt: time,
+  lookedUpAt: maybeTime,
+  finishedAt: maybeTime,
+};
+
+const event = view<GatewayEvent>(eventFields);
+
+const notice = view<Notice>({
+  id: text,
+  type: text,
+  destination: text,
+  status: oneOf<Notice["status"]>({ pending: 0, delivered: 0, parked: 0, withheld: 0 }),
+  orderId: maybeText,
+  sequence: int,
+  data: anyObject,
+  tries: int,
+  lastError: maybeText,
+  createdAt: time,
+  deliveredAt: maybeTime,
+});
+
+const aCase = view<Case>({
+  id: text,
+  kind: oneOf<CaseKind>(CASE_REMEDIES),
+  status: oneOf<Case["status"]>({ open: 0, resolved: 0 }),
+  orderId: maybeText,
+  paymentId: maybeText,
+  account: maybeText,
+  summary: text,
+  evidence: details,
+  remedies: z.array(z.enum(REMEDIES)),
+  actions: z.array(view<Case["actions"][number]>({ at: time, actor: maybeText, action: text, note: maybeText })),
+  openedAt: time,
+  resolvedAt: maybeTime,
+});
+
+const account = view<AccountHealth>({
+  name: text,
+  provider: text,
+  mode,
+  webhookUrl: maybeText,
+  lastWebhookAt: maybeTime,
+  backlog: int,
+  refused: z.record(text, int),
+  reconciledTo: maybeTime,
+});
+
+const reconciliation = view<Reconciliation>({
+  id: text,
+  account: text,
+  status: oneOf<Reconciliation["status"]>({ running: 0, succeeded: 0, failed: 0 }),
+  from: time,
+  to: time,
+  dryRun: flag,
+  counts: view<Reconciliation["counts"]>({
+    matched: int,
+    repaired: int,
+    needsRepair: int,
+    mismatched: int,
+    notOurs: int,
+  }),
+  findings: z.array(
+    z.object({
+      kind: text,
+      reference: text,
+      orderId: maybeText,
+      verdict: z.enum(["repaired", "needs_repair", "mismatch"]),
+    }),
+  ),
+  error: maybeText,
+  startedAt: time,
+  finishedAt: maybeTime,
+});
+
+/** What the API answers with, by its name in the OpenAPI document. Only that document loads this file. */
+export const RESPONSES = {
+  Order: order,
+  OrderPage: page(order),
+  Timeline: z.object({ data: z.array(timelineEntry) }),
+  Attempt: attempt,
+  StartedAttempt: view<StartedAttempt>({
+    ...attemptFields,
+    widget: z.object({ token: text, options: details }).nullable(),
+  }),
+  Payment: payment,
+  Refund: refund,
+  Dispute: dispute,
+  Capture: capture,
+  Customer: view<Customer>({ id: text, cards: z.array(card), balances: z.array(z.object({ ...money, mode })) }),
+  Event: event,
+  EventWithBody: view<GatewayEvent & { body: string | null }>({ ...eventFields, body: maybeText }),
+  EventPage: page(event),
+  Notice: notice,
+  NoticePage: page(notice),
+  Case: aCase,
+  CasePage: page(aCase),
+  Accounts: z.object({ data: z.array(account) }),
+  Reconciliation: reconciliation,
+  Reconciliations: z.object({ data: z.array(reconciliation) }),
+  ReconciliationPage: page(reconciliation),
+  Replayed: z.object({ replayed: int }),
+  Worked: z.object({ worked: int }),
+  Pause: z.object({ paused: flag }),
+  Problem: view<Problem>({
+    type: text,
+    title: text,
+    status: int,
+    code: oneOf<ErrorCode>(ERROR_STATUS),
+    detail: text,
+    fields: z.array(z.object({ field: text, message: text })),
+  }),
+};

@@ -1,0 +1,44 @@
+import type { z } from "zod";
+import type { Library } from "../engine/library.ts";
+import type { Acting } from "../operations/command.ts";
+import type { RESPONSES } from "./responses.ts";
+
+export type ResponseName = keyof typeof RESPONSES;
+
+interface Call<Input> {
+  /** The path's first parameter. */
+  id: string;
+  /** Its second. */
+  subId: string;
+  input: Input;
+  by: Acting;
+}
+
+/** One row of the API: it is served, validated and documented from this alone. */
+export interface Route {
+  /** The OpenAPI operation id. */
+  name: string;
+  method: "GET" | "POST" | "DELETE";
+  path: string;
+  summary: string;
+  /** The query of a GET, or else the body. A body's `key` travels as the Idempotency-Key header. */
+  takes: z.ZodObject;
+  gives: ResponseName;
+  call(library: Library, call: Call<never>): Promise<unknown>;
+}
+
+/** The compiler checks that the call takes what `takes` allows, and returns what `gives` describes. */
+export function route<Takes extends z.ZodObject, Gives extends ResponseName>(
+  name: string,
+  address: `${Route["method"]} /v1/${string}`,
+  summary: string,
+  [takes, gives]: [Takes, Gives],
+  call: (library: Library, call: Call<z.input<Takes>>) => Promise<z.output<(typeof RESPONSES)[Gives]>>,
+): Route {
+  const [method, path] = address.split(" ") as [Route["method"], string];
+  return { name, method, path, summary, takes, gives, call };
+}
+
+export function takesKey({ method, takes }: Route): boolean {
+  return method !== "GET" && "key" in takes.shape;
+}

@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { attemptInput } from "../attempts/start.ts";
+import { casesQuery } from "../cases/list.ts";
+import { remedyInput } from "../cases/resolve.ts";
+import { cardSetupInput } from "../customers/customers.ts";
+import { eventsQuery } from "../gateway-log/events.ts";
+import { noticesQuery } from "../notices/list.ts";
+import { orderInput } from "../orders/create.ts";
+import { cancelInput, captureInput, confirmInput } from "../orders/decisions.ts";
+import { ordersQuery } from "../orders/read.ts";
+import { paymentInput, reversalInput } from "../payments/attested.ts";
+import { refundInput } from "../payments/refunds.ts";
+import { amountMinor } from "../platform/input.ts";
+import { HOUR } from "../platform/time.ts";
+import { reconcileInput } from "../recovery/reconcile.ts";
+import { reconciliationsQuery } from "../recovery/reconciliations.ts";
+import { type Route, route } from "./route.ts";
+
+export const NOTHING = z.strictObject({});
+
+// JSON drops an undefined field, so a caller's slip would otherwise refund everything.
+const refundOfNamedSum = refundInput.extend({ amountMinor: amountMinor(1) });
+const sweepInput = z.strictObject({ all: z.boolean().optional() });
+const runOnceInput = z.strictObject({ budgetMs: z.int().min(1).max(HOUR).optional() });
+const resumeInput = z.strictObject({ force: z.boolean().optional() });
+
+// biome-ignore format: a table, with each route's address and call kept on two lines
+export const ROUTES: Route[] = [
+  route("createOrder", "POST /v1/orders", "Create an order",
+    [orderInput, "Order"], ({ orders }, { input }) => orders.create(input)),
+  route("listOrders", "GET /v1/orders", "List or find orders",
+    [ordersQuery, "OrderPage"], ({ orders }, { input }) => orders.list(input)),
+  route("getOrder", "GET /v1/orders/:id", "Read an order",
+    [NOTHING, "Order"], ({ orders }, { id }) => orders.get(id)),
+  route("getTimeline", "GET /v1/orders/:id/timeline", "Read all that happened to an order",
+    [NOTHING, "Timeline"], ({ orders }, { id }) => listed(orders.timeline(id))),
+  route("refreshOrder", "POST /v1/orders/:id/refresh", "Ask the provider about an order now",
+    [NOTHING, "Order"], ({ orders }, { id }) => orders.refresh(id)),
+  route("cancelOrder", "POST /v1/orders/:id/cancel", "Cancel an unpaid order",
+    [cancelInput, "Order"], ({ orders }, { id, input, by }) => orders.cancel(id, input, by)),
+  route("confirmOrder", "POST /v1/orders/:id/confirm", "Confirm an order, covered or on terms",
+    [confirmInput, "Order"], ({ orders }, { id, input, by }) => orders.confirm(id, input, by)),
+  route("captureOrder", "POST /v1/orders/:id/captures", "Bill an invoice from a reservation",
+    [captureInput, "Capture"], ({ orders }, { id, input, by }) => orders.capture(id, input, by)),
+  route("releaseOrder", "POST /v1/orders/:id/release", "Release what is still reserved",
+    [NOTHING, "Order"], ({ orders }, { id, by }) => orders.release(id, by)),
+  route("createAttempt", "POST /v1/orders/:id/attempts", "Start a checkout, or charge a saved card",
+    [attemptInput, "StartedAttempt"], ({ attempts }, { id, input, by }) => attempts.create(id, input, by)),
+
+  route("recordPayment", "POST /v1/orders/:id/payments", "Record bank or cash money, or spend a balance",
+    [paymentInput, "Payment"], ({ payments }, { id, input, by }) => payments.record(id, input, by)),
+  route("getPayment", "GET /v1/payments/:id", "Read a payment",
+    [NOTHING, "Payment"], ({ payments }, { id }) => payments.get(id)),
+  route("reversePayment", "POST /v1/payments/:id/reverse", "Reverse a payment recorded by mistake",
+    [reversalInput, "Payment"], ({ payments }, { id, input, by }) => payments.reverse(id, input, by)),
+  route("createRefund", "POST /v1/refunds", "Refund a payment, in full or in part",
+    [refundOfNamedSum, "Refund"], ({ refunds }, { input, by }) => refunds.create(input, by)),
+  route("getRefund", "GET /v1/refunds/:id", "Read a refund",
+    [NOTHING, "Refund"], ({ refunds }, { id }) => refunds.get(id)),
+
+  route("getCustomer", "GET /v1/customers/:id", "Read a customer's cards and balances",
+    [NOTHING, "Customer"], ({ customers }, { id }) => customers.get(id)),
+  route("saveCard", "POST /v1/customers/:id/cards", "Save a card without a payment",
+    [cardSetupInput, "StartedAttempt"], ({ customers }, { id, input }) => customers.saveCard(id, input)),
+  route("removeCard", "DELETE /v1/customers/:id/cards/:cardId", "Remove a saved card",
+    [NOTHING, "Customer"], ({ customers }, { id, subId }) => customers.removeCard(id, subId).then(() => customers.get(id))),
+
+  route("listEvents", "GET /v1/events", "List the gateway log",
+    [eventsQuery, "EventPage"], ({ events }, { input }) => events.list(input)),
+  route("replayFailedEvents", "POST /v1/events/replay", "Replay every failed event",
+    [NOTHING, "Replayed"], ({ events }) => events.replayFailed()),
+  route("getEvent", "GET /v1/events/:id", "Read an event, with its body",
+    [NOTHING, "EventWithBody"], ({ events }, { id }) => events.get(id)),
+  route("replayEvent", "POST /v1/events/:id/replay", "Replay an event",
+    [NOTHING, "Event"], ({ events }, { id }) => events.replay(id)),
+  route("listNotices", "GET /v1/notices", "List notices",
+    [noticesQuery, "NoticePage"], ({ notices }, { input }) => notices.list(input)),
+  route("resendNotice", "POST /v1/notices/:id/resend", "Send a parked or failing notice now",
+    [NOTHING, "Notice"], ({ notices }, { id }) => notices.resend(id)),
+  route("listCases", "GET /v1/cases", "List cases",
+    [casesQuery, "CasePage"], ({ cases }, { input }) => cases.list(input)),
+  route("getCase", "GET /v1/cases/:id", "Read a case",
+    [NOTHING, "Case"], ({ cases }, { id }) => cases.get(id)),
+  route("resolveCase", "POST /v1/cases/:id/resolve", "Apply one of a case's remedies",
+    [remedyInput, "Case"], ({ cases }, { id, input, by }) => cases.resolve(id, input, by)),
+
+  route("listAccounts", "GET /v1/accounts", "List accounts and their health",
+    [NOTHING, "Accounts"], ({ accounts }) => listed(accounts.list())),
+  route("listReconciliations", "GET /v1/reconciliations", "List reconciliation runs",
+    [reconciliationsQuery, "ReconciliationPage"], ({ reconciliations }, { input }) => reconciliations.list(input)),
+  route("reconcile", "POST /v1/reconciliations", "Reconcile now",
+    [reconcileInput, "Reconciliations"], ({ reconcile }, { input }) => listed(reconcile(input))),
+  route("sweep", "POST /v1/sweep", "Do the look-ups that are due",
+    [sweepInput, "Worked"], ({ sweep }, { input }) => sweep(input)),
+  route("runOnce", "POST /v1/run-once", "Do all work that is due, for a cron host",
+    [runOnceInput, "Worked"], ({ runOnce }, { input }) => runOnce(input)),
+  route("getPause", "GET /v1/pause", "Tell whether outgoing work is paused",
+    [NOTHING, "Pause"], async ({ isPaused }) => ({ paused: await isPaused() })),
+  route("pause", "POST /v1/pause", "Stop money calls and notices from leaving",
+    [NOTHING, "Pause"], ({ pause }) => pause().then(() => ({ paused: true }))),
+  route("resume", "POST /v1/resume", "Let them leave again",
+    [resumeInput, "Pause"], ({ resume }, { input }) => resume(input).then(() => ({ paused: false }))),
+];
+
+async function listed<Item>(items: Promise<Item[]>): Promise<{ data: Item[] }> {
+  return { data: await items };
+}
