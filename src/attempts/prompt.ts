@@ -8,12 +8,14 @@ import { attemptJson, type FoundAttempt } from "../settlement/subjects.ts";
 
 // Anyone with the pay link can ask. After a few free ones the gap grows as a square, up to half an hour, so however
 // hard a page is reloaded, an attempt costs about twenty-five calls in its first hour and two an hour after that.
-const RATION = `
+const SPEND_RATION = `
   update paidonce.attempts t set prompts = prompts + 1, prompted_at = ${timestamp("$2")}
-  where t.id = any(array(
+  where (t.prompts < 3 or t.prompted_at <= ${timestamp("$2")} - least((t.prompts - 2) ^ 2, 1800) * interval '1 second')`;
+
+const RATION = `${SPEND_RATION}
+    and t.id = any(array(
     select id from paidonce.attempts where order_id = $1 and status <> 'succeeded' and action is not null
     order by position desc limit 3))
-    and (t.prompts < 3 or t.prompted_at <= ${timestamp("$2")} - least((t.prompts - 2) ^ 2, 1800) * interval '1 second')
     and (t.payable or t.due_at is not null)
   returning ${NEXT_STAMP} as stamp, ${attemptJson("t.id")} as asked`;
 
@@ -33,4 +35,9 @@ export async function promptLookUp(engine: Engine, orderId: string): Promise<voi
       });
     }),
   );
+}
+
+/** Takes one turn from the attempt's ration, for another call that a buyer asks for. False if there is none yet. */
+export async function spendRation({ db, clock }: Engine, attemptId: string): Promise<boolean> {
+  return (await db.query(`${SPEND_RATION} and t.id = $1 returning t.id`, [attemptId, clock.now()])).length > 0;
 }

@@ -2,7 +2,6 @@ import type pg from "pg";
 import { z } from "zod";
 import type { Order } from "../books/views.ts";
 import type { NoticeHandlers } from "../notices/notice.ts";
-import { emailAddress, text } from "../platform/input.ts";
 import type { Logger } from "../platform/log.ts";
 import type { Network } from "../platform/network.ts";
 import type { Random } from "../platform/random.ts";
@@ -10,6 +9,7 @@ import type { Clock } from "../platform/time.ts";
 import type { Adapter } from "../providers/adapter.ts";
 import { baseUrl, httpUrl, rotatingSecret } from "../providers/settings.ts";
 import { NOTICE_TYPES } from "../rules/draft.ts";
+import { type Shop, shopSchema } from "./shop.ts";
 
 /**
  * The shop's stock and fulfilment check. It may run more than once for an order, and is tried again if it throws.
@@ -17,12 +17,7 @@ import { NOTICE_TYPES } from "../rules/draft.ts";
  */
 export type ConfirmCheck = (order: Order) => Promise<true | { refuse: string }> | true | { refuse: string };
 
-/** What buyers are told about the shop. */
-export interface Shop {
-  name?: string;
-  supportEmail?: string;
-  supportUrl?: string;
-}
+export type { Shop };
 
 /** The settings of `createPayments`. A JSON config has those that are data. */
 export interface PaymentsOptions {
@@ -105,9 +100,7 @@ export const optionsSchema = z.strictObject({
   apiKeys: z
     .array(z.string().regex(/^\S+$/, "must be a key with no spaces: make one with `openssl rand -hex 24`"))
     .default([]),
-  shop: z
-    .strictObject({ name: text(100).optional(), supportEmail: emailAddress.optional(), supportUrl: httpUrl.optional() })
-    .default({}),
+  shop: shopSchema.default({}),
   checkoutMinutes: z
     .int()
     .min(1)

@@ -1,0 +1,30 @@
+import type { Account } from "../accounts/accounts.ts";
+import { accountsFor } from "../attempts/start.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { Visit } from "./status.ts";
+
+/** One way to pay, with what the form must ask for it. */
+export interface Offer {
+  account: Account;
+  asksEmail: boolean;
+  maySaveCard: boolean;
+  reserve: boolean;
+}
+
+/** The ways in which the buyer can pay this order. */
+export function offersFor(engine: Engine, { book, order }: Visit): Offer[] {
+  const { accounts, settings } = engine;
+  // Where the shop asked for a hold on the card, a second try must not take the money outright.
+  const reserve = book.attempts.some(
+    (attempt) => attempt.reserve && !accounts.all.find(({ id }) => id === attempt.accountId)?.guaranteesReservations,
+  );
+  const hasOwner = order.customerId !== null && order.kind !== "card_setup";
+  return accountsFor(engine, order)
+    .filter(({ adapter }) => !reserve || adapter.reservations)
+    .map((account) => ({
+      account,
+      asksEmail: account.adapter.checkouts.needsEmail && !(order.customerEmail ?? order.buyerEmail),
+      maySaveCard: hasOwner && account.adapter.cards !== undefined && settings.shop.offerToSaveCard !== false,
+      reserve,
+    }));
+}

@@ -1,0 +1,58 @@
+import { html } from "hono/html";
+import type { Wording } from "../engine/wording.ts";
+import type { Offer } from "./offer.ts";
+import { lastAttempt, type Visit } from "./status.ts";
+import type { Markup, Voice } from "./voice.ts";
+
+/** What the buyer sent, and why it started nothing. */
+export interface Rejection {
+  problem: Extract<keyof Wording, `${string}Problem`>;
+  status: number;
+  account: string | null;
+  email: string;
+  saveCard: boolean;
+}
+
+/** The words beside "save this card", which are kept with the card. */
+export function consentText(voice: Voice, { book, order }: Visit): string {
+  const shops = order.kind === "card_setup" ? book.attempts[0]?.cardConsent : null;
+  return shops ?? voice.sayPlainly("saveCardConsent");
+}
+
+export interface PayForm {
+  payUrl: string;
+  offers: Offer[];
+  button: Markup;
+  rejection: Rejection | undefined;
+}
+
+export function payForm(voice: Voice, visit: Visit, { payUrl, offers, button, rejection }: PayForm): Markup {
+  const { say } = voice;
+  const [first] = offers;
+  if (!first) return html`<p class="alert mild">${say("noAccountProblem")}</p>`;
+  const chosen =
+    offers.find(({ account }) => account.name === rejection?.account) ??
+    offers.find(({ account }) => account.id === lastAttempt(visit.book)?.accountId) ??
+    first;
+  const choices = offers.map(
+    (offer) => html`<label class="choice"><input type="radio" name="account" value="${offer.account.name}"
+data-email="${String(offer.asksEmail)}" data-card="${String(offer.maySaveCard)}" ${offer === chosen && "checked"}>
+<bdi>${offer.account.adapter.label}</bdi></label>`,
+  );
+  const account =
+    offers.length > 1
+      ? html`<fieldset><legend>${say("chooseLabel")}</legend>${choices}</fieldset>`
+      : html`<input type="hidden" name="account" value="${first.account.name}">`;
+  const email = html`<div class="field"><label for="email">${say("emailLabel")}</label>
+<input id="email" name="email" type="email" dir="ltr" autocomplete="email" maxlength="254" value="${rejection?.email}"
+aria-describedby="email-hint" aria-invalid="${String(rejection?.problem === "emailProblem")}">
+<p id="email-hint">${say("emailHint")}</p></div>`;
+  const consent = html`<bdi>${consentText(voice, visit)}</bdi>`;
+  const saveCard = html`<label class="consent">
+<input type="checkbox" name="saveCard" value="yes" ${rejection?.saveCard && "checked"}>${consent}</label>`;
+  // The server checks the email. A browser would refuse to send the form over a field that the choice has hidden.
+  return html`<form method="post" action="${payUrl}" novalidate>${account}
+${offers.some(({ asksEmail }) => asksEmail) && email}${offers.some(({ maySaveCard }) => maySaveCard) && saveCard}
+${visit.order.kind === "card_setup" && html`<p>${consent}</p>`}
+<button class="button">${button}</button><p class="small">${say("nextStep")}</p></form>`;
+}

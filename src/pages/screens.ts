@@ -1,0 +1,36 @@
+import { html } from "hono/html";
+import type { CheckoutAction } from "../providers/adapter.ts";
+import type { Screen } from "./frame.ts";
+import { lead } from "./parts.ts";
+import type { Voice } from "./voice.ts";
+
+/** Posts the provider's form: by script, or with a button where there is none. */
+export function handOverScreen(
+  { say, sayPlainly }: Voice,
+  { url, fields }: Extract<CheckoutAction, { kind: "form" }>,
+  provider: string,
+): Screen {
+  const inputs = fields.map(([name, value]) => html`<input type="hidden" name="${name}" value="${value}">`);
+  return {
+    state: "hand_over",
+    title: sayPlainly("handOverTitle", { provider }),
+    content: html`${lead("held", say("handOverTitle", { provider }), say("nextStep", { provider }))}
+<form method="post" action="${url}">${inputs}<button class="button">${say("handOverButton")}</button></form>`,
+  };
+}
+
+export function badLinkScreen({ say, sayPlainly }: Voice): Screen {
+  return {
+    state: "bad_link",
+    title: sayPlainly("badLinkTitle"),
+    content: lead("ended", say("badLinkTitle"), say("badLinkText")),
+  };
+}
+
+export function downScreen({ say, sayPlainly }: Voice): Screen {
+  return {
+    state: "down",
+    title: sayPlainly("downTitle"),
+    content: lead("attention", say("downTitle"), say("downText")),
+  };
+}

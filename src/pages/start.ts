@@ -1,0 +1,67 @@
+import { spendRation } from "../attempts/prompt.ts";
+import { startAttempt } from "../attempts/start.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type ErrorCode, PaidonceError } from "../platform/errors.ts";
+import { emailAddress } from "../platform/input.ts";
+import { isBeingCreated, slotHolder } from "../rules/attempts.ts";
+import { offersFor } from "./offer.ts";
+import type { Rejection } from "./pay-form.ts";
+import { buyerStatus, liveCheckout, type Visit } from "./status.ts";
+
+/** The engine's own messages are for the shop, and name its accounts. */
+const PROBLEMS: Partial<Record<ErrorCode, Rejection["problem"]>> = {
+  provider_unavailable: "providerProblem",
+  checkout_refused: "providerProblem",
+  amount_not_accepted: "providerProblem",
+  not_supported: "providerProblem",
+  payment_processing: "earlierCheckoutProblem",
+  too_many_attempts: "tooManyProblem",
+};
+
+/** Acts on the pay form. Gives the address to go on to, or why the form must be shown again. */
+export async function startFromForm(
+  engine: Engine,
+  visit: Visit,
+  form: URLSearchParams,
+  consent: string,
+): Promise<string | Rejection> {
+  const { book, order } = visit;
+  const payUrl = engine.links.pay(order.id);
+  if (!buyerStatus(visit).canPay) return payUrl;
+
+  const offers = offersFor(engine, visit);
+  const account = form.get("account") ?? (offers.length === 1 ? (offers[0]?.account.name ?? null) : null);
+  const offer = offers.find((each) => each.account.name === account);
+  const email = (form.get("email") ?? "").trim();
+  const saveCard = offer?.maySaveCard === true && form.has("saveCard");
+  const reject = (problem: Rejection["problem"], status: number): Rejection => ({
+    problem,
+    status,
+    account,
+    email,
+    saveCard,
+  });
+  if (!offer) return reject("choiceProblem", 400);
+  if (offer.asksEmail && !emailAddress.safeParse(email).success) return reject("emailProblem", 400);
+
+  // Replacing a checkout costs calls to close it, and while those fail no attempt is added for the limit to count.
+  const holder = slotHolder(book);
+  const live = liveCheckout(visit);
+  const keepsCard = saveCard || order.kind === "card_setup";
+  const resumes = live?.accountId === offer.account.id && (live.cardConsent !== null) === keepsCard;
+  if (holder && !isBeingCreated(holder) && !resumes && !(await spendRation(engine, holder.id)))
+    return reject("earlierCheckoutProblem", 429);
+
+  try {
+    const wishes = { saveCard, consent, reserve: offer.reserve, email: offer.asksEmail ? email : undefined };
+    return (await startAttempt(engine, order.id, { account: offer.account.name, ...wishes })).url;
+  } catch (error) {
+    if (!(error instanceof PaidonceError)) throw error;
+    if (error.code === "order_not_payable") return payUrl;
+    const problem = PROBLEMS[error.code];
+    if (!problem) throw error;
+    if (problem === "providerProblem")
+      engine.log.warn({ orderId: order.id, error: error.message }, "a buyer could not start a checkout");
+    return reject(problem, error.status);
+  }
+}
