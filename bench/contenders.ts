@@ -1,0 +1,161 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import pg from "pg";
+import { createPayments } from "../src/index.ts";
+import { stripe } from "../src/providers/stripe/index.ts";
+import { PREFIX, SECRET_KEY, WEBHOOK_SECRET } from "./stand-ins.ts";
+
+export interface Setting {
+  databaseUrl: string;
+  providerUrl: string;
+  noticeUrl: string;
+  orders: number;
+}
+
+export interface Running {
+  url: string;
+  pid: number;
+  stop(): Promise<void>;
+}
+
+export interface Contender {
+  /** Zero for one that settles nothing. */
+  noticesAPayment: number;
+  start(setting: Setting): Promise<Running>;
+  /** Statements whose `count` must be as given once the work is done. */
+  rows(payments: number, deliveries: number): [sql: string, count: number][];
+}
+
+const fromHere = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+export async function query<Row extends pg.QueryResultRow>(url: string, sql: string): Promise<Row[]> {
+  const client = new pg.Client(url);
+  await client.connect();
+  return (await client.query<Row>(sql).finally(() => client.end())).rows;
+}
+
+async function startProcess(args: string[], env: Record<string, string>): Promise<Running> {
+  const child = spawn(process.execPath, args, {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const exited = once(child, "exit");
+  const url = await new Promise<string>((resolve, reject) => {
+    child.stdout.on(
+      "data",
+      (text) => /listening on (\S+)/.test(text) && resolve(/listening on (\S+)/.exec(text)?.[1] ?? ""),
+    );
+    exited.then(() => reject(new Error(`${args.join(" ")} ended before it listened.`)));
+  });
+  return { url, pid: child.pid ?? 0, stop: async () => void (child.kill() && (await exited)) };
+}
+
+function peer(script: string): Contender["start"] {
+  return ({ databaseUrl, providerUrl, noticeUrl, orders }) =>
+    startProcess([fromHere(`peers/${script}`)], {
+      DATABASE_URL: databaseUrl,
+      PROVIDER_URL: providerUrl,
+      NOTICE_URL: noticeUrl,
+      ORDERS: String(orders),
+      SECRET_KEY,
+      WEBHOOK_SECRET,
+    });
+}
+
+/** `paidonce serve`, with default settings apart from the account's. */
+export async function servePaidonce(
+  databaseUrl: string,
+  noticeUrl: string,
+  account: Record<string, unknown>,
+): Promise<Running> {
+  const folder = mkdtempSync(join(tmpdir(), "paidonce-bench-"));
+  const config = join(folder, "paidonce.config.json");
+  const notify = { url: noticeUrl, secret: "whsec_YmVuY2htYXJrIHNlY3JldCBvZiB0aGUgc2hvcA==" };
+  writeFileSync(
+    config,
+    JSON.stringify({ publicUrl: "http://127.0.0.1", accounts: { [String(account.provider)]: account }, notify }),
+  );
+  const args = [fromHere("../dist/cli/main.js"), "serve", "--config", config, "--port", "0"];
+  return startProcess(args, { DATABASE_URL: databaseUrl }).finally(() => rmSync(folder, { recursive: true }));
+}
+
+/** Makes one order and its attempt through the library, and copies those rows under the ids that the stand-ins use. */
+export async function seedOrders({ databaseUrl, providerUrl, orders }: Omit<Setting, "noticeUrl">): Promise<void> {
+  const payments = createPayments({
+    database: databaseUrl,
+    publicUrl: "http://127.0.0.1",
+    accounts: { stripe: stripe({ secretKey: SECRET_KEY, webhookSecret: WEBHOOK_SECRET, apiUrl: providerUrl }) },
+    network: async () => ({
+      status: 200,
+      headers: {},
+      body: '{"id":"acct_bench","url":"https://checkout.example/pay"}',
+    }),
+  });
+  const order = await payments.orders.create({
+    key: "model",
+    amountMinor: 4999,
+    currency: "USD",
+    customer: { email: "buyer@example.com" },
+  });
+  await payments.attempts.create(order.id);
+  await payments.stop();
+  // Real order ids are hashes, so they are scattered over the index, and these must be too.
+  const orderId = "'ord_' || left(md5(n::text), 24)";
+  const copies = (table: string, changes: string): string => `
+    insert into paidonce.${table} overriding system value
+    select copy.* from paidonce.${table} model, generate_series(1, ${orders}) n, lpad(n::text, 24, '0') digits,
+      jsonb_populate_record(model, jsonb_build_object('position', -n, ${changes})) copy;`;
+  await query(
+    databaseUrl,
+    `update paidonce.installation set prefix = '${PREFIX}';
+     update paidonce.attempts set due_at = now() + interval '1 hour';
+     ${copies("orders", `'id', ${orderId}, 'key', md5(n::text)`)}
+     ${copies("attempts", `'id', '${PREFIX}-' || digits, 'order_id', ${orderId}, 'checkout_id', 'cs_' || digits`)}
+     analyze paidonce.orders, paidonce.attempts`,
+  );
+}
+
+export const CONTENDERS = {
+  paidonce: {
+    noticesAPayment: 2,
+    async start(setting) {
+      await seedOrders(setting);
+      const account = {
+        provider: "stripe",
+        secretKey: SECRET_KEY,
+        webhookSecret: WEBHOOK_SECRET,
+        apiUrl: setting.providerUrl,
+      };
+      return servePaidonce(setting.databaseUrl, setting.noticeUrl, { ...account, requestsPerSecond: 1_000_000 });
+    },
+    rows: (payments, deliveries) => [
+      ["paidonce.events where status in ('ok', 'duplicated')", deliveries],
+      ["paidonce.event_bodies", deliveries],
+      ["paidonce.payments", payments],
+      ["paidonce.orders where status = 'confirmed'", payments],
+      ["paidonce.ledger", payments * 2],
+      ["paidonce.notices where status = 'delivered'", payments * 2],
+    ],
+  },
+  recipe: {
+    noticesAPayment: 1,
+    start: peer("recipe.js"),
+    rows: (payments) =>
+      ["events where done", "payments", "orders where status = 'paid'", "outbox where sent"].map((sql) => [
+        sql,
+        payments,
+      ]),
+  },
+  syncEngine: {
+    noticesAPayment: 0,
+    start: peer("sync-engine.js"),
+    rows: (payments) => [["stripe.payment_intents", payments]],
+  },
+  ceiling: { noticesAPayment: 0, start: peer("ceiling.js"), rows: () => [] },
+} satisfies Record<string, Contender>;
+
+export type ContenderName = keyof typeof CONTENDERS;
