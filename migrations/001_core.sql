@@ -404,7 +404,9 @@ create table paidonce.reconciliation_seen (
 create table paidonce.provider_customers (
   customer_id text not null,
   account_id integer not null,
-  provider_id text not null,
+  -- Null until the provider has answered the request that holds the claim.
+  provider_id text,
+  claimed_until timestamptz not null,
   primary key (customer_id, account_id)
 );
 

@@ -6,7 +6,7 @@ import { readEntitlements } from "../entitlements/access.ts";
 import type { Entitlement } from "../entitlements/rules.ts";
 import type { Money } from "../money/amounts.ts";
 import { insertOrder } from "../orders/create.ts";
-import { validate } from "../platform/errors.ts";
+import { PaidonceError, validate } from "../platform/errors.ts";
 import { emailAddress, id, idempotencyKey, text } from "../platform/input.ts";
 import { isoTime } from "../platform/time.ts";
 import { currencyCode, httpUrl } from "../providers/settings.ts";
@@ -81,10 +81,15 @@ export async function startCardSetup(
   input: z.input<typeof cardSetupInput>,
 ): Promise<StartedAttempt> {
   const { key, account, currency, email, consent, kind, returnUrl } = validate(cardSetupInput, input);
+  const { mode, adapter } = engine.accounts.named(account);
+  if (!adapter.cards?.savesWithoutPayment) {
+    const remedy = adapter.cards ? "Use `saveCard` on an order's attempt." : "Use another account.";
+    throw new PaidonceError("not_supported", `"${account}" can't save a card without a payment. ${remedy}`);
+  }
   const book = await insertOrder(engine, {
     key: `card setup ${key}`,
     kind: "card_setup",
-    mode: engine.accounts.named(account).mode,
+    mode,
     amountMinor: 0,
     currency,
     customer: { id: validate(id, customerId), email },

@@ -1,14 +1,26 @@
 import type { Account } from "../accounts/accounts.ts";
 import { type CallOptions, callProvider } from "../accounts/calls.ts";
+import { LEASE_MS } from "../database/queue.ts";
+import { timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 
-const FIND =
-  'select provider_id as "providerId" from paidonce.provider_customers where customer_id = $1 and account_id = $2';
+const ROW = "customer_id = $1 and account_id = $2";
+const PROVIDER_ID = 'provider_id as "providerId"';
 
-// In a race both make one at the provider, the first to be stored wins, and the other is never used.
-const KEEP = `
-  insert into paidonce.provider_customers as t values ($1, $2, $3)
-  on conflict (customer_id, account_id) do update set provider_id = t.provider_id returning provider_id as "providerId"`;
+const FIND = `select ${PROVIDER_ID} from paidonce.provider_customers where ${ROW}`;
+
+const CLAIM = `
+  insert into paidonce.provider_customers as t values ($1, $2, null, ${timestamp("$4")})
+  on conflict (customer_id, account_id) do update set claimed_until = excluded.claimed_until
+  where t.provider_id is null and t.claimed_until <= ${timestamp("$3")} returning 1`;
+
+// If a claim lapsed and two were made after all, the first to be stored wins and the other is never used.
+const KEEP = `update paidonce.provider_customers set provider_id = coalesce(provider_id, $3) where ${ROW} returning ${PROVIDER_ID}`;
+
+const GIVE_UP = `update paidonce.provider_customers set claimed_until = '-infinity' where ${ROW}`;
+
+/** How often a request that lost the race looks for the winner's answer. */
+const WAIT_MS = 50;
 
 /** The provider's one record of our customer, made on first need. Null where its cards need none. */
 export async function providerCustomerId(
@@ -17,15 +29,24 @@ export async function providerCustomerId(
   customer: { id: string; email: string | null },
   options: CallOptions,
 ): Promise<string | null> {
+  const { db, clock } = engine;
   const { cards } = account.adapter;
   if (!cards?.createCustomer) return null;
-  const [stored] = await engine.db.query<{ providerId: string }>(FIND, [customer.id, account.id]);
-  if (stored) return stored.providerId;
-  // A random key: under a shared one, the loser of a race would be refused while the winner's request runs.
+  const row = [customer.id, account.id];
+  for (;;) {
+    const [stored] = await db.query<{ providerId: string | null }>(FIND, row);
+    if (stored?.providerId) return stored.providerId;
+    if ((await db.query(CLAIM, [...row, clock.now(), clock.now() + LEASE_MS])).length > 0) break;
+    await clock.sleep(WAIT_MS);
+  }
+  // A random key: a provider replays a failure for as long as its key lives.
   const key = engine.ids.carried("customer", engine.random(32));
   const made = await callProvider(engine, account, options, async (io) =>
     cards.createCustomer?.({ key, ...customer }, io),
-  );
-  const [kept] = await engine.db.query<{ providerId: string }>(KEEP, [customer.id, account.id, made]);
+  ).catch(async (error) => {
+    await db.query(GIVE_UP, row);
+    throw error;
+  });
+  const [kept] = await db.query<{ providerId: string }>(KEEP, [...row, made]);
   return kept?.providerId ?? null;
 }
