@@ -7,25 +7,33 @@ import type { AttemptRow } from "../rules/book.ts";
 import { planCharge } from "../rules/charges.ts";
 import { byId, type Draft, orderOf } from "../rules/draft.ts";
 import { confirmOrder } from "../rules/order-status.ts";
-import { outstandingMinor } from "../rules/sums.ts";
+import { needsPaying, outstandingMinor } from "../rules/sums.ts";
 import { withSlot } from "./slot.ts";
 
 export interface ChargeWishes {
   cardId: string;
   key?: string | undefined;
   terms?: string | undefined;
+  account?: string | undefined;
+  reserve?: boolean;
 }
 
 /** Charges a saved card. The plan commits first, and the provider's own answer settles it. */
 export async function chargeCard(
   engine: Engine,
   orderId: string,
-  { cardId, key, terms }: ChargeWishes,
+  { cardId, key, terms, account: accountName, reserve }: ChargeWishes,
   by?: Acting,
 ): Promise<AttemptRow> {
+  if (reserve) {
+    throw new PaidonceError("not_supported", "A saved card is charged at once. To reserve, leave `cardId` out.");
+  }
   const card = await findCard(engine.db, cardId);
   if (!card) throw notFound("card", cardId);
   const account = engine.accounts.withId(card.accountId);
+  if (accountName !== undefined && accountName !== account.name) {
+    throw new PaidonceError("not_supported", `The card was saved with "${account.name}". Leave \`account\` out.`);
+  }
   const charges = (draft: Draft): AttemptRow[] => draft.attempts.filter(({ kind }) => kind === "card");
   const idFor = (draft: Draft): string =>
     engine.ids.carried("charge", orderId, key === undefined ? charges(draft).length : `key ${key}`);
@@ -33,14 +41,16 @@ export async function chargeCard(
   const { book, result: attemptId } = await withSlot(engine, orderId, causeOf(by), {
     runsOperations: true,
     repeated(draft) {
-      // Without a key, only a charge that was declined can be followed by another.
+      // Without a key, a charge is followed by another only when it has ended and the order still needs money.
       const earlier = charges(draft).find((attempt) =>
         key === undefined
-          ? attempt.cardId === cardId && (attempt.status === "processing" || attempt.status === "succeeded")
+          ? attempt.cardId === cardId &&
+            (attempt.status === "processing" || (attempt.status === "succeeded" && !needsPaying(orderOf(draft))))
           : attempt.id === idFor(draft),
       );
       if (earlier && earlier.cardId !== cardId)
         throw new PaidonceError("key_reused", "This key was used to charge another card. Use a new key.");
+      if (earlier && terms && orderOf(draft).status === "pending") confirmOrder(draft, terms);
       if (earlier) return earlier.id;
       if (card.customerId !== orderOf(draft).customerId) {
         throw new PaidonceError(

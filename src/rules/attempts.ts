@@ -27,7 +27,8 @@ export function assertPayable(draft: Draft): OrderRow {
   if (!needsPaying(order)) {
     throw new PaidonceError("order_not_payable", `The order is ${order.status} and needs no payment.`);
   }
-  if (draft.attempts.some(({ status }) => status === "processing")) {
+  // After a first invoice the attempt has succeeded, while the rest of its money is still reserved.
+  if (order.reservedMinor > 0 || draft.attempts.some(({ status }) => status === "processing")) {
     throw new PaidonceError(
       "payment_processing",
       "A payment for this order is still being processed. Wait for its outcome.",
@@ -135,7 +136,7 @@ export function setAttemptStatus(draft: Draft, attempt: AttemptRow, status: Atte
   attempt.statusAt = draft.now;
   attempt.overdueAt = null;
   note(draft, "attempt", `Attempt ${attempt.id} is now ${status}${why ? `: ${why}` : "."}`);
-  if (status === "failed" && attempt.kind === "card")
+  if (status === "failed" && attempt.kind === "card" && needsPaying(orderOf(draft)))
     notify(draft, "charge.declined", attempt.id, attempt.declines.length);
 }
 

@@ -36,6 +36,8 @@ export function beginSend(draft: Draft, operationId: string, account: AccountFac
   if (!isUnfinished(operation)) return null;
   if (operation.status === "sent" && draft.now < (operation.sentAt ?? 0) + SEND_LEASE_MS) return null;
   const first = operation.status === "planned";
+  // If the first send never arrived, a resend would take money that the order has stopped needing.
+  if (!first && operation.kind !== "refund" && obstacleTo(draft, operation)) operation.mayResend = false;
   if (first) {
     const obstacle = obstacleTo(draft, operation);
     if (obstacle) return refuse(draft, operation, obstacle);
