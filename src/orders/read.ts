@@ -6,6 +6,7 @@ import type { Engine } from "../engine/engine.ts";
 import { validate } from "../platform/errors.ts";
 import { id } from "../platform/input.ts";
 import { ORDER_STATUSES } from "../rules/book.ts";
+import { RESERVATION_TERMS } from "../rules/sums.ts";
 
 export async function getOrder(engine: Engine, orderId: string): Promise<Order> {
   return orderView(engine, await readBook(engine.db, { orderId: validate(id, orderId) }));
@@ -17,9 +18,13 @@ export const ordersQuery = z.strictObject({
   reference: id.optional(),
   customerId: id.optional(),
   status: z.enum(ORDER_STATUSES).optional(),
-  /** Only orders that were confirmed on terms and are still unpaid. */
+  /** Only orders that were confirmed and still have a sum outstanding. */
   owed: z.union([z.boolean(), z.stringbool()]).optional(),
 });
+
+/** A confirmed order whose `outstandingMinor` is above zero. */
+const IS_OWED = `status = 'confirmed' and due_minor > greatest(0, paid_minor - credited_minor - case
+  when paid_at is not null or terms = '${RESERVATION_TERMS}' then 0 else refunded_minor + refunding_minor + disputed_minor end)`;
 
 export async function listOrders(engine: Engine, query: z.input<typeof ordersQuery> = {}): Promise<Page<Order>> {
   const { key, reference, customerId, status, owed, ...page } = validate(ordersQuery, query);
@@ -28,7 +33,7 @@ export async function listOrders(engine: Engine, query: z.input<typeof ordersQue
     "reference = ?": reference,
     "customer_id = ?": customerId,
     "status = ?": status,
-    "(status = 'confirmed' and paid_at is null) = ?": owed,
+    [`(${IS_OWED}) = ?`]: owed,
   };
   const { data, next } = await listRows<{ orderId: string }>(engine.db, {
     table: "orders",

@@ -17,7 +17,7 @@ export const paymentInput = z.strictObject({
   method: z.enum(["bank_transfer", "cash_on_delivery", "balance"]),
   amountMinor: amountMinor(1),
   /** The bank's or courier's reference, or your own name for a spend of balance. Each is recorded once. */
-  reference: text(255),
+  reference: text(255).regex(/\S/, "must not be blank"),
 });
 
 /** What `payments.record` takes. */

@@ -1,10 +1,7 @@
 import { describeAmount } from "../money/amounts.ts";
 import type { Book, OrderRow, OrderStatus } from "./book.ts";
 import { type Draft, note, notify, orderOf, RefusedTransition } from "./draft.ts";
-import { holdsMoney, isCovered, netMinor } from "./sums.ts";
-
-/** The terms of an order that ships on a provider's guaranteed reservation. */
-export const RESERVATION_TERMS = "reservation";
+import { holdsMoney, isCovered, netMinor, RESERVATION_TERMS, returnsAreFinal } from "./sums.ts";
 
 const FORWARD: Record<OrderStatus, OrderStatus[]> = {
   pending: ["paid", "confirmed", "cancelled", "refunded"],
@@ -47,7 +44,7 @@ export function advanceOrder(draft: Draft, order: OrderRow): void {
 function followMoney(draft: Draft, order: OrderRow): void {
   const paidInFull = order.paidMinor >= order.dueMinor && order.paidMinor > 0;
   // Two short payments that were each given back never paid the order.
-  const wasEverPaid = order.paidAt !== null || draft.payments.some((payment) => payment.amountMinor >= order.dueMinor);
+  const wasEverPaid = returnsAreFinal(order) || draft.payments.some((payment) => payment.amountMinor >= order.dueMinor);
   if (paidInFull && wasEverPaid && order.refundedMinor >= order.paidMinor - order.creditedMinor) {
     move(draft, order, "refunded");
     notify(draft, "order.refunded");
@@ -149,7 +146,8 @@ export function recordCheck(draft: Draft, refusal: string | null): void {
 export function cancelOrder(draft: Draft, reason: string | null): void {
   const order = orderOf(draft);
   if (order.status === "cancelled") return;
-  if (order.status === "paid" || (order.status === "confirmed" && (order.paidMinor > 0 || order.terms === null))) {
+  // With nothing paid, it shipped on terms or on a payment that has since been reversed.
+  if (order.status === "paid" || (order.status === "confirmed" && (order.paidMinor > 0 || isCovered(order)))) {
     throw new RefusedTransition("transition_refused", "The order has been paid, so it can't be cancelled. Refund it.");
   }
   if (

@@ -6,7 +6,7 @@ import { byId, type Draft, note, orderOf } from "./draft.ts";
 import { finishOperation, isUnfinished, planOperation } from "./operation-rows.ts";
 import { providerPaymentId } from "./payments.ts";
 import type { Observation } from "./snapshots.ts";
-import { needsPaying } from "./sums.ts";
+import { needsPaying, outstandingMinor } from "./sums.ts";
 
 /** A warning comes this long before a reservation lapses, so that it outlasts a weekend. */
 const WARNING_MS = 3 * DAY;
@@ -56,6 +56,7 @@ export function observeReservation(draft: Draft, attempt: AttemptRow, { snapshot
     note(draft, "attempt", `${describeAmount(seen.amountMinor, seen.currency)} was reserved (${seen.reference}).`);
   if (seen.status === "held") return;
   note(draft, "attempt", `The reservation ${seen.status}.`);
+  if (isEnding(draft, attempt) && capturesUnderWay(draft, attempt).length === 0) forgoLapsedRest(draft, attempt);
   for (const release of operationsOn(draft, attempt, "release").filter(isUnfinished))
     finishOperation(draft, release, "succeeded");
 }
@@ -99,12 +100,14 @@ export function requestCapture(draft: Draft, { id, amountMinor, final }: Capture
       "The order has no reservation to capture: it was never made, or it was used, released or has lapsed.",
     );
   }
-  const { currency, remainingMinor } = attempt.reservation;
-  const availableMinor = remainingMinor - sumOf(capturesUnderWay(draft, attempt), (capture) => capture.amountMinor);
+  const { currency } = attempt.reservation;
+  const availableMinor =
+    billableMinor(draft, attempt.reservation) -
+    sumOf(capturesUnderWay(draft, attempt), (capture) => capture.amountMinor);
   if (availableMinor <= 0 || (amountMinor ?? 0) > availableMinor) {
     throw new PaidonceError(
       "capture_exceeds_reservation",
-      `Only ${describeAmount(availableMinor, currency)} is still reserved. Capture that or less.`,
+      `Only ${describeAmount(availableMinor, currency)} is still reserved and owed. Capture that or less.`,
     );
   }
   const facts = { id, accountId: attempt.accountId, attemptId: attempt.id, currency, releasesRest: final };
@@ -119,7 +122,14 @@ export function captureObstacle(draft: Draft, capture: OperationRow): string | n
   if (reservation.expiresAt !== null && reservation.expiresAt <= draft.now)
     return "The reservation has lapsed. Send the buyer the pay link.";
   if (reservation.remainingMinor < capture.amountMinor) return "Less than this sum is still reserved.";
-  return needsPaying(orderOf(draft)) ? null : "The order needs no more money.";
+  return billableMinor(draft, reservation) < capture.amountMinor ? "The order no longer needs this sum." : null;
+}
+
+/** What is reserved, less whatever the buyer has since paid in another way. */
+function billableMinor(book: Book, { remainingMinor, currency }: Reservation): number {
+  const order = orderOf(book);
+  if (currency === order.currency) return Math.min(remainingMinor, outstandingMinor(order));
+  return needsPaying(order) ? remainingMinor : 0;
 }
 
 function isEnding(book: Book, attempt: AttemptRow): boolean {
@@ -144,8 +154,16 @@ export function releaseReservation(draft: Draft, attempt: AttemptRow): void {
   });
 }
 
+/** The rest of a reservation that was billed in part is not owed once the shop lets it go, even if it lapsed first. */
+function forgoLapsedRest(draft: Draft, attempt: AttemptRow): void {
+  if (attempt.reservation?.status !== "lapsed" || capturedMinor(draft, attempt) === 0) return;
+  attempt.reservation = { ...attempt.reservation, status: "ended" };
+  note(draft, "attempt", "The part of the reservation that lapsed will not be billed.");
+}
+
 /** The shop will send no more invoices. */
 export function requestRelease(draft: Draft): void {
+  for (const each of draft.attempts) forgoLapsedRest(draft, each);
   const attempt = heldAttempt(draft);
   if (!attempt) return;
   for (const capture of capturesUnderWay(draft, attempt)) capture.releasesRest = true;

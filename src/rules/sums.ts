@@ -39,10 +39,19 @@ export function isCovered(order: OrderRow): boolean {
   return netMinor(order) >= order.dueMinor;
 }
 
-/** What a buyer may still be asked for. Money that went back is not asked for again once the order was covered. */
+/** The terms of an order that ships on a provider's guaranteed reservation. */
+export const RESERVATION_TERMS = "reservation";
+
+/** Money that went back is not asked for again once the order was covered, or where it is billed invoice by invoice. */
+export function returnsAreFinal(order: OrderRow): boolean {
+  return order.paidAt !== null || order.terms === RESERVATION_TERMS;
+}
+
+/** What a buyer may still be asked for. */
 export function outstandingMinor(order: OrderRow): number {
   if (order.status === "cancelled" || order.status === "refunded") return 0;
-  return Math.max(order.dueMinor - (order.paidAt === null ? Math.max(netMinor(order), 0) : order.paidMinor), 0);
+  const receivedMinor = returnsAreFinal(order) ? order.paidMinor - order.creditedMinor : netMinor(order);
+  return Math.max(order.dueMinor - Math.max(receivedMinor, 0), 0);
 }
 
 export function needsPaying(order: OrderRow): boolean {
