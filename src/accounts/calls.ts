@@ -5,7 +5,7 @@ import { type Engine, oneEach } from "../engine/engine.ts";
 import { messageOf, PaidonceError } from "../platform/errors.ts";
 import type { NetworkRequest, NetworkResponse } from "../platform/network.ts";
 import { clamp, HOUR, type Instant, MINUTE, SECOND } from "../platform/time.ts";
-import type { ProviderIo } from "../providers/adapter.ts";
+import type { Adapter, ProviderIo } from "../providers/adapter.ts";
 import { ProviderError } from "../providers/provider-error.ts";
 import type { Account } from "./accounts.ts";
 import { type Priority, RateLimit } from "./rate-limit.ts";
@@ -52,14 +52,16 @@ export async function callProvider<Result>(
   } catch (thrown) {
     if (isDatabaseDown(thrown)) throw thrown;
     const { kind = "unavailable", retryAt } = thrown instanceof ProviderError ? thrown : {};
-    const message = account.adapter.secrets.reduce(
-      (text, secret) => (secret ? text.replaceAll(secret, "[secret]") : text),
-      messageOf(thrown),
-    );
+    const message = withoutSecrets(account.adapter, messageOf(thrown));
     const error = new ProviderError(kind, storable(message.slice(0, 500)), retryAt);
     if (kind === "credentials") await reportCredentials(engine, account, error.message);
     throw error;
   }
+}
+
+/** A provider may repeat a key in its error. */
+export function withoutSecrets({ secrets }: Adapter, message: string): string {
+  return secrets.reduce((text, secret) => (secret ? text.replaceAll(secret, "[secret]") : text), message);
 }
 
 export function providerIo(

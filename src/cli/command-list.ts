@@ -9,5 +9,17 @@ interface CommandModule {
 /** In the order of `--help`. Only the command that is run gets loaded. */
 export const COMMANDS: Record<string, [summary: string, load: () => Promise<CommandModule>]> = {
   serve: ["Migrate, then serve the API and pages and do the background work", () => import("./commands/serve.ts")],
+  init: ["Write a config, and a .env with fresh secrets", () => import("./commands/init.ts")],
+  doctor: ["Check the config, the database, the clock and the accounts", () => import("./commands/doctor.ts")],
+  timeline: ["Tell all that happened to an order", () => import("./commands/timeline.ts")],
+  cases: ["List what needs a person, and resolve it", () => import("./commands/cases.ts")],
+  sweep: ["Ask the providers about unfinished payments", () => import("./commands/sweep.ts")],
+  reconcile: ["Compare our books with the providers', and repair them", () => import("./commands/reconcile.ts")],
+  replay: ["Work on a stored webhook again", () => import("./commands/replay.ts")],
+  audit: ["Check every invariant of the stored data", () => import("./commands/audit.ts")],
+  pause: ["Hold refunds, charges and notices, in every process", () => import("./commands/pause.ts")],
+  resume: ["Let refunds, charges and notices go out again", () => import("./commands/resume.ts")],
+  backup: ["Dump the private database to a file", () => import("./commands/backup.ts")],
+  restore: ["Make the private database from a backup, paused", () => import("./commands/restore.ts")],
   migrate: ["Bring the database's schema up to date", () => import("./commands/migrate.ts")],
 };

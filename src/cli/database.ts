@@ -2,25 +2,30 @@ import { existsSync } from "node:fs";
 import { loadDatabaseSetting } from "../config/load.ts";
 import { Database } from "../database/database.ts";
 import type { PaymentsOptions } from "../engine/options.ts";
-import { PaidonceError } from "../platform/errors.ts";
+import { messageOf, PaidonceError } from "../platform/errors.ts";
 import { createLogger } from "../platform/log.ts";
+import { SECOND, systemClock } from "../platform/time.ts";
 import { layoutIn } from "../private-database/cluster.ts";
 import { openPrivateDatabase, type PrivateDatabase } from "../private-database/index.ts";
 import { atExit } from "./shutdown.ts";
 
 export const PRIVATE_DIRECTORY = ".paidonce";
 
+const WATCH_MS = 3 * SECOND;
+
 export interface Opening {
   /** Whether a private PostgreSQL may be made. Most commands would only be misled by an empty one. */
   create?: boolean;
+  /** Starts the private PostgreSQL again if it dies, since nobody else will. */
+  keepRunning?: boolean;
 }
 
-export function hasPrivateDatabase(): boolean {
+function hasPrivateDatabase(): boolean {
   return existsSync(layoutIn(PRIVATE_DIRECTORY).data);
 }
 
 /** Starts or joins this folder's private PostgreSQL, and lets go of it when the command ends. */
-export async function usePrivateDatabase({ create = false }: Opening = {}): Promise<PrivateDatabase> {
+export async function usePrivateDatabase({ create, keepRunning }: Opening = {}): Promise<PrivateDatabase> {
   if (!create && !hasPrivateDatabase()) {
     throw new PaidonceError(
       "invalid_config",
@@ -31,7 +36,25 @@ export async function usePrivateDatabase({ create = false }: Opening = {}): Prom
   const opening = openPrivateDatabase({ directory: PRIVATE_DIRECTORY });
   // A signal may come while it is still starting.
   atExit(async () => (await opening.catch(() => undefined))?.stop());
+  if (keepRunning) watchOver(await opening);
   return opening;
+}
+
+function watchOver(database: PrivateDatabase): void {
+  const stopping = new AbortController();
+  const log = createLogger();
+  async function watch(): Promise<void> {
+    for (;;) {
+      await systemClock.sleep(WATCH_MS, stopping.signal);
+      if (stopping.signal.aborted) return;
+      await database.start().catch((error) => log.error({ error: messageOf(error) }, "the database did not restart"));
+    }
+  }
+  const watching = watch();
+  atExit(() => {
+    stopping.abort();
+    return watching;
+  });
 }
 
 /** The database that the config or DATABASE_URL names, or else the private one. */

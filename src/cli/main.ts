@@ -11,8 +11,7 @@ const { version } = createRequire(import.meta.url)("../../package.json") as { ve
 async function run(args: string[]): Promise<void> {
   const program = new Command("paidonce")
     .description("Exactly-once payments on PostgreSQL. Try `paidonce demo`, or set up a shop with `paidonce init`.")
-    .version(version)
-    .enablePositionalOptions();
+    .version(version);
   const wanted = args[0] === "help" ? args[1] : args[0];
   for (const [name, [summary, load]] of Object.entries(COMMANDS)) {
     const command = program.command(name).summary(summary).description(summary);

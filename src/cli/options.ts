@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 
 /** The options that nearly every command has. */
 export interface CommonOptions {
@@ -12,6 +12,11 @@ export function configOption(): Option {
 
 export function jsonOption(): Option {
   return new Option("--json", "print the result as JSON");
+}
+
+/** Adds --config and --json. */
+export function withCommonOptions(command: Command): Command {
+  return command.addOption(configOption()).addOption(jsonOption());
 }
 
 export function parsePort(text: string): number {

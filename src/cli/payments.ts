@@ -1,7 +1,11 @@
 import { loadConfig } from "../config/load.ts";
 import { createPayments, type Payments } from "../create-payments.ts";
+import { SECOND, systemClock } from "../platform/time.ts";
 import { orPrivateDatabase } from "./database.ts";
 import type { CommonOptions } from "./options.ts";
+
+/** The command's own work is committed by then. Only a handler of the shop's that hangs can hold a connection. */
+const CLOSE_MS = 2 * SECOND;
 
 /** Opens the configured installation for one command. No worker runs unless the command runs it. */
 export async function withPayments<Result>(
@@ -13,6 +17,6 @@ export async function withPayments<Result>(
   try {
     return await work(payments);
   } finally {
-    await payments.stop();
+    await Promise.race([payments.stop(), systemClock.sleep(CLOSE_MS)]);
   }
 }

@@ -92,8 +92,8 @@ export interface Library {
     get(id: string): Promise<GatewayEvent & { body: string | null }>;
     /** Looks it up and settles it again, which is harmless to repeat. */
     replay(id: string): Promise<GatewayEvent>;
-    /** Replays every failed event, and tells how many there were. */
-    replayFailed(): Promise<{ replayed: number }>;
+    /** Replays every failed event, and tells how many there were. `notices` is as for `sweep`. */
+    replayFailed(options?: { notices?: boolean }): Promise<{ replayed: number }>;
   };
   notices: {
     list(query?: z.input<typeof noticesQuery>): Promise<Page<Notice>>;
@@ -112,8 +112,11 @@ export interface Library {
   reconcile(input?: ReconcileInput): Promise<Reconciliation[]>;
   /** Checks every invariant of the stored data in one snapshot. It writes nothing, and can run beside the service. */
   audit(): Promise<Audit>;
-  /** Does the look-ups that are due, and all that follows from them. With `all`, every unfinished attempt is due. */
-  sweep(options?: { all?: boolean }): Promise<{ worked: number }>;
+  /**
+   * Does the look-ups that are due, and all that follows from them. With `all`, every unfinished attempt is due.
+   * With `notices: false` it leaves notices queued, and so never waits for the shop.
+   */
+  sweep(options?: { all?: boolean; notices?: boolean }): Promise<{ worked: number }>;
   /** Does all work that is due, for a host with no resident process. It starts nothing new after `budgetMs` (50 s). */
   runOnce(options?: { budgetMs?: number }): Promise<{ worked: number }>;
   /** The workers one by one, for a host that schedules them apart. */
@@ -181,21 +184,21 @@ async function runOnce(engine: Engine, { budgetMs = RUN_ONCE_BUDGET_MS } = {}): 
 }
 
 /** All but the daily reconciliation, which is a command of its own. */
-function drainPromptWork(engine: Engine): Promise<number> {
+function drainPromptWork(engine: Engine, notices: boolean): Promise<number> {
   return drain(
     engine,
-    workersOf(engine).filter(({ name }) => !name.startsWith("reconcile:")),
+    workersOf(engine).filter(({ name }) => !name.startsWith("reconcile:") && (notices || !name.startsWith("notices:"))),
     Infinity,
   );
 }
 
-async function sweep(engine: Engine, { all = false } = {}): Promise<{ worked: number }> {
+async function sweep(engine: Engine, { all = false, notices = true } = {}): Promise<{ worked: number }> {
   if (all) await makeAllDue(engine);
-  return { worked: await drainPromptWork(engine) };
+  return { worked: await drainPromptWork(engine, notices) };
 }
 
-async function replayFailed(engine: Engine): Promise<{ replayed: number }> {
+async function replayFailed(engine: Engine, { notices = true } = {}): Promise<{ replayed: number }> {
   const replayed = await requeueFailedEvents(engine);
-  if (replayed > 0) await drainPromptWork(engine);
+  if (replayed > 0) await drainPromptWork(engine, notices);
   return { replayed };
 }

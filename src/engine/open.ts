@@ -37,7 +37,8 @@ export async function openEngine(platform: Platform): Promise<Engine> {
 
 const SERVER_VERSION_MIN = 150000;
 
-async function checkServer(db: Database, { accounts }: Settings): Promise<void> {
+/** Refuses a server that is too old, can't hold every text, or could lose live money. */
+export async function checkServer(db: Database, { accounts }: Pick<Settings, "accounts">): Promise<void> {
   const [row] = await db.query<{ version: number; fsync: string; encoding: string }>(
     `select current_setting('server_version_num')::int as version, current_setting('fsync') as fsync,
        current_setting('server_encoding') as encoding`,

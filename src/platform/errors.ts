@@ -1,3 +1,4 @@
+import { closestMatch } from "leven";
 import type { z } from "zod";
 
 /** Every error that a caller can be given, with its HTTP status. The codes are stable. */
@@ -66,9 +67,54 @@ export function invalidFields(code: "invalid_request" | "invalid_config", fields
 }
 
 const PROBLEMS_SHOWN_MAX = 10;
+const NAME_SHOWN_MAX = 80;
 
-export function fieldProblems(error: z.ZodError): FieldProblem[] {
-  return error.issues.slice(0, PROBLEMS_SHOWN_MAX).map(({ path, message }) => ({ field: path.join("."), message }));
+/** The name that was probably meant, whatever its case, hyphens and underscores. */
+function nearest(given: string, names: string[]): string | undefined {
+  const bare = (name: string): string => name.slice(0, NAME_SHOWN_MAX).toLowerCase().replace(/[-_ ]/g, "");
+  const maxDistance = Math.max(Math.floor(bare(given).length / 3), 2);
+  const match = closestMatch(bare(given), names.map(bare), { maxDistance });
+  return names.find((name) => bare(name) === match);
+}
+
+/** The keys that an object, or a record with a fixed set of them, allows. */
+function keysOf(schema: unknown): string[] {
+  const { shape = {}, keyType } = schema as { shape?: object; keyType?: { options?: string[] } };
+  return keyType?.options ?? Object.keys(shape);
+}
+
+/** Parses again to learn more than zod's issues tell. Only input that has already failed pays for it. */
+function fieldProblems(schema: z.ZodType, input: unknown): FieldProblem[] {
+  const allowedKeys = new Map<unknown, string[]>();
+  const { error } = schema.safeParse(input, {
+    reportInput: true,
+    error(issue) {
+      if (issue.code === "unrecognized_keys") allowedKeys.set(issue.input, keysOf(issue.inst));
+      return issue.code === "invalid_type" && issue.input === undefined ? "is required" : undefined;
+    },
+  });
+  const unknownKeys: FieldProblem[] = [];
+  const others: FieldProblem[] = [];
+  for (const issue of error?.issues ?? []) {
+    if (issue.code === "unrecognized_keys") {
+      const allowed = allowedKeys.get(issue.input) ?? [];
+      for (const key of issue.keys.slice(0, PROBLEMS_SHOWN_MAX - unknownKeys.length)) {
+        const listed = allowed.length > 0 ? ` (the known ones are ${allowed.join(", ")})` : "";
+        const field = [...issue.path, key.slice(0, NAME_SHOWN_MAX)].join(".");
+        unknownKeys.push({ field, message: `is not a known name${suggestion(key, allowed) || listed}` });
+      }
+    } else if (others.length < PROBLEMS_SHOWN_MAX) {
+      const hint = issue.code === "invalid_value" ? suggestion(issue.input, issue.values.map(String)) : "";
+      others.push({ field: issue.path.join("."), message: issue.message + hint });
+    }
+  }
+  // A mistyped name comes first, since it is often why another field is missing.
+  return [...unknownKeys, ...others].slice(0, PROBLEMS_SHOWN_MAX);
+}
+
+function suggestion(given: unknown, names: string[]): string {
+  const meant = typeof given === "string" ? nearest(given, names) : undefined;
+  return meant ? ` (did you mean "${meant}"?)` : "";
 }
 
 /** Checks input at an edge. The error names each wrong field and never repeats its value. */
@@ -79,7 +125,7 @@ export function validate<Schema extends z.ZodType>(
 ): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
-  throw invalidFields(code, fieldProblems(result.error));
+  throw invalidFields(code, fieldProblems(schema, input));
 }
 
 export function messageOf(error: unknown): string {

@@ -19,7 +19,7 @@ export async function pause(engine: Engine): Promise<void> {
     await changeBook(engine, bookOfPayment(place), { cause: "operator" }, doubtPlannedOperations);
 }
 
-export async function isPaused({ db }: Engine): Promise<boolean> {
+export async function isPaused({ db }: Pick<Engine, "db">): Promise<boolean> {
   return (await db.query("select from paidonce.installation where paused_at is not null")).length > 0;
 }
 

@@ -1,13 +1,11 @@
 import type { Command } from "commander";
 import { migrate } from "../../database/migrate.ts";
 import { withDatabase } from "../database.ts";
-import { type CommonOptions, configOption, jsonOption } from "../options.ts";
+import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { printResult } from "../output.ts";
 
 export function define(command: Command): void {
-  command
-    .addOption(configOption())
-    .addOption(jsonOption())
+  withCommonOptions(command)
     .addHelpText("after", "\nIt needs no config, and any number may run at once.")
     .action(async (options: CommonOptions) => {
       const applied = await withDatabase(options.config, migrate, { create: true });

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { DEFAULT_PORT, portFor } from "../../config/addresses.ts";
 import { loadConfig } from "../../config/load.ts";
 import { createPayments } from "../../create-payments.ts";
 import { serveHttp } from "../../http/server.ts";
@@ -13,8 +14,6 @@ interface ServeOptions extends CommonOptions {
   host: string;
   role: "web" | "worker" | "all";
 }
-
-const DEFAULT_PORT = 8400;
 
 export function define(command: Command): void {
   const port = `the port (default: PORT, else that of a loopback publicUrl, else ${DEFAULT_PORT})`;
@@ -33,11 +32,11 @@ async function serve({ config, port, host, role }: ServeOptions): Promise<void> 
   const address = { host, port: port ?? defaultPort(options.publicUrl) };
   const payments = createPayments({
     ...options,
-    database: await orPrivateDatabase(options.database, { create: true }),
+    database: await orPrivateDatabase(options.database, { create: true, keepRunning: true }),
   });
   try {
     await payments.start({ workers: false });
-    const server = role === "worker" ? undefined : await serveHttp(payments, address).catch(explainListening(address));
+    const server = role === "worker" ? undefined : await serveHttp(payments, address);
     const stopping = stopRequested();
     if (role !== "web") await payments.start();
     print(server ? `paidonce is listening on ${server.url}` : "paidonce is working, with no port open");
@@ -55,13 +54,5 @@ function defaultPort(publicUrl: string): number {
   } catch (error) {
     throw new PaidonceError("invalid_config", `PORT is not valid. ${messageOf(error)}`);
   }
-  const { hostname, port } = new URL(publicUrl);
-  return port && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname) ? Number(port) : DEFAULT_PORT;
-}
-
-function explainListening({ host, port }: { host: string; port: number }): (error: unknown) => never {
-  return (error) => {
-    const message = `Can't listen on ${host} port ${port} (${messageOf(error)}). Choose another with --port or --host.`;
-    throw new PaidonceError("invalid_config", message);
-  };
+  return portFor(publicUrl);
 }

@@ -1,0 +1,68 @@
+import { Database } from "../../database/database.ts";
+import { pendingMigrations } from "../../database/migrate.ts";
+import { instant } from "../../database/table.ts";
+import { checkServer } from "../../engine/open.ts";
+import type { PaymentsOptions } from "../../engine/options.ts";
+import { required } from "../../platform/collections.ts";
+import { createLogger } from "../../platform/log.ts";
+import { type Instant, systemClock } from "../../platform/time.ts";
+import { isPaused } from "../../recovery/pause.ts";
+import { orPrivateDatabase, PRIVATE_DIRECTORY } from "../database.ts";
+import { counted } from "../output.ts";
+import { attempt, type Check, checkClock } from "./check.ts";
+
+interface Server {
+  version: string;
+  readOnly: boolean;
+  /** Those of the settings that guard against a power cut which are off. */
+  unsafe: string[];
+  now: Instant;
+}
+
+const SERVER = `
+  select current_setting('server_version') as version, current_setting('transaction_read_only')::bool as "readOnly",
+    array(select name from pg_settings where name in ('fsync', 'full_page_writes') and setting = 'off') as unsafe,
+    ${instant("clock_timestamp()")} as now`;
+
+export function checkDatabase(config: PaymentsOptions): Promise<Check[]> {
+  return attempt("database", async () => {
+    const db = new Database(await orPrivateDatabase(config.database, { create: true }), createLogger());
+    try {
+      await checkServer(db, config);
+      const askedAt = systemClock.now();
+      const server = required((await db.query<Server>(SERVER))[0], "the server's settings");
+      const clock = checkClock("the database", server.now, askedAt);
+      const schema = await attempt("migrations", () => checkSchema(db, config));
+      return [describeServer(server, config), checkDurability(server), ...schema, clock];
+    } finally {
+      await db.close();
+    }
+  });
+}
+
+function describeServer({ version, readOnly }: Server, { database }: PaymentsOptions): Check {
+  if (readOnly) return { name: "database", status: "fail", message: "It is read-only. Connect to the primary." };
+  const where = database ? "" : `, private, in ${PRIVATE_DIRECTORY}/. Back it up with \`paidonce backup\``;
+  return { name: "database", status: "ok", message: `PostgreSQL ${version}${where}.` };
+}
+
+function checkDurability({ unsafe }: Server): Check {
+  const name = "durability";
+  if (unsafe.length === 0) return { name, status: "ok", message: "fsync is on, and paidonce commits synchronously." };
+  return { name, status: "warn", message: `A power cut could lose payments. Turn on ${unsafe.join(" and ")}.` };
+}
+
+async function checkSchema(db: Database, { migrate = true }: PaymentsOptions): Promise<Check[]> {
+  const name = "migrations";
+  const { length } = await db.snapshot(pendingMigrations);
+  if (length > 0) {
+    const message = `${counted(length, "migration")} to apply. Run \`paidonce migrate\`${migrate ? ", or just `serve`" : ""}.`;
+    return [{ name, status: migrate ? "warn" : "fail", message }];
+  }
+  const upToDate: Check = { name, status: "ok", message: "The schema is up to date." };
+  if (!(await isPaused({ db }))) return [upToDate];
+  return [
+    upToDate,
+    { name: "pause", status: "warn", message: "Refunds and notices are held until `paidonce resume`." },
+  ];
+}

@@ -1,0 +1,31 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { PaidonceError } from "../platform/errors.ts";
+import type { PrivateDatabase } from "../private-database/index.ts";
+import { runProgram } from "../private-database/programs.ts";
+
+export function refuseOwnDatabase(database: unknown, instead: string): void {
+  if (database === undefined) return;
+  const message = `This is for the private database, but DATABASE_URL or the config names another. For that, use ${instead}.`;
+  throw new PaidonceError("not_supported", message);
+}
+
+/** Runs pg_dump or pg_restore on an open file, with the password kept off the command line. */
+export async function runDumpTool(
+  database: PrivateDatabase,
+  [name = "", ...args]: string[],
+  [stdin, stdout]: (number | "ignore")[],
+): Promise<void> {
+  const program = join(database.binDirectory, name);
+  if (!existsSync(program)) {
+    const remedy = "Install the same version of PostgreSQL in full, or stop paidonce and copy .paidonce/ as it is.";
+    throw new PaidonceError("not_supported", `The PostgreSQL in ${database.binDirectory} has no ${name}. ${remedy}`);
+  }
+  const { hostname, port, username, password } = new URL(database.url);
+  const login = { PGUSER: username, PGPASSWORD: decodeURIComponent(password), PGDATABASE: "postgres" };
+  const { code, stderr } = await runProgram([program, ...args], {
+    env: { PGHOST: hostname, PGPORT: port, ...login },
+    stdio: [stdin, stdout, "pipe"],
+  });
+  if (code !== 0) throw new Error(`${name} failed, and nothing was changed: ${stderr.trim()}`);
+}

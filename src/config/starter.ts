@@ -1,0 +1,59 @@
+import { PaidonceError } from "../platform/errors.ts";
+import { systemRandom } from "../platform/random.ts";
+import { PROVIDERS, type ProviderName } from "../providers/list.ts";
+
+/** One line of .env. A provider's own keys start empty. */
+export interface Variable {
+  name: string;
+  value: string;
+  comment: string;
+}
+
+export interface Wishes {
+  providers: ProviderName[];
+  publicUrl: string;
+  notifyUrl?: string | undefined;
+}
+
+/** A first config, which holds no secret, and the variables that it reads. */
+export async function starterFor({
+  providers,
+  publicUrl,
+  notifyUrl,
+}: Wishes): Promise<{ config: object; variables: Variable[] }> {
+  const variables: Variable[] = [];
+  const variable = (name: string, comment: string, value = ""): string => {
+    variables.push({ name, value, comment });
+    return `\${${name}}`;
+  };
+  const apiKeys = [
+    variable("PAIDONCE_API_KEY", "Your shop sends this as `Authorization: Bearer …`.", systemRandom(48)),
+  ];
+  const noticeSecret = `whsec_${Buffer.from(systemRandom(64), "hex").toString("base64")}`;
+  const secret = variable("PAIDONCE_NOTIFY_SECRET", "Signs the notices that go to notify.url.", noticeSecret);
+  const accounts: Record<string, Record<string, string>> = {};
+  for (const provider of new Set(providers)) {
+    const account: Record<string, string> = { provider };
+    for (const [setting, rule] of await requiredSettings(provider)) {
+      const name = `${provider}_${setting.replace(/[A-Z]/g, "_$&")}`.toUpperCase();
+      account[setting] = variable(name, `${setting} ${rule}`);
+    }
+    accounts[provider] = account;
+  }
+  return {
+    config: { publicUrl, apiKeys, accounts, ...(notifyUrl && { notify: { url: notifyUrl, secret } }) },
+    variables,
+  };
+}
+
+/** An adapter that is given nothing names all that it needs, and where to find it. */
+async function requiredSettings(provider: ProviderName): Promise<Map<string, string>> {
+  const makeAdapter = await PROVIDERS[provider].adapter();
+  try {
+    makeAdapter({} as never);
+    return new Map();
+  } catch (error) {
+    if (!(error instanceof PaidonceError)) throw error;
+    return new Map(error.fields.map(({ field, message }) => [field.replace(/\..*/, ""), message]));
+  }
+}
