@@ -1,6 +1,7 @@
 import { SECOND } from "../../../platform/time.ts";
 import { buildSimulator, type Simulator, type WebhookPolicy } from "../../../simulators/index.ts";
 import { books } from "./books.ts";
+import { endHold, reservationOf } from "./holds.ts";
 import { clear, pay, payElsewhere, payPage } from "./payments.ts";
 import { readRoutes } from "./reads.ts";
 import { endDispute, endRefund, openDispute, requestRefund } from "./reversals.ts";
@@ -52,6 +53,9 @@ export function myfatoorahSimulator(options: MyFatoorahSimulatorOptions = {}): S
       settleRefund: (id, status) => endRefund(state, id, status === "succeeded" ? "Refunded" : "Canceled"),
       dispute: (paymentId, amountMinor) => openDispute(state, paymentId, amountMinor),
       settleDispute: (id, status) => endDispute(state, id, status === "won" ? "RESOLVED" : "LOST"),
+      reservation: (attemptId) => reservationOf(state, invoiceOf(attemptId)),
+      capture: (attemptId, amountMinor) => endHold(state, invoiceOf(attemptId), amountMinor)?.id ?? null,
+      release: (attemptId) => endHold(state, invoiceOf(attemptId)) !== null,
       books: () => books(state),
     };
   });

@@ -16,6 +16,7 @@ export function newInvoice(state: State, start: Money & Partial<Invoice>): Invoi
     email: null,
     method: state.quirks.method,
     holds: false,
+    hold: null,
     savesFor: null,
     redirection: null,
     cancelled: false,
@@ -54,7 +55,9 @@ function conclude(state: State, invoice: Invoice, row: Transaction, approved: bo
   if (!approved) return record(state, { ...row, status: "FAILED", errorCode: "MF004" });
   const customer = invoice.method === "KNET" ? null : invoice.savesFor;
   const cardToken = customer ? state.cards.put({ id: `TKN-${state.world.random(32)}`, customer, active: true }).id : "";
-  return record(state, { ...row, status: invoice.holds ? "AUTHORIZE" : "SUCCESS", errorCode: "", cardToken });
+  const paid = record(state, { ...row, status: invoice.holds ? "AUTHORIZE" : "SUCCESS", errorCode: "", cardToken });
+  if (invoice.holds) state.invoices.update(invoice.id, { hold: paid });
+  return paid;
 }
 
 function isPayable({ transactions, quirks, world }: State, invoice: Invoice): boolean {

@@ -58,6 +58,8 @@ export interface Invoice extends Money {
   email: string | null;
   method: string;
   holds: boolean;
+  /** The try that holds the money, as it was before any capture or release. */
+  hold: Transaction | null;
   /** The customer for whom a card that pays is saved. */
   savesFor: string | null;
   redirection: string | null;

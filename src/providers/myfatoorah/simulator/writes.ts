@@ -2,11 +2,11 @@ import { LosslessNumber } from "lossless-json";
 import { z } from "zod";
 import { formatAmount } from "../../../money/amounts.ts";
 import type { NetworkResponse } from "../../../platform/network.ts";
-import { DAY } from "../../../platform/time.ts";
 import { BadInput, type Call, type Route, readForm } from "../../../simulators/index.ts";
+import { endHold, reservationOf } from "./holds.ts";
 import { newInvoice, newTry, record } from "./payments.ts";
 import { requestRefund } from "./reversals.ts";
-import { HOLD_DAYS, type Invoice, type State } from "./state.ts";
+import type { Invoice, State } from "./state.ts";
 import { paymentView } from "./views.ts";
 import { fils, instant, ok, readBody, timestamp } from "./wire.ts";
 
@@ -108,25 +108,16 @@ function createSession(state: State, { body }: Call): NetworkResponse {
   );
 }
 
-/** An invoice takes one capture or one release. */
 function updatePayment(state: State, { params, body }: Call): NetworkResponse {
   const fields = readBody(body, update);
   const hold = state.transactions.get(params.id ?? "");
-  const done = state.transactions
-    .by("invoice", hold?.invoiceId ?? "")
-    .some(({ status }) => /SUCCESS|CANCELED/.test(status));
-  if (hold?.status !== "AUTHORIZE" || done || state.world.now() >= hold.at + HOLD_DAYS * DAY) {
+  const invoice = state.invoices.get(hold?.invoiceId ?? "");
+  if (hold?.status !== "AUTHORIZE" || reservationOf(state, invoice)?.status !== "held") {
     throw new BadInput("The payment is not authorized", "PaymentId");
   }
-  const amountMinor = fields.OperationType === "CAPTURE" ? fields.Amount : hold.amountMinor;
-  if (amountMinor > hold.amountMinor) throw new BadInput("The amount is more than was authorized", "Amount");
-  const released = fields.OperationType === "RELEASE";
-  const invoice = state.invoices.update(hold.invoiceId, { amountMinor, cancelled: released });
-  const { id } = state.quirks.updatesMakeTransactions ? newTry(state, invoice) : hold;
-  return ok(
-    state,
-    paymentView(state, record(state, { ...hold, id, amountMinor, status: released ? "CANCELED" : "SUCCESS" })),
-  );
+  const ended = endHold(state, invoice, fields.OperationType === "CAPTURE" ? fields.Amount : undefined);
+  if (!ended) throw new BadInput("The amount is more than was authorized", "Amount");
+  return ok(state, paymentView(state, ended));
 }
 
 function makeRefund(state: State, { body, headers }: Call): NetworkResponse {
