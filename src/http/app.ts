@@ -10,6 +10,7 @@ import type { Edge, EdgeEnv } from "./edge.ts";
 import { admit, requireKey, restoreBody } from "./guards.ts";
 import { problemAnswer, toResponse, wrongMethod } from "./problems.ts";
 import { ROUTES } from "./routes.ts";
+import { webhookAccountOf } from "./webhooks.ts";
 
 export const API_BODY_BYTES_MAX = 1024 * 1024;
 
@@ -69,7 +70,7 @@ function shared<Result>(work: () => Promise<Result>): () => Promise<Result> {
 function unrouted(app: Hono<EdgeEnv>, { req: { path, method } }: Context): Response {
   const takes = (wanted: string): boolean =>
     app.router.match(wanted, path)[0].some(([[, route]]) => route.method === wanted);
-  const allowed = path.startsWith("/webhooks/") ? ["POST"] : ["GET", "POST", "DELETE"].filter(takes);
+  const allowed = webhookAccountOf(path) ? ["POST"] : ["GET", "POST", "DELETE"].filter(takes);
   if (allowed.length === 0 || allowed.includes(method)) {
     const detail =
       "Nothing is at this address. /openapi.json lists the routes, which sit under the path of `publicUrl`.";

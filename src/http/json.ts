@@ -4,6 +4,9 @@ import { invalidFields, messageOf, PaidonceError } from "../platform/errors.ts";
 /** Well past the deepest legal request, which is an order with metadata. */
 export const JSON_DEPTH_MAX = 32;
 
+/** For one array or object. Validating more would cost seconds, only to list what is wrong with each. */
+export const JSON_MEMBERS_MAX = 10_000;
+
 // It drops a byte order mark, which Windows tools put first.
 const utf8 = new TextDecoder();
 
@@ -29,16 +32,17 @@ function parse(text: string): unknown {
 
 /** Refuses what would otherwise be changed or dropped without a word. */
 function check(value: unknown, path: string[]): void {
+  const names = typeof value === "object" && value !== null ? Object.keys(value) : [];
   let message: string | undefined;
   if (path.at(-1) === "__proto__") message = "can't be used as a name";
   else if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER)
     message = "is too large a number to be kept exactly";
   else if (path.length > JSON_DEPTH_MAX) message = `must be nested at most ${JSON_DEPTH_MAX} deep`;
-  if (message) throw invalidFields("invalid_request", [{ field: path.join("."), message }]);
-  if (typeof value !== "object" || value === null) return;
-  for (const [name, part] of Object.entries(value)) {
+  else if (names.length > JSON_MEMBERS_MAX) message = `must have at most ${JSON_MEMBERS_MAX} members`;
+  if (message) throw invalidFields("invalid_request", [{ field: path.join(".").slice(0, 100), message }]);
+  for (const name of names) {
     path.push(name);
-    check(part, path);
+    check((value as Record<string, unknown>)[name], path);
     path.pop();
   }
 }

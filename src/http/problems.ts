@@ -20,13 +20,11 @@ export interface Answer {
   body: string;
 }
 
-const RETRY = { "retry-after": "5" };
-
 const HEADERS_BY_STATUS: Record<number, Record<string, string>> = {
   401: { "www-authenticate": "Bearer" },
   408: { connection: "close" },
   429: { "retry-after": "60" },
-  503: RETRY,
+  503: { "retry-after": "5" },
 };
 
 export function problemAnswer({ status, code, message, fields }: PaidonceError): Answer {

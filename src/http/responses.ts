@@ -270,7 +270,14 @@ export const RESPONSES = {
   Refund: refund,
   Dispute: dispute,
   Capture: capture,
-  Customer: view<Customer>({ id: text, cards: z.array(card), balances: z.array(z.object({ ...money, mode })) }),
+  Customer: view<Customer>({
+    id: text,
+    cards: z.array(card),
+    entitlements: z.array(
+      view<Customer["entitlements"][number]>({ name: text, active: flag, until: maybeTime, source: text }),
+    ),
+    balances: z.array(z.object({ ...money, mode })),
+  }),
   Event: event,
   EventWithBody: view<GatewayEvent & { body: string | null }>({ ...eventFields, body: maybeText }),
   EventPage: page(event),
