@@ -161,7 +161,7 @@ create table paidonce.payments (
 );
 create unique index one_payment_a_reference on paidonce.payments (reference, coalesce(account_id, 0), source, mode)
   where reversed_at is null;
-create index payments_by_order on paidonce.payments (order_id);
+create index payments_by_order on paidonce.payments (order_id) where order_id is not null;
 create index payments_by_time on paidonce.payments (paid_at);
 create index payments_due on paidonce.payments (account_id, due_at) where due_at is not null;
 
@@ -232,7 +232,7 @@ create table paidonce.operations (
   tries integer not null default 0,
   constraint unfinished_operation_is_due check (status in ('succeeded', 'refused') or due_at is not null)
 );
-create index operations_by_order on paidonce.operations (order_id);
+create index operations_by_order on paidonce.operations (order_id) where order_id is not null;
 create index operations_in_suspense on paidonce.operations (payment_id) where order_id is null;
 create index operations_due on paidonce.operations (account_id, due_at) where due_at is not null;
 
@@ -269,8 +269,10 @@ create table paidonce.history (
   event_id bigint,
   actor text,
   steps json not null,
+  -- The order as this revision's notices show it. Kept once, apart from their rows, which every delivery rewrites.
+  order_shown json,
   primary key (order_id, revision)
-);
+) with (toast_tuple_target = 4000);
 
 -- The gateway log: every verified delivery.
 create sequence paidonce.event_ids;
@@ -329,6 +331,8 @@ create table paidonce.notices (
   sequence integer not null,
   type text not null,
   body text not null,
+  -- The row of `history` whose order belongs in the body.
+  revision integer,
   status text not null default 'pending' check (status in ('pending', 'delivered', 'parked', 'withheld')),
   last_error text,
   created_at timestamptz not null,
@@ -342,7 +346,7 @@ create table paidonce.notices (
   tries integer not null default 0,
   unique (stream, destination, sequence),
   constraint pending_notice_is_due check ((status = 'pending') = (due_at is not null))
-);
+) with (fillfactor = 70);
 create unique index one_ship_notice_an_order on paidonce.notices (stream, destination) where type = 'order.confirmed';
 create index notices_due on paidonce.notices (destination, due_at) where due_at is not null;
 

@@ -197,8 +197,13 @@ export const LEDGER = new Table<LedgerRow>("ledger", {
   },
 });
 
-export const HISTORY = new Table<HistoryRow>("history", {
-  fixed: { orderId: "text", revision: "integer", at: "time", ...CAUSE, steps: "json" },
+const HISTORY_COLUMNS = { orderId: "text", revision: "integer", at: "time", ...CAUSE, steps: "json" } as const;
+
+export const HISTORY = new Table<HistoryRow>("history", { fixed: HISTORY_COLUMNS });
+
+/** Written, and read only into notices. */
+export const HISTORY_WITH_ORDER = new Table<HistoryRow & { orderShown: unknown }>("history", {
+  fixed: { ...HISTORY_COLUMNS, orderShown: "json" },
 });
 
 export const CARDS = new Table<CardRow>("cards", {

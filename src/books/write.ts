@@ -4,9 +4,21 @@ import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName } from "../engine/worker.ts";
 import { composeNotices, NOTICES, type NoticeRow } from "../notices/notice.ts";
 import type { Instant } from "../platform/time.ts";
-import type { Book, CardRow, CaseRow, HistoryRow, LedgerRow, OrderRow } from "../rules/book.ts";
+import type { Book, CardRow, CaseRow, LedgerRow, OrderRow } from "../rules/book.ts";
 import type { Decision } from "../rules/decide.ts";
-import { ATTEMPTS, CARDS, CASES, DISPUTES, HISTORY, LEDGER, OPERATIONS, ORDERS, PAYMENTS, REFUNDS } from "./tables.ts";
+import {
+  ATTEMPTS,
+  CARDS,
+  CASES,
+  DISPUTES,
+  HISTORY_WITH_ORDER,
+  LEDGER,
+  OPERATIONS,
+  ORDERS,
+  PAYMENTS,
+  REFUNDS,
+} from "./tables.ts";
+import { orderView } from "./views.ts";
 
 type Statement = (parameter: string) => string;
 
@@ -32,7 +44,7 @@ const PARTS = {
 const updateOrders: Statement = (parameter) =>
   `${ORDERS.update(parameter, { field: "wasRevision", column: "revision" })} returning 1`;
 const insertLedger: Statement = (parameter) => LEDGER.insert(parameter);
-const insertHistory: Statement = (parameter) => HISTORY.insert(parameter);
+const insertHistory: Statement = (parameter) => HISTORY_WITH_ORDER.insert(parameter);
 const insertNotices: Statement = (parameter) => `${NOTICES.insert(parameter)} on conflict (id) do nothing`;
 
 // Saving a card again renews it, and undoes its removal.
@@ -71,7 +83,8 @@ export class Changes {
   append({ book, added }: Decision<unknown>): void {
     this.ledger.push(...added.ledger);
     this.#add<LedgerRow>(insertLedger, ...added.ledger);
-    this.#add<HistoryRow>(insertHistory, ...added.history);
+    const orderShown = book.order && added.notices.length > 0 ? orderView(this.#engine, book) : undefined;
+    for (const entry of added.history) this.#add(insertHistory, { ...entry, orderShown });
     this.#add<CardRow>(saveCards, ...added.cards);
     const notices = composeNotices(this.#engine, book, added.notices, this.#now);
     this.#add<NoticeRow>(insertNotices, ...notices);

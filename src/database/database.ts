@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import pg from "pg";
 import { messageOf, PaidonceError } from "../platform/errors.ts";
 import type { Logger } from "../platform/log.ts";
-import { SECOND } from "../platform/time.ts";
+import { clamp, SECOND } from "../platform/time.ts";
 
 /** Runs one statement and gives its rows. Its text must be a constant: values go in `values`. */
 export interface Sql {
@@ -65,7 +65,13 @@ interface Session {
   direct: boolean;
   /** Our settings are on the connection itself. A borrowed or pooled one gets them in each transaction. */
   tuned: boolean;
+  /** How much this process had sent when the connection's plans were last dropped. */
+  plannedAtBytes: number;
 }
+
+// A plan that suits a small table is ruinous once a flood has filled it, and autovacuum takes a minute to notice.
+// So plans are made afresh whenever what this process has sent has doubled, within these bounds.
+const REPLAN_AFTER_BYTES = { least: 1024 * 1024, most: 64 * 1024 * 1024 };
 
 /** True for what the database said about this one statement, as opposed to the database being out of reach. */
 export function isStatementError(error: unknown): error is pg.DatabaseError {
@@ -107,6 +113,7 @@ export class Database implements Sql {
   readonly pool: pg.Pool;
   /** Set when the pool is ours. */
   readonly url: string | undefined;
+  #sentBytes = 0;
   readonly #sessions = new WeakMap<pg.PoolClient, Session>();
 
   constructor(source: string | pg.Pool, log: Logger) {
@@ -128,7 +135,7 @@ export class Database implements Sql {
   /** One short statement, committed by itself. */
   query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
     return this.#retryingDeadlocks((client, session) => {
-      const sql = preparedSql(client, session);
+      const sql = this.#preparedSql(client, session);
       return session.tuned
         ? sql.query<Row>(text, values)
         : within(client, beginTuned(session), () => sql.query<Row>(text, values));
@@ -138,7 +145,7 @@ export class Database implements Sql {
   /** A short transaction of ours. `work` runs again after a deadlock, so it must touch nothing but the database. */
   transaction<Result>(work: (tx: Sql) => Promise<Result>): Promise<Result> {
     return this.#retryingDeadlocks((client, session) =>
-      within(client, beginTuned(session), () => work(preparedSql(client, session))),
+      within(client, beginTuned(session), () => work(this.#preparedSql(client, session))),
     );
   }
 
@@ -177,7 +184,13 @@ export class Database implements Sql {
     const client = await this.pool.connect().catch((error) => Promise.reject(unavailable(error)));
     let broken = false;
     try {
-      return await work(client, this.#sessions.get(client) ?? (await this.#greet(client)));
+      const session = this.#sessions.get(client) ?? (await this.#greet(client));
+      const { least, most } = REPLAN_AFTER_BYTES;
+      if (this.#sentBytes - session.plannedAtBytes >= clamp(session.plannedAtBytes, least, most)) {
+        session.plannedAtBytes = this.#sentBytes;
+        await control(client, "discard plans");
+      }
+      return await work(client, session);
     } catch (error) {
       broken = isDatabaseDown(error);
       throw error;
@@ -186,13 +199,27 @@ export class Database implements Sql {
     }
   }
 
+  #preparedSql(client: pg.PoolClient, { direct }: Session): Sql {
+    return {
+      query: (text, values = []) => {
+        for (const value of values) if (typeof value === "string") this.#sentBytes += value.length;
+        return send(client, {
+          text,
+          values,
+          name: direct ? statementName(text) : undefined,
+          query_timeout: QUERY_TIMEOUT_MS,
+        });
+      },
+    };
+  }
+
   async #greet(client: pg.PoolClient): Promise<Session> {
     // The statement in flight reports the same failure.
     client.on("error", () => {});
     const [row] = await send<{ pid: number }>(client, { text: "select pg_backend_pid() as pid" });
     // A pooler makes up the process id that it greets a client with.
     const direct = row?.pid === (client as { processID?: number }).processID;
-    const session = { direct, tuned: direct && this.url !== undefined };
+    const session = { direct, tuned: direct && this.url !== undefined, plannedAtBytes: this.#sentBytes };
     if (session.tuned)
       await send(client, { text: `${tune(false)}; set default_transaction_isolation = 'read committed'` });
     this.#sessions.set(client, session);
@@ -204,13 +231,6 @@ const BEGIN_AND_TUNE = `${BEGIN}; ${tune(true)}`;
 
 function beginTuned({ tuned }: Session): string {
   return tuned ? BEGIN : BEGIN_AND_TUNE;
-}
-
-function preparedSql(client: pg.PoolClient, { direct }: Session): Sql {
-  return {
-    query: (text, values) =>
-      send(client, { text, values, name: direct ? statementName(text) : undefined, query_timeout: QUERY_TIMEOUT_MS }),
-  };
 }
 
 async function control(client: pg.PoolClient, text: string): Promise<pg.QueryResult> {

@@ -90,6 +90,7 @@ export function startRunner(engine: Engine, workers: QueueWorker[]): Runner {
     lane.claiming = true;
     try {
       while (lane.wanted && lane.batches < lane.worker.batchesMax && !stopping.signal.aborted) {
+        await lane.worker.giveWay?.();
         lane.wanted = false;
         const batch = await lane.worker.claim();
         if (batch.size === 0) continue;

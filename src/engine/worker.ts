@@ -20,6 +20,8 @@ export interface QueueWorker extends Worker {
   batchesMax: number;
   anyDue: { sql: string; values: unknown[] };
   claim(): Promise<Batch>;
+  /** Lets more urgent work go first. A resident process waits for it before each claim. */
+  giveWay?(): Promise<void>;
 }
 
 export interface WorkerPlan<Row extends Leased> {
@@ -29,6 +31,7 @@ export interface WorkerPlan<Row extends Leased> {
   values?: unknown[];
   sizeMax: number;
   batchesMax?: number;
+  giveWay?(): Promise<void>;
   work(rows: Row[]): Promise<void>;
 }
 
@@ -45,6 +48,7 @@ export function queueWorker<Row extends Leased>(engine: Engine, plan: WorkerPlan
   return {
     name,
     batchesMax,
+    giveWay: plan.giveWay,
     anyDue: { sql: queue.anyDueSql, values },
     claim,
     async runOnce() {

@@ -6,13 +6,20 @@ import { accountWorkerName } from "../engine/worker.ts";
 import { batcher } from "../platform/batcher.ts";
 import { groupBy } from "../platform/collections.ts";
 import { PaidonceError } from "../platform/errors.ts";
-import { type Instant, MINUTE } from "../platform/time.ts";
+import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { Delivery, Message, RefusalReason } from "../providers/messages.ts";
 
 export const WEBHOOK_BYTES_MAX = 1024 * 1024;
 
 /** Past either, the database is not keeping up. A 503 makes the provider keep the webhook for us. */
 const WAITING_MAX = { deliveries: 10_000, bytes: 64 * 1024 * 1024 };
+
+/** So many deliveries waiting at one moment is a flood. It has passed when there has been none for a while. */
+const CROWD = 24;
+const CROWD_GONE_MS = 25;
+
+/** How long settling gives way to a flood before it takes its turn. */
+const GIVE_WAY_MS = 2 * SECOND;
 
 /** Keeps the unique index within PostgreSQL's row limit, whatever a provider sends. */
 const KEY_LENGTH_MAX = 400;
@@ -48,7 +55,7 @@ const COUNT_REFUSALS = `
   on conflict (account_id, minute, reason) do update set count = t.count + excluded.count, last_at = excluded.last_at`;
 
 const doorOf = oneEach(({ db, clock }: Engine) => ({
-  waiting: { deliveries: 0, bytes: 0 },
+  waiting: { deliveries: 0, bytes: 0, crowdedAt: -Infinity },
   store: batcher<Verified, void>({
     sizeMax: 500,
     lanes: 2,
@@ -98,7 +105,7 @@ export async function receiveWebhook(
   if (waiting.deliveries >= WAITING_MAX.deliveries || waiting.bytes >= WAITING_MAX.bytes) {
     throw new PaidonceError("overloaded", "Too many webhooks are waiting to be stored. Send it again shortly.");
   }
-  waiting.deliveries++;
+  if (++waiting.deliveries >= CROWD) waiting.crowdedAt = engine.clock.now();
   waiting.bytes += body.length;
   try {
     const now = engine.clock.now();
@@ -114,6 +121,17 @@ export async function receiveWebhook(
     waiting.bytes -= body.length;
   }
   engine.wake(accountWorkerName("events", account.id));
+}
+
+/**
+ * In a flood, storing comes before settling. A provider that is kept waiting sends more copies or disables the
+ * endpoint, while a stored event is safe, and costs less to settle in a larger batch.
+ */
+export async function giveWayToFlood(engine: Engine): Promise<void> {
+  const { clock } = engine;
+  const { waiting } = doorOf(engine);
+  const deadline = clock.now() + GIVE_WAY_MS;
+  while (clock.now() - waiting.crowdedAt < CROWD_GONE_MS && clock.now() < deadline) await clock.sleep(CROWD_GONE_MS);
 }
 
 type Listening = Account & { adapter: Required<Pick<Account["adapter"], "verify">> };

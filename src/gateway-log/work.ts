@@ -16,6 +16,7 @@ import { bearsOut } from "../rules/snapshots.ts";
 import { lookUp, readAhead } from "../settlement/look-up.ts";
 import { settle } from "../settlement/settle.ts";
 import { attemptOfSubject } from "../settlement/subjects.ts";
+import { giveWayToFlood } from "./receive.ts";
 import { type ClaimedEvent, doubted, finished, recordVerdicts, unanswered, type Verdict } from "./verdicts.ts";
 
 /** How long money waits for its attempt to turn up before it goes to suspense. */
@@ -52,6 +53,7 @@ export function eventWorker(engine: Engine, account: Account): QueueWorker {
     values: [account.id],
     sizeMax: 1000,
     batchesMax: 3,
+    giveWay: () => giveWayToFlood(engine),
     async work(events) {
       await workOn(engine, account, events);
       const latest = Math.max(...events.map(({ receivedAt }) => receivedAt));

@@ -10,6 +10,7 @@ import { allFinished, groupBy } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
 import { DAY, HOUR, type Instant, SECOND } from "../platform/time.ts";
 import { holdShipmentIfUncovered } from "../rules/order-status.ts";
+import { WHOLE_BODY } from "./notice.ts";
 
 export interface ClaimedNotice extends Leased {
   id: string;
@@ -32,14 +33,17 @@ export interface Destination {
 /** A notice is parked only when both have passed, so that neither a bad hour nor our own downtime parks it. */
 const PARK_AFTER = { tries: 10, ms: DAY };
 
-const FIELDS = `t.stream, t.sequence, t.type, t.body, ${instant("t.created_at")} as "createdAt", t.handled_at is not null as handled`;
+const FIELDS = `t.stream, t.sequence, t.type, ${WHOLE_BODY} as body, ${instant("t.created_at")} as "createdAt", t.handled_at is not null as handled`;
 
 /** Only the first pending notice of a stream is ever due. Those behind it come along under the same lease. */
 function withThoseBehind(claimSql: string): string {
   return `
     with first as (${claimSql}), behind as (
-      update paidonce.notices t set lease = first.lease, ${TAKE_LEASE}
-      from first where t.stream = first.stream and t.destination = $3 and t.sequence > first.sequence and t.status = 'pending'
+      update paidonce.notices t set lease = (select lease from first limit 1), ${TAKE_LEASE}
+      where t.id = any(array(select unnest(array(
+        select id from paidonce.notices
+        where stream = first.stream and destination = $3 and sequence > first.sequence and status = 'pending')) from first))
+        and t.status = 'pending'
       returning t.id, t.lease, t.tries + 1 as tries, ${FIELDS})
     select * from first union all select * from behind`;
 }

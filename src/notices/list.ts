@@ -6,6 +6,7 @@ import type { Engine } from "../engine/engine.ts";
 import { notFound, validate } from "../platform/errors.ts";
 import { id } from "../platform/input.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
+import { WHOLE_BODY } from "./notice.ts";
 
 const STATUSES = ["pending", "delivered", "parked", "withheld"] as const;
 
@@ -31,7 +32,7 @@ export interface NoticeRecord extends Omit<Notice, "data" | "createdAt" | "deliv
   deliveredAt: Instant | null;
 }
 
-export const NOTICE_FIELDS = `id, type, destination, status, case when stream like 'ord\\_%' then stream end as "orderId", sequence, body, tries,
+export const NOTICE_FIELDS = `id, type, destination, status, case when stream like 'ord\\_%' then stream end as "orderId", sequence, ${WHOLE_BODY} as body, tries,
   last_error as "lastError", ${instant("created_at")} as "createdAt", ${instant("delivered_at")} as "deliveredAt"`;
 
 function noticeView(row: NoticeRecord): Notice {
@@ -77,7 +78,7 @@ export async function resendNotice(engine: Engine, noticeId: string): Promise<No
      where id = $1 and status in ('parked', 'pending')`,
     [validate(id, noticeId), engine.clock.now()],
   );
-  const [row] = await engine.db.query<NoticeRecord>(`select ${NOTICE_FIELDS} from paidonce.notices where id = $1`, [
+  const [row] = await engine.db.query<NoticeRecord>(`select ${NOTICE_FIELDS} from paidonce.notices t where id = $1`, [
     noticeId,
   ]);
   if (!row) throw notFound("notice", noticeId);

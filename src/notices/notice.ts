@@ -1,5 +1,5 @@
 import type { Attempt, Case, Dispute, Order, Payment, Refund } from "../books/views.ts";
-import { attemptView, caseView, disputeView, orderView, paymentView, refundView } from "../books/views.ts";
+import { attemptView, caseView, disputeView, paymentView, refundView } from "../books/views.ts";
 import type { Sql, Transaction } from "../database/database.ts";
 import { Table, toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -58,6 +58,8 @@ export interface NoticeRow {
   sequence: number;
   type: string;
   body: string;
+  /** The entry in its order's history that holds the order for its body. */
+  revision?: number | undefined;
   createdAt: Instant;
   dueAt: Instant;
 }
@@ -70,6 +72,7 @@ export const NOTICES = new Table<NoticeRow>("notices", {
     sequence: "integer",
     type: "text",
     body: "text",
+    revision: "integer",
     createdAt: "time",
     dueAt: "time",
   },
@@ -112,9 +115,15 @@ export async function writeNotices(tx: Sql, notices: NoticeRow[]): Promise<void>
 }
 
 export function composeNotices(engine: Engine, book: Book, intents: NoticeIntent[], now: Instant): NoticeRow[] {
-  if (intents.length === 0) return [];
-  const order = book.order && orderView(engine, book);
-  return intents.map((intent) =>
-    shopNotice({ ...intent, stream: order?.id ?? intent.id }, { order, ...subjectOf(engine, book, intent) }, now),
-  );
+  return intents.map((intent) => {
+    const place = { ...intent, stream: book.order?.id ?? intent.id };
+    const notice = shopNotice(place, { order: null, ...subjectOf(engine, book, intent) }, now);
+    notice.revision = book.order?.revision;
+    return notice;
+  });
 }
+
+/** SQL for the whole body of the notice `t`, with its order put in. The order comes before any text of a user's. */
+export const WHOLE_BODY = `coalesce((
+  select overlay(t.body placing h.order_shown::text from strpos(t.body, '"order":null') + 8 for 4)
+  from paidonce.history h where h.order_id = t.stream and h.revision = t.revision), t.body)`;

@@ -49,7 +49,7 @@ export async function orderTimeline(engine: Engine, orderId: string): Promise<Ti
       [book.payments.map((payment) => payment.id)],
     );
     const notices = await tx.query<NoticeRecord>(
-      `select ${NOTICE_FIELDS} from paidonce.notices where stream = $1 order by sequence`,
+      `select ${NOTICE_FIELDS} from paidonce.notices t where stream = $1 order by sequence`,
       [orderId],
     );
     return [

@@ -20,10 +20,15 @@ export const systemClock: Clock = {
   sleep: (ms, signal) => setTimeout(ms, undefined, { signal }).catch(() => {}),
 };
 
+// One view shows the same instant many times over, and writing one out is slow.
+let lastWritten = { at: Number.NaN, text: "" };
+
 export function isoTime(at: Instant): string;
 export function isoTime(at: Instant | null): string | null;
 export function isoTime(at: Instant | null): string | null {
-  return at === null ? null : new Date(at).toISOString();
+  if (at === null) return null;
+  if (at !== lastWritten.at) lastWritten = { at, text: new Date(at).toISOString() };
+  return lastWritten.text;
 }
 
 export function clamp(value: number, least: number, most: number): number {

@@ -33,7 +33,7 @@ export function decide<Result>(book: Book, moment: Moment, rule: Rule<Result>): 
     result = error;
   }
   const { order, steps, added } = draft;
-  if (order && steps.length > 0) {
+  if (order && steps.length + added.notices.length > 0) {
     added.history.push({ orderId: order.id, revision: ++order.revision, at: draft.now, steps, ...draft.cause });
   }
   return { book: draft, added, result };
