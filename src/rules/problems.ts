@@ -151,7 +151,7 @@ function* paymentProblems(draft: Draft, payment: PaymentRow): Generator<Problem>
       yield { ...about, kind: "refund_failed", summary };
     }
     const hasOwnCase = draft.operations.some(
-      (operation) => operation.id === refund.id && operation.status !== "succeeded",
+      (operation) => operation.id === refund.id && operation.escalateAt !== null,
     );
     if (refund.status === "pending" && !hasOwnCase && draft.now - refund.statusAt >= REFUND_OVERDUE_MS) {
       yield {

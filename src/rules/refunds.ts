@@ -131,9 +131,10 @@ export function setRefundStatus(
     "refund",
     `The refund of ${sum} is now ${status}${refund.failureReason ? `: ${refund.failureReason}` : "."}`,
   );
-  if (status === "pending") return;
+  // What it becomes next is a new occasion, even if it has been that before.
+  if (status === "pending") refund.changes += refund.changes % 2;
   // The first success and the first failure keep their ids after a restore, whichever came first.
-  notify(draft, `refund.${status}`, refund.id, Math.floor(refund.changes++ / 2));
+  else notify(draft, `refund.${status}`, refund.id, Math.floor(refund.changes++ / 2));
 }
 
 export function observeRefund(
