@@ -10,13 +10,22 @@ export { adapterFor } from "../../src/testing/index.ts";
 
 export const API_KEY = "test-api-key-0123456789";
 
-export type WorldOptions = SandboxOptions;
+export interface WorldOptions extends SandboxOptions {
+  /** Every test ends with an audit of its database. Set this to false where the test damages the data on purpose. */
+  audit?: boolean;
+}
+
+async function expectSoundData(url: string) {
+  const db = new Database(url, { debug() {}, info() {}, warn() {}, error() {} });
+  const { violations } = await auditOf({ db }).finally(() => db.close());
+  expect(violations, "the closing audit").toEqual([]);
+}
 
 /**
  * The package's own sandbox, on a new database of the run's PostgreSQL, and closed when the test ends.
  * No worker runs by itself: `settle` and `pass` do the work that is due.
  */
-export async function createWorld(options: WorldOptions) {
+export async function createWorld({ audit = true, ...options }: WorldOptions) {
   const heard: HeardNotice[] = [];
   const defaultHandlers = Object.fromEntries(NOTICE_TYPES.map((type) => [type, (notice) => void heard.push(notice)]));
   const sandbox = await createSandbox({
@@ -27,7 +36,10 @@ export async function createWorld(options: WorldOptions) {
     ...options,
     on: { ...defaultHandlers, ...options.on },
   });
-  onTestFinished(sandbox.close);
+  onTestFinished(async () => {
+    await sandbox.close();
+    if (audit) await expectSoundData(sandbox.database);
+  });
   // `publicUrl` may be an address that nothing serves.
   for (const each of Object.values(sandbox.simulators)) each.webhookUrl = `${sandbox.url}/webhooks/${each.provider}`;
 
