@@ -41,6 +41,25 @@ export async function loadDatabaseSetting(named?: string): Promise<PaymentsOptio
   return databaseOf(isModule(file) ? { database } : fillInVariables({ database }, process.env));
 }
 
+/** Some of a config's settings, checked. The rest is not looked at, so its variables need not be set. */
+export async function loadSettings<Name extends keyof PaymentsOptions>(
+  file: string,
+  names: Name[],
+): Promise<Partial<Pick<PaymentsOptions, Name>>> {
+  findConfig(file);
+  await loadEnvFile();
+  const chosen = Object.entries(await readConfig(file)).filter(([name]) => names.includes(name as Name));
+  try {
+    const settings = isModule(file)
+      ? Object.fromEntries(chosen)
+      : fillInVariables(Object.fromEntries(chosen), process.env);
+    validate(optionsSchema.partial(), settings, "invalid_config");
+    return settings as Partial<Pick<PaymentsOptions, Name>>;
+  } catch (error) {
+    throw error instanceof PaidonceError ? fileError(file, error.message) : error;
+  }
+}
+
 function databaseOf({ database }: Written): PaymentsOptions["database"] {
   const { DATABASE_URL } = process.env;
   // An empty variable is a deployment that lost its secret. Payments must not go to a private database in its place.
