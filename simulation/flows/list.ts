@@ -1,0 +1,24 @@
+import { balances } from "./balances.ts";
+import { bankAndCash } from "./bank-and-cash.ts";
+import { checkout } from "./checkout.ts";
+import { disputes } from "./disputes.ts";
+import { endings } from "./endings.ts";
+import type { Flow } from "./flow.ts";
+import { oddMoney } from "./odd-money.ts";
+import { refunds } from "./refunds.ts";
+import { reservations } from "./reservations.ts";
+import { savedCards } from "./saved-cards.ts";
+import { twoTabs } from "./two-tabs.ts";
+
+export const FLOWS: Flow[] = [
+  checkout,
+  twoTabs,
+  refunds,
+  disputes,
+  endings,
+  oddMoney,
+  savedCards,
+  reservations,
+  bankAndCash,
+  balances,
+];

@@ -1,0 +1,133 @@
+// The judge runs no code of the engine's. It reads plain SQL, the providers' books and the shop's journal.
+import type { BookedPayment, BookedReservation, Simulator } from "../../src/simulators/simulator.ts";
+import type { Heard, Journal, Sale } from "./journal.ts";
+import { type Row, readTables, type Sql, type Tables } from "./tables.ts";
+
+/** A broken promise. */
+export interface Finding {
+  rule: string;
+  /** The order that it is about. */
+  key: string | null;
+  text: string;
+}
+
+/** Money that a provider took. */
+export interface Taken extends BookedPayment {
+  account: string;
+}
+
+/** All that is known of one order, from every side. */
+export interface OrderFile {
+  key: string;
+  sale: Sale;
+  row: Row<"orders">;
+  attempts: Row<"attempts">[];
+  payments: Row<"payments">[];
+  refunds: Row<"refunds">[];
+  cases: Row<"cases">[];
+  notices: Row<"notices">[];
+  shipments: Row<"shipments">[];
+  heard: Heard[];
+  taken: Taken[];
+  reservations: (BookedReservation & { guaranteed: boolean })[];
+  /** The amount, less what the shop let go of a reservation that it billed in part. */
+  dueMinor: number;
+  /** What the shop is left with, in the order's currency, by the providers' books and the operators' word. */
+  heldMinor: number;
+  hasOpenCase(...kinds: string[]): boolean;
+  /** Open, or decided by a person. */
+  wasShown(...kinds: string[]): boolean;
+}
+
+export interface Evidence extends Omit<Tables, "orders"> {
+  now: number;
+  journal: Journal;
+  orderRows: Row<"orders">[];
+  orders: OrderFile[];
+  /** All that the providers took, for this shop or not. */
+  taken: Taken[];
+}
+
+export interface Witnesses {
+  sql: Sql;
+  now: number;
+  journal: Journal;
+  providers: { name: string; simulator: Pick<Simulator, "books" | "reservation">; guarantees: boolean }[];
+}
+
+export function total<Item>(items: Item[], amountOf: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + amountOf(item), 0);
+}
+
+/** Gives a way to find the items that have a key. */
+export function index<Item>(items: Item[], keyOf: (item: Item) => unknown): (key: unknown) => Item[] {
+  const groups = new Map<unknown, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return (key) => groups.get(key) ?? [];
+}
+
+/** What a provider still holds of a payment, with pending refunds and open disputes taken off. */
+export function leftMinor({ amountMinor, refunds, disputes }: Taken): number {
+  const gone = [...refunds, ...disputes].filter(({ status }) => status !== "failed" && status !== "won");
+  return amountMinor - total(gone, (row) => row.amountMinor);
+}
+
+export async function gather({ sql, now, journal, providers }: Witnesses): Promise<Evidence> {
+  const tables = await readTables(sql);
+  const taken = providers.flatMap(({ name, simulator }) =>
+    simulator.books().map((booked) => ({ ...booked, account: name })),
+  );
+  const takenBy = index(taken, ({ account, attemptId }) => `${account} ${attemptId}`);
+  const attemptsOf = index(tables.attempts, (row) => row.order_id);
+  const paymentsOf = index(tables.payments, (row) => row.order_id);
+  const refundsOf = index(tables.refunds, (row) => row.payment_id);
+  const casesOf = index(tables.cases, (row) => row.order_id);
+  const noticesOf = index(tables.notices, (row) => row.stream);
+  const shipmentsOf = index(tables.shipments, (row) => row.order_key);
+  const heardOf = index(journal.heard, ({ key }) => key);
+
+  function fileOf(row: Row<"orders">, sale: Sale): OrderFile {
+    const attempts = attemptsOf(row.id);
+    const payments = paymentsOf(row.id);
+    const refunds = payments.flatMap(({ id }) => refundsOf(id));
+    const cases = casesOf(row.id);
+    const own = attempts.flatMap(({ account, id }) => takenBy(`${account} ${id}`));
+    const reservations = attempts.flatMap(({ account, id }) => {
+      const provider = providers.find(({ name }) => name === account);
+      const reservation = provider?.simulator.reservation(id);
+      return provider && reservation ? [{ ...reservation, guaranteed: provider.guarantees }] : [];
+    });
+    const billed = reservations.filter(({ status, capturedMinor }) => status === "ended" && capturedMinor > 0);
+    const attested = payments.filter(({ source, reversed_at }) => source !== "provider" && reversed_at === null);
+    // A refund whose outcome is unknown keeps its sum reserved, though no provider shows it.
+    const unseen = refunds.filter(({ reference, status }) => reference === null && status !== "failed");
+    const inCurrency = unseen.filter((refund) =>
+      payments.some(({ id, currency }) => id === refund.payment_id && currency === sale.currency),
+    );
+    const heldMinor =
+      total(own, (payment) => (payment.currency === sale.currency ? leftMinor(payment) : 0)) +
+      total(attested, (payment) => payment.amount_minor) -
+      total(inCurrency, (refund) => refund.amount_minor) -
+      row.credited_minor;
+    return {
+      ...{ key: sale.key, sale, row, attempts, payments, refunds, cases, reservations, heldMinor },
+      notices: noticesOf(row.id),
+      shipments: shipmentsOf(sale.key),
+      heard: heardOf(sale.key),
+      taken: own,
+      dueMinor: sale.amountMinor - total(billed, ({ releasedMinor }) => releasedMinor),
+      hasOpenCase: (...kinds) => cases.some(({ kind, status }) => status === "open" && kinds.includes(kind)),
+      wasShown: (...kinds) =>
+        cases.some(({ kind, status, decided }) => (status === "open" || decided) && kinds.includes(kind)),
+    };
+  }
+
+  const orders = tables.orders.flatMap((row) => {
+    const sale = journal.sales.get(row.key);
+    return sale ? [fileOf(row, sale)] : [];
+  });
+  return { ...tables, now, journal, orderRows: tables.orders, orders, taken };
+}

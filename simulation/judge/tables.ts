@@ -1,0 +1,95 @@
+export type Sql = <Result>(text: string) => Promise<Result[]>;
+
+type Time = string | null;
+
+interface Rows {
+  installation: { prefix: string };
+  orders: {
+    id: string;
+    key: string;
+    status: string;
+    paid_minor: number;
+    refunded_minor: number;
+    disputed_minor: number;
+    reserved_minor: number;
+    credited_minor: number;
+    paid_at: Time;
+    expires_at: Time;
+  };
+  attempts: { id: string; order_id: string; account: string; kind: string; status: string; ended_at: Time };
+  payments: {
+    id: string;
+    order_id: string | null;
+    account: string | null;
+    source: string;
+    reference: string;
+    amount_minor: number;
+    currency: string;
+    reversed_at: Time;
+  };
+  refunds: {
+    id: string;
+    payment_id: string;
+    origin: string;
+    reference: string | null;
+    status: string;
+    amount_minor: number;
+    reason: string | null;
+  };
+  disputes: { id: string; payment_id: string; reference: string; status: string; amount_minor: number };
+  operations: { id: string; order_id: string | null; kind: string; status: string };
+  ledger: { payment_id: string; debit: string; credit: string; amount_minor: number };
+  events: { id: number; account: string; order_id: string | null; status: string; type: string; detail: string | null };
+  notices: { id: string; stream: string; type: string; status: string };
+  cases: {
+    kind: string;
+    status: string;
+    decided: boolean;
+    order_id: string | null;
+    payment_id: string | null;
+    summary: string;
+    evidence: Record<string, unknown>;
+  };
+  balances: { customer_id: string; amount_minor: number };
+  shipments: { order_key: string; shipped_at: number; round_began_at: number };
+  /** The time at which each row of a work queue is due. */
+  due: { queue: string; id: string; order_id: string | null; at: number };
+}
+
+export type Row<Name extends keyof Rows> = Rows[Name];
+export type Tables = { [Name in keyof Rows]: Rows[Name][] };
+
+const ACCOUNT = "(select name from paidonce.accounts a where a.id = account_id) as account";
+
+const dueIn = (queue: string, orderId = "order_id"): string =>
+  `select '${queue}' as queue, id::text, ${orderId} as order_id, date_part('epoch', due_at) * 1000 as at
+   from paidonce.${queue} where due_at is not null`;
+
+const SELECTS: Record<keyof Rows, string> = {
+  installation: "select prefix, created_at from paidonce.installation",
+  orders: `select id, key, status, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, paid_at, expires_at
+    from paidonce.orders`,
+  attempts: `select id, order_id, ${ACCOUNT}, kind, status, ended_at from paidonce.attempts`,
+  payments: `select id, order_id, ${ACCOUNT}, source, reference, amount_minor, currency, reversed_at from paidonce.payments`,
+  refunds: "select id, payment_id, origin, reference, status, amount_minor, reason from paidonce.refunds",
+  disputes: "select id, payment_id, reference, status, amount_minor from paidonce.disputes",
+  operations: "select id, order_id, kind, status from paidonce.operations",
+  ledger: "select payment_id, sequence, debit, credit, amount_minor from paidonce.ledger",
+  events: `select id, ${ACCOUNT}, order_id, status, type, detail from paidonce.events`,
+  notices: "select id, stream, type, status from paidonce.notices where destination = 'shop'",
+  cases: "select id, kind, status, decided, order_id, payment_id, summary, evidence from paidonce.cases",
+  balances: "select customer_id, amount_minor from paidonce.balances",
+  shipments: "select order_key, shipped_at, round_began_at from public.shipments",
+  due: [dueIn("orders", "id"), dueIn("attempts"), dueIn("payments"), dueIn("operations")].join(" union all "),
+};
+
+export async function readTables(sql: Sql): Promise<Tables> {
+  const tables: Record<string, unknown[]> = {};
+  for (const [name, select] of Object.entries(SELECTS)) {
+    const [result] = await sql<{ rows: unknown[] | null }>(
+      `select json_agg(r) as rows from (${select} order by 1, 2) r`,
+    );
+    tables[name] = result?.rows ?? [];
+  }
+  return tables as Tables;
+}

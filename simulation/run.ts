@@ -1,0 +1,132 @@
+import { DAY, HOUR, MINUTE, SECOND } from "../src/platform/time.ts";
+import { moveRefunds, workCases } from "./flows/back-office.ts";
+import { FLOWS } from "./flows/list.ts";
+import { Story } from "./flows/story.ts";
+import { type Finding, gather } from "./judge/evidence.ts";
+import { judge } from "./judge/judge.ts";
+import type { Line } from "./stage/history.ts";
+import type { Server } from "./stage/server.ts";
+import { CALM, drawStorm } from "./stage/weather.ts";
+import { World } from "./stage/world.ts";
+
+export const STORIES_A_SEED = 400;
+
+/** Buyers arrive over the first few ticks, so that workers find their work in batches. */
+const ARRIVAL_TICKS = 5;
+const RUSH = { ticks: 9, gapsMs: [2 * SECOND, 10 * SECOND, 30 * SECOND, MINUTE, 3 * MINUTE, 10 * MINUTE] };
+const AFTERMATH = { ticks: 10, gapsMs: [MINUTE, 10 * MINUTE, HOUR, 3 * HOUR, 8 * HOUR, DAY] };
+const DOWNTIMES_MS = [2.5 * HOUR, 2 * DAY, 7 * DAY];
+/** Outlasts a stall, every back-off, a late settlement, a reservation and the longest watch on a checkout. */
+const RUN_ON_MS = [2 * HOUR, DAY, 2 * DAY, 8 * DAY, 40 * DAY, 100 * DAY, 2 * HOUR, DAY];
+
+export interface Outcome {
+  seed: number;
+  /** Of every statement, request and act, in order, and of the records at the end. */
+  hash: string;
+  /** Orders by flow, and payments by provider. */
+  orders: Record<string, number>;
+  payments: Record<string, number>;
+  faults: Record<string, number>;
+  cases: Record<string, number>;
+  findings: Finding[];
+  history: Line[];
+}
+
+function tellStories(world: World, stories: number): void {
+  const { dice } = world;
+  const casts = FLOWS.map((flow) => ({
+    ...flow,
+    accounts: world.accounts.filter((account) => flow.fits?.(account) ?? true),
+  }));
+  const playable = casts.filter(({ accounts }) => accounts.length > 0);
+  for (let number = 1; number <= stories; number++) {
+    const { name, accounts, play } = dice.weighted(playable);
+    const story = new Story(world, dice.pick(accounts), `${name}-${number}`);
+    world.spawn(() => story.wait(1, ARRIVAL_TICKS).then(() => play(story)));
+  }
+}
+
+async function plot(world: World, stories: number): Promise<void> {
+  const { dice, history } = world;
+  for (let processes = dice.between(2, 3); processes > 0; processes--) world.startProcess();
+  await world.tick(SECOND);
+
+  world.weather = drawStorm(dice);
+  history.note(null, `the faults begin: ${JSON.stringify(world.weather)}`);
+  tellStories(world, stories);
+  const gapsMs = [RUSH, AFTERMATH].flatMap(({ ticks, gapsMs }) =>
+    Array.from({ length: ticks }, () => dice.pick(gapsMs)),
+  );
+  const downAt = dice.chance(0.35) ? dice.between(2, gapsMs.length - 2) : null;
+  for (const [tick, gapMs] of gapsMs.entries()) {
+    await world.tick(gapMs);
+    if (tick % 4 === 3) moveRefunds(world, true);
+    if (tick % 5 === 3) world.spawn(() => workCases(world));
+    if (tick !== downAt) continue;
+    const downMs = dice.pick(DOWNTIMES_MS);
+    world.goDown(downMs);
+    // Buyers who are on a provider's page go on paying meanwhile.
+    await world.tick(MINUTE);
+    await world.tick(downMs + HOUR);
+  }
+
+  world.weather = CALM;
+  history.note(null, "the faults stop");
+  while (world.busy > 0) await world.tick(20 * MINUTE);
+  for (const [tick, gapMs] of RUN_ON_MS.entries()) {
+    await world.tick(gapMs);
+    if (tick === 1) world.spawn(() => workCases(world));
+    if (tick <= 3) moveRefunds(world, false);
+  }
+  do await world.tick(SECOND);
+  while (world.busy > 0);
+  await world.tick(0);
+  await world.scheduler.clock().sleep(1);
+}
+
+function tally(names: string[]): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const name of names) counts[name] = (counts[name] ?? 0) + 1;
+  return counts;
+}
+
+/** Plays one seed on an emptied database, and judges it. */
+export async function simulate(server: Server, seed: number, stories = STORIES_A_SEED): Promise<Outcome> {
+  await server.empty();
+  const world = new World(server, seed);
+  const { history, journal, scheduler } = world;
+  await world.openAccounts(seed);
+  await scheduler.play(() => plot(world, stories)).catch((error) => history.surprise(null, error.stack));
+  await server.rollBack();
+
+  const evidence = await gather({
+    sql: (text) => server.query(text),
+    now: scheduler.now - MINUTE,
+    journal,
+    providers: world.accounts.map(({ name, simulator, can }) => ({
+      name,
+      simulator,
+      guarantees: can.reservations?.when === "always",
+    })),
+  });
+  const { orderRows, payments, refunds, ledger, cases, shipments } = evidence;
+  history.trace(JSON.stringify([orderRows, payments, refunds, ledger, cases, shipments]));
+  const surprises = history.surprises.map(({ about, text }) => ({ rule: "unexpected error", key: about, text }));
+  const unnumbered = (name: string): string => name.replace(/-[\d.]+$/, "");
+  return {
+    seed,
+    hash: history.hash(),
+    orders: tally(orderRows.map(({ key }) => unnumbered(key))),
+    payments: tally(payments.map(({ account, source }) => unnumbered(account ?? source))),
+    faults: history.faults,
+    cases: tally(cases.map(({ kind }) => kind)),
+    findings: [
+      ...judge(
+        evidence,
+        FLOWS.flatMap((flow) => flow.judge ?? []),
+      ),
+      ...surprises,
+    ],
+    history: history.lines,
+  };
+}

@@ -1,0 +1,146 @@
+import type { NetworkRequest, NetworkResponse } from "../../src/platform/network.ts";
+import { DAY, HOUR, type Instant, MINUTE, SECOND } from "../../src/platform/time.ts";
+import type { Adapter } from "../../src/providers/adapter.ts";
+import type { ApiCall, ApiFault, Simulator, Webhook, WebhookFate } from "../../src/simulators/simulator.ts";
+import type { Owner } from "./scheduler.ts";
+import { PUBLIC_URL } from "./shop.ts";
+import type { World } from "./world.ts";
+
+const API_FAULTS: ApiFault[] = ["unreachable", "error", "throttled", "lost_reply", "lost_reply", "error_after"];
+const CARRIED_ID = /po[0-9a-f]{8}-[0-9a-f]{24}/g;
+const WEBHOOK_RETRIES = 3;
+/** Calls that move money are few, and matter most. */
+const MONEY_FAULT_FACTOR = 5;
+
+/** One account at a simulated provider, and the unreliable network on both sides of it. */
+export class Account {
+  readonly name: string;
+  readonly simulator: Simulator;
+  readonly newAdapter: () => Adapter;
+  /** Read only for what the provider can do. */
+  readonly can: Adapter;
+  /** The ids in every call to move money that the provider acted on, as its dashboard would show them. */
+  readonly actedOn = new Set<string>();
+  /** Whether its checkout is a form that the browser must post. Null until one has been seen. */
+  usesForm: boolean | null = null;
+  downUntil: Instant = 0;
+  readonly #world: World;
+  #arriving: NetworkRequest | undefined;
+
+  constructor(world: World, name: string, simulator: Simulator, newAdapter: () => Adapter) {
+    this.#world = world;
+    this.name = name;
+    this.simulator = simulator;
+    this.newAdapter = newAdapter;
+    this.can = newAdapter();
+    simulator.webhookUrl = `${PUBLIC_URL}/webhooks/${name}`;
+    simulator.faults.api = (call) => this.#faultFor(call);
+    simulator.faults.webhook = (webhook) => this.#raise(webhook);
+  }
+
+  /** The request's arrival and its reply are steps of their own, and the first outlives its sender. */
+  request(sender: Owner, request: NetworkRequest, timeoutMs: number): Promise<NetworkResponse> {
+    if (sender.state === "booting") return this.simulator.handle(request);
+    const { scheduler, dice, weather, history } = this.#world;
+    return new Promise((resolve, reject) => {
+      const slow = dice.chance(weather.apiFailure / 4);
+      const arrive = async (): Promise<void> => {
+        history.trace(`${request.url} ${request.body}`);
+        this.#arriving = request;
+        const reply = await this.simulator.handle(request).catch((error: Error & { code?: string }) => {
+          if (error.code !== "ECONNRESET")
+            history.surprise(null, `The simulator of ${this.name} threw: ${error.stack}`);
+          return error;
+        });
+        if (!slow)
+          scheduler.post({ owner: sender, run: () => (reply instanceof Error ? reject(reply) : resolve(reply)) });
+      };
+      if (!slow) return scheduler.post({ run: arrive });
+      const delayMs = dice.pick([0, 0, timeoutMs + 30 * SECOND]);
+      history.fault(
+        delayMs ? "request arrives after its timeout" : "timeout",
+        this.#about(request),
+        this.#name(request),
+      );
+      scheduler.after(delayMs, { run: arrive });
+      scheduler.after(timeoutMs, { owner: sender, run: () => reject(new Error(`no answer within ${timeoutMs} ms`)) });
+    });
+  }
+
+  #name({ method, url }: NetworkRequest): string {
+    return `${method} ${this.name}${new URL(url).pathname}`;
+  }
+
+  #about(request: NetworkRequest): string | null {
+    return idsIn(request).reduce<string | null>((key, id) => key ?? this.#world.journal.keyOf(id), null) ?? "";
+  }
+
+  #faultFor({ kind }: ApiCall): ApiFault | undefined {
+    const { dice, weather, history, scheduler } = this.#world;
+    const request = this.#arriving;
+    if (!request) return undefined;
+    if (scheduler.now < this.downUntil) return "unreachable";
+    const failing = dice.chance(weather.apiFailure * (kind === "money" ? MONEY_FAULT_FACTOR : 1));
+    const fault = !failing ? undefined : dice.chance(0.01) ? "unauthorized" : dice.pick(API_FAULTS);
+    if (fault) history.fault(`${kind} call: ${fault}`, this.#about(request), this.#name(request));
+    const unheard = fault === "lost_reply" || fault === "error_after";
+    if (kind === "money" && (unheard || !fault)) for (const id of idsIn(request)) this.actedOn.add(id);
+    if (kind === "money" && unheard && dice.chance(0.03)) {
+      history.fault("lost reply, then an outage until its key expires", null, this.name);
+      this.downUntil = scheduler.now + DAY + HOUR;
+    }
+    return fault;
+  }
+
+  /** The simulator's own queue sends one webhook at a time. These go together, so that they race and overtake. */
+  #raise(webhook: Webhook): WebhookFate {
+    const { dice, weather, history, journal } = this.#world;
+    const fault = (kind: string): void => history.fault(kind, journal.keyOf(webhook.attemptId) ?? "", webhook.type);
+    if (dice.chance(weather.webhookLoss)) fault("webhook lost");
+    else {
+      const copies = dice.chance(weather.webhookTrouble) ? dice.between(2, 4) : 1;
+      if (copies > 1) fault("webhook duplicated");
+      for (let copy = 0; copy < copies; copy++) {
+        const late = dice.chance(weather.webhookTrouble);
+        if (late) fault("webhook late, and out of order");
+        this.#world.spawn(() => this.#deliver(webhook, late ? dice.between(2, 10) : dice.between(0, 1)));
+      }
+    }
+    return { copies: 0, delayMs: 0 };
+  }
+
+  async #deliver(webhook: Webhook, ticks: number): Promise<void> {
+    const world = this.#world;
+    const key = world.journal.keyOf(webhook.attemptId) ?? "";
+    await world.wait(ticks);
+    for (let tries = 0; tries <= WEBHOOK_RETRIES; tries++) {
+      const { url, ...init } = webhook.request();
+      const posted = world.anyProcess()?.serve((payments) => payments.fetch(new Request(url, init)));
+      const status = (await posted?.catch(() => undefined))?.status;
+      world.history.note(key, `webhook ${webhook.type} from ${this.name}: ${status ?? "no answer"}`);
+      if (status === 200) return world.journal.countAcknowledged(this.name);
+      if (status !== undefined && status !== 503) world.history.surprise(key, `A genuine webhook got a ${status}.`);
+      await world.wait(1);
+    }
+    world.history.count("webhook given up");
+  }
+
+  /** Draws how the provider behaves until the next tick. */
+  drawMood(): void {
+    const { dice, weather, history, scheduler } = this.#world;
+    const { faults } = this.simulator;
+    faults.lagMs = dice.chance(weather.lag) ? dice.pick([SECOND, 20 * SECOND, 3 * MINUTE, 20 * MINUTE]) : 0;
+    if (faults.lagMs > 0) history.fault("look-ups lag", null, `${this.name}, by ${faults.lagMs / SECOND} s`);
+    if (dice.chance(weather.outage)) {
+      const ms = dice.pick([MINUTE, 20 * MINUTE, 3 * HOUR, 2 * DAY]);
+      history.fault("provider outage", null, `${this.name}, for ${ms / MINUTE} min`);
+      this.downUntil = Math.max(this.downUntil, scheduler.now + ms);
+    }
+    // Runs what the provider had planned for now, such as a checkout's expiry.
+    this.simulator.webhooks.nextDueAt();
+  }
+}
+
+function idsIn({ url, headers, body }: NetworkRequest): string[] {
+  return `${url} ${JSON.stringify(headers)} ${body}`.match(CARRIED_ID) ?? [];
+}

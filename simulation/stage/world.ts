@@ -1,0 +1,149 @@
+import type { Random } from "../../src/platform/random.ts";
+import { HOUR, SECOND } from "../../src/platform/time.ts";
+import { PROVIDER_NAMES, PROVIDERS, type ProviderName } from "../../src/providers/list.ts";
+import { seededRandom } from "../../src/testing/random.ts";
+import { Journal } from "../judge/journal.ts";
+import { Account } from "./account.ts";
+import { Database } from "./database.ts";
+import { Dice } from "./dice.ts";
+import { History } from "./history.ts";
+import { Process } from "./process.ts";
+import { Scheduler } from "./scheduler.ts";
+import type { Server } from "./server.ts";
+import { CALM } from "./weather.ts";
+
+const FIRST_DAY = Date.UTC(2027, 0, 1);
+
+/** Everything in one run: the shop's processes, the providers, and time, which passes in ticks. */
+export class World {
+  readonly server: Server;
+  readonly dice: Dice;
+  readonly random: Random;
+  readonly scheduler: Scheduler;
+  readonly history: History;
+  readonly database: Database;
+  readonly journal = new Journal();
+  readonly accounts: Account[] = [];
+  readonly checksStock: boolean;
+  weather = CALM;
+  /** Buyers, staff and webhooks that have not finished. */
+  busy = 0;
+  #processes: Process[] = [];
+  #down = false;
+  #lives = 0;
+  /** Who waits for each of the coming ticks. */
+  readonly #sleepers: (() => void)[][] = [];
+
+  constructor(server: Server, seed: number) {
+    this.server = server;
+    this.dice = new Dice(seed);
+    this.random = seededRandom(~seed);
+    this.scheduler = new Scheduler(this.dice, FIRST_DAY + this.dice.between(0, 365 * 24) * HOUR);
+    this.history = new History(() => this.scheduler.now);
+    this.database = new Database(this);
+    this.database.overlapChance = this.dice.pick([0.01, 0.03, 0.15]);
+    this.checksStock = this.dice.chance(0.25);
+  }
+
+  /** Seeds take the providers in turn. A second account takes the same currency, so that a buyer can switch. */
+  async openAccounts(seed: number): Promise<void> {
+    const first = PROVIDER_NAMES[seed % PROVIDER_NAMES.length] as ProviderName;
+    const { currency } = (await this.#openAccount(first)).simulator;
+    const alike: ProviderName[] = [];
+    for (const name of PROVIDER_NAMES) if ((await currencyOf(name)) === currency) alike.push(name);
+    await this.#openAccount(this.dice.pick(alike));
+    if (this.dice.chance(0.5)) await this.#openAccount(this.dice.pick(PROVIDER_NAMES));
+  }
+
+  async #openAccount(provider: ProviderName): Promise<Account> {
+    const number = this.accounts.length + 1;
+    // Nothing listens at this address. Requests for it are handed to the simulator.
+    const options = { clock: this.scheduler.clock(), random: this.random, url: `http://127.0.0.1:${10 + number}` };
+    const simulator = (await PROVIDERS[provider].simulator())(options);
+    simulator.faults.slowRefunds = this.dice.chance(0.3);
+    simulator.faults.feeDelayMs = this.dice.chance(0.1) ? 2 * HOUR : 0;
+    const factory = await PROVIDERS[provider].adapter();
+    const { provider: _, ...settings } = simulator.settings;
+    const requestsPerSecond = this.dice.chance(0.05) ? 100 : 100_000;
+    const account = new Account(this, `${provider}-${number}`, simulator, () =>
+      factory({ ...settings, requestsPerSecond } as never),
+    );
+    this.accounts.push(account);
+    return account;
+  }
+
+  /** A start reads files, so nothing else runs meanwhile, and it can't wait for a lock. */
+  startProcess(delayMs = 0): void {
+    const run = async (): Promise<void> => {
+      if (this.#down || this.database.open.size > 0) return this.startProcess(this.#down ? HOUR : SECOND);
+      const process = new Process(this, `process ${++this.#lives}`);
+      await process.boot();
+      this.#processes.push(process);
+    };
+    this.scheduler.after(delayMs, { run });
+  }
+
+  replace(dead: Process): void {
+    this.#processes = this.#processes.filter((process) => process !== dead);
+    this.startProcess(this.dice.pick([1, 1, 30]) * SECOND);
+  }
+
+  /** Kills every process, and starts none until `ms` have passed. */
+  goDown(ms: number): void {
+    this.history.fault("downtime", null, `every process is gone for ${ms / HOUR} h`);
+    this.#down = true;
+    for (const process of this.#processes)
+      this.scheduler.post({ owner: undefined, run: () => process.state !== "dead" && process.kill() });
+    const run = (): void => {
+      this.#down = false;
+    };
+    this.scheduler.after(ms, { run });
+  }
+
+  /** As a load balancer chooses. */
+  anyProcess(): Process | undefined {
+    const running = this.#processes.filter(({ state }) => state === "running");
+    return running.length > 0 ? this.dice.pick(running) : undefined;
+  }
+
+  spawn(actor: () => Promise<void>): void {
+    this.busy++;
+    actor()
+      .catch((error) => this.history.surprise(null, `An actor threw: ${error.stack}`))
+      .finally(() => this.busy--);
+  }
+
+  /** Zero ticks only lets others go first. */
+  wait(ticks: number): Promise<void> {
+    return new Promise((run) => {
+      if (ticks === 0) return this.scheduler.post({ run });
+      while (this.#sleepers.length < ticks) this.#sleepers.push([]);
+      this.#sleepers[ticks - 1]?.push(run);
+    });
+  }
+
+  /** Lets `gapMs` pass. Then all who waited for this tick act at once, and the workers with them. */
+  async tick(gapMs: number): Promise<void> {
+    await this.scheduler.clock().sleep(gapMs);
+    for (const account of this.accounts) account.drawMood();
+    for (const run of this.#sleepers.shift() ?? []) this.scheduler.post({ run });
+    const first = this.anyProcess();
+    for (const process of this.#processes) {
+      if (process === first || this.dice.chance(this.weather.mishap > 0 ? 0.5 : 0.1)) process.work();
+    }
+  }
+
+  /** A read by somebody outside the shop's processes. */
+  read<Row>(text: string, values: unknown[]): Promise<Row[]> {
+    return new Promise((resolve, reject) =>
+      this.scheduler.post({ run: () => this.server.query<Row>(text, values).then(resolve, reject) }),
+    );
+  }
+}
+
+const currencies = new Map<ProviderName, string>();
+
+async function currencyOf(provider: ProviderName): Promise<string | undefined> {
+  if (!currencies.has(provider)) currencies.set(provider, (await PROVIDERS[provider].simulator())().currency);
+  return currencies.get(provider);
+}
