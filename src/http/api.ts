@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { Context, Handler } from "hono";
 import type { z } from "zod";
 import type { Library } from "../engine/library.ts";
-import { type FieldProblem, invalidFields, notFound } from "../platform/errors.ts";
+import { type FieldProblem, invalidFields, notFound, PaidonceError, validate } from "../platform/errors.ts";
 import { id as idSchema, text } from "../platform/input.ts";
 import type { EdgeEnv } from "./edge.ts";
 import { parseJsonObject } from "./json.ts";
@@ -14,14 +14,12 @@ export const ACTOR_HEADER = "Paidonce-Actor";
 
 export const actorHeader = text(200).optional();
 
-const FIELDS_NAMED_MAX = 10;
-
 /** Turns a request into the route's library call, and its result into JSON. */
 export function apiHandler(library: Library, route: Route): Handler<EdgeEnv> {
   return async (c) => {
     const [id = "", subId = ""] = [c.req.param("id"), c.req.param("cardId")].map(checkId);
     const actor = headerText(c, ACTOR_HEADER) || undefined;
-    check(actorHeader, actor, { "": ACTOR_HEADER });
+    check(actorHeader, actor, new Map([["", ACTOR_HEADER]]));
     const input = (route.method === "GET" ? queryOf(c, route.takes) : bodyOf(c, route)) as never;
     return c.json(await route.call(library, { id, subId, input, by: { actor } }), 200, { "cache-control": "no-store" });
   };
@@ -45,7 +43,7 @@ function bodyOf(c: Context<EdgeEnv>, route: Route): unknown {
   const body = parseJsonObject(c.var.body);
   if (!takesKey(route)) return check(route.takes, body);
   if ("key" in body) throw wrong([{ field: "key", message: `must be sent as the ${KEY_HEADER} header` }]);
-  return check(route.takes, { ...body, key: headerText(c, KEY_HEADER) }, { key: KEY_HEADER });
+  return check(route.takes, { ...body, key: headerText(c, KEY_HEADER) }, new Map([["key", KEY_HEADER]]));
 }
 
 /** Servers give a header's bytes as Latin-1. Reading them as UTF-8 makes a key the same as the library's. */
@@ -56,24 +54,16 @@ function headerText(c: Context, name: string): string | undefined {
 }
 
 /** Gives the input as it came, since that is what the library takes. `headers` names fields that came as one. */
-function check(schema: z.ZodType, input: unknown, headers: Record<string, string> = {}): unknown {
-  const { error } = schema.safeParse(input, {
-    error: (issue) => (issue.input === undefined ? "is required" : undefined),
-  });
-  if (!error) return input;
-  throw wrong(
-    error.issues.flatMap((issue) => {
-      if (issue.code === "unrecognized_keys")
-        return issue.keys.map((key) => ({ field: [...issue.path, key].join("."), message: "is not known here" }));
-      const field = issue.path.join(".");
-      return { field: headers[field] ?? field, message: issue.message };
-    }),
-  );
+function check(schema: z.ZodType, input: unknown, headers = new Map<string, string>()): unknown {
+  try {
+    validate(schema, input);
+    return input;
+  } catch (error) {
+    if (!(error instanceof PaidonceError)) throw error;
+    throw wrong(error.fields.map(({ field, message }) => ({ field: headers.get(field) ?? field, message })));
+  }
 }
 
-function wrong(fields: FieldProblem[]): Error {
-  const named = fields
-    .slice(0, FIELDS_NAMED_MAX)
-    .map(({ field, message }) => ({ field: field.slice(0, 100), message }));
-  return invalidFields("invalid_request", named);
+function wrong(fields: FieldProblem[]): PaidonceError {
+  return invalidFields("invalid_request", fields);
 }

@@ -1,11 +1,14 @@
 import { z } from "zod";
 import type { AccountHealth } from "../accounts/health.ts";
 import type { StartedAttempt } from "../attempts/start.ts";
+import type { Audit, Violation } from "../audit/audit.ts";
 import type { Attempt, Capture, Case, Dispute, Order, Payment, Refund } from "../books/views.ts";
 import type { Card, Customer } from "../customers/customers.ts";
 import type { Page } from "../database/pages.ts";
 import type { GatewayEvent } from "../gateway-log/events.ts";
 import { EVENT_STATUSES } from "../gateway-log/verdicts.ts";
+import { INTERVALS } from "../memberships/calendar.ts";
+import { MEMBERSHIP_STATUSES, type Membership } from "../memberships/membership.ts";
 import type { Notice } from "../notices/list.ts";
 import type { TimelineEntry } from "../orders/timeline.ts";
 import { ERROR_STATUS, type ErrorCode } from "../platform/errors.ts";
@@ -173,6 +176,36 @@ const card = view<Card>({
   consent: z.object({ text, at: time }),
 });
 
+const membership = view<Membership>({
+  id: text,
+  key: text,
+  mode,
+  status: z.enum(MEMBERSHIP_STATUSES),
+  customerId: text,
+  cardId: maybeText,
+  entitlement: text,
+  ...money,
+  interval: z.enum(INTERVALS),
+  timeZone: text,
+  graceDays: int,
+  description: maybeText,
+  metadata: anyObject,
+  period: z.object({ number: int, startsAt: time, endsAt: time, orderId: maybeText }).nullable(),
+  payUrl: maybeText,
+  nextTryAt: maybeTime,
+  renewsAt: maybeTime,
+  cancelAtPeriodEnd: flag,
+  startsAt: time,
+  pausedAt: maybeTime,
+  endedAt: maybeTime,
+  endReason: oneOf<NonNullable<Membership["endReason"]>>({
+    cancelled: 0,
+    cancelled_at_period_end: 0,
+    unpaid: 0,
+  }).nullable(),
+  createdAt: time,
+});
+
 const eventFields = {
   id: text,
   account: text,
@@ -278,6 +311,8 @@ export const RESPONSES = {
     ),
     balances: z.array(z.object({ ...money, mode })),
   }),
+  Membership: membership,
+  MembershipPage: page(membership),
   Event: event,
   EventWithBody: view<GatewayEvent & { body: string | null }>({ ...eventFields, body: maybeText }),
   EventPage: page(event),
@@ -289,6 +324,13 @@ export const RESPONSES = {
   Reconciliation: reconciliation,
   Reconciliations: z.object({ data: z.array(reconciliation) }),
   ReconciliationPage: page(reconciliation),
+  Audit: view<Audit>({
+    ok: flag,
+    checked: int,
+    violations: z.array(
+      view<Violation>({ invariant: text, description: text, count: int, rows: z.array(z.looseObject({ id: text })) }),
+    ),
+  }),
   Replayed: z.object({ replayed: int }),
   Worked: z.object({ worked: int }),
   Pause: z.object({ paused: flag }),

@@ -1,9 +1,11 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { Library } from "../engine/library.ts";
 import type { Acting } from "../operations/command.ts";
 import type { RESPONSES } from "./responses.ts";
 
 export type ResponseName = keyof typeof RESPONSES;
+
+export const NOTHING = z.strictObject({});
 
 interface Call<Input> {
   /** The path's first parameter. */

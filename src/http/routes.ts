@@ -14,13 +14,13 @@ import { amountMinor } from "../platform/input.ts";
 import { HOUR } from "../platform/time.ts";
 import { reconcileInput } from "../recovery/reconcile.ts";
 import { reconciliationsQuery } from "../recovery/reconciliations.ts";
-import { type Route, route } from "./route.ts";
-
-export const NOTHING = z.strictObject({});
+import { MEMBERSHIP_ROUTES } from "./membership-routes.ts";
+import { NOTHING, type Route, route } from "./route.ts";
 
 // JSON drops an undefined field, so a caller's slip would otherwise refund everything.
 const refundOfNamedSum = refundInput.extend({ amountMinor: amountMinor(1) });
-const sweepInput = z.strictObject({ all: z.boolean().optional() });
+const replayInput = z.strictObject({ notices: z.boolean().optional() });
+const sweepInput = replayInput.extend({ all: z.boolean().optional() });
 const runOnceInput = z.strictObject({ budgetMs: z.int().min(1).max(HOUR).optional() });
 const resumeInput = z.strictObject({ force: z.boolean().optional() });
 
@@ -58,17 +58,18 @@ export const ROUTES: Route[] = [
   route("getRefund", "GET /v1/refunds/:id", "Read a refund",
     [NOTHING, "Refund"], ({ refunds }, { id }) => refunds.get(id)),
 
-  route("getCustomer", "GET /v1/customers/:id", "Read a customer's cards and balances",
+  route("getCustomer", "GET /v1/customers/:id", "Read a customer's cards, balances and entitlements",
     [NOTHING, "Customer"], ({ customers }, { id }) => customers.get(id)),
   route("saveCard", "POST /v1/customers/:id/cards", "Save a card without a payment",
     [cardSetupInput, "StartedAttempt"], ({ customers }, { id, input }) => customers.saveCard(id, input)),
   route("removeCard", "DELETE /v1/customers/:id/cards/:cardId", "Remove a saved card",
     [NOTHING, "Customer"], ({ customers }, { id, subId }) => customers.removeCard(id, subId).then(() => customers.get(id))),
+  ...MEMBERSHIP_ROUTES,
 
   route("listEvents", "GET /v1/events", "List the gateway log",
     [eventsQuery, "EventPage"], ({ events }, { input }) => events.list(input)),
   route("replayFailedEvents", "POST /v1/events/replay", "Replay every failed event",
-    [NOTHING, "Replayed"], ({ events }) => events.replayFailed()),
+    [replayInput, "Replayed"], ({ events }, { input }) => events.replayFailed(input)),
   route("getEvent", "GET /v1/events/:id", "Read an event, with its body",
     [NOTHING, "EventWithBody"], ({ events }, { id }) => events.get(id)),
   route("replayEvent", "POST /v1/events/:id/replay", "Replay an event",
@@ -90,6 +91,8 @@ export const ROUTES: Route[] = [
     [reconciliationsQuery, "ReconciliationPage"], ({ reconciliations }, { input }) => reconciliations.list(input)),
   route("reconcile", "POST /v1/reconciliations", "Reconcile now",
     [reconcileInput, "Reconciliations"], ({ reconcile }, { input }) => listed(reconcile(input))),
+  route("audit", "GET /v1/audit", "Check every invariant of the stored data",
+    [NOTHING, "Audit"], ({ audit }) => audit()),
   route("sweep", "POST /v1/sweep", "Do the look-ups that are due",
     [sweepInput, "Worked"], ({ sweep }, { input }) => sweep(input)),
   route("runOnce", "POST /v1/run-once", "Do all work that is due, for a cron host",

@@ -157,6 +157,7 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   expect(await world.payments.isPaused()).toBe(false);
   await newOrder("free", { amountMinor: 0 });
   expect((await ok("POST /v1/run-once")).worked).toBeGreaterThan(0);
+  expect(await ok("GET /v1/audit")).toMatchObject({ ok: true, violations: [] });
   expect(untried).toEqual(new Set());
 
   expect(document).toMatchObject({ openapi: "3.1.0", servers: [{ url: world.url }] });

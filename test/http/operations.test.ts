@@ -47,6 +47,7 @@ test("a fault of ours is a 500 that is logged and tells the caller nothing, and 
     await api("GET /v1/cases"),
     await read(await fetch(`${unmigrated}/webhooks/stripe`, webhook)),
   ];
+  await world.sql("alter table paidonce.gone rename to event_bodies; alter table paidonce.lost rename to cases");
   for (const reply of failures) {
     expectProblem(reply, 500, "internal_error");
     expect(reply.text).not.toMatch(/relation|paidonce|\.ts/);
