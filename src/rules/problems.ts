@@ -182,7 +182,9 @@ function* attemptProblems(draft: Draft, attempt: AttemptRow): Generator<Problem>
     yield { ...facts, about: `${id} ${summary}`, kind: "provider_oddity", summary };
   if (attempt.overdueAt !== null && attempt.overdueAt <= draft.now) {
     const summary = `A payment has been processing since ${isoTime(attempt.statusAt)}, which is longer than it should take.`;
-    yield { ...facts, kind: "processing_overdue", summary };
+    // A charge that the provider never shows would block its order for good, unless a person can write it off.
+    if (attempt.kind === "card") yield { ...facts, kind: "operation_unknown", summary, evidence: { operationId: id } };
+    else yield { ...facts, kind: "processing_overdue", summary };
   }
   if (!reservation || !draft.order || !needsPaying(draft.order)) return;
   const reserved = describeAmount(reservation.amountMinor, reservation.currency);

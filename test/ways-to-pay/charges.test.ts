@@ -98,6 +98,22 @@ test("without keys, a charge that can't be found is a case, and a person's word 
   expect(await caseKinds(world)).toEqual([]);
 });
 
+test("a person's word that a charge succeeded is not money, and can be taken back if it never shows", async () => {
+  const { world, order, charge, charged } = await worldWithCard("payfast");
+  failNextMoneyCall(world, "unreachable");
+  await charge();
+  await world.pass(HOUR, 20 * MINUTE);
+  const [{ id }] = await world.openCases();
+  await world.payments.cases.resolve(id, { remedy: "record_succeeded", note: "I think I saw it." }, CLERK);
+  await world.pass(4 * DAY, DAY);
+  expect(await world.get(order)).toMatchObject({ status: "pending", paidMinor: 0 });
+  expect(await world.openCases()).toMatchObject([{ id }]);
+  await world.payments.cases.resolve(id, { remedy: "record_failed", note: "That was another order." }, CLERK);
+  expect(await charge()).toMatchObject({ status: "succeeded" });
+  expect(charged()).toEqual([7000]);
+  expect(await caseKinds(world)).toEqual([]);
+});
+
 test("an unanswered charge is not resent once the order has been paid in another way", async () => {
   const { world, order, charge, charged } = await worldWithCard("stripe");
   failNextMoneyCall(world, "unreachable");
