@@ -1,4 +1,5 @@
 import type { Engine } from "../engine/engine.ts";
+import { ACCESS_INVARIANTS } from "./access.ts";
 import { GUARD_INVARIANTS } from "./guards.ts";
 import type { Invariant } from "./invariant.ts";
 import { LEDGER_INVARIANTS } from "./ledger.ts";
@@ -29,6 +30,7 @@ export const INVARIANTS: Invariant[] = [
   ...ORDER_INVARIANTS,
   ...LEDGER_INVARIANTS,
   ...WORK_INVARIANTS,
+  ...ACCESS_INVARIANTS,
   ...GUARD_INVARIANTS,
 ];
 
@@ -37,8 +39,8 @@ const ROWS_MAX = 20;
 /** Checks every invariant in one snapshot. It blocks no writer, so it can run beside the service. */
 export function audit({ db }: Pick<Engine, "db">): Promise<Audit> {
   return db.snapshot(async (tx) => {
-    // Compiling these costs more than it saves, and on a small database it is nearly all of the time.
-    await tx.query("set local jit = off");
+    // Compiling costs more than it saves. Damage is where estimates are wrong, and a nested loop there is quadratic.
+    await tx.query("select set_config('jit', 'off', true), set_config('enable_nestloop', 'off', true)");
     const violations: Violation[] = [];
     for (const { name, description, brokenBy } of INVARIANTS) {
       const found = await tx.query<{ row: Violation["rows"][number]; count: number }>(

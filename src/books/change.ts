@@ -80,7 +80,8 @@ export async function changeBook<Result>(
   return required(outcome, "the outcome");
 }
 
-async function changeWithin<Item extends Change<Result>, Result>(
+/** For a caller with a transaction of its own. It moves no balance, and the caller announces after committing. */
+export async function changeWithin<Item extends Change<Result>, Result>(
   engine: Engine,
   tx: Sql,
   items: Item[],

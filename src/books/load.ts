@@ -39,8 +39,11 @@ function parameters(keys: BookKey[]): string[][] {
 const lock = (table: string, condition: string): string =>
   `(select count(*) from (select from paidonce.${table} where ${condition} order by id for no key update) locked)`;
 
+const OF_ORDERS = "id = any(array(select membership_id from paidonce.membership_periods where order_id = any($1)))";
+
 // Always in this order and by id, so that batches can't deadlock.
-const LOCK = `select ${lock("orders", "id = any($1)")}, ${lock("payments", "id = any($2) and order_id is null")}, ${lock("cases", "id = any($3)")}`;
+const LOCK = `select ${lock("memberships", OF_ORDERS)},
+  ${lock("orders", "id = any($1)")}, ${lock("payments", "id = any($2) and order_id is null")}, ${lock("cases", "id = any($3)")}`;
 
 export async function lockBooks(tx: Sql, keys: BookKey[]): Promise<void> {
   await tx.query(LOCK, parameters(keys));

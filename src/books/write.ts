@@ -62,6 +62,11 @@ const retryEvents: Statement = (parameter) => `
   update paidonce.events t set status = 'received', finished_at = null, due_at = ${timestamp("x.now")}
   from json_to_recordset(${parameter}) as x(id bigint, now float8) where t.id = x.id and t.status = 'failed'`;
 
+// `lockBooks` has locked the membership, so its worker can't overwrite this with a time chosen from the old order.
+const wakeMemberships: Statement = (parameter) => `
+  update paidonce.memberships t set due_at = least(t.due_at, ${timestamp("x.now")})
+  from json_to_recordset(${parameter}) as x(id text, now float8) where t.id = x.id`;
+
 const statements = new Map<string, string>();
 
 /** Collects what decisions changed, and writes it all in one statement. */
@@ -132,6 +137,10 @@ export class Changes {
     if (!ORDERS.differs(before, after)) return;
     this.#add(updateOrders, Object.assign(ORDERS.changes(after), { wasRevision: before.revision }));
     if (after.dueAt !== null && after.dueAt <= this.#now) this.workers.add("orders");
+    if (after.kind === "membership") {
+      this.#add(wakeMemberships, { id: after.reference, now: this.#now });
+      this.workers.add("memberships");
+    }
     if (before.shipmentHeld !== after.shipmentHeld)
       this.#add(holdShipments, { id: after.id, held: after.shipmentHeld, now: this.#now });
   }
@@ -170,4 +179,5 @@ const ALL_STATEMENTS: Statement[] = [
   saveCards,
   holdShipments,
   retryEvents,
+  wakeMemberships,
 ];

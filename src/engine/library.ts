@@ -18,6 +18,16 @@ import {
   replayEvent,
   requeueFailedEvents,
 } from "../gateway-log/events.ts";
+import {
+  cancelMembership,
+  changeCard,
+  changePrice,
+  pauseMembership,
+  resumeMembership,
+} from "../memberships/commands.ts";
+import { createMembership } from "../memberships/create.ts";
+import type { MembershipCalls } from "../memberships/library.ts";
+import { getMembership, listMemberships } from "../memberships/read.ts";
 import { listNotices, type Notice, type noticesQuery, resendNotice } from "../notices/list.ts";
 import type { Acting } from "../operations/command.ts";
 import { createOrder, type OrderInput } from "../orders/create.ts";
@@ -87,6 +97,7 @@ export interface Library {
     saveCard(id: string, input: z.input<typeof cardSetupInput>): Promise<StartedAttempt>;
     removeCard(id: string, cardId: string): Promise<void>;
   };
+  memberships: MembershipCalls;
   events: {
     list(query?: z.input<typeof eventsQuery>): Promise<Page<GatewayEvent>>;
     get(id: string): Promise<GatewayEvent & { body: string | null }>;
@@ -153,6 +164,16 @@ export function createLibrary(ready: () => Promise<Engine>): Library {
     payments: { get: call(getPayment), record: call(recordPayment), reverse: call(reversePayment) },
     refunds: { create: call(createRefund), get: call(getRefund) },
     customers: { get: call(getCustomer), saveCard: call(startCardSetup), removeCard: call(removeCard) },
+    memberships: {
+      create: call(createMembership),
+      get: call(getMembership),
+      list: call(listMemberships),
+      cancel: call(cancelMembership),
+      pause: call(pauseMembership),
+      resume: call(resumeMembership),
+      changeCard: call(changeCard),
+      changePrice: call(changePrice),
+    },
     events: {
       list: call(listEvents),
       get: call(getEvent),

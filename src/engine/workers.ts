@@ -1,6 +1,7 @@
 import { cardWorker } from "../customers/cards.ts";
 import { accessWorker } from "../entitlements/access.ts";
 import { eventWorker } from "../gateway-log/work.ts";
+import { membershipWorker } from "../memberships/work.ts";
 import { noticeWorker } from "../notices/deliver.ts";
 import { shopDestination } from "../notices/shop.ts";
 import { operationWorker } from "../operations/run.ts";
@@ -24,6 +25,7 @@ export const workersOf = oneEach((engine: Engine): QueueWorker[] => {
       ...(engine.settings.reconcileDaily ? [reconciliationWorker(engine, account)] : []),
     ]),
     orderWorker(engine),
+    membershipWorker(engine),
     accessWorker(engine),
     ...destinations.map((destination) => noticeWorker(engine, destination)),
   ];

@@ -4,6 +4,7 @@ import type { Sql, Transaction } from "../database/database.ts";
 import { Table, toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Entitlement } from "../entitlements/rules.ts";
+import type { Membership, PaymentDueReason } from "../memberships/membership.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
 import type { Book } from "../rules/book.ts";
 import { byId, type NoticeIntent, type NoticeType } from "../rules/draft.ts";
@@ -31,6 +32,11 @@ export interface NoticeData {
   "access.started": { order: null; customerId: string; entitlement: Entitlement };
   /** It was withdrawn, or ran out. */
   "access.ended": { order: null; customerId: string; entitlement: Entitlement };
+  /** A period is paid, the first one too. */
+  "membership.renewed": { order: Order; membership: Membership };
+  /** A period needs the member, who can pay at `order.payUrl`. It is sent again after each decline. */
+  "membership.payment_due": { order: Order; membership: Membership; reason: PaymentDueReason };
+  "membership.ended": { order: Order | null; membership: Membership };
 }
 
 /** What a handler is given. */

@@ -22,7 +22,10 @@ export function planCharge(draft: Draft, account: AccountFacts, id: string, card
 }
 
 export function chargeObstacle(draft: Draft, operation: OperationRow): string | null {
-  if (outstandingMinor(orderOf(draft)) !== operation.amountMinor) return "The order no longer needs this sum.";
+  const order = orderOf(draft);
+  if (outstandingMinor(order) !== operation.amountMinor) return "The order no longer needs this sum.";
+  // Sent after long downtime, it would be a back-charge.
+  if (order.kind === "membership" && (order.expiresAt ?? Infinity) <= draft.now) return "The period has passed.";
   const other = draft.attempts.some(({ id, status }) => id !== operation.id && status === "processing");
   return other ? "Another payment for the order is being processed." : null;
 }

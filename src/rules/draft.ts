@@ -35,6 +35,9 @@ export const NOTICE_TYPES = [
   "case.opened",
   "access.started",
   "access.ended",
+  "membership.renewed",
+  "membership.payment_due",
+  "membership.ended",
 ] as const;
 
 export type NoticeType = (typeof NOTICE_TYPES)[number];

@@ -1,0 +1,139 @@
+import { announce, changeWithin } from "../books/change.ts";
+import { readBook } from "../books/load.ts";
+import { orderView } from "../books/views.ts";
+import type { Changes } from "../books/write.ts";
+import type { Sql } from "../database/database.ts";
+import { timestamp, toJson } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { setGrants } from "../entitlements/grants.ts";
+import { SHOP, shopNotice, writeNotices } from "../notices/notice.ts";
+import { insertOrder } from "../orders/create.ts";
+import { required } from "../platform/collections.ts";
+import { notFound } from "../platform/errors.ts";
+import type { Book, Cause } from "../rules/book.ts";
+import { planCharge } from "../rules/charges.ts";
+import type { Rule } from "../rules/decide.ts";
+import { orderOf } from "../rules/draft.ts";
+import { cancelOrder } from "../rules/order-status.ts";
+import { loadCalendar } from "./calendar.ts";
+import { type ChargeableCard, chargeableCard } from "./cards.ts";
+import { MEMBERSHIPS, type MembershipRow, membershipView } from "./membership.ts";
+import type { Action, MembershipDraft } from "./rules/draft.ts";
+import { nextAction } from "./rules/next.ts";
+import { entitlementsOf, standingOf, statusOf } from "./rules/standing.ts";
+
+export interface MembershipChange {
+  id: string;
+  cause: Cause;
+  /** Runs first, in the same transaction. */
+  before?(tx: Sql): Promise<void>;
+  /** Records what somebody asked for. It throws to refuse. */
+  request?(draft: MembershipDraft, tx: Sql): void | Promise<void>;
+}
+
+const LOCK = `select ${MEMBERSHIPS.fields} from paidonce.memberships where id = $1 for no key update`;
+const WRITE = MEMBERSHIPS.update("$1");
+const ADD_PERIOD = `
+  insert into paidonce.membership_periods (membership_id, number, order_id, starts_at, ends_at)
+  values ($1, $2, $3, ${timestamp("$4")}, ${timestamp("$5")})`;
+
+/** The longest chain is a new order and then its charge. More than this is a bug, and rolls back. */
+const ACTIONS_MAX = 5;
+
+/**
+ * The only way that a membership changes. One transaction locks it, does all that the rules call for, and writes its
+ * order, the plan to charge it, the access and the notices. Whoever changes one of its orders takes this lock first
+ * too. No provider is called here: the operations worker sends the charge once its plan has committed.
+ */
+export async function changeMembership(
+  engine: Engine,
+  { id, cause, before, request }: MembershipChange,
+): Promise<Pick<MembershipDraft, "membership" | "book">> {
+  const calendar = await loadCalendar();
+  const { draft, written } = await engine.db.transaction(async (tx) => {
+    await before?.(tx);
+    const [membership] = await tx.query<MembershipRow>(LOCK, [id]);
+    if (!membership) throw notFound("membership", id);
+    const orderId = membership.period?.orderId;
+    const book = orderId ? await readBook(tx, { orderId }) : null;
+    const now = engine.clock.now();
+    const draft: MembershipDraft = { membership, book, card: null, now, ids: engine.ids, calendar, notices: [] };
+    await request?.(draft, tx);
+    const written = await follow(engine, tx, draft, cause);
+    await save(engine, tx, draft);
+    return { draft, written };
+  });
+  for (const changes of written) announce(engine, changes, request !== undefined);
+  for (const worker of [`notices:${SHOP}`, ...(request ? ["access"] : [])]) engine.wake(worker);
+  return draft;
+}
+
+async function follow(engine: Engine, tx: Sql, draft: MembershipDraft, cause: Cause): Promise<Changes[]> {
+  const { membership } = draft;
+  const written: Changes[] = [];
+  const changeOrder = async (rule: Rule<void>): Promise<Book> => {
+    const key = { orderId: required(membership.period?.orderId, "the period's order") };
+    const { outcomes, changes } = await changeWithin(engine, tx, [{ key, cause, rule }]);
+    const [outcome] = outcomes;
+    if (outcome instanceof Error) throw outcome;
+    written.push(changes);
+    return required(outcome, "the outcome").book;
+  };
+
+  for (let actions = 0; actions < ACTIONS_MAX; actions++) {
+    const card = await cardFor(engine, tx, draft);
+    draft.card = card;
+    const action = nextAction(draft);
+    if (action.do === "wait") {
+      membership.dueAt = action.until;
+      return written;
+    }
+    if (action.do === "create_order") draft.book = await createOrder(engine, tx, membership, action);
+    else if (action.do === "cancel_order") draft.book = await changeOrder((book) => cancelOrder(book, action.reason));
+    else {
+      const { account, id } = required(card, "the card");
+      draft.book = await changeOrder((book) => planCharge(book, account, action.attemptId, id));
+    }
+  }
+  throw new Error(`The rules for ${membership.id} did not come to rest.`);
+}
+
+async function cardFor(engine: Engine, tx: Sql, draft: MembershipDraft): Promise<ChargeableCard | null> {
+  const { membership, book } = draft;
+  if (!membership.cardId || !book || standingOf(book) !== "unpaid") return null;
+  if (book.attempts.some(({ status }) => status === "processing")) return null;
+  return chargeableCard(engine, tx, membership.cardId, orderOf(book));
+}
+
+async function createOrder(
+  engine: Engine,
+  tx: Sql,
+  membership: MembershipRow,
+  { key, expiresAt }: Extract<Action, { do: "create_order" }>,
+): Promise<Book> {
+  const { id, mode, amountMinor, currency, returnUrl, metadata } = membership;
+  const { number, startsAt, endsAt } = required(membership.period, "the period");
+  const customer = { id: membership.customerId, email: membership.customerEmail };
+  const description = membership.description ?? `Membership: ${membership.entitlement}`;
+  const facts = { key, mode, amountMinor, currency, customer, description, returnUrl, metadata, expiresAt };
+  const book = await insertOrder(engine, { ...facts, kind: "membership", reference: id }, tx);
+  await tx.query(ADD_PERIOD, [id, number, orderOf(book).id, startsAt, endsAt]);
+  return book;
+}
+
+async function save(engine: Engine, tx: Sql, draft: MembershipDraft): Promise<void> {
+  const { membership, book, now } = draft;
+  const { id, mode, customerId } = membership;
+  membership.status = statusOf(draft);
+  const notices = draft.notices.map(({ id: noticeId, type, ...more }) =>
+    shopNotice(
+      { id: noticeId, type, stream: id, sequence: ++membership.noticeCount },
+      { order: book && orderView(engine, book), membership: membershipView(engine, membership), ...more },
+      now,
+    ),
+  );
+  await tx.query(WRITE, [toJson([MEMBERSHIPS.changes(membership)])]);
+  await writeNotices(tx, notices);
+  const entitlements = entitlementsOf(draft);
+  await setGrants(engine, tx, [{ source: "membership", sourceId: id, mode, customerId, entitlements }]);
+}

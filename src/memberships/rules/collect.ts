@@ -1,0 +1,62 @@
+import { DAY, type Instant, MINUTE } from "../../platform/time.ts";
+import { slotHolder } from "../../rules/attempts.ts";
+import type { AttemptRow, Book } from "../../rules/book.ts";
+import { orderOf } from "../../rules/draft.ts";
+import { holdsMoney } from "../../rules/sums.ts";
+import { type Period, willRenew } from "../membership.ts";
+import { type Action, type MembershipDraft, wait } from "./draft.ts";
+
+/** Each is counted from the decline before it, so tries that downtime delayed never bunch up. */
+const RETRY_AFTER_MS = [DAY, 2 * DAY, 3 * DAY];
+
+/** A retry that is later than this would take the whole price for what little is left of the period. */
+const RETRY_WINDOW_MS = 10 * DAY;
+
+/** However often the card is changed. Card schemes penalise more, and it is how stolen cards are tested. */
+const CHARGES_MAX = 10;
+
+/** A member who has a checkout open is left to finish it. Its end may not show on the order, so we look again. */
+const CHECKOUT_WAIT_MS = 5 * MINUTE;
+
+/** What to do about a period that is unpaid. */
+export function collect(draft: MembershipDraft, period: Period, book: Book): Action {
+  const { membership, now, ids } = draft;
+  const order = orderOf(book);
+  const processing = book.attempts.find(({ status }) => status === "processing");
+  const unsent = book.operations.some(({ id, status }) => id === processing?.id && status === "planned");
+  if (processing && !unsent) return wait();
+  if (!willRenew(membership)) return { do: "cancel_order", reason: "the membership is not being renewed" };
+  if (processing) return wait();
+  // An order expires by itself unless part of it was paid. Cancelling it opens a case for that money.
+  const expiresAt = order.expiresAt ?? Infinity;
+  if (now >= expiresAt) return holdsMoney(book) ? { do: "cancel_order", reason: "it was not paid in full" } : wait();
+
+  const charges = book.attempts.filter(({ kind }) => kind === "card");
+  const tryAt = nextTryAt(draft, book, charges);
+  membership.nextTryAt = tryAt;
+  if (tryAt !== null && tryAt <= now) {
+    if (slotHolder(book)) return wait(now + CHECKOUT_WAIT_MS);
+    // The same after a restore, so a charge that the backup has forgotten is found and not made again.
+    return { do: "charge", attemptId: ids.carried("charge", order.id, charges.length) };
+  }
+  const asked = charges.length + 1;
+  if (period.asked < asked) {
+    membership.period = { ...period, asked };
+    const reason = charges.length > 0 ? "declined" : membership.cardId ? "card_unusable" : "no_card";
+    const type = "membership.payment_due";
+    draft.notices.push({ type, id: ids.derive("ntc", type, order.id, asked), reason });
+  }
+  return wait(tryAt ?? expiresAt);
+}
+
+function nextTryAt({ card, now }: MembershipDraft, book: Book, charges: AttemptRow[]): Instant | null {
+  if (!card || charges.length >= CHARGES_MAX) return null;
+  const tries = charges.filter(({ cardId, createdAt }) => cardId === card.id && createdAt >= card.savedAt);
+  const last = tries.at(-1);
+  if (!last) return now;
+  const afterMs = RETRY_AFTER_MS[tries.length - 1];
+  if (afterMs === undefined || last.declines.some(({ retry = "later" }) => retry !== "later")) return null;
+  const { createdAt, expiresAt } = orderOf(book);
+  const at = last.statusAt + afterMs;
+  return Math.max(at, now) < Math.min(createdAt + RETRY_WINDOW_MS, expiresAt ?? Infinity) ? at : null;
+}

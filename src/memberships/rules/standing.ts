@@ -1,0 +1,53 @@
+import type { Grant } from "../../entitlements/grants.ts";
+import { DAY, HOUR } from "../../platform/time.ts";
+import type { Book } from "../../rules/book.ts";
+import { netMinor } from "../../rules/sums.ts";
+import { type MembershipStatus, willRenew } from "../membership.ts";
+import type { MembershipDraft } from "./draft.ts";
+
+/** `covered` is paid, free, or confirmed on terms by the shop. `returned` is refunded, disputed or reversed in full. */
+export type Standing = "covered" | "unpaid" | "cancelled" | "returned";
+
+/** How a period's money stands. A partial refund is goodwill, and takes nothing away. */
+export function standingOf(book: Book | null): Standing {
+  const order = book?.order;
+  if (!order) return "covered";
+  if (order.status === "pending") return "unpaid";
+  if (order.status === "cancelled") return "cancelled";
+  const owesNothingYet = order.paidMinor === 0 && (order.dueMinor === 0 || order.terms !== null);
+  return netMinor(order) > 0 || owesNothingYet ? "covered" : "returned";
+}
+
+/** Even with no grace, a renewal that is charged on time must leave no gap. */
+const LEEWAY_MIN_MS = HOUR;
+
+/** Enough for a slow first charge, without making every trial a week longer. */
+const TRIAL_LEEWAY_MAX_MS = DAY;
+
+/** How long access outlasts the present period while the next is being paid. */
+export function leewayMs({ membership: { graceDays, period } }: MembershipDraft): number {
+  const graceMs = Math.max(graceDays * DAY, LEEWAY_MIN_MS);
+  return period?.number === 0 ? Math.min(graceMs, TRIAL_LEEWAY_MAX_MS) : graceMs;
+}
+
+export function entitlementsOf(draft: MembershipDraft): Grant["entitlements"] {
+  const { membership, book } = draft;
+  const { period, entitlement: name, endReason } = membership;
+  if (!period || endReason === "cancelled") return [];
+  const standing = standingOf(book);
+  if (standing === "covered")
+    return [{ name, until: period.endsAt, leewayMs: willRenew(membership) ? leewayMs(draft) : 0 }];
+  if (standing !== "unpaid" || period.graceUntil === null) return [];
+  return [{ name, until: period.startsAt, leewayMs: Math.max(period.graceUntil - period.startsAt, 0) }];
+}
+
+export function statusOf({ membership: { period, endedAt, pausedAt }, book, now }: MembershipDraft): MembershipStatus {
+  if (endedAt !== null) return "ended";
+  if (pausedAt !== null) return "paused";
+  if (!period) return "scheduled";
+  const standing = standingOf(book);
+  if (standing === "covered") return period.number === 0 ? "trialing" : "active";
+  if (standing !== "unpaid") return "suspended";
+  if (period.graceUntil === null) return "pending";
+  return period.asked > 0 || now >= period.graceUntil ? "past_due" : "active";
+}

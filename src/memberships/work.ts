@@ -1,0 +1,40 @@
+import pLimit from "p-limit";
+import { backOffMs, type Leased, NOT_PAUSED, Queue } from "../database/queue.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type QueueWorker, queueWorker } from "../engine/worker.ts";
+import { allFinished } from "../platform/collections.ts";
+import { messageOf } from "../platform/errors.ts";
+import { HOUR, SECOND } from "../platform/time.ts";
+import { changeMembership } from "./change.ts";
+
+type DueMembership = Leased & { id: string };
+
+// A restored backup doesn't know what was billed since, so nothing renews until it has been reconciled.
+const QUEUE = new Queue<DueMembership>({ table: "memberships", where: NOT_PAUSED });
+
+/** Leaves most of the pool to buyers and webhooks when many renew at once. */
+const TRANSACTIONS_MAX = 3;
+
+/** Renews memberships, retries their cards, and keeps their access in step with their orders. */
+export function membershipWorker(engine: Engine): QueueWorker {
+  const { db, clock, log } = engine;
+  const limit = pLimit(TRANSACTIONS_MAX);
+
+  async function workOn(due: DueMembership): Promise<DueMembership & { retryAt?: number }> {
+    try {
+      await changeMembership(engine, { id: due.id, cause: { cause: "engine" } });
+      return due;
+    } catch (error) {
+      log.error({ membershipId: due.id, error: messageOf(error) }, "a membership will be tried again");
+      return { ...due, retryAt: clock.now() + backOffMs(due.tries, 5 * SECOND, HOUR) };
+    }
+  }
+
+  return queueWorker(engine, {
+    name: "memberships",
+    queue: QUEUE,
+    sizeMax: 50,
+    batchesMax: 1,
+    work: async (rows) => QUEUE.release(db, await allFinished(rows.map((due) => limit(workOn, due)))),
+  });
+}
