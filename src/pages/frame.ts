@@ -27,14 +27,18 @@ export const PRIVATE_HEADERS = {
 };
 
 // It only reads the status. Asking for look-ups here would use up the ration that the buyer's return needs.
+// Sending the pay form changes the state too, and a reload then would cut off the way to the provider.
 const SCRIPT = `
 const { state, statusUrl, pageUrl } = document.body.dataset;
+let leaving = false;
+addEventListener("submit", () => { leaving = true; });
+addEventListener("pageshow", () => { leaving = false; });
 async function watch(pauseMs) {
   try {
     const response = await fetch(statusUrl, { signal: AbortSignal.timeout(30000) });
     if (response.ok) {
       const status = await response.json();
-      if (status.state !== state) return location.replace(pageUrl);
+      if (status.state !== state && !leaving) return location.replace(pageUrl);
       if (status.settled) return;
     }
   } catch {}

@@ -1,5 +1,4 @@
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { promptLookUp } from "../attempts/prompt.ts";
 import { readBook } from "../books/load.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -26,7 +25,6 @@ interface Call {
 type Answer = (call: Call) => Promise<Response>;
 type Fail = (error: PaidonceError, voice: Voice, publicUrl?: string) => Promise<Response> | Response;
 
-const FORM_BYTES_MAX = 4096;
 const RETRY_SECONDS = "10";
 
 /** Nobody pays this quickly, so a buyer who arrives within it is arriving for the first time. */
@@ -35,7 +33,7 @@ const FIRST_ARRIVAL_MS = 3 * SECOND;
 /** The token is the only credential and no cookie is read, so any origin may ask. */
 const JSON_HEADERS = { ...PRIVATE_HEADERS, "access-control-allow-origin": "*" };
 
-/** The buyer's pages, and the same status as JSON. Every route starts with `/pay`. */
+/** The buyer's pages, and the same status as JSON. Every route starts with `/pay`. The caller limits bodies. */
 export function buyerPages(ready: () => Promise<Engine>): Hono {
   const route = (answer: Answer, fail: Fail) => async (c: Context) => {
     const acceptLanguage = c.req.header("accept-language");
@@ -52,14 +50,10 @@ export function buyerPages(ready: () => Promise<Engine>): Hono {
     }
   };
   const page = (answer: Answer) => route(answer, failAsPage);
-  const smallForm = bodyLimit({
-    maxSize: FORM_BYTES_MAX,
-    onError: (c) => c.text(`The form may have at most ${FORM_BYTES_MAX} bytes.`, 413, PRIVATE_HEADERS),
-  });
 
   return new Hono()
     .get("/pay/:token", page(showOrder))
-    .post("/pay/:token", smallForm, page(start))
+    .post("/pay/:token", page(start))
     .get("/pay/:token/attempts/:id", page(handOver))
     .on(["GET", "POST"], "/pay/:token/return", page(comeBack))
     .on(["GET", "POST"], "/pay/:token/back", page(backOut))

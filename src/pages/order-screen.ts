@@ -84,7 +84,8 @@ export function orderScreen(voice: Voice, model: PageModel, choosing: boolean, r
   const blanks = { amount: voice.money(status.outstandingMinor, order.currency), provider: model.provider };
   const { title, top } = asking ? request(voice, model, blanks) : news(voice, model, NEWS[state], blanks);
   const leaving = settled && order.returnUrl;
-  const plain = asking && !order.description && !order.reference && !order.lines?.length && order.paidMinor === 0;
+  const plain =
+    asking && !order.description && !order.reference && !order.lines?.length && visit.book.payments.length === 0;
   const content = html`${top}${notices(voice, model, asking, rejection)}${!plain && summary(voice, visit, canPay)}
 ${hasForm ? form(voice, model, blanks, rejection) : waiting(voice, model, blanks)}
 ${leaving && html`<a class="button" href="${leaving}">${voice.say("backToShop")}</a>`}`;
@@ -120,7 +121,12 @@ function news(
   const title = status.state === "confirming" && visit.order.kind === "card_setup" ? "confirmingCardTitle" : usual;
   return {
     title: sayPlainly(title, blanks),
-    top: lead(sign, say(title, blanks), say(status.review ? REVIEW_TEXTS[status.review] : text, blanks)),
+    top: lead(
+      sign,
+      say(title, blanks),
+      say(status.review ? REVIEW_TEXTS[status.review] : text, blanks),
+      status.decline?.message,
+    ),
   };
 }
 
@@ -131,9 +137,10 @@ function notices(
   rejection?: Rejection,
 ): Markup {
   const provider = offers.find(({ account }) => account.name === rejection?.account)?.account.adapter.label;
+  // The form shows that one beside its field.
+  const problem = rejection?.problem !== "emailProblem" && rejection?.problem;
   const unsure = asking && status.state === "confirming";
-  return html`${status.decline && html`<p class="alert"><bdi>${status.decline.message}</bdi></p>`}
-${rejection && html`<p class="alert" role="alert">${say(rejection.problem, { provider })}</p>`}
+  return html`${problem && html`<p class="alert" role="alert">${say(problem, { provider })}</p>`}
 ${unsure && html`<p class="alert mild">${say("maybePaid")} <a href="${payUrl}/return">${say("checkStatus")}</a></p>`}`;
 }
 
@@ -154,5 +161,5 @@ function waiting({ say }: Voice, model: PageModel, blanks: Blanks): Markup | nul
   const ways = html`<div class="actions"><p class="small">${say("notFinished")}</p>
 ${resumeUrl && html`<a class="button second" href="${resumeUrl}">${say("resumeButton", blanks)}</a>`}
 ${(!resumeUrl || offers.length > 1) && html`<a class="link" href="${payUrl}/back">${say("chooseAgain")}</a>`}</div>`;
-  return html`<p class="small">${say(emailWillBeSent ? "emailPromise" : "updatesItself")}</p>${status.canPay && ways}`;
+  return html`<p class="note">${say(emailWillBeSent ? "emailPromise" : "updatesItself")}</p>${status.canPay && ways}`;
 }

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { Wording } from "../engine/wording.ts";
 import { sumOf } from "../money/amounts.ts";
-import { outstandingMinor } from "../rules/sums.ts";
+import { outstandingMinor, refundsMinor } from "../rules/sums.ts";
 import type { Visit } from "./status.ts";
 import type { Markup, Voice } from "./voice.ts";
 
@@ -21,10 +21,10 @@ const SIGNS = {
 export type Sign = keyof typeof SIGNS;
 
 /** The top of a page that gives news. */
-export function lead(sign: Sign, title: Markup, text: Markup): Markup {
+export function lead(sign: Sign, title: Markup, text: Markup, reason?: string): Markup {
   return html`<div class="lead">
 <svg class="sign ${sign}" viewBox="0 0 24 24" aria-hidden="true"><path d="${SIGNS[sign]}"/></svg>
-<h1>${title}</h1><p>${text}</p></div>`;
+<h1>${title}</h1>${reason && html`<p class="alert"><bdi>${reason}</bdi></p>`}<p>${text}</p></div>`;
 }
 
 /** What was bought, and each sum that is not zero. */
@@ -42,9 +42,13 @@ ${order.reference && row(say("orderLabel"), order.reference)}
 ${(itemised ? lines : []).map(({ name, quantity, unitAmountMinor }) =>
   row(html`<bdi>${name}</bdi>${quantity > 1 && ` × ${quantity}`}`, money(quantity * unitAmountMinor, order.currency)),
 )}
-${row(say("totalLabel"), money(order.amountMinor, order.currency))}
+${row(html`<b>${say("totalLabel")}</b>`, money(order.amountMinor, order.currency))}
 ${sum("paidLabel", order.paidMinor)}
-${inOtherCurrency.map(({ amountMinor, currency }) => sum("paidLabel", amountMinor, currency))}
+${inOtherCurrency.flatMap((payment) => [
+  sum("paidLabel", payment.amountMinor, payment.currency),
+  sum("refundingLabel", refundsMinor(book, payment, "pending"), payment.currency),
+  sum("refundedLabel", refundsMinor(book, payment, "succeeded"), payment.currency),
+])}
 ${sum("reservedLabel", order.reservedMinor)}${sum("refundingLabel", order.refundingMinor)}
 ${sum("refundedLabel", order.refundedMinor)}${sum("creditedLabel", order.creditedMinor)}
 ${canPay && owedMinor !== order.amountMinor && sum("owedLabel", owedMinor)}</dl></div>`;

@@ -43,10 +43,11 @@ data-email="${String(offer.asksEmail)}" data-card="${String(offer.maySaveCard)}"
     offers.length > 1
       ? html`<fieldset><legend>${say("chooseLabel")}</legend>${choices}</fieldset>`
       : html`<input type="hidden" name="account" value="${first.account.name}">`;
+  const wrong = rejection?.problem === "emailProblem";
   const email = html`<div class="field"><label for="email">${say("emailLabel")}</label>
 <input id="email" name="email" type="email" dir="ltr" autocomplete="email" maxlength="254" value="${rejection?.email}"
-aria-describedby="email-hint" aria-invalid="${String(rejection?.problem === "emailProblem")}">
-<p id="email-hint">${say("emailHint")}</p></div>`;
+aria-describedby="email-hint" ${wrong && html`aria-invalid="true" autofocus`}>
+<p id="email-hint" ${wrong && html`role="alert"`}>${say(wrong ? "emailProblem" : "emailHint")}</p></div>`;
   const consent = html`<bdi>${consentText(voice, visit)}</bdi>`;
   const saveCard = html`<label class="consent">
 <input type="checkbox" name="saveCard" value="yes" ${rejection?.saveCard && "checked"}>${consent}</label>`;

@@ -1,5 +1,5 @@
 import type { BuyerState, OrderStatus } from "../client/index.ts";
-import type { Instant } from "../platform/time.ts";
+import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { AttemptRow, Book, OrderRow } from "../rules/book.ts";
 import { surplusMinor } from "../rules/problems.ts";
 import { countedPayments, holdsMoney, leftMinor, needsPaying, netMinor, outstandingMinor } from "../rules/sums.ts";
@@ -12,6 +12,12 @@ export interface Visit {
   /** When the buyer came back from a provider. It can only make the page less sure. */
   returnedAt: Instant | null;
 }
+
+/** A buyer who is back this soon after a decline has had no time to try another card. */
+const SECOND_TRY_MIN_MS = 15 * SECOND;
+
+/** Long enough for a webhook or the sweeper to bring what the look-up on a return missed. */
+const RETURN_DOUBT_MS = 2 * MINUTE;
 
 const SETTLED: BuyerState[] = ["paid", "confirmed", "reserved", "card_saved", "overpaid", "refunded"];
 
@@ -71,11 +77,13 @@ function unpaidState(visit: Visit): BuyerState {
   return order.status === "confirmed" ? "owing" : "pay";
 }
 
-function isUnsure(attempt: AttemptRow, { returnedAt }: Visit): boolean {
+function isUnsure(attempt: AttemptRow, { returnedAt, now }: Visit): boolean {
   if (attempt.status === "open") return true;
-  // A declined or abandoned checkout may have been paid since we last looked.
-  const watched = attempt.status !== "succeeded" && attempt.dueAt !== null;
-  return watched && returnedAt !== null && (attempt.lookedAt ?? 0) < returnedAt;
+  if (returnedAt === null || attempt.status === "succeeded" || attempt.dueAt === null) return false;
+  // A declined or abandoned checkout may have been paid since we last looked, or too lately for that look to show.
+  if ((attempt.lookedAt ?? 0) < returnedAt) return true;
+  const justDeclined = (attempt.declines.at(-1)?.at ?? 0) > returnedAt - SECOND_TRY_MIN_MS;
+  return attempt.payable && !justDeclined && now - returnedAt < RETURN_DOUBT_MS;
 }
 
 function reviewReason(visit: Visit): OrderStatus["review"] {

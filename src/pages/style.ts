@@ -36,9 +36,10 @@ footer>a{padding:.625rem;color:var(--ink);font-weight:500}
 
 h1{font-size:1.375rem;font-weight:650;line-height:1.25;letter-spacing:-.01em;text-wrap:balance}
 .lead{display:grid;gap:.625rem;justify-items:center;text-align:center}
-.lead p{color:var(--quiet);text-wrap:pretty}
+.lead p:not(.alert){color:var(--quiet);text-wrap:pretty}
+.lead .alert{margin-block:.25rem}
 .ask h1{color:var(--quiet);font-size:1rem;font-weight:500;letter-spacing:0}
-.sum{font-size:2.25rem;font-weight:700;line-height:1.25;letter-spacing:-.02em}
+.sum{font-size:clamp(1.75rem,8.5vw,2.25rem);font-weight:700;line-height:1.25;letter-spacing:-.02em}
 .small{color:var(--quiet);font-size:.875rem;text-align:center;text-wrap:balance}
 .sign{width:3.5rem;height:3.5rem;margin-bottom:.375rem;padding:.875rem;border-radius:50%;background:#eef0f3;color:#485162;
   fill:none;stroke:currentColor;stroke-width:2;stroke-linecap:round;stroke-linejoin:round}
@@ -49,6 +50,7 @@ h1{font-size:1.375rem;font-weight:650;line-height:1.25;letter-spacing:-.01em;tex
 @media (prefers-reduced-motion:no-preference){.sign.busy{animation:turn 1.2s linear infinite}}
 @keyframes turn{to{transform:rotate(1turn)}}
 .alert{padding:.75rem 1rem;border-radius:.625rem;background:#fdf0ef;color:#8f1d17;font-size:.9375rem}
+.note{padding:.75rem 1rem;border-radius:.625rem;background:#f3f5f8;color:var(--quiet);font-size:.875rem;text-align:center}
 .alert.mild{background:#fdf6e3;color:#6b4300}
 
 .summary{display:grid;gap:.5rem;padding-top:1.25rem;border-top:1px solid var(--line);font-size:.9375rem}
@@ -56,6 +58,7 @@ h1{font-size:1.375rem;font-weight:650;line-height:1.25;letter-spacing:-.01em;tex
 dl{display:grid;gap:.5rem}
 dl div{display:flex;justify-content:space-between;gap:1rem}
 dt{color:var(--quiet)}
+dl div:has(b) *{color:var(--ink);font-weight:600}
 dd{flex:none;max-width:65%;font-variant-numeric:tabular-nums;font-weight:500;text-align:end}
 
 form,.actions{display:grid;grid-template-columns:minmax(0,1fr);gap:1rem}
@@ -72,6 +75,7 @@ legend,.field label{display:block;margin-bottom:.375rem;padding:0;font-size:.875
 [type=email]{width:100%;height:3rem;padding:0 .875rem;border:1px solid var(--edge);border-radius:.625rem;font:inherit}
 [aria-invalid=true]{border-color:#b3261e;box-shadow:0 0 0 1px #b3261e}
 .field p{margin-top:.375rem;color:var(--quiet);font-size:.875rem}
+.field [role=alert]{color:#b3261e}
 form:has([data-email=false]:checked) .field,form:has([data-card=false]:checked) .consent{display:none}
 .button{display:grid;place-items:center;min-height:3.125rem;padding:.5rem 1rem;border:1px solid #0000001f;
   border-radius:.625rem;background:var(--brand);color:var(--on-brand);font:inherit;font-weight:600;text-align:center;
