@@ -8,6 +8,7 @@ interface CommandModule {
 
 /** In the order of `--help`. Only the command that is run gets loaded. */
 export const COMMANDS: Record<string, [summary: string, load: () => Promise<CommandModule>]> = {
+  demo: ["Run a small shop on simulated providers, and try to break it", () => import("./commands/demo.ts")],
   serve: ["Migrate, then serve the API and pages and do the background work", () => import("./commands/serve.ts")],
   init: ["Write a config, and a .env with fresh secrets", () => import("./commands/init.ts")],
   doctor: ["Check the config, the database, the clock and the accounts", () => import("./commands/doctor.ts")],
@@ -17,6 +18,7 @@ export const COMMANDS: Record<string, [summary: string, load: () => Promise<Comm
   reconcile: ["Compare our books with the providers', and repair them", () => import("./commands/reconcile.ts")],
   replay: ["Work on a stored webhook again", () => import("./commands/replay.ts")],
   audit: ["Check every invariant of the stored data", () => import("./commands/audit.ts")],
+  rehearse: ["Drill paidonce and your handlers against a simulator", () => import("./commands/rehearse.ts")],
   pause: ["Hold refunds, charges and notices, in every process", () => import("./commands/pause.ts")],
   resume: ["Let refunds, charges and notices go out again", () => import("./commands/resume.ts")],
   backup: ["Dump the private database to a file", () => import("./commands/backup.ts")],

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { isLoopback } from "../../config/addresses.ts";
 import { readJsonFile } from "../../config/json-file.ts";
 import { fileError, readTextFile } from "../../config/text-file.ts";
 import { type OrderInput, orderInput } from "../../orders/create.ts";
@@ -22,7 +23,9 @@ interface RehearseOptions extends CommonOptions {
 
 export function define(command: Command): void {
   command
-    .addOption(new Option("--provider <name>", "whose simulator to drill").choices(PROVIDER_NAMES).makeOptionMandatory())
+    .addOption(
+      new Option("--provider <name>", "whose simulator to drill").choices(PROVIDER_NAMES).makeOptionMandatory(),
+    )
     .option("--config <file>", "drill this config's handlers, confirm check and notice endpoint")
     .option("--schema <file>", "SQL that makes the tables which your handlers use")
     .option("--order <file>", "JSON fields for each order, in which {n} becomes its number")
@@ -81,7 +84,7 @@ async function readOrderFields(file: string): Promise<(number: number) => Partia
 /** Refuses a config that has nothing to drill, or whose endpoint may be a real shop. */
 function describeShop({ on = {}, confirm, notify }: ShopCode, { remoteEndpoint }: RehearseOptions): string {
   const host = notify && new URL(notify.url).hostname;
-  if (host && !remoteEndpoint && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(host)) {
+  if (notify && !remoteEndpoint && !isLoopback(notify.url)) {
     const message = `notify.url is on ${host}, which would be told to ship orders that nobody paid for. Point it at a copy on this machine, or pass --remote-endpoint if that host is for tests.`;
     throw new PaidonceError("invalid_config", message);
   }
@@ -96,7 +99,10 @@ const RESULTS = { passed: "passed", failed: "FAILED", not_applicable: "n/a" };
 function lines({ provider, drills, audit, passed, failed, notApplicable }: Rehearsal): string[] {
   const broken = audit.violations.map(({ invariant }) => invariant).join(", ");
   return [
-    ...table([["DRILL", "RESULT", "DETAIL"], ...drills.map(({ name, status, detail }) => [name, RESULTS[status], detail])]),
+    ...table([
+      ["DRILL", "RESULT", "DETAIL"],
+      ...drills.map(({ name, status, detail }) => [name, RESULTS[status], detail]),
+    ]),
     "",
     `${provider}: ${passed} passed, ${failed} failed, ${notApplicable} not applicable.`,
     audit.ok ? `The audit found all ${audit.checked} invariants holding.` : `The audit FAILED: ${broken}.`,

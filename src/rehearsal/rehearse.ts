@@ -1,0 +1,48 @@
+import type { Audit } from "../audit/audit.ts";
+import type { OrderInput } from "../orders/create.ts";
+import type { ProviderName } from "../providers/list.ts";
+import { type Drill, type Outcome, playDrill } from "./drill.ts";
+import { DRILLS } from "./drills/list.ts";
+import { openStage, type ShopCode } from "./stage.ts";
+
+export interface RehearsalPlan {
+  provider: ProviderName;
+  /** A database that can be thrown away, with the shop's own tables and nothing of paidonce's. */
+  database: string;
+  shop?: ShopCode;
+  /** Where `shop` came from. */
+  configFile?: string;
+  /** Fields for the order with this number, counted from 1. */
+  orderFields?(number: number): Partial<OrderInput>;
+  drills?: Drill[];
+}
+
+export interface Rehearsal {
+  /** No drill failed, and the audit found nothing. */
+  ok: boolean;
+  provider: ProviderName;
+  passed: number;
+  failed: number;
+  notApplicable: number;
+  drills: Outcome[];
+  audit: Audit;
+}
+
+/** Plays the drills one after another against the provider's simulator, then audits what they left. */
+export async function rehearse(plan: RehearsalPlan): Promise<Rehearsal> {
+  const { provider, database, shop, configFile, orderFields, drills = DRILLS } = plan;
+  // The daily run would make up for a sweeper that failed.
+  const stage = await openStage({ ...shop, providers: [provider], database, reconcileDaily: false });
+  try {
+    let orders = 0;
+    const nextOrder = (): Partial<OrderInput> => ({ reference: `rehearsal-${++orders}`, ...orderFields?.(orders) });
+    const outcomes: Outcome[] = [];
+    for (const drill of drills) outcomes.push(await playDrill(drill, { stage, provider, configFile, nextOrder }));
+    const audit = await stage.payments.audit();
+    const count = (wanted: Outcome["status"]): number => outcomes.filter(({ status }) => status === wanted).length;
+    const counts = { passed: count("passed"), failed: count("failed"), notApplicable: count("not_applicable") };
+    return { ok: counts.failed === 0 && audit.ok, provider, ...counts, drills: outcomes, audit };
+  } finally {
+    await stage.close();
+  }
+}
