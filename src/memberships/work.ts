@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { backOffMs, type Leased, NOT_PAUSED, Queue } from "../database/queue.ts";
+import { backOffMs, type Leased, Queue } from "../database/queue.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { allFinished } from "../platform/collections.ts";
@@ -9,8 +9,9 @@ import { changeMembership } from "./change.ts";
 
 type DueMembership = Leased & { id: string };
 
-// A restored backup doesn't know what was billed since, so nothing renews until it has been reconciled.
-const QUEUE = new Queue<DueMembership>({ table: "memberships", where: NOT_PAUSED });
+// It goes on while the installation is paused, when no charge leaves. After a restore, that brings back the orders that
+// unmatched payments belong to.
+const QUEUE = new Queue<DueMembership>({ table: "memberships", where: "true" });
 
 /** Leaves most of the pool to buyers and webhooks when many renew at once. */
 const TRANSACTIONS_MAX = 3;

@@ -87,6 +87,18 @@ export function questionAbout(
   };
 }
 
+const IN_SUSPENSE = `
+  select reference from paidonce.payments where order_id is null and account_id = $1 and details->>'carriedAttemptId' = $2`;
+
+/** A charge that a restore forgot is in suspense, from before its attempt was made again, where a search may not reach. */
+async function forgottenCharge(
+  { db }: Engine,
+  { id, kind, accountId }: OperationRow,
+): Promise<Pick<Question, "subject">> {
+  const [found] = kind === "charge" ? await db.query<{ reference: string }>(IN_SUSPENSE, [accountId, id]) : [];
+  return found ? { subject: { paymentReference: found.reference } } : {};
+}
+
 /** One operation, top to bottom. The process may die between any two steps, and another starts again from the first. */
 async function run(
   engine: Engine,
@@ -101,6 +113,7 @@ async function run(
   const look = async (book: Book, stamp?: number): Promise<Book> => {
     const seen = await lookAt(engine, account, {
       ...questionAbout(book, byId(book.operations, id)),
+      ...(await forgottenCharge(engine, byId(book.operations, id))),
       priority,
       stamp,
       cause: CAUSE,

@@ -45,8 +45,11 @@ export function recordPayment(draft: Draft, facts: AttestedPayment): void {
 /** Whether the balance is enough is settled under its own lock, as the ledger lines are written. */
 function assertSpendable(draft: Draft, amountMinor: number): void {
   const order = assertPayable(draft);
-  if (order.customerId === null || order.kind !== "sale") {
-    throw new PaidonceError("not_supported", "A balance pays only a sale that names its owner in `customer.id`.");
+  if (order.customerId === null || (order.kind !== "sale" && order.kind !== "membership")) {
+    throw new PaidonceError(
+      "not_supported",
+      "A balance pays only a sale or a membership that names its owner in `customer.id`.",
+    );
   }
   if (amountMinor > outstandingMinor(order)) {
     const owed = describeAmount(outstandingMinor(order), order.currency);
