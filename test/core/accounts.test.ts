@@ -58,3 +58,31 @@ test("two keys of one merchant are refused as one account listed twice", async (
   const twice = world.open({ accounts: { one: stripe, two: { ...stripe, secrets: ["another key"] } } });
   await expect(twice.start()).rejects.toThrow("the same merchant account");
 });
+
+/** Lays facts over whatever the real adapter sees. */
+async function worldSeeing(extra: () => object) {
+  const world = await createWorld({ providers: ["stripe"] });
+  const { stripe } = world.accounts;
+  const lookUp = async (query, io) => ({ ...(await stripe.lookUp(query, io)), ...extra() });
+  const order = await world.order();
+  await world.attempt(order);
+  return { world, order, payments: world.open({ accounts: { stripe: { ...stripe, lookUp } } }) };
+}
+
+test("details are merged, and a look-up that lacks one erases nothing", async () => {
+  const answers = [{ bank: "first", step: 1 }, { bank: null, step: 2 }, undefined];
+  const { world, order, payments } = await worldSeeing(() => ({ details: answers.shift() }));
+  while (answers.length > 0) await payments.orders.refresh(order.id);
+  expect(await world.sql("select details from paidonce.attempts")).toEqual([{ details: { bank: "first", step: 2 } }]);
+});
+
+test("a status that the adapter doesn't know stays pending, with a case for as long as it lasts", async () => {
+  const answers = [["The provider calls it quarantined."], []];
+  const { world, order, payments } = await worldSeeing(() => ({ oddities: answers.shift() }));
+  expect((await payments.orders.refresh(order.id)).status).toBe("pending");
+  expect(await world.openCases()).toMatchObject([
+    { kind: "provider_oddity", summary: "The provider calls it quarantined." },
+  ]);
+  await payments.orders.refresh(order.id);
+  expect(await world.openCases()).toEqual([]);
+});
