@@ -129,6 +129,15 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   expect(await ok(`POST /v1/orders/${charged}/attempts`, { cardId: card.id }, key("night"))).toMatchObject({
     status: "succeeded",
   });
+  const plan = { ...ORDER, customerId: "a/b", cardId: card.id, interval: "month", entitlement: "club" };
+  const membership = `/v1/memberships/${(await ok("POST /v1/memberships", plan, key("club"))).id}`;
+  await world.settle();
+  expect((await ok("GET /v1/memberships?key=club")).data).toEqual([await ok(`GET ${membership}`)]);
+  expect(await ok(`POST ${membership}/pause`)).toMatchObject({ status: "paused" });
+  expect(await ok(`POST ${membership}/resume`)).toMatchObject({ status: "active" });
+  expect(await ok(`POST ${membership}/price`, { amountMinor: 100 })).toMatchObject({ amountMinor: 100 });
+  expect(await ok(`POST ${membership}/card`, { cardId: null })).toMatchObject({ cardId: null });
+  expect((await ok(`POST ${membership}/cancel`, { when: "now" })).endReason).not.toBeNull();
   expect(await ok(`DELETE /v1/customers/a%2Fb/cards/${card.id}`)).toMatchObject({ id: "a/b", cards: [] });
 
   world.simulator.dispute(world.simulator.books()[0].reference, 500);
