@@ -203,7 +203,15 @@ async function retrying<Result>(engine: Engine, work: () => Promise<Result>): Pr
 }
 
 function persistent(engine: Engine, io: ProviderIo): ProviderIo {
-  return { now: io.now, request: (request) => retrying(engine, () => io.request(request)) };
+  return {
+    now: io.now,
+    request: (request) =>
+      retrying(engine, async () => {
+        const response = await io.request(request);
+        if (response.status < 500) return response;
+        throw new ProviderError("unavailable", `the provider answered with status ${response.status}`);
+      }),
+  };
 }
 
 function pageComparer(run: Run, openCases: Set<string>): (page: Activity[], listed: boolean) => Promise<void> {

@@ -2,7 +2,7 @@ import type { Account } from "../accounts/accounts.ts";
 import { type CallOptions, callProvider } from "../accounts/calls.ts";
 import { changeBook } from "../books/change.ts";
 import { ATTEMPTS } from "../books/tables.ts";
-import { backOffMs, type Leased, Queue } from "../database/queue.ts";
+import { backOffMs, type Leased, nextStamp, Queue } from "../database/queue.ts";
 import { timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName, type QueueWorker, queueWorker } from "../engine/worker.ts";
@@ -13,7 +13,7 @@ import { ProviderError } from "../providers/provider-error.ts";
 import { dropUnseenAttempt, isBeingCreated } from "../rules/attempts.ts";
 import type { AttemptRow, Cause } from "../rules/book.ts";
 import { lookAt, readAhead } from "../settlement/look-up.ts";
-import { settle } from "../settlement/settle.ts";
+import { type Settled, settle } from "../settlement/settle.ts";
 import { attemptJson, type FoundAttempt, foundAttempt } from "../settlement/subjects.ts";
 
 const SWEEP: Cause = { cause: "sweep" };
@@ -65,7 +65,16 @@ export async function sweepAttempt(
     });
   }
   // A look-up after a close needs a stamp from after it, to outrank those that saw the checkout open.
-  await lookAt(engine, account, { ...options, asked, afterClosing, stamp: closing ? undefined : options.stamp });
+  const stamp = (closing ? undefined : options.stamp) ?? (await nextStamp(engine.db));
+  const lookedAt = engine.clock.now();
+  if (reached(await lookAt(engine, account, { ...options, asked, afterClosing, stamp }), attempt, stamp)) return;
+  // The answer was about something else. For this attempt that is silence, so it backs off and ends like any other.
+  await settle(engine, { account, snapshot: null, asked, stamp, lookedAt, cause: options.cause, afterClosing });
+}
+
+/** Whether this look-up, or a later one, was applied to the attempt, which sets the time of its next. */
+function reached(settled: Settled, { id }: AttemptRow, stamp: number): boolean {
+  return settled.outcome === "settled" && settled.book.attempts.some((seen) => seen.id === id && seen.stamp >= stamp);
 }
 
 /** Runs the work on each claimed row, and hands all of them back. One that fails is tried again later. */
@@ -112,12 +121,12 @@ export function attemptWorker(engine: Engine, account: Account): QueueWorker {
       const plain = (attempt: AttemptRow): boolean =>
         attempt.action !== null && !attempt.reserve && !needsClosing(attempt, lookedAt);
       const listed = await readAhead(engine, account, BACKGROUND, attempts.filter(plain).map(foundAttempt));
-      await workOnEach(engine, DUE_ATTEMPTS, attempts, (attempt) => {
+      await workOnEach(engine, DUE_ATTEMPTS, attempts, async (attempt) => {
         const snapshot = plain(attempt) ? listed.get(attempt.id) : undefined;
         const stamp = attempt.lease;
-        if (snapshot)
-          return settle(engine, { account, snapshot, asked: foundAttempt(attempt), stamp, lookedAt, cause: SWEEP });
-        return sweepAttempt(engine, account, attempt, { ...BACKGROUND, cause: SWEEP, stamp });
+        const sighting = snapshot && { account, snapshot, asked: foundAttempt(attempt), stamp, lookedAt, cause: SWEEP };
+        if (sighting && reached(await settle(engine, sighting), attempt, stamp)) return;
+        await sweepAttempt(engine, account, attempt, { ...BACKGROUND, cause: SWEEP, stamp });
       });
     },
   });
@@ -134,7 +143,7 @@ export function paymentWorker(engine: Engine, account: Account): QueueWorker {
     work: (payments) =>
       workOnEach(engine, DUE_PAYMENTS, payments, async ({ reference, asked, lease, tries }) => {
         const subject = { paymentReference: reference };
-        const { snapshot } = await lookAt(engine, account, {
+        const { snapshot, outcome } = await lookAt(engine, account, {
           ...BACKGROUND,
           subject,
           asked,
@@ -142,7 +151,7 @@ export function paymentWorker(engine: Engine, account: Account): QueueWorker {
           stamp: lease,
           cause: SWEEP,
         });
-        if (snapshot?.payments.some((seen) => seen.reference === reference)) return;
+        if (outcome === "settled" && snapshot?.payments.some((seen) => seen.reference === reference)) return;
         const retryAt = engine.clock.now() + backOffMs(tries, MINUTE, 7 * 24 * 60 * MINUTE);
         throw new ProviderError("unavailable", "the provider does not show the payment", retryAt);
       }),
