@@ -46,7 +46,8 @@ export async function playDrill(drill: Drill, setting: Setting): Promise<Outcome
   Object.assign(simulator.faults, noFaults());
   // The shop's own errors come first, because they explain the rest.
   const problems = [...(await shopErrors(scene)), ...(failure === null ? await looseEnds(scene) : [failure])];
-  if (problems.length === 0) return { ...outcome, status: "passed", detail: drill.lesson, steps, orderIds };
+  if (problems.length === 0)
+    return { ...outcome, status: "passed", detail: scene.caveat ?? drill.lesson, steps, orderIds };
   steps.push(...problems.map((text): Step => ({ kind: "broke", text })));
   return { ...outcome, status: "failed", detail: problems.join(" "), steps, orderIds };
 }

@@ -40,6 +40,8 @@ export class Scene {
   readonly adapter: Adapter;
   readonly steps: Step[] = [];
   readonly orderIds: string[] = [];
+  /** Reported in place of the lesson, where a limit of the provider led to another safe ending. */
+  caveat: string | undefined;
 
   constructor(setting: Setting) {
     this.setting = setting;
@@ -137,8 +139,8 @@ export class Scene {
     return required(cases[0], "The case");
   }
 
-  async remedy({ id }: Case, remedy: Remedy): Promise<void> {
-    await this.payments.cases.resolve(id, { remedy }, { actor: "operator" });
+  async remedy({ id }: Case, remedy: Remedy, note?: string): Promise<void> {
+    await this.payments.cases.resolve(id, { remedy, note }, { actor: "operator" });
     await this.stage.settle();
     this.say(`An operator picks the case's remedy "${remedy}".`);
   }

@@ -16,7 +16,7 @@ const DRAWINGS: Record<ProductName, string> = {
 };
 
 const LEAD =
-  "Make the payment provider misbehave, buy something, and watch the log. Whatever it does, the order is paid once and ships once.";
+  "Make the payment provider misbehave, buy something, and watch the log. The order is still paid once, and ships once.";
 
 export function homePage(shop: Shop, overview: Overview, played: Theatre["latest"]): Markup {
   const content = html`<div class="columns"><div class="stack">
@@ -26,7 +26,7 @@ export function homePage(shop: Shop, overview: Overview, played: Theatre["latest
 <section class="card" id="stories"><h2>Or play a story</h2>
 <p class="quiet">One click plays it on the real engine, with a clock that skips days, and checks how it ends.</p>
 ${stories(played)}</section>`;
-  return frame("Try to get paid twice. Or not at all.", LEAD, content);
+  return frame("Paid once, whatever goes wrong", LEAD, content);
 }
 
 function radio(name: string, value: string, index: number): Markup {

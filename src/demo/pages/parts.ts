@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { Case } from "../../books/views.ts";
 import type { GatewayEvent } from "../../gateway-log/events.ts";
-import { describeAmount } from "../../money/amounts.ts";
+import { describeAmount, formatAmount } from "../../money/amounts.ts";
 import type { OrderRecord } from "../records.ts";
 import { SWITCH_NAMES, SWITCHES, type SwitchName } from "../switches.ts";
 import type { Markup } from "./frame.ts";
@@ -41,7 +41,7 @@ export function gatewayLog(events: GatewayEvent[], whenEmpty: string): Markup {
     ({ receivedAt, account, type, status }) =>
       html`<li>${time(receivedAt)}<span><code>${type}</code> <small>${account}</small></span>${tag(status)}</li>`,
   );
-  const list = html`<ol class="rows scroll" tabindex="0" aria-label="Gateway log">${rows}</ol>`;
+  const list = html`<ol class="rows log scroll" tabindex="0" aria-label="Gateway log">${rows}</ol>`;
   return html`<h3>Gateway log, newest first</h3>${rows.length > 0 ? list : html`<p class="empty">${whenEmpty}</p>`}`;
 }
 
@@ -71,22 +71,24 @@ function timelineOf({ timeline, order }: OrderRecord): Markup {
     const isNewDay = day !== (timeline[index - 1]?.at ?? order.createdAt).slice(0, 10);
     return html`<li class="${kind}">${time(at)}<span>${isNewDay && html`${tag("day", day)} `}${text}</span></li>`;
   });
-  return html`<h3>Timeline, in UTC</h3><ol class="rows timeline scroll" tabindex="0" aria-label="Timeline">${rows}</ol>`;
+  return html`<h3>Timeline, in UTC</h3><ol class="rows timeline">${rows}</ol>`;
 }
 
 /** An order's sums, cases, shipments, gateway log and timeline. */
 export function orderCard(record: OrderRecord, buttons?: Markup): Markup {
   const { order, events, cases, shipments } = record;
-  const money = (amountMinor: number): string => describeAmount(amountMinor, order.currency);
+  const sum = (what: string, amountMinor: number): Record<string, string> => ({
+    [`${order.currency} ${what}`]: formatAmount(amountMinor, order.currency),
+  });
   const figures = {
     Webhooks: events.length,
-    Paid: money(order.paidMinor),
-    ...(order.reservedMinor > 0 && { Reserved: money(order.reservedMinor) }),
-    ...(order.refundedMinor > 0 && { Refunded: money(order.refundedMinor) }),
+    ...sum("paid", order.paidMinor),
+    ...(order.reservedMinor > 0 && sum("reserved", order.reservedMinor)),
+    ...(order.refundedMinor > 0 && sum("refunded", order.refundedMinor)),
     Shipments: shipments.length,
   };
   return html`<section class="card" data-order="${order.id}" data-shipments="${shipments.length}">
-<h2>${order.kind === "top_up" ? "Top-up" : "Order"} of ${money(order.amountMinor)} ${tag(order.status)}</h2>
+<h2>${order.kind === "top_up" ? "Top-up" : "Order"} of ${describeAmount(order.amountMinor, order.currency)} ${tag(order.status)}</h2>
 ${totals(figures)}${buttons}${caseList(cases)}${gatewayLog(events, "No webhook has come for this order.")}
 ${timelineOf(record)}</section>`;
 }

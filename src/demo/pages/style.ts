@@ -50,6 +50,7 @@ label:has(:checked){border-color:var(--brand);background:var(--tint);box-shadow:
 .skip{margin-top:.75rem}
 
 .totals{display:grid;grid-template-columns:repeat(auto-fit,minmax(7.5rem,1fr));gap:.5rem}
+@media (max-width:30rem){.totals div:last-child:nth-child(odd){grid-column:span 2}}
 .totals div{display:flex;flex-direction:column-reverse;justify-content:flex-end;padding:.625rem .875rem;border-radius:.625rem;
   background:var(--paper)}
 .totals div:last-child{background:var(--tint)}
@@ -59,7 +60,9 @@ ul,ol{padding:0;list-style:none}
 .rows li{display:grid;grid-template-columns:auto minmax(0,1fr) auto;align-items:baseline;gap:.75rem;padding:.4375rem 0;
   border-top:1px solid var(--line);font-size:.9375rem;overflow-wrap:anywhere}
 .rows.plain li{grid-template-columns:minmax(0,1fr) auto}
-.scroll{max-height:25rem;overflow-y:auto}
+.scroll{max-height:28rem;overflow-y:auto}
+@media (max-width:30rem){.log time{display:none}.rows.log li{grid-template-columns:minmax(0,1fr) auto}
+  .buttons>*{flex:auto}.buttons .button{width:100%}.buttons>a.button{width:auto}}
 time,code{font:.8125rem ui-monospace,SFMono-Regular,Menlo,monospace}
 time{color:var(--quiet);white-space:nowrap}
 .tag{padding:.125rem .5rem;border-radius:1rem;background:#eceef2;color:#434b5a;font-size:.75rem;font-weight:600;white-space:nowrap}
@@ -74,6 +77,6 @@ time{color:var(--quiet);white-space:nowrap}
 .story small{font-weight:400}.story:hover{border-color:var(--brand)}
 .steps li{position:relative;padding:.375rem 0 .375rem 1.75rem;overflow-wrap:anywhere}
 .steps li::before{content:"→";position:absolute;left:0;color:var(--quiet)}
-.steps .held{color:#0f5f30;font-weight:600}.steps .held::before{content:"✓";color:inherit}
+.steps .held{color:#0f5f30}.steps .held::before{content:"✓";color:inherit}
 .steps .broke{color:#a01d15;font-weight:600}.steps .broke::before{content:"✗";color:inherit}
 `;

@@ -4,7 +4,7 @@ import { forgedWebhook } from "./forged-webhook.ts";
 import { kill } from "./kill.ts";
 import { lostWebhooks } from "./lost-webhooks.ts";
 import { outOfOrder } from "./out-of-order.ts";
-import { longOutage } from "./outage.ts";
+import { longOutage, shortOutage } from "./outage.ts";
 import { race } from "./race.ts";
 import { redelivery } from "./redelivery.ts";
 import { replay } from "./replay.ts";
@@ -18,6 +18,7 @@ export const DRILLS: Drill[] = [
   forgedReturn,
   lostWebhooks,
   kill,
+  shortOutage,
   longOutage,
   redelivery,
 ];

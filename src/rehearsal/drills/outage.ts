@@ -1,7 +1,9 @@
+import type { Order } from "../../books/views.ts";
 import { DAY, HOUR, isoTime } from "../../platform/time.ts";
 import type { Drill } from "../drill.ts";
+import type { Scene } from "../scene.ts";
 
-function outage(name: string, length: string, ms: number): Drill {
+function outage(name: string, length: string, ms: number, mayBeForgotten: boolean): Drill {
   return {
     name,
     title: `The shop is down for ${length}`,
@@ -13,10 +15,22 @@ function outage(name: string, length: string, ms: number): Drill {
       await scene.expectShipments(order, 0);
       await scene.wait();
       scene.say("The shop comes back, and asks the provider before it cancels anything.");
-      await scene.expectPaidOnce(order);
+      const { status } = await scene.stage.get(order);
+      if (mayBeForgotten && status !== "confirmed" && scene.adapter.reservations?.when === "always") {
+        await expectLossIsTold(scene, order);
+      } else await scene.expectPaidOnce(order);
     },
   };
 }
 
-export const shortOutage = outage("short-outage", "2.5 hours", 2.5 * HOUR);
-export const longOutage = outage("long-outage", "7 days", 7 * DAY);
+/** A provider may forget a checkout that only reserved. No money has moved then, and a person must be told. */
+async function expectLossIsTold(scene: Scene, order: Order): Promise<void> {
+  scene.caveat = `${scene.adapter.label} forgot the checkout meanwhile, so the sale is not recovered. Nothing was charged or shipped, and a case says so.`;
+  scene.say(scene.caveat);
+  scene.expect("Nothing was charged", scene.charges(await scene.stage.get(order)), []);
+  await scene.expectShipments(order, 0);
+  await scene.remedy(await scene.expectCase(order, "provider_oddity"), "dismiss", "Seen in the rehearsal.");
+}
+
+export const shortOutage = outage("short-outage", "2.5 hours", 2.5 * HOUR, false);
+export const longOutage = outage("long-outage", "7 days", 7 * DAY, true);

@@ -1,4 +1,5 @@
 import { timestamp } from "../../database/table.ts";
+import { SHOP } from "../../notices/notice.ts";
 import { HOUR } from "../../platform/time.ts";
 import type { Drill } from "../drill.ts";
 import type { Scene } from "../scene.ts";
@@ -6,7 +7,10 @@ import type { Scene } from "../scene.ts";
 /** Leaves notices as a crash does that comes after the handler has run and before that is recorded. */
 const FORGET_DELIVERY = `
   update paidonce.notices set status = 'pending', handled_at = null, due_at = ${timestamp("$2")}
-  where stream = any($1) and status = 'delivered' returning type`;
+  where stream = any($1) and status = 'delivered' and destination = '${SHOP}'
+    -- The engine would withhold the ship notice of an order that has been refunded since.
+    and (type <> 'order.confirmed' or (select shippable from paidonce.orders where id = stream))
+  returning type`;
 
 export const redelivery: Drill = {
   name: "redelivery",
@@ -20,9 +24,10 @@ export const redelivery: Drill = {
     await stage.settle();
     const types = [...new Set(repeated.map(({ type }) => type))].sort();
     scene.say(`${repeated.length} notices are delivered again under the same ids: ${types.join(", ")}.`);
-    const failing = await stage.sql("select from paidonce.notices where stream = any($1) and status <> 'delivered'", [
-      scene.orderIds,
-    ]);
+    const failing = await stage.sql(
+      `select from paidonce.notices where stream = any($1) and status <> 'delivered' and destination = '${SHOP}'`,
+      [scene.orderIds],
+    );
     const grown = [...(await countRows(scene))].filter(([table, rows]) => rows > (before.get(table) ?? 0));
     const advice = "Write inside the handler's transaction(), or dedupe by the notice's id.";
     if (grown.length > 0) {
