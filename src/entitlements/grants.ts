@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Sql } from "../database/database.ts";
 import { toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -66,7 +67,7 @@ export async function setGrants(engine: Engine, tx: Sql, grants: Grant[]): Promi
     }
     return [...named].map(([name, term]): GrantRow => ({ source, sourceId, mode, customerId, name, ...term }));
   });
-  if (rows.length === 0) return;
+  if (rows.every((row) => stored.some((old) => isDeepStrictEqual(old, row)))) return;
   await tx.query(WRITE, [toJson(rows)]);
   const customerIds = [...stored, ...rows].map(({ customerId }) => customerId);
   await reviewAccess(engine, tx, customerIds, { mayEnd: false });

@@ -11,17 +11,26 @@ import type { MembershipRow } from "./membership.ts";
 
 /** Refuses at once a card that could never pay this membership, so that it isn't found out at the renewal. */
 export async function checkCard(engine: Engine, sql: Sql, membership: MembershipRow): Promise<void> {
-  const { cardId, customerId, mode, amountMinor, currency } = membership;
+  const { cardId, customerId, mode } = membership;
   if (cardId === null) return;
   const card = await findCard(sql, cardId);
   if (!card || card.removed) throw notFound("card", cardId);
   if (card.customerId !== customerId)
     throw new PaidonceError("forbidden", "A card pays only its owner's memberships. Use one of this customer's cards.");
-  const { name, adapter, mode: cardMode } = engine.accounts.withId(card.accountId);
+  const { name, mode: cardMode } = engine.accounts.withId(card.accountId);
   if (cardMode !== mode)
     throw new PaidonceError("not_supported", `"${name}" is a ${cardMode} account and can't pay a ${mode} membership.`);
-  const refused = amountMinor > 0 && adapter.refuses({ amountMinor, currency });
-  if (refused) throw new PaidonceError("amount_not_accepted", `"${name}" can't take this price. ${refused}`);
+  await checkPrice(engine, sql, membership);
+}
+
+/** Refuses a price that the card's provider would not take. */
+export async function checkPrice({ accounts }: Engine, sql: Sql, membership: MembershipRow): Promise<void> {
+  const { cardId, amountMinor, currency } = membership;
+  const card = cardId !== null && amountMinor > 0 ? await findCard(sql, cardId) : undefined;
+  const account = accounts.all.find(({ id }) => id === card?.accountId && !card.removed);
+  const refused = account?.adapter.refuses({ amountMinor, currency });
+  if (account && refused)
+    throw new PaidonceError("amount_not_accepted", `"${account.name}" can't take this price. ${refused}`);
 }
 
 // The bank's "do not try again", and the holder's dispute, hold for every order until the card is saved anew.

@@ -64,7 +64,7 @@ export async function changeMembership(
     return { draft, written };
   });
   for (const changes of written) announce(engine, changes, request !== undefined);
-  for (const worker of [`notices:${SHOP}`, ...(request ? ["access"] : [])]) engine.wake(worker);
+  if (draft.notices.length > 0) engine.wake(`notices:${SHOP}`);
   return draft;
 }
 

@@ -3,7 +3,7 @@ import type { Engine } from "../engine/engine.ts";
 import { type Acting, causeOf, runPlanned } from "../operations/command.ts";
 import { validate } from "../platform/errors.ts";
 import { amountMinor, id } from "../platform/input.ts";
-import { checkCard } from "./cards.ts";
+import { checkCard, checkPrice } from "./cards.ts";
 import { changeMembership, type MembershipChange } from "./change.ts";
 import { type Membership, membershipView } from "./membership.ts";
 import * as requests from "./rules/requests.ts";
@@ -73,5 +73,10 @@ export function changePrice(
   by?: Acting,
 ): Promise<Membership> {
   const price = validate(priceChangeInput, input);
-  return command(engine, membershipId, by, { request: (draft) => requests.changePrice(draft, price.amountMinor) });
+  return command(engine, membershipId, by, {
+    async request(draft, tx) {
+      requests.changePrice(draft, price.amountMinor);
+      await checkPrice(engine, tx, draft.membership);
+    },
+  });
 }

@@ -70,6 +70,9 @@ describe("what a member can ask for", () => {
     const membership = await club.join({ cardId: null });
     await club.memberships.changePrice(membership.id, { amountMinor: 3_000 });
     await club.memberships.changeCard(membership.id, { cardId: club.cardId });
+    await expect(club.memberships.changePrice(membership.id, { amountMinor: 1 })).rejects.toThrow(
+      "can't take this price",
+    );
     await club.renew(membership);
     await club.memberships.changePrice(membership.id, { amountMinor: 0 });
     expect(await club.renew(membership)).toMatchObject({ status: "active", period: { number: 3 } });
