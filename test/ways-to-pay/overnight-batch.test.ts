@@ -4,7 +4,7 @@ import { HOUR, MINUTE } from "../../src/platform/time.ts";
 import type { ApiFault } from "../../src/simulators/simulator.ts";
 import { distDirectory, spawnNode } from "../support/cli.ts";
 import { createWorld, type World } from "../support/world.ts";
-import { ADA, CLERK, caseKinds, saveCard, taken } from "./support.ts";
+import { ADA, CLERK, saveCard, taken } from "./support.ts";
 
 const SIZE = Number(process.env.OVERNIGHT_CHARGES ?? 100);
 const KILLS = Math.max(Math.floor(SIZE / 50), 2);
@@ -58,7 +58,10 @@ test.for(["stripe", "payfast"] as const)(
     // Each order has a sum of its own, so the provider's books tell which were charged.
     const charged = () => taken(world).slice(1);
     const byMorning = charged();
-    const cases = await world.openCases();
+    // With every webhook dropped, a long night also raises the account's own alarm.
+    const ordersCases = async () => (await world.openCases()).filter(({ kind }) => kind !== "webhooks_missing");
+    const cases = await ordersCases();
+    expect(new Set(byMorning).size).toBe(byMorning.length);
     expect(byMorning.length + cases.length).toBe(SIZE);
     if (provider === "stripe") expect(cases).toEqual([]);
     else {
@@ -80,7 +83,7 @@ test.for(["stripe", "payfast"] as const)(
         "select status, paid_minor = amount_minor as exact, count(*)::int from paidonce.orders where key like 'night %' group by 1, 2",
       ),
     ).toEqual([{ status: "confirmed", exact: true, count: SIZE }]);
-    expect(await caseKinds(world)).toEqual([]);
+    expect(await ordersCases()).toEqual([]);
     await annotate(JSON.stringify({ ...counts, chargedByMorning: byMorning.length, cases: cases.length }));
   },
 );
