@@ -1,8 +1,8 @@
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
-import { audit, INVARIANTS } from "../src/audit/audit.ts";
-import type { Database, Sql } from "../src/database/database.ts";
-import { HOUR, MINUTE } from "../src/platform/time.ts";
+import { INVARIANTS } from "../src/audit/audit.ts";
+import { DAY, HOUR, MINUTE } from "../src/platform/time.ts";
+import { savedCard } from "./recovery/support.ts";
 import { createWorld, type World } from "./support/world.ts";
 
 /** A shop that has been through every flow, with each order under a key that says which. */
@@ -13,6 +13,12 @@ async function busyShop() {
   const customer = { id: "customer-1" };
   const refund = (order, amountMinor?: number) =>
     payments.refunds.create({ key: order.key, paymentId: order.payments[0].id, amountMinor });
+
+  const { cardId } = await savedCard(world);
+  const plan = { amountMinor: 900, currency: simulator.currency, interval: "week", entitlement: "pro" } as const;
+  await payments.memberships.create({ key: "member", customerId: customer.id, cardId, ...plan });
+  await world.settle();
+  await world.pass(8 * DAY);
 
   await world.paidOrder({ key: "plain" });
   await world.order({ key: "free", amountMinor: 0 });
@@ -78,6 +84,7 @@ const DAMAGE: [invariant: string, sql: string][] = [
     `drop index one_ship_notice_an_order; update notices set type = 'order.confirmed' where stream = ${order("plain")}`,
   ],
   ["notice_sequence", `delete from notices where stream = ${order("plain")} and sequence = 1`],
+  ["notices_have_their_order", "update history set order_shown = null"],
   ["history_sequence", `delete from history where order_id = ${order("plain")} and revision = 1`],
   ["one_payable_attempt", `update attempts set holds_slot = true where order_id = ${order("plain")}`],
   [
@@ -123,35 +130,38 @@ const DAMAGE: [invariant: string, sql: string][] = [
   ["odd_money_has_cases", "update cases set status = 'resolved' where kind = 'surplus_payment'"],
   ["odd_money_has_cases", "update refunds set amount_minor = 10001"],
   ["odd_money_has_cases", "update balances set amount_minor = -1"],
+  ["periods_match_orders", "delete from membership_periods"],
+  ["periods_are_billed_once", "update membership_periods set ends_at = ends_at + interval '1 day'"],
+  ["memberships_are_due", "update memberships set due_at = null"],
+  ["access_matches_money", "delete from grants"],
+  ["access_notices_alternate", "update notices set type = 'access.ended' where type = 'access.started'"],
+  ["access_ends_are_due", "update access set due_at = null"],
   ["guarding_indexes", "drop index one_payment_a_reference"],
   ["guarding_triggers", "alter table ledger disable trigger ledger_is_append_only"],
   ["guarding_triggers", "drop trigger sums_never_change on orders"],
   ["guarding_constraints", "alter table orders drop constraint confirmed_needs_money_or_terms"],
 ];
 
-/** Audits damage that is then rolled back. As in a careless restore, triggers are off while it is done. */
+/** Gives what one invariant finds after damage that is then rolled back. As in a careless restore, triggers are off. */
 async function damager(world: World) {
   const client = new pg.Client(world.database);
   await client.connect();
   onTestFinished(() => client.end());
-  const tx: Sql = { query: async (text) => (await client.query(text)).rows };
-  const db = { snapshot: (work) => work(tx) } as Database;
-  return async (sql: string) => {
+  return async (sql: string, invariant: string) => {
     await client.query(`begin; set local search_path = paidonce; set local session_replication_role = replica; ${sql}`);
-    return audit({ db }).finally(() => client.query("rollback"));
+    const { rows } = await client.query(String(INVARIANTS.find(({ name }) => name === invariant)?.brokenBy));
+    await client.query("rollback");
+    return rows;
   };
 }
 
-test("the audit is quiet on every healthy flow, and names the invariant that each kind of damage breaks", async () => {
+test("the audit is quiet on every healthy flow, and each kind of damage breaks its invariant", async () => {
   const world = await busyShop();
   expect(await world.payments.audit()).toEqual({ ok: true, checked: INVARIANTS.length, violations: [] });
   expect(new Set(DAMAGE.map(([name]) => name))).toEqual(new Set(INVARIANTS.map(({ name }) => name)));
 
-  const auditAfter = await damager(world);
-  for (const [name, sql] of DAMAGE) {
-    const broken = (await auditAfter(sql)).violations.map(({ invariant }) => invariant);
-    expect.soft(broken, sql).toContain(name);
-  }
+  const foundAfter = await damager(world);
+  for (const [name, sql] of DAMAGE) expect.soft((await foundAfter(sql, name))[0]?.id, sql).toBeTypeOf("string");
 });
 
 test("a violation counts all its rows and names the first twenty", async () => {

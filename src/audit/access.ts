@@ -64,8 +64,8 @@ export const ACCESS_INVARIANTS: Invariant[] = [
     name: "access_ends_are_due",
     description: "Access that the shop was told of has a grant for good, or a time at which a worker will look at it.",
     brokenBy: `
-      select a.id, told->>'name' as name from paidonce.access a, json_array_elements(a.told) told
-      where (told->>'active')::boolean and a.due_at is null and not exists (
-        select from paidonce.grants g where g.customer_id = a.id and g.name = told->>'name' and g.until is null)`,
+      select a.id, heard->>'name' as name from paidonce.access a, json_array_elements(a.told) heard
+      where (heard->>'active')::boolean and a.due_at is null and not exists (
+        select from paidonce.grants g where g.customer_id = a.id and g.name = heard->>'name' and g.until is null)`,
   },
 ];

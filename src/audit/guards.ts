@@ -33,6 +33,8 @@ export const GUARD_INVARIANTS: Invariant[] = [
         "notices.notices_stream_destination_sequence_key",
         "notices.one_ship_notice_an_order",
         "cases.cases_pkey",
+        "memberships.memberships_key_key",
+        "membership_periods.one_order_a_period",
         "grants.grants_pkey",
         "memberships.memberships_pkey",
         "membership_periods.one_order_a_period",

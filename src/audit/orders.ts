@@ -121,6 +121,13 @@ export const ORDER_INVARIANTS: Invariant[] = [
     ),
   },
   {
+    name: "notices_have_their_order",
+    description: "A notice about an order can find that order, as it then stood, in the order's history.",
+    brokenBy: `
+      select id, stream as "orderId", revision from paidonce.notices n where revision is not null and not exists (
+        select from paidonce.history h where (h.order_id, h.revision) = (n.stream, n.revision) and h.order_shown is not null)`,
+  },
+  {
     name: "history_sequence",
     description: "An order's history is numbered from 1 with no entry missing.",
     brokenBy: gapsIn("select id, revision from paidonce.orders", "select order_id, revision from paidonce.history"),
