@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { expect, test } from "vitest";
-import { PROVIDER_NAMES } from "./providers/list.ts";
+import { ADAPTER_NAMES } from "./providers/list.ts";
 
 const SOURCE = import.meta.dirname;
 const files = readdirSync(SOURCE, { recursive: true, encoding: "utf8" })
@@ -44,8 +44,8 @@ test("an adapter and its simulator share no code", () => {
 });
 
 test("no code names a provider outside the providers' folders and the one list", () => {
-  const exempt = new RegExp(`^providers/(list\\.ts|(${PROVIDER_NAMES.join("|")})/)`);
-  const anyName = new RegExp(`\\b(${PROVIDER_NAMES.join("|")})\\b`, "i");
+  const exempt = new RegExp(`^providers/(list\\.ts|(${ADAPTER_NAMES.join("|")})/)`);
+  const anyName = new RegExp(`\\b(${ADAPTER_NAMES.join("|")})\\b`, "i");
   const withoutComments = (code: string) => code.replace(/\/\*[\s\S]*?\*\/|(?<!:)\/\/.*/g, "");
   const naming = files.filter(({ path, code }) => !exempt.test(path) && anyName.test(withoutComments(code)));
   expect(naming.map(({ path }) => path)).toEqual([]);

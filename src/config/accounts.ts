@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { type FieldProblem, invalidFields, PaidonceError, validate } from "../platform/errors.ts";
 import type { Adapter } from "../providers/adapter.ts";
-import { PROVIDER_NAMES, PROVIDERS } from "../providers/list.ts";
+import { ADAPTER_NAMES, ADAPTERS } from "../providers/list.ts";
 
 const entrySchema = z.looseObject(
-  { provider: z.enum(PROVIDER_NAMES, { error: `must be one of ${PROVIDER_NAMES.join(", ")}` }) },
+  { provider: z.enum(ADAPTER_NAMES, { error: `must be one of ${ADAPTER_NAMES.join(", ")}` }) },
   { error: 'must be an object with "provider" and its keys' },
 );
 
@@ -15,7 +15,7 @@ export async function adaptersFor(entries: Record<string, unknown>): Promise<Rec
   for (const [name, entry] of Object.entries(entries)) {
     try {
       const { provider, ...settings } = validate(entrySchema, entry, "invalid_config");
-      const makeAdapter = await PROVIDERS[provider].adapter();
+      const makeAdapter = await ADAPTERS[provider].adapter();
       adapters.push([name, makeAdapter(settings as never)]);
     } catch (error) {
       if (!(error instanceof PaidonceError)) throw error;

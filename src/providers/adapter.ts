@@ -2,6 +2,7 @@ import type { Money } from "../money/amounts.ts";
 import type { NetworkRequest, NetworkResponse } from "../platform/network.ts";
 import type { Instant } from "../platform/time.ts";
 import type { Activity, Delivery, Message, Refusal, Subject } from "./messages.ts";
+import type { Purchases } from "./purchases.ts";
 import type { Details, Mode, SeenCard, SeenRefund, Snapshot } from "./snapshot.ts";
 
 /**
@@ -48,6 +49,7 @@ export interface Adapter {
   refunds?: Refunds;
   cards?: Cards;
   reservations?: Reservations;
+  purchases?: Purchases;
 }
 
 /** An adapter's only way to the outside. */

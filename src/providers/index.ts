@@ -10,6 +10,8 @@ export type * from "./adapter.ts";
 export { type ConformanceCheck, type ConformanceSubject, conformanceChecks } from "./conformance/index.ts";
 export type * from "./messages.ts";
 export * from "./provider-error.ts";
+export type * from "./purchases.ts";
 export * from "./settings.ts";
 export * from "./signatures.ts";
 export type * from "./snapshot.ts";
+export * from "./stores.ts";

@@ -1,10 +1,11 @@
 import type { Simulator, SimulatorOptions } from "../simulators/simulator.ts";
+import type { StoreSimulator } from "../simulators/store.ts";
 import type { Adapter } from "./adapter.ts";
 
-interface Provider {
+interface Provider<Simulated = Simulator> {
   /** The adapter's factory, which checks its own settings. */
   adapter(): Promise<(settings: never) => Adapter>;
-  simulator(): Promise<(options?: SimulatorOptions) => Simulator>;
+  simulator(): Promise<(options?: SimulatorOptions) => Simulated>;
 }
 
 /** The one list of providers. Each loads only when it is asked for. */
@@ -46,3 +47,17 @@ export const PROVIDERS = {
 export type ProviderName = keyof typeof PROVIDERS;
 
 export const PROVIDER_NAMES = Object.keys(PROVIDERS) as ProviderName[];
+
+const stores = {} satisfies Record<string, Provider<StoreSimulator>>;
+
+export type StoreName = keyof typeof stores;
+
+/** The one list of stores. They sell inside apps and have no checkouts, so they are kept apart from the providers. */
+export const STORES: Record<StoreName, Provider<StoreSimulator>> = stores;
+
+export const STORE_NAMES = Object.keys(STORES) as StoreName[];
+
+/** All that an account's `provider` may name. */
+export const ADAPTERS: Record<ProviderName | StoreName, Pick<Provider, "adapter">> = { ...PROVIDERS, ...STORES };
+
+export const ADAPTER_NAMES = [...PROVIDER_NAMES, ...STORE_NAMES];

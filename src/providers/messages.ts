@@ -1,10 +1,23 @@
-import type { DisputeStatus, Mode, RefundStatus } from "./snapshot.ts";
+import type { Details, DisputeStatus, Mode, RefundStatus } from "./snapshot.ts";
 
 /** What to look at. Any one id is enough; give all that are at hand. */
 export interface Subject {
   attemptId?: string;
   checkoutId?: string;
   paymentReference?: string;
+  /** For `Adapter.purchases` to look at, in place of all the above. */
+  purchase?: PurchaseSubject;
+}
+
+/** Which purchases to look at. Give a reference, customers, or both. */
+export interface PurchaseSubject {
+  reference?: string;
+  /** For a store that is asked by customer. For a transfer, everyone on both sides. */
+  customerIds?: string[];
+  /** A transaction that is said to be paid, or refunded. It is looked for again until a look-up bears that out. */
+  transaction?: { id: string; refunded?: boolean };
+  /** Whatever else the look-up needs, such as the environment or the kind of product. */
+  hints?: Details;
 }
 
 /** What a message or a list says has happened. It is looked at again until a snapshot bears it out. */
@@ -35,6 +48,7 @@ export interface Message {
   key: string;
   /** True only if `key` is an event id under the signature, so that a repeat can't be news. */
   keyIsSigned: boolean;
+  /** Left out for a purchase, whose own environment decides. */
   mode?: Mode;
   /** Null for a message about nothing that we follow. */
   subject: Subject | null;

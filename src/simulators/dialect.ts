@@ -21,6 +21,8 @@ export interface World {
   raise(webhook: NewWebhook): void;
   /** Runs `task` with `now()` standing at `at`, before anything later is seen. Gives a function that calls it off. */
   schedule(at: Instant, task: () => void): () => void;
+  /** Runs the tasks that fell due, then `action`, during which time stands still. */
+  act<Result>(action: () => Result): Result;
   /** How a charge of a saved card for this attempt ends. */
   cardOutcome(attemptId: string): CardOutcome;
   /** The address of the hosted page that `Dialect.payPage(token)` describes. */

@@ -1,6 +1,13 @@
 import { invalidFields } from "../platform/errors.ts";
 import type { Adapter } from "../providers/adapter.ts";
-import { PROVIDER_NAMES, PROVIDERS, type ProviderName } from "../providers/list.ts";
+import {
+  ADAPTERS,
+  PROVIDER_NAMES,
+  PROVIDERS,
+  type ProviderName,
+  STORE_NAMES,
+  type StoreName,
+} from "../providers/list.ts";
 import type { Simulator, SimulatorOptions } from "../simulators/simulator.ts";
 
 /** A simulator has no rate limit unless a test sets one, so its account need not wait either. */
@@ -28,6 +35,7 @@ export async function adapterFor(
   more: Record<string, unknown> = {},
 ): Promise<Adapter> {
   const { provider, ...settings } = simulator.settings;
-  const factory = await providerNamed(provider).adapter();
+  const isStore = STORE_NAMES.includes(provider as StoreName);
+  const factory = await (isStore ? ADAPTERS[provider as StoreName] : providerNamed(provider)).adapter();
   return factory({ ...settings, requestsPerSecond: REQUESTS_PER_SECOND, ...more } as never);
 }
