@@ -1,7 +1,8 @@
 import { randomInt } from "node:crypto";
 import { Command, InvalidArgumentError } from "commander";
+import { FLOWS } from "./flows/list.ts";
 import { describeFailure, storyOf, Totals } from "./report.ts";
-import { STORIES_A_SEED, simulate } from "./run.ts";
+import { type Plan, STORIES_A_SEED, simulate } from "./run.ts";
 import { Server } from "./stage/server.ts";
 
 function wholeNumber(text: string): number {
@@ -9,16 +10,26 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
+function flowNames(text: string): string[] {
+  const known = FLOWS.map(({ name }) => name);
+  const names = text.split(",");
+  if (!names.every((name) => known.includes(name))) throw new InvalidArgumentError(`Choose from ${known.join(",")}.`);
+  return names;
+}
+
 const options = new Command("npm run simulate --")
   .description("Runs the engine through seeded faults on a throw-away PostgreSQL, and judges the outcome.")
   .option("--seed <n>", "the first seed (default: a random one)", wholeNumber)
-  .option("--runs <n>", "how many seeds to run, counting up (default: 1 with --seed, otherwise 8)", wholeNumber)
+  .option("--runs <n>", "how many seeds to run (default: 1 with --seed, otherwise 8)", wholeNumber)
+  .option("--step <n>", "from one seed to the next; 8 keeps to one provider", wholeNumber, 1)
   .option("--stories <n>", "buyers in each seed, most with one order", wholeNumber, STORIES_A_SEED)
+  .option("--flows <names>", "play only these flows, such as refunds,disputes", flowNames)
   .option("--show <key>", "print the history of this order, such as refunds-12.1")
-  .option("--bail", "stop at the first seed that fails")
+  .option("--until <rules>", 'stop once one of these rules is broken, such as "payment lost,no case"')
   .parse()
-  .opts<{ seed?: number; runs?: number; stories: number; show?: string; bail?: boolean }>();
-const { seed: firstSeed = randomInt(1, 1e8), runs = options.seed ? 1 : 8, stories, show, bail } = options;
+  .opts<Partial<Plan> & { runs?: number; step: number; show?: string; until?: string }>();
+const { seed: firstSeed = randomInt(1, 1e8), runs = options.seed ? 1 : 8, step, stories, flows, show, until } = options;
+const sameWay = `${stories === STORIES_A_SEED ? "" : ` --stories ${stories}`}${flows ? ` --flows ${flows}` : ""}`;
 
 let stopping = false;
 // An interrupted run finishes its seed, and still gives its figures.
@@ -29,8 +40,8 @@ process.once("SIGINT", () => {
 const server = await Server.open();
 const totals = new Totals();
 try {
-  for (let seed = firstSeed; seed < firstSeed + runs && !stopping; seed++) {
-    const outcome = await simulate(server, seed, stories);
+  for (let seed = firstSeed; totals.seeds < runs && !stopping; seed += step) {
+    const outcome = await simulate(server, { seed, stories, flows });
     totals.add(outcome);
     const failed = outcome.findings.length > 0;
     const progress = `${totals.orders} orders in ${Math.round(process.uptime())} s`;
@@ -38,10 +49,8 @@ try {
     if (show) console.log(await storyOf(server, outcome, show));
     if (!failed) continue;
     console.log(await describeFailure(server, outcome));
-    console.log(
-      `Replay it: npm run simulate -- --seed ${seed}${stories === STORIES_A_SEED ? "" : ` --stories ${stories}`}`,
-    );
-    if (bail) break;
+    console.log(`Replay it: npm run simulate -- --seed ${seed}${sameWay}`);
+    stopping ||= outcome.findings.some(({ rule }) => until?.split(",").includes(rule));
   }
 } finally {
   await server.close();

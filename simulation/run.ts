@@ -19,6 +19,14 @@ const DOWNTIMES_MS = [2.5 * HOUR, 2 * DAY, 7 * DAY];
 /** Outlasts a stall, every back-off, a late settlement, a reservation and the longest watch on a checkout. */
 const RUN_ON_MS = [2 * HOUR, DAY, 2 * DAY, 8 * DAY, 40 * DAY, 100 * DAY, 2 * HOUR, DAY];
 
+/** All that decides a run. */
+export interface Plan {
+  seed: number;
+  stories?: number | undefined;
+  /** The default is all of them. */
+  flows?: string[] | undefined;
+}
+
 export interface Outcome {
   seed: number;
   /** Of every statement, request and act, in order, and of the records at the end. */
@@ -32,28 +40,28 @@ export interface Outcome {
   history: Line[];
 }
 
-function tellStories(world: World, stories: number): void {
+function tellStories(world: World, { stories = STORIES_A_SEED, flows }: Plan): void {
   const { dice } = world;
   const casts = FLOWS.map((flow) => ({
     ...flow,
     accounts: world.accounts.filter((account) => flow.fits?.(account) ?? true),
   }));
-  const playable = casts.filter(({ accounts }) => accounts.length > 0);
-  for (let number = 1; number <= stories; number++) {
+  const playable = casts.filter(({ name, accounts }) => accounts.length > 0 && (flows?.includes(name) ?? true));
+  for (let number = 1; number <= stories && playable.length > 0; number++) {
     const { name, accounts, play } = dice.weighted(playable);
     const story = new Story(world, dice.pick(accounts), `${name}-${number}`);
     world.spawn(() => story.wait(1, ARRIVAL_TICKS).then(() => play(story)));
   }
 }
 
-async function plot(world: World, stories: number): Promise<void> {
+async function plot(world: World, plan: Plan): Promise<void> {
   const { dice, history } = world;
   for (let processes = dice.between(2, 3); processes > 0; processes--) world.startProcess();
   await world.tick(SECOND);
 
   world.weather = drawStorm(dice);
   history.note(null, `the faults begin: ${JSON.stringify(world.weather)}`);
-  tellStories(world, stories);
+  tellStories(world, plan);
   const gapsMs = [RUSH, AFTERMATH].flatMap(({ ticks, gapsMs }) =>
     Array.from({ length: ticks }, () => dice.pick(gapsMs)),
   );
@@ -91,12 +99,13 @@ function tally(names: string[]): Record<string, number> {
 }
 
 /** Plays one seed on an emptied database, and judges it. */
-export async function simulate(server: Server, seed: number, stories = STORIES_A_SEED): Promise<Outcome> {
+export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
+  const { seed } = plan;
   await server.empty();
   const world = new World(server, seed);
   const { history, journal, scheduler } = world;
   await world.openAccounts(seed);
-  await scheduler.play(() => plot(world, stories)).catch((error) => history.surprise(null, error.stack));
+  await scheduler.play(() => plot(world, plan)).catch((error) => history.surprise(null, error.stack));
   await server.rollBack();
 
   const evidence = await gather({

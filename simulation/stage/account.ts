@@ -1,3 +1,4 @@
+import type { Payments } from "../../src/index.ts";
 import type { NetworkRequest, NetworkResponse } from "../../src/platform/network.ts";
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from "../../src/platform/time.ts";
 import type { Adapter } from "../../src/providers/adapter.ts";
@@ -114,9 +115,8 @@ export class Account {
     const key = world.journal.keyOf(webhook.attemptId) ?? "";
     await world.wait(ticks);
     for (let tries = 0; tries <= WEBHOOK_RETRIES; tries++) {
-      const { url, ...init } = webhook.request();
-      const posted = world.anyProcess()?.serve((payments) => payments.fetch(new Request(url, init)));
-      const status = (await posted?.catch(() => undefined))?.status;
+      const posted = world.anyProcess()?.serve((payments) => post(payments, webhook.request()));
+      const status = await posted?.catch(() => undefined);
       world.history.note(key, `webhook ${webhook.type} from ${this.name}: ${status ?? "no answer"}`);
       if (status === 200) return world.journal.countAcknowledged(this.name);
       if (status !== undefined && status !== 503) world.history.surprise(key, `A genuine webhook got a ${status}.`);
@@ -139,6 +139,22 @@ export class Account {
     // Runs what the provider had planned for now, such as a checkout's expiry.
     this.simulator.webhooks.nextDueAt();
   }
+}
+
+/** Hands a request to the engine's listener as a host does that has read the body, and gives the status. */
+function post({ listener }: Payments, { method, url, headers = {}, body = "" }: NetworkRequest): Promise<number> {
+  return new Promise((resolve) => {
+    const request = {
+      method,
+      url: url.slice(PUBLIC_URL.length),
+      headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+      socket: { remoteAddress: "127.0.0.1" },
+      readableDidRead: true,
+      rawBody: Buffer.from(body),
+    };
+    const response = { statusCode: 0, writeHead: resolve, end: () => resolve(response.statusCode) };
+    listener(request as never, response as never);
+  });
 }
 
 function idsIn({ url, headers, body }: NetworkRequest): string[] {

@@ -1,4 +1,5 @@
 import pg from "pg";
+import type { Connection } from "./connection.ts";
 import type { Dice } from "./dice.ts";
 import type { History } from "./history.ts";
 import type { Owner, Scheduler, Task } from "./scheduler.ts";
@@ -50,6 +51,10 @@ export class Database {
 
 const WRITES = /\b(insert|update|delete)\b/;
 const NO_ROWS = { rows: [] };
+/** Nobody reads their answers, and they can't fail while no other transaction is open. */
+const UNREAD = /^(select \(select count\(\*\) from \(select from paidonce|insert into public\.shipments)/;
+/** These serve all who are waiting when they run. */
+const GATHERS = /^\s*(insert into paidonce\.rate_limits|select array\[)/;
 
 /** Stands in for one `pg` client. Each statement waits for its turn, and then runs on a real connection. */
 export class Session {
@@ -59,7 +64,8 @@ export class Session {
   readonly #database: Database;
   readonly #owner: SessionOwner;
   #begin: string | undefined;
-  #connection: pg.Client | undefined;
+  #failed = false;
+  #connection: Connection | undefined;
   #waiting: Statement | undefined;
 
   constructor(database: Database, owner: SessionOwner) {
@@ -83,6 +89,7 @@ export class Session {
       const overlaps = (): boolean => this.#database.open.size < 3 && dice.chance(this.#database.overlapChance);
       if (this.#owner.state === "booting") run().catch(reject);
       else if (this.#connection && !overlaps()) scheduler.postNext(statement);
+      else if (GATHERS.test(config.text)) scheduler.postLate(statement);
       else scheduler.post(statement);
     });
   }
@@ -105,8 +112,8 @@ export class Session {
     if (text.startsWith("begin")) this.#begin = text;
     else if (text.startsWith("select pg_backend_pid()")) return { rows: [{ pid: this.processID }] };
     else if (!this.#begin && text.startsWith("select set_config(")) this.#database.stage.server.tuning = text;
-    // Hints to wake a worker may be lost, and here all are.
-    else if (!text.startsWith("select pg_notify(")) return undefined;
+    // Hints to wake a worker may be lost, and here all are. Plans belong to the real connections.
+    else if (!text.startsWith("select pg_notify(") && text !== "discard plans") return undefined;
     return NO_ROWS;
   }
 
@@ -144,10 +151,10 @@ export class Session {
     this.#connection = connection;
     if (first && this.#begin) {
       open.add(this);
-      await connection.query(this.#begin);
+      await connection.defer(this.#begin);
     }
-    if (!first && open.size > 1 && WRITES.test(config.text)) await connection.query("savepoint before_statement");
-    const outcome = await connection.query(config).catch((error: pg.DatabaseError) => error);
+    if (!first && open.size > 1 && WRITES.test(config.text)) await connection.defer("savepoint before_statement");
+    const outcome = await this.#send(connection, config);
     if (outcome instanceof Error && outcome.code === "55P03") return this.#waitForLock(statement, connection, first);
     if (config.text === "commit" || config.text === "rollback") this.#begin = undefined;
     if (!this.#begin) this.#leave();
@@ -158,7 +165,23 @@ export class Session {
     return outcome;
   }
 
-  async #waitForLock(statement: Statement, connection: pg.Client, first: boolean): Promise<Error | undefined> {
+  async #send(connection: Connection, config: pg.QueryConfig): Promise<pg.QueryResult | pg.DatabaseError> {
+    const { text } = config;
+    const failed = this.#failed;
+    this.#failed = false;
+    if (
+      text === "commit" ? !failed : this.#database.open.size === 1 && this.#database.open.has(this) && UNREAD.test(text)
+    ) {
+      await connection.defer(text === "commit" ? text : config);
+      return { command: text.toUpperCase(), rowCount: null, rows: [], fields: [], oid: 0 };
+    }
+    return connection.query(config).catch((error: pg.DatabaseError) => {
+      this.#failed = this.#begin !== undefined;
+      return error;
+    });
+  }
+
+  async #waitForLock(statement: Statement, connection: Connection, first: boolean): Promise<Error | undefined> {
     const { open, blocked, stage } = this.#database;
     if (this.#begin) await connection.query(first ? "rollback" : "rollback to before_statement");
     if (first) this.#leave(false);

@@ -26,15 +26,24 @@ export class Scheduler {
   readonly #dice: Dice;
   readonly #ready: Task[] = [];
   readonly #next: Task[] = [];
+  readonly #late: Task[] = [];
+  /** How often a late task goes before the others. */
+  readonly #haste: number;
   readonly #timers = new Timeline<{ at: Instant; task: Task }>();
 
   constructor(dice: Dice, start: Instant) {
     this.#dice = dice;
     this.now = start;
+    this.#haste = dice.pick([0.002, 0.005, 0.02]);
   }
 
   post(task: Task): void {
     this.#ready.push(task);
+  }
+
+  /** For the start of a batch, which grows while it waits. */
+  postLate(task: Task): void {
+    this.#late.push(task);
   }
 
   postNext(task: Task): void {
@@ -64,7 +73,7 @@ export class Scheduler {
   async play(plot: () => Promise<void>): Promise<void> {
     const { setImmediate } = globalThis;
     // The engine's batchers start on setImmediate, which would race with PostgreSQL's answers.
-    globalThis.setImmediate = ((run: () => void) => this.post({ run: () => void run() })) as typeof setImmediate;
+    globalThis.setImmediate = ((run: () => void) => this.postLate({ run: () => void run() })) as typeof setImmediate;
     let over = false;
     const played = plot().finally(() => {
       over = true;
@@ -89,11 +98,13 @@ export class Scheduler {
   }
 
   #draw(): Task | undefined {
-    const last = this.#ready.pop();
+    const late = this.#ready.length === 0 || (this.#late.length > 0 && this.#dice.chance(this.#haste));
+    const tasks = late ? this.#late : this.#ready;
+    const last = tasks.pop();
     if (!last) return undefined;
-    const index = this.#dice.between(0, this.#ready.length);
-    const task = this.#ready[index];
-    if (task) this.#ready[index] = last;
+    const index = this.#dice.between(0, tasks.length);
+    const task = tasks[index];
+    if (task) tasks[index] = last;
     return task ?? last;
   }
 

@@ -1,6 +1,6 @@
-import pg from "pg";
 import { createPayments } from "../../src/index.ts";
 import { openThrowAwayDatabase } from "../../src/private-database/index.ts";
+import { Connection, type Outbox } from "./connection.ts";
 
 /** Nothing here outlives the run, and real crashes of PostgreSQL have tests of their own. */
 const FAST = {
@@ -35,10 +35,10 @@ export class Server {
   /** The settings that the engine gives each of its connections. */
   tuning = "";
   readonly #url: string;
-  readonly #all: pg.Client[] = [];
-  readonly #tuned = new WeakSet<pg.Client>();
+  readonly #all: Connection[] = [];
+  readonly #outbox: Outbox = {};
   readonly #stop: () => Promise<void>;
-  #idle: pg.Client[] = [];
+  #idle: Connection[] = [];
 
   private constructor(url: string, stop: () => Promise<void>) {
     this.#url = url;
@@ -57,27 +57,27 @@ export class Server {
     return server;
   }
 
-  async take(): Promise<pg.Client> {
-    const client = this.#idle.pop() ?? (await this.#connect());
-    if (this.tuning && !this.#tuned.has(client)) {
-      await client.query(`${this.tuning}; reset lock_timeout; reset idle_in_transaction_session_timeout`);
-      this.#tuned.add(client);
+  async take(): Promise<Connection> {
+    const connection = this.#idle.pop() ?? (await this.#connect());
+    if (this.tuning && !connection.tuned) {
+      await connection.query(`${this.tuning}; reset lock_timeout; reset idle_in_transaction_session_timeout`);
+      connection.tuned = true;
     }
-    return client;
+    return connection;
   }
 
-  give(client: pg.Client): void {
-    this.#idle.push(client);
+  give(connection: Connection): void {
+    this.#idle.push(connection);
   }
 
   async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
-    const client = await this.take();
-    return (await client.query(text, values).finally(() => this.give(client))).rows;
+    const connection = await this.take();
+    return (await connection.query({ text, values }).finally(() => this.give(connection))).rows;
   }
 
   /** Ends whatever the last run left open. */
   async rollBack(): Promise<void> {
-    for (const client of this.#all) if (!this.#idle.includes(client)) await client.query("rollback");
+    for (const connection of this.#all) if (!this.#idle.includes(connection)) await connection.query("rollback");
     this.#idle = this.#all.toReversed();
   }
 
@@ -87,15 +87,14 @@ export class Server {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#all.map((client) => client.end()));
+    await Promise.all(this.#all.map((connection) => connection.end()));
     await this.#stop();
   }
 
-  async #connect(): Promise<pg.Client> {
-    // Only one statement runs at a time, so one that waits for a lock would wait for ever. It is tried again later.
-    const client = new pg.Client({ connectionString: this.#url, options: "-c lock_timeout=1ms" });
-    await client.connect();
-    this.#all.push(client);
-    return client;
+  async #connect(): Promise<Connection> {
+    const connection = new Connection(this.#url, this.#outbox);
+    await connection.connect();
+    this.#all.push(connection);
+    return connection;
   }
 }

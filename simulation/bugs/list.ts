@@ -1,0 +1,271 @@
+/** Replaces the one place in `file` that reads `find`, however its lines are broken. */
+export type Patch = [file: string, find: string, replacement: string];
+
+export interface Bug {
+  name: string;
+  patches: Patch[];
+  /** The judge must name one of these. A crash or a refusal by the database is not a catch. */
+  caughtAs: string[];
+  /** The flows that meet it. */
+  flows: string;
+  /** Where the search begins. Seeds that are eight apart have the same first provider. */
+  seed: number;
+}
+
+const SCHEMA = "migrations/001_core.sql";
+
+/** Takes away guards of the database's, so that it is the judge that is tested. */
+function dropping(...statements: string[]): Patch {
+  const last = "execute function paidonce.check_refund_request();";
+  return [SCHEMA, last, `${last} ${statements.join("; ")};`];
+}
+
+export const BUGS: Bug[] = [
+  {
+    name: "no dedupe: each messenger records the payment again",
+    patches: [
+      ["src/rules/payments.ts", "account.id, seen.reference);", "account.id, seen.reference + draft.cause.cause);"],
+      dropping("drop index paidonce.one_payment_a_reference"),
+    ],
+    caughtAs: ["recorded twice"],
+    flows: "checkout",
+    seed: 8,
+  },
+  {
+    name: "no lock: two changes to one order overwrite each other",
+    patches: [
+      ["src/books/change.ts", "await lockBooks(tx, keys);", ""],
+      ["src/books/write.ts", ', { field: "wasRevision", column: "revision" }', ""],
+      dropping(
+        "alter table paidonce.history drop constraint history_pkey",
+        "alter table paidonce.notices drop constraint notices_stream_destination_sequence_key",
+        "drop trigger orders_move_forward on paidonce.orders",
+      ),
+    ],
+    caughtAs: ["sums differ", "never shipped"],
+    flows: "bank-and-cash",
+    seed: 8,
+  },
+  {
+    name: "the webhook's payload is trusted, with no look-up",
+    patches: [
+      [
+        "src/gateway-log/work.ts",
+        "fromList(events, listed) ??",
+        `(asked && message.claim?.kind === "payment" && message.claim.reference ? {
+          attemptId: asked.id, checkoutId: asked.checkoutId, mode: null, state: "succeeded", payable: false,
+          payments: [{ ...asked, reference: message.claim.reference, fee: null, method: null, paidAt: null }],
+        } : undefined) ??`,
+      ],
+    ],
+    caughtAs: ["shipped uncovered"],
+    flows: "odd-money",
+    seed: 9,
+  },
+  {
+    name: "a browser's return counts as payment",
+    patches: [
+      [
+        "src/attempts/prompt.ts",
+        "import { lookAt }",
+        'import { settle } from "../settlement/settle.ts"; import { lookAt }',
+      ],
+      [
+        "src/attempts/prompt.ts",
+        "if (!account) return;",
+        `await settle(engine, { account, asked, stamp, lookedAt: engine.clock.now(), cause: { cause: "return" }, snapshot: {
+          attemptId: asked.id, checkoutId: asked.checkoutId, mode: null, state: "succeeded", payable: false,
+          payments: [{ ...asked, reference: asked.id, fee: null, method: null, paidAt: null }],
+        } });`,
+      ],
+    ],
+    caughtAs: ["money invented"],
+    flows: "checkout",
+    seed: 8,
+  },
+  {
+    name: "a webhook is acknowledged before it is stored",
+    patches: [["src/gateway-log/receive.ts", "await store({", "((delivery) => store(delivery).catch(() => {}))({"]],
+    caughtAs: ["webhook lost"],
+    flows: "checkout",
+    seed: 8,
+  },
+  {
+    name: "a blind resend: a call goes again although no key protects it",
+    patches: [["src/rules/operations.ts", "else if (!keyProtects(draft, operation, account))", "else if (false)"]],
+    caughtAs: ["refunded twice"],
+    flows: "refunds",
+    seed: 15,
+  },
+  {
+    name: "each send of a refund has a new idempotency key",
+    patches: [
+      [
+        "src/operations/calls.ts",
+        "refunds.send({ operationId,",
+        "refunds.send({ operationId: operationId + (operation.sends || ''),",
+      ],
+    ],
+    caughtAs: ["refunded twice"],
+    flows: "refunds",
+    seed: 8,
+  },
+  {
+    name: "a lost reply is taken for a refusal",
+    patches: [["src/operations/run.ts", '{ outcome: "unknown", problem }', '{ outcome: "rejected", problem }']],
+    caughtAs: ["charged twice"],
+    flows: "saved-cards",
+    seed: 11,
+  },
+  {
+    name: "notices are written outside the transaction",
+    patches: [
+      [
+        "src/books/write.ts",
+        "this.#add<NoticeRow>(insertNotices, ...notices);",
+        'if (notices.length) setImmediate(() => this.#engine.db.query(insertNotices("$1"), [toJson(notices)]).catch(() => {}));',
+      ],
+    ],
+    caughtAs: ["notice lost", "never shipped"],
+    flows: "checkout",
+    seed: 8,
+  },
+  {
+    name: "a handler's transaction runs again on a redelivery",
+    patches: [["src/notices/shop.ts", "and committed_at is null", ""]],
+    caughtAs: ["shipped twice"],
+    flows: "checkout",
+    seed: 8,
+  },
+  {
+    name: "a notice whose handler threw counts as delivered",
+    patches: [
+      ["src/notices/deliver.ts", "await destination.send(notice);", "await destination.send(notice).catch(() => {});"],
+    ],
+    caughtAs: ["never shipped"],
+    flows: "checkout",
+    seed: 8,
+  },
+  {
+    name: "coverage is not checked again before the ship notice leaves",
+    patches: [["src/notices/deliver.ts", 'type !== "order.confirmed" || (await isShippable(stream))', "true"]],
+    caughtAs: ["shipped uncovered"],
+    flows: "refunds",
+    seed: 8,
+  },
+  {
+    name: "any payment covers an order, however short",
+    patches: [["src/rules/sums.ts", "return netMinor(order) >= order.dueMinor;", "return netMinor(order) > 0;"]],
+    caughtAs: ["shipped uncovered"],
+    flows: "odd-money",
+    seed: 8,
+  },
+  {
+    name: "a payment's currency is not compared",
+    patches: [["src/rules/sums.ts", "payment.currency === order.currency && payment.reversedAt", "payment.reversedAt"]],
+    caughtAs: ["shipped uncovered"],
+    flows: "odd-money",
+    seed: 8,
+  },
+  {
+    name: "another shop's payment is taken for ours",
+    patches: [["src/rules/ids.ts", "id?.startsWith(this.#prefix) === true", 'typeof id === "string"']],
+    caughtAs: ["money invented"],
+    flows: "odd-money",
+    seed: 8,
+  },
+  {
+    name: "a repeated request makes a second order",
+    patches: [
+      ["src/orders/create.ts", 'ids.derive("ord", facts.key)', 'ids.derive("ord", facts.key, now)'],
+      dropping("alter table paidonce.orders drop constraint orders_key_key"),
+    ],
+    caughtAs: ["ordered twice"],
+    flows: "checkout",
+    seed: 8,
+  },
+  {
+    name: "a repeated request makes a second refund",
+    patches: [
+      ["src/payments/refunds.ts", 'carried("refund", key)', 'carried("refund", engine.random(8))'],
+      dropping("drop trigger refund_fits_its_payment on paidonce.refunds"),
+    ],
+    caughtAs: ["refunded twice"],
+    flows: "refunds",
+    seed: 8,
+  },
+  {
+    name: "a repeated invoice is captured again",
+    patches: [["src/orders/decisions.ts", "validate(id, orderId), key)", "validate(id, orderId), engine.random(8))"]],
+    caughtAs: ["captured twice"],
+    flows: "reservations",
+    seed: 14,
+  },
+  {
+    name: "a replaced checkout is left open",
+    patches: [["src/accounts/accounts.ts", "const { checkouts,", "delete adapter.checkouts.close; const { checkouts,"]],
+    caughtAs: ["charged twice"],
+    flows: "two-tabs",
+    seed: 8,
+  },
+  {
+    name: "a second charge opens no case",
+    patches: [["src/rules/problems.ts", "extraMinor > 0 && !explained", "false"]],
+    caughtAs: ["no case"],
+    flows: "two-tabs",
+    seed: 9,
+  },
+  {
+    name: "a refund that fails after succeeding stays in the ledger",
+    patches: [
+      [
+        "src/rules/refunds.ts",
+        '"succeeded" ? refund.amountMinor : 0;',
+        '"succeeded" ? refund.amountMinor : refund.postedMinor;',
+      ],
+    ],
+    caughtAs: ["ledger differs"],
+    flows: "refunds",
+    seed: 8,
+  },
+  {
+    name: "the fee is posted again at each look-up",
+    patches: [["src/rules/ledger.ts", "fee.amountMinor - (charged.feeMinor ?? 0)", "fee.amountMinor"]],
+    caughtAs: ["ledger differs"],
+    flows: "checkout",
+    seed: 8,
+  },
+  {
+    name: "reconciliation compares payments only",
+    patches: [
+      [
+        "src/recovery/reconcile-item.ts",
+        "const feeMissing =",
+        'if (claim.kind !== "payment") return "matched"; const feeMissing =',
+      ],
+    ],
+    caughtAs: ["refunds differ", "disputes differ"],
+    flows: "refunds,disputes",
+    seed: 8,
+  },
+  {
+    name: "a dead worker's lease never lapses",
+    patches: [
+      [
+        "src/database/queue.ts",
+        "(t.leased_until is null or t.leased_until <=",
+        "(t.leased_until is null or false and t.leased_until <=",
+      ],
+    ],
+    caughtAs: ["work left hanging"],
+    flows: "checkout",
+    seed: 8,
+  },
+  {
+    name: "spending never checks the balance",
+    patches: [["src/customers/balances.ts", 'moves.some(({ kind }) => kind === "payment")', "false"]],
+    caughtAs: ["balance overdrawn"],
+    flows: "balances",
+    seed: 8,
+  },
+];
