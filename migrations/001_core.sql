@@ -142,6 +142,8 @@ create table paidonce.payments (
   currency text not null,
   surcharge_minor bigint not null,
   surplus_minor bigint not null,
+  -- A store's word for what the buyer paid, which is not what the shop will be paid.
+  indicative boolean not null default false,
   credited_minor bigint not null,
   fee_minor bigint,
   fee_currency text,

@@ -101,6 +101,7 @@ export const PAYMENTS = new Table<PaymentRow>("payments", {
     reference: "text",
     ...MONEY,
     surchargeMinor: "bigint",
+    indicative: "boolean",
     foundBy: "text",
     paidAt: "time",
     recordedAt: "time",

@@ -46,6 +46,8 @@ export interface SeenPayment extends Money {
   reference: string;
   /** What the buyer paid on top of `amountMinor` because the provider passed its fee on. */
   surchargeMinor?: number;
+  /** True for a store's price, which is not what the shop will be paid. */
+  indicative?: boolean;
   /** All that the provider keeps, in the currency that it charges it in. Null while unknown. */
   fee: Money | null;
   method: PaymentMethod | null;

@@ -148,6 +148,8 @@ export interface PaymentRow extends Charged {
   amountMinor: number;
   currency: string;
   surchargeMinor: number;
+  /** A store's word for what the buyer paid, which is not what the shop will be paid. */
+  indicative: boolean;
   /** How much of it the order did not need when it came. */
   surplusMinor: number;
   creditedMinor: number;

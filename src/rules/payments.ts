@@ -24,6 +24,7 @@ export function addPayment(draft: Draft, facts: NewPayment): PaymentRow {
     attemptId: null,
     accountId: null,
     surchargeMinor: 0,
+    indicative: false,
     surplusMinor: draft.order ? surplusOf(draft, draft.order, facts) : 0,
     creditedMinor: 0,
     feeMinor: null,
@@ -74,6 +75,7 @@ export function observePayment(draft: Draft, observation: Observation, seen: See
       amountMinor: seen.amountMinor,
       currency: seen.currency,
       surchargeMinor: seen.surchargeMinor ?? 0,
+      indicative: seen.indicative ?? false,
       method: seen.method,
       paidAt: seen.paidAt ?? draft.now,
     });
