@@ -28,7 +28,8 @@ export async function loadConfig(named?: string): Promise<PaymentsOptions> {
     validate(optionsSchema.partial({ database: true }), options, "invalid_config");
     return { ...options, database: databaseOf(options) } as PaymentsOptions;
   } catch (error) {
-    throw error instanceof PaidonceError ? fileError(file, error.message) : error;
+    if (!(error instanceof PaidonceError)) throw error;
+    throw new PaidonceError("invalid_config", `${file}: ${error.message}`, error.fields);
   }
 }
 
@@ -56,7 +57,8 @@ export async function loadSettings<Name extends keyof PaymentsOptions>(
     validate(optionsSchema.partial(), settings, "invalid_config");
     return settings as Partial<Pick<PaymentsOptions, Name>>;
   } catch (error) {
-    throw error instanceof PaidonceError ? fileError(file, error.message) : error;
+    if (!(error instanceof PaidonceError)) throw error;
+    throw new PaidonceError("invalid_config", `${file}: ${error.message}`, error.fields);
   }
 }
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../../platform/errors.ts";
+import { messageOf, PaidonceError } from "../../platform/errors.ts";
 import { type Instant, MINUTE, SECOND, systemClock } from "../../platform/time.ts";
 
 /** One line of the doctor's report. Only `fail` makes it exit with an error. */
@@ -10,7 +10,12 @@ export interface Check {
 
 /** Whatever the checks throw is a finding too. */
 export function attempt(name: string, checks: () => Promise<Check[]>): Promise<Check[]> {
-  return checks().catch((error) => [{ name, status: "fail", message: messageOf(error) }]);
+  return checks().catch((error) => {
+    const fields = error instanceof PaidonceError ? error.fields : [];
+    const messages =
+      fields.length > 0 ? fields.map(({ field, message }) => `${field}: ${message}`) : [messageOf(error)];
+    return messages.map((message) => ({ name, status: "fail", message }));
+  });
 }
 
 /** Leases last 20 seconds, and providers' signatures five minutes. */
