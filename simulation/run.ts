@@ -59,7 +59,7 @@ async function plot(world: World, plan: Plan): Promise<void> {
   for (let processes = dice.between(2, 3); processes > 0; processes--) world.startProcess();
   await world.tick(SECOND);
 
-  world.weather = drawStorm(dice);
+  world.weather = drawStorm(dice, plan.stories ?? STORIES_A_SEED);
   history.note(null, `the faults begin: ${JSON.stringify(world.weather)}`);
   tellStories(world, plan);
   const gapsMs = [RUSH, AFTERMATH].flatMap(({ ticks, gapsMs }) =>
@@ -121,7 +121,7 @@ export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
   const { orderRows, payments, refunds, ledger, cases, shipments } = evidence;
   history.trace(JSON.stringify([orderRows, payments, refunds, ledger, cases, shipments]));
   const surprises = history.surprises.map(({ about, text }) => ({ rule: "unexpected error", key: about, text }));
-  const unnumbered = (name: string): string => name.replace(/-[\d.]+$/, "");
+  const unnumbered = (name: string): string => name.replace(/-[\d.]+$/, "").replace(/^membership .*/, "memberships");
   return {
     seed,
     hash: history.hash(),

@@ -4,6 +4,7 @@ import { checkout } from "./checkout.ts";
 import { disputes } from "./disputes.ts";
 import { endings } from "./endings.ts";
 import type { Flow } from "./flow.ts";
+import { memberships } from "./memberships.ts";
 import { oddMoney } from "./odd-money.ts";
 import { refunds } from "./refunds.ts";
 import { reservations } from "./reservations.ts";
@@ -21,4 +22,5 @@ export const FLOWS: Flow[] = [
   reservations,
   bankAndCash,
   balances,
+  memberships,
 ];

@@ -1,8 +1,17 @@
 import type { CardOutcome } from "../../src/simulators/simulator.ts";
 import type { Evidence, Finding } from "../judge/evidence.ts";
 import type { Flow } from "./flow.ts";
+import type { Story } from "./story.ts";
 
 const OUTCOMES: CardOutcome[] = [...Array(7).fill("succeeded"), "declined", "declined_for_good", "needs_buyer"];
+
+/** The story's buyer pays for something and keeps the card, which is sometimes declined from then on. */
+export async function saveCard(story: Story): Promise<string | null> {
+  story.account.simulator.cardOutcome = () => story.dice.pick(OUTCOMES);
+  const first = await story.buy({ customerId: story.name }, { saveCard: true });
+  const saved = first && (await story.until(first.purchase, ({ attempts }) => attempts.some(({ cardId }) => cardId)));
+  return saved?.attempts.find((attempt) => attempt.cardId)?.cardId ?? null;
+}
 
 /** A buyer saves a card, and the shop charges later orders to it with no browser. */
 export const savedCards: Flow = {
@@ -11,10 +20,7 @@ export const savedCards: Flow = {
   fits: ({ can }) => can.cards !== undefined,
   async play(story) {
     const { dice, name: customerId } = story;
-    story.account.simulator.cardOutcome = () => dice.pick(OUTCOMES);
-    const first = await story.buy({ customerId }, { saveCard: true });
-    const saved = first && (await story.until(first.purchase, ({ attempts }) => attempts.some(({ cardId }) => cardId)));
-    const cardId = saved?.attempts.find((attempt) => attempt.cardId)?.cardId;
+    const cardId = await saveCard(story);
     if (!cardId) return;
 
     const charge = async (): Promise<void> => {

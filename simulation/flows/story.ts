@@ -38,7 +38,7 @@ export async function call<Result>(
         if (error.status < 500 || (error.code === "provider_unavailable" && tries >= PROVIDER_TRIES)) return null;
       }
     }
-    await (tries === 1 ? world.scheduler.clock().sleep(3 * SECOND) : world.wait(1));
+    await (tries === 1 ? world.scheduler.clock().sleep((world.dice.chance(0.1) ? 1 : 25) * SECOND) : world.wait(1));
   }
 }
 
@@ -48,8 +48,8 @@ export interface Purchase extends Sale {
 }
 
 /** A provider's page, open in a buyer's browser. */
-export interface Tab {
-  purchase: Purchase;
+export interface Tab<Bought = Purchase> {
+  purchase: Bought;
   account: Account;
   attemptId: string;
 }
@@ -124,7 +124,11 @@ export class Story {
   }
 
   /** Asks for a checkout, and takes the buyer there. */
-  async openTab(purchase: Purchase, input: AttemptInput = {}, account = this.account): Promise<Tab | null> {
+  async openTab<Bought extends Pick<Purchase, "key" | "id">>(
+    purchase: Bought,
+    input: AttemptInput = {},
+    account = this.account,
+  ): Promise<Tab<Bought> | null> {
     const attempt = await this.call(purchase, `start a checkout at ${account.name}`, ({ attempts }) =>
       attempts.create(purchase.id, { account: account.name, ...input }),
     );

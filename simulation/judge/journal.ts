@@ -26,13 +26,15 @@ export interface Heard {
   type: string;
   sequence: number;
   key: string | null;
-  /** The refund or dispute that it is about. */
+  /** The refund, dispute or customer that it is about. */
   subjectId: string | null;
 }
 
 /** What the people in a run did and were told. The engine has no hand in it. */
 export class Journal {
   readonly sales = new Map<string, Sale>();
+  /** By key, which is also the customer's id. `cancelledAt` is when they were told that it had ended. */
+  readonly members = new Map<string, { id: string; cancelledAt: number | null }>();
   /** Every call of a handler, failed ones too. */
   readonly heard: Heard[] = [];
   /** Refunds that staff made in a dashboard, as `account reference`. */

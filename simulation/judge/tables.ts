@@ -51,6 +51,23 @@ interface Rows {
     evidence: Record<string, unknown>;
   };
   balances: { customer_id: string; amount_minor: number };
+  memberships: {
+    id: string;
+    key: string;
+    end_reason: string | null;
+    order_id: string | null;
+    ends_at: number | null;
+    grace_ms: number;
+    access_to: number | null;
+  };
+  periods: {
+    membership_id: string;
+    number: number;
+    order_id: string;
+    starts_at: number;
+    ends_at: number;
+    opened_at: number;
+  };
   shipments: { order_key: string; shipped_at: number; round_began_at: number };
   /** The time at which each row of a work queue is due. */
   due: { queue: string; id: string; order_id: string | null; at: number };
@@ -61,8 +78,10 @@ export type Tables = { [Name in keyof Rows]: Rows[Name][] };
 
 const ACCOUNT = "(select name from paidonce.accounts a where a.id = account_id) as account";
 
+const ms = (time: string): string => `date_part('epoch', ${time}) * 1000`;
+
 const dueIn = (queue: string, orderId = "order_id"): string =>
-  `select '${queue}' as queue, id::text, ${orderId} as order_id, date_part('epoch', due_at) * 1000 as at
+  `select '${queue}' as queue, id::text, ${orderId} as order_id, ${ms("due_at")} as at
    from paidonce.${queue} where due_at is not null`;
 
 const SELECTS: Record<keyof Rows, string> = {
@@ -79,8 +98,20 @@ const SELECTS: Record<keyof Rows, string> = {
   notices: "select id, stream, type, status from paidonce.notices where destination = 'shop'",
   cases: "select id, kind, status, decided, order_id, payment_id, summary, evidence from paidonce.cases",
   balances: "select customer_id, amount_minor from paidonce.balances",
+  memberships: `select id, key, end_reason, period->>'orderId' as order_id, period->'endsAt' as ends_at,
+    greatest(grace_days * 24, 1) * 3600000 as grace_ms,
+    (select ${ms("until")} + leeway_ms from paidonce.grants where source_id = id) as access_to from paidonce.memberships`,
+  periods: `select membership_id, number, order_id, ${ms("starts_at")} as starts_at, ${ms("ends_at")} as ends_at,
+    (select ${ms("created_at")} from paidonce.orders where id = order_id) as opened_at from paidonce.membership_periods`,
   shipments: "select order_key, shipped_at, round_began_at from public.shipments",
-  due: [dueIn("orders", "id"), dueIn("attempts"), dueIn("payments"), dueIn("operations")].join(" union all "),
+  due: [
+    dueIn("orders", "id"),
+    dueIn("attempts"),
+    dueIn("payments"),
+    dueIn("operations"),
+    dueIn("memberships", "null"),
+    dueIn("access", "null"),
+  ].join(" union all "),
 };
 
 export async function readTables(sql: Sql): Promise<Tables> {

@@ -21,7 +21,8 @@ export function shopOptions(world: World, process: Process): Pick<PaymentsOption
     if (process.state === "dead") return;
     const { id, type, sequence, order } = notice;
     const key = order?.key ?? null;
-    const subjectId = "refund" in notice ? notice.refund.id : "dispute" in notice ? notice.dispute.id : null;
+    const subject = "refund" in notice ? notice.refund : "dispute" in notice ? notice.dispute : null;
+    const subjectId = "customerId" in notice ? notice.customerId : (subject?.id ?? null);
     journal.heard.push({ id, type, sequence, key, subjectId });
     if (key) history.note(key, `the shop hears ${type} (#${sequence}) from ${process.name}`);
     const jinxed = world.weather.shopFailure > 0 && journal.sales.get(key ?? "")?.jinxed;

@@ -12,6 +12,7 @@ import { declineThenRetry } from "./decline-then-retry.ts";
 import { dispute } from "./dispute.ts";
 import { doubleCharge } from "./double-charge.ts";
 import { lostRefundReply } from "./lost-refund-reply.ts";
+import { membership } from "./membership.ts";
 import { reconciliation } from "./reconciliation.ts";
 import { refundBeforePayment } from "./refund-before-payment.ts";
 import { refundFailsLater } from "./refund-fails-later.ts";
@@ -41,7 +42,7 @@ export const CHAPTERS: Record<string, Drill[]> = {
     doubleCharge,
     reconciliation,
   ],
-  "Other ways to pay": [slowMoney, savedCard, shortCapture, bankTransfer, cashOnDelivery, topUp],
+  "Other ways to pay": [slowMoney, savedCard, membership, shortCapture, bankTransfer, cashOnDelivery, topUp],
 };
 
 export const STORIES: Drill[] = Object.values(CHAPTERS).flat();
