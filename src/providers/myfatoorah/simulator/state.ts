@@ -122,7 +122,7 @@ export function newState(world: World, quirks: Partial<Quirks> = {}): State {
     quirks: { ...DEFAULTS, ...quirks },
     // Fixed, so that a restarted simulator still fits a written config.
     apiKey: `SK_KWT_simulated_${world.mode}_key`,
-    webhookSecret: Buffer.from(`simulated ${world.mode} webhook secret`).toString("base64"),
+    webhookSecret: Buffer.from(world.random(32)).toString("base64"),
     nextId: () => String(++lastId),
     invoices: world.table({ external: (row) => row.externalId, token: (row) => row.token }),
     transactions: world.table({ invoice: (row) => row.invoiceId }),
