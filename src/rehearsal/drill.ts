@@ -52,9 +52,9 @@ export async function playDrill(drill: Drill, setting: Setting): Promise<Outcome
   return { ...outcome, status: "failed", detail: problems.join(" "), steps, orderIds };
 }
 
-async function shopErrors({ stage, orderIds }: Scene): Promise<string[]> {
-  const notices = await stage.sql<{ type: string; error: string; isRepeat: boolean }>(
-    `select distinct on (type) type, last_error as error, delivered_at is not null as "isRepeat" from paidonce.notices
+async function shopErrors({ stage, orderIds, isRepeating }: Scene): Promise<string[]> {
+  const notices = await stage.sql<{ type: string; error: string }>(
+    `select distinct on (type) type, last_error as error from paidonce.notices
      where stream = any($1) and last_error is not null and status <> 'delivered' order by type, position`,
     [orderIds],
   );
@@ -67,8 +67,7 @@ async function shopErrors({ stage, orderIds }: Scene): Promise<string[]> {
   );
   return [
     ...notices.map(
-      ({ type, error, isRepeat }) =>
-        `The shop failed on ${isRepeat ? "a redelivery of " : ""}its ${type} notice: ${error}.`,
+      ({ type, error }) => `The shop failed on ${isRepeating ? "a redelivery of " : ""}its ${type} notice: ${error}.`,
     ),
     ...refusals.map(({ refusal }) => `The shop's confirm check refused the order: ${refusal}.`),
     ...checkErrors.slice(0, 1).map((line) => `The shop's confirm check failed: ${line}.`),

@@ -42,6 +42,8 @@ export class Scene {
   readonly orderIds: string[] = [];
   /** Reported in place of the lesson, where a limit of the provider led to another safe ending. */
   caveat: string | undefined;
+  /** From here on, the shop has had its notices before. */
+  isRepeating = false;
 
   constructor(setting: Setting) {
     this.setting = setting;

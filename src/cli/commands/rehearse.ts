@@ -47,15 +47,16 @@ async function run(options: RehearseOptions): Promise<void> {
   });
   const database = server.url;
   if (schema) await runSchema(database, schema);
-  const shop = configFile === undefined ? undefined : await loadShopCode(configFile, database);
-  if (shop) printNote(`Drilling ${describeShop(shop, options)} from ${configFile}.`);
-
-  const rehearsal = await keepingOutputClear(() => rehearse({ provider, database, shop, configFile, orderFields }));
+  const rehearsal = await keepingOutputClear(async () => {
+    const shop = configFile === undefined ? undefined : await loadShopCode(configFile, database);
+    if (shop) printNote(`From ${configFile}, drilling ${describeShop(shop, options)}.`);
+    return rehearse({ provider, database, shop, configFile, orderFields });
+  });
   printResult(options, rehearsal, lines(rehearsal));
   if (!rehearsal.ok) process.exitCode = 1;
 }
 
-/** What the shop's handlers print goes to standard error, which leaves standard output to the result. */
+/** What the shop's code prints goes to standard error, which leaves standard output to the result. */
 async function keepingOutputClear<Result>(work: () => Promise<Result>): Promise<Result> {
   const { write } = process.stdout;
   process.stdout.write = process.stderr.write.bind(process.stderr);
@@ -91,7 +92,7 @@ function describeShop({ on = {}, confirm, notify }: ShopCode, { remoteEndpoint }
   const parts = Object.keys(on).map((type) => `the ${type} handler`);
   if (typeof confirm === "function") parts.push("the confirm check");
   if (host) parts.push(`the notice endpoint on ${host}`);
-  return parts.join(", ") || "the engine alone, since there is no handler, confirm check or notice endpoint to take";
+  return parts.join(", ") || "the engine alone, since it has no handler, confirm check or notice endpoint";
 }
 
 const RESULTS = { passed: "passed", failed: "FAILED", not_applicable: "n/a" };

@@ -45,6 +45,7 @@ export const kill: Drill = {
     scene.expect("The order is confirmed", (await stage.get(order)).status, "confirmed");
     await scene.expectShipments(order, 0);
 
+    scene.isRepeating = true;
     await stage.pass(LEASE_MS);
     scene.say(`A third takes over ${LEASE_MS / SECOND} seconds later.`);
     await scene.expectPaidOnce(order);

@@ -19,21 +19,19 @@ export const redelivery: Drill = {
   async play(scene) {
     const { stage } = scene;
     await raiseNotices(scene);
+    if (await hasUndelivered(scene)) throw new Error("A notice was not taken even the first time.");
+    scene.isRepeating = true;
     const before = await countRows(scene);
     const repeated = await stage.sql<{ type: string }>(FORGET_DELIVERY, [scene.orderIds, stage.clock.now()]);
     await stage.settle();
     const types = [...new Set(repeated.map(({ type }) => type))].sort();
     scene.say(`${repeated.length} notices are delivered again under the same ids: ${types.join(", ")}.`);
-    const failing = await stage.sql(
-      `select from paidonce.notices where stream = any($1) and status <> 'delivered' and destination = '${SHOP}'`,
-      [scene.orderIds],
-    );
     const grown = [...(await countRows(scene))].filter(([table, rows]) => rows > (before.get(table) ?? 0));
     const advice = "Write inside the handler's transaction(), or dedupe by the notice's id.";
     if (grown.length > 0) {
       throw new Error(`A redelivery added rows to ${grown.map(([table]) => table).join(", ")}. ${advice}`);
     }
-    if (failing.length > 0) throw new Error(`A crash can bring any notice twice. ${advice}`);
+    if (await hasUndelivered(scene)) throw new Error(`A crash can bring any notice twice. ${advice}`);
     scene.expect("The ship notice was among them, and no table gained a row", types.includes("order.confirmed"));
   },
 };
@@ -52,6 +50,11 @@ async function raiseNotices(scene: Scene): Promise<void> {
   await payments.refunds.create({ key: refunded.order.id, paymentId: refunded.payment.id, byHand });
   await payments.orders.cancel((await scene.order()).id);
   await scene.wait(HOUR);
+}
+
+async function hasUndelivered({ stage, orderIds }: Scene): Promise<boolean> {
+  const sql = "select from paidonce.notices where stream = any($1) and destination = $2 and status <> 'delivered'";
+  return (await stage.sql(sql, [orderIds, SHOP])).length > 0;
 }
 
 async function countRows({ stage }: Scene): Promise<Map<string, number>> {
