@@ -6,7 +6,7 @@ export interface Outbox {
 }
 
 /**
- * A real connection. A round trip costs more than most statements, so one that can't fail and whose answer nobody
+ * A real connection. A round trip costs more than most statements, so one whose answer nobody
  * reads is sent along with the next. PostgreSQL still gets all of them, in the same order.
  */
 export class Connection {

@@ -51,8 +51,8 @@ export class Database {
 
 const WRITES = /\b(insert|update|delete)\b/;
 const NO_ROWS = { rows: [] };
-/** Nobody reads their answers, and they can't fail while no other transaction is open. */
-const UNREAD = /^(select \(select count\(\*\) from \(select from paidonce|insert into public\.shipments)/;
+/** The engine's locking statement, whose answer it doesn't read. It is sent together with the one that follows. */
+const LOCKS = "select (select count(*) from (select from paidonce.";
 /** These serve all who are waiting when they run. */
 const GATHERS = /^\s*(insert into paidonce\.rate_limits|select array\[)/;
 
@@ -64,6 +64,7 @@ export class Session {
   readonly #database: Database;
   readonly #owner: SessionOwner;
   #begin: string | undefined;
+  #locks: pg.QueryConfig | undefined;
   #failed = false;
   #connection: Connection | undefined;
   #waiting: Statement | undefined;
@@ -79,7 +80,7 @@ export class Session {
     const config = typeof source === "string" ? { text: source, values } : source;
     if (this.broken) return Promise.reject(new Error(CONNECTION_CUT));
     if (this.#waiting) throw new Error("The simulation expects one statement at a time on a connection.");
-    const answer = this.#answerWithoutServer(config.text);
+    const answer = this.#answerWithoutServer(config);
     if (answer) return Promise.resolve(answer);
     const { scheduler, dice } = this.#database.stage;
     return new Promise((resolve, reject) => {
@@ -107,9 +108,12 @@ export class Session {
     this.#leave();
   }
 
-  #answerWithoutServer(text: string): object | undefined {
+  #answerWithoutServer(config: pg.QueryConfig): object | undefined {
+    const { text } = config;
     // A transaction has no effect until its first statement.
     if (text.startsWith("begin")) this.#begin = text;
+    else if (this.#begin && !this.#connection && !this.#locks && text.startsWith(LOCKS))
+      this.#locks = repeatable(config);
     else if (text.startsWith("select pg_backend_pid()")) return { rows: [{ pid: this.processID }] };
     else if (!this.#begin && text.startsWith("select set_config(")) this.#database.stage.server.tuning = text;
     // Hints to wake a worker may be lost, and here all are. Plans belong to the real connections.
@@ -152,10 +156,12 @@ export class Session {
     if (first && this.#begin) {
       open.add(this);
       await connection.defer(this.#begin);
+      if (this.#locks) await connection.defer(this.#locks);
     }
     if (!first && open.size > 1 && WRITES.test(config.text)) await connection.defer("savepoint before_statement");
     const outcome = await this.#send(connection, config);
     if (outcome instanceof Error && outcome.code === "55P03") return this.#waitForLock(statement, connection, first);
+    this.#locks = undefined;
     if (config.text === "commit" || config.text === "rollback") this.#begin = undefined;
     if (!this.#begin) this.#leave();
     // Two processes may race to insert one row. Any other refusal means that the rules asked for something wrong.
@@ -169,11 +175,9 @@ export class Session {
     const { text } = config;
     const failed = this.#failed;
     this.#failed = false;
-    if (
-      text === "commit" ? !failed : this.#database.open.size === 1 && this.#database.open.has(this) && UNREAD.test(text)
-    ) {
-      await connection.defer(text === "commit" ? text : config);
-      return { command: text.toUpperCase(), rowCount: null, rows: [], fields: [], oid: 0 };
+    if (text === "commit" && !failed) {
+      await connection.defer(text);
+      return { command: "COMMIT", rowCount: null, rows: [], fields: [], oid: 0 };
     }
     return connection.query(config).catch((error: pg.DatabaseError) => {
       this.#failed = this.#begin !== undefined;

@@ -1,4 +1,4 @@
-import type { Clock, Instant } from "../../src/platform/time.ts";
+import { type Clock, type Instant, SECOND } from "../../src/platform/time.ts";
 import { Timeline } from "../../src/simulators/timeline.ts";
 import type { Dice } from "./dice.ts";
 
@@ -63,7 +63,8 @@ export class Scheduler {
       sleep: (ms, signal) =>
         new Promise((resolve) => {
           if (signal?.aborted) return resolve();
-          const cancel = this.after(ms, { owner, run: resolve });
+          // A timer may always fire late. Whole seconds let short waits end together.
+          const cancel = this.after(Math.ceil(ms / SECOND) * SECOND, { owner, run: resolve });
           signal?.addEventListener("abort", () => resolve(cancel()), { once: true });
         }),
     };

@@ -25,9 +25,10 @@ export const CALM: Weather = {
 };
 
 /** Each seed has its own mix, because one kind of fault in plenty can hide what another would show. */
-export function drawStorm(dice: Dice): Weather {
+export function drawStorm(dice: Dice, stories: number): Weather {
   return {
-    mishap: dice.pick([0.002, 0.005, 0.012]),
+    // Each one strikes all the work in hand, so a run has about as many whatever its size.
+    mishap: Math.min(dice.pick([0.5, 1, 2]) / stories, 0.01),
     apiFailure: dice.pick([0.01, 0.03, 0.08]),
     webhookLoss: dice.pick([0.02, 0.05, 0.2, 0.5, 1]),
     webhookTrouble: dice.pick([0.05, 0.15, 0.3]),

@@ -68,7 +68,8 @@ export class World {
     const account = new Account(this, `${provider}-${number}`, simulator, () =>
       factory({ ...settings, requestsPerSecond } as never),
     );
-    this.accounts.push(account);
+    // Some simulators have one merchant, which a shop can't list twice.
+    if (!this.accounts.some(({ can }) => can.secrets[0] === account.can.secrets[0])) this.accounts.push(account);
     return account;
   }
 
