@@ -120,8 +120,8 @@ export function newState(world: World, quirks: Partial<Quirks> = {}): State {
   return {
     world,
     quirks: { ...DEFAULTS, ...quirks },
-    // Fixed, so that a restarted simulator still fits a written config.
-    apiKey: `SK_KWT_simulated_${world.mode}_key`,
+    // Two simulators are two merchants. For the same keys after a restart, pass a seeded `random`.
+    apiKey: `SK_KWT_${world.mode}_${world.random(24)}`,
     webhookSecret: Buffer.from(world.random(32)).toString("base64"),
     nextId: () => String(++lastId),
     invoices: world.table({ external: (row) => row.externalId, token: (row) => row.token }),
