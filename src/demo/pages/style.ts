@@ -61,7 +61,7 @@ ul,ol{padding:0;list-style:none}
   border-top:1px solid var(--line);font-size:.9375rem;overflow-wrap:anywhere}
 .rows.plain li{grid-template-columns:minmax(0,1fr) auto}
 .scroll{max-height:28rem;overflow-y:auto}
-@media (max-width:30rem){.log time{display:none}.rows.log li{grid-template-columns:minmax(0,1fr) auto}
+@media (max-width:30rem){.log time{display:none}.log code{font-size:.75rem}.rows.log li{gap:.25rem}.rows.log li{grid-template-columns:minmax(0,1fr) auto}
   .buttons>*{flex:auto}.buttons .button{width:100%}.buttons>a.button{width:auto}}
 time,code{font:.8125rem ui-monospace,SFMono-Regular,Menlo,monospace}
 time{color:var(--quiet);white-space:nowrap}
