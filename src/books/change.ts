@@ -106,7 +106,7 @@ export async function changeWithin<Item extends Change<Result>, Result>(
     }
     const { book, result } = decision;
     books.set(name, book);
-    changes.append(decision);
+    changes.append(before, decision);
     return result instanceof RefusedTransition ? result : { book, result };
   });
   for (const [name, before] of loaded) changes.compare(before, books.get(name) ?? before);

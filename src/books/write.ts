@@ -4,6 +4,7 @@ import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName } from "../engine/worker.ts";
 import { composeNotices, NOTICES, type NoticeRow } from "../notices/notice.ts";
 import type { Instant } from "../platform/time.ts";
+import { DECLINES, LATE_FACTS, lateFacts, newDeclines } from "../reports/facts.ts";
 import type { Book, CardRow, CaseRow, LedgerRow, OrderRow } from "../rules/book.ts";
 import type { Decision } from "../rules/decide.ts";
 import {
@@ -44,6 +45,8 @@ const PARTS = {
 const updateOrders: Statement = (parameter) =>
   `${ORDERS.update(parameter, { field: "wasRevision", column: "revision" })} returning 1`;
 const insertLedger: Statement = (parameter) => LEDGER.insert(parameter);
+const insertDeclines: Statement = (parameter) => DECLINES.insert(parameter);
+const insertLateFacts: Statement = (parameter) => `${LATE_FACTS.insert(parameter)} on conflict do nothing`;
 const insertHistory: Statement = (parameter) => HISTORY_WITH_ORDER.insert(parameter);
 const insertNotices: Statement = (parameter) => `${NOTICES.insert(parameter)} on conflict (id) do nothing`;
 
@@ -85,9 +88,11 @@ export class Changes {
   }
 
   /** Takes the ledger lines, notices and history of one decision. */
-  append({ book, added }: Decision<unknown>): void {
+  append(before: Book, { book, added }: Decision<unknown>): void {
     this.ledger.push(...added.ledger);
     this.#add<LedgerRow>(insertLedger, ...added.ledger);
+    this.#add(insertDeclines, ...newDeclines(before, book, this.#now));
+    this.#add(insertLateFacts, ...lateFacts(before, book, this.#now));
     const orderShown = book.order && added.notices.length > 0 ? orderView(this.#engine, book) : undefined;
     for (const entry of added.history) this.#add(insertHistory, { ...entry, orderShown });
     this.#add<CardRow>(saveCards, ...added.cards);
@@ -174,6 +179,8 @@ const ALL_STATEMENTS: Statement[] = [
   updateOrders,
   ...Object.values(PARTS).flatMap(({ insert, update }) => [insert, update]),
   insertLedger,
+  insertDeclines,
+  insertLateFacts,
   insertHistory,
   insertNotices,
   saveCards,

@@ -69,7 +69,7 @@ export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: S
   const empty = { order, attempts: [], payments: [], refunds: [], disputes: [], operations: [], cases: [] };
   const decision = decide(empty, { now, ids, cause: "shop" }, () => {});
   const changes = new Changes(engine, now);
-  changes.append(decision);
+  changes.append(decision.book, decision);
   const insert = async (sql: Sql): Promise<boolean> => {
     const inserted = (await sql.query(INSERT, [toJson([decision.book.order])])).length > 0;
     if (inserted) await changes.write(sql);
@@ -91,7 +91,7 @@ export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: S
   return existing;
 }
 
-function newOrder({ ids, accounts, settings }: Engine, facts: OrderFacts, now: Instant): OrderRow {
+export function newOrder({ ids, accounts, settings }: Engine, facts: OrderFacts, now: Instant): OrderRow {
   return {
     id: ids.derive("ord", facts.key),
     key: facts.key,

@@ -1,0 +1,60 @@
+import type { Sql } from "../database/database.ts";
+import { type Leased, Queue } from "../database/queue.ts";
+import { instant, timestamp } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type QueueWorker, queueWorker } from "../engine/worker.ts";
+import { HOUR, type Instant } from "../platform/time.ts";
+import { ANY_TOTAL, DIMENSIONS, HAPPENINGS, type Stretch, SUM_NAMES, TOTALS } from "./figures.ts";
+
+/** An hour is sealed this long after it ends. That outlasts any transaction, and any likely drift between clocks. */
+const SEAL_AFTER_MS = HOUR;
+
+/** Keeps each transaction short while a long history is caught up with. */
+const HOURS_AT_ONCE = 7 * 24;
+
+const QUEUE = new Queue<Leased>({ table: "report_progress", where: "true" });
+
+const FIRST_UNSEALED = `
+  select ${instant(`least(
+    (select min(posted_at) from paidonce.ledger where posted_at >= coalesce(sealed_to, '-infinity')),
+    (select min(learnt_at) from paidonce.late_facts where learnt_at >= coalesce(sealed_to, '-infinity')),
+    (select min(recorded_at) from paidonce.declines where recorded_at >= coalesce(sealed_to, '-infinity')))`)} as at
+  from paidonce.report_progress where lease = $1 for no key update`;
+
+const SEAL = `
+  insert into paidonce.report_hours (hour, about_hour, ${DIMENSIONS}, ${SUM_NAMES.join(", ")})
+  select 'epoch'::timestamptz + period * interval '1 hour', date_bin('1 hour', at, 'epoch'), ${DIMENSIONS}, ${TOTALS}
+  from (${HAPPENINGS}) happenings group by 1, 2, ${DIMENSIONS} having ${ANY_TOTAL} order by 1`;
+
+/** Adds up finished hours ahead of time, so that a year's report reads thousands of rows and not millions. */
+export function sealingWorker(engine: Engine): QueueWorker {
+  return queueWorker(engine, {
+    name: "reports",
+    queue: QUEUE,
+    sizeMax: 1,
+    batchesMax: 1,
+    async work([row]) {
+      if (row) await engine.db.plainTransaction((tx) => sealSome(tx, row.lease, engine.clock.now()));
+    },
+  });
+}
+
+async function sealSome(tx: Sql, lease: number, now: Instant): Promise<void> {
+  await tx.query("set local jit = off");
+  const [first] = await tx.query<{ at: Instant | null }>(FIRST_UNSEALED, [lease]);
+  if (!first) return;
+  const limit = Math.floor((now - SEAL_AFTER_MS) / HOUR);
+  const start = Math.floor((first.at ?? Infinity) / HOUR);
+  const end = Math.min(start + HOURS_AT_ONCE, limit);
+  const hours: Stretch[] = [];
+  for (let period = start; period < end; period++) {
+    const to = (period + 1) * HOUR;
+    hours.push({ period, from: to - HOUR, to, knownBy: to, correctsFrom: 0 });
+  }
+  if (hours.length > 0) await tx.query(SEAL, [JSON.stringify(hours)]);
+  await tx.query(
+    `update paidonce.report_progress set sealed_to = coalesce(${timestamp("$1")}, sealed_to), due_at = ${timestamp("$2")},
+       lease = null, leased_until = null, tries = 0`,
+    [hours.at(-1)?.to ?? null, end < limit ? now : (limit + 1) * HOUR + SEAL_AFTER_MS],
+  );
+}
