@@ -1,3 +1,4 @@
+import { loadCalendar } from "../src/memberships/calendar.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../src/platform/time.ts";
 import { moveRefunds, workCases } from "./flows/back-office.ts";
 import { FLOWS } from "./flows/list.ts";
@@ -102,6 +103,8 @@ function tally(names: string[]): Record<string, number> {
 export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
   const { seed } = plan;
   await server.empty();
+  // Reading a module takes real time, which must have no say in a run.
+  await loadCalendar();
   const world = new World(server, seed);
   const { history, journal, scheduler } = world;
   await world.openAccounts(seed);
@@ -121,7 +124,8 @@ export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
   const { orderRows, payments, refunds, ledger, cases, shipments } = evidence;
   history.trace(JSON.stringify([orderRows, payments, refunds, ledger, cases, shipments]));
   const surprises = history.surprises.map(({ about, text }) => ({ rule: "unexpected error", key: about, text }));
-  const unnumbered = (name: string): string => name.replace(/-[\d.]+$/, "").replace(/^membership .*/, "memberships");
+  const unnumbered = (name: string): string =>
+    name.replace(/-[\d.]+$| .*/, "").replace(/^membership .*/, "memberships");
   return {
     seed,
     hash: history.hash(),

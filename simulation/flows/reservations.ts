@@ -55,7 +55,7 @@ export const reservations: Flow = {
     if (payment) await story.refund(purchase, payment.id, story.partOf(payment.amountMinor));
   },
   *judge({ orders }: Evidence): Iterable<Finding> {
-    for (const { key, sale, reservations: held, row, hasOpenCase } of orders) {
+    for (const { key, sale, reservations: held, row, cases } of orders) {
       const capturedMinor = total(held, (reservation) => reservation.capturedMinor);
       const billedMinor = total([...sale.invoicesMinor.values()], (amountMinor) => amountMinor);
       if (capturedMinor > billedMinor) {
@@ -72,7 +72,8 @@ export const reservations: Flow = {
       if (
         row.status === "cancelled" &&
         held.some(({ status }) => status !== "ended") &&
-        !hasOpenCase("operation_unknown", "operation_refused")
+        // Such a case closes by itself when the reservation lapses.
+        !cases.some(({ kind }) => kind === "operation_unknown" || kind === "operation_refused")
       ) {
         yield {
           rule: "work left hanging",

@@ -34,7 +34,6 @@ export interface OrderFile {
   dueMinor: number;
   /** What the shop is left with, in the order's currency, by the providers' books and the operators' word. */
   heldMinor: number;
-  hasOpenCase(...kinds: string[]): boolean;
   /** Open, or decided by a person. */
   wasShown(...kinds: string[]): boolean;
 }
@@ -119,7 +118,6 @@ export async function gather({ sql, now, journal, providers }: Witnesses): Promi
       heard: heardOf(sale.key),
       taken: own,
       dueMinor: sale.amountMinor - total(billed, ({ releasedMinor }) => releasedMinor),
-      hasOpenCase: (...kinds) => cases.some(({ kind, status }) => status === "open" && kinds.includes(kind)),
       wasShown: (...kinds) =>
         cases.some(({ kind, status, decided }) => (status === "open" || decided) && kinds.includes(kind)),
     };

@@ -44,7 +44,6 @@ export class Journal {
   /** Webhooks that got a 200, by account. */
   readonly acknowledged = new Map<string, number>();
   readonly #keys = new Map<string, string>();
-  readonly #rounds = new Map<string, number>();
 
   /** Ties the id of an order, attempt or refund to its sale. */
   link(id: string, key: string): void {
@@ -57,12 +56,5 @@ export class Journal {
 
   countAcknowledged(account: string): void {
     this.acknowledged.set(account, (this.acknowledged.get(account) ?? 0) + 1);
-  }
-
-  /** When the round of work began in which the shop first took this notice. */
-  roundOf(noticeId: string, beganAt: number): number {
-    const first = Math.min(this.#rounds.get(noticeId) ?? beganAt, beganAt);
-    this.#rounds.set(noticeId, first);
-    return first;
   }
 }

@@ -64,8 +64,13 @@ export class Scheduler {
         new Promise((resolve) => {
           if (signal?.aborted) return resolve();
           // A timer may always fire late. Whole seconds let short waits end together.
-          const cancel = this.after(Math.ceil(ms / SECOND) * SECOND, { owner, run: resolve });
-          signal?.addEventListener("abort", () => resolve(cancel()), { once: true });
+          const cancel = this.after(Math.ceil(ms / SECOND) * SECOND, { owner, run: wake });
+          signal?.addEventListener("abort", wake);
+          function wake(): void {
+            cancel();
+            signal?.removeEventListener("abort", wake);
+            resolve();
+          }
         }),
     };
   }

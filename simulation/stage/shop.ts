@@ -21,6 +21,7 @@ export function shopOptions(world: World, process: Process): Pick<PaymentsOption
     if (process.state === "dead") return;
     const { id, type, sequence, order } = notice;
     const key = order?.key ?? null;
+    const roundBeganAt = process.roundBeganAt ?? scheduler.now;
     const subject = "refund" in notice ? notice.refund : "dispute" in notice ? notice.dispute : null;
     const subjectId = "customerId" in notice ? notice.customerId : (subject?.id ?? null);
     journal.heard.push({ id, type, sequence, key, subjectId });
@@ -32,7 +33,7 @@ export function shopOptions(world: World, process: Process): Pick<PaymentsOption
       await scheduler.clock(process).sleep(2 * MINUTE);
     }
     if (type !== "order.confirmed") return;
-    const values = [key, scheduler.now, journal.roundOf(id, process.roundBeganAt ?? scheduler.now)];
+    const values = [key, scheduler.now, roundBeganAt];
     await notice.transaction(async (tx) => {
       await tx.query({ name: "ship", text: "insert into public.shipments values ($1, $2, $3)", values });
       maybeThrow("handler throws inside its transaction", key, type);

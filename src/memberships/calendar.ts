@@ -14,9 +14,12 @@ export interface Calendar {
   add(at: Instant, count: number, unit: Interval | "day", timeZone: string): Instant;
 }
 
-/** Loaded on first use, so that a shop with no memberships never pays for it. */
+let loading: Promise<typeof import("temporal-polyfill")> | undefined;
+
+/** Loaded once, on first use, so that a shop with no memberships never pays for it. */
 export async function loadCalendar(): Promise<Calendar> {
-  const { Temporal } = await import("temporal-polyfill");
+  loading ??= import("temporal-polyfill");
+  const { Temporal } = await loading;
   return {
     add: (at, count, unit, timeZone) =>
       Temporal.Instant.fromEpochMilliseconds(at)
