@@ -1,9 +1,13 @@
 import type { Membership, Payments } from "../../src/index.ts";
+import { loadCalendar } from "../../src/memberships/calendar.ts";
 import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
 import { membershipsHold } from "../judge/memberships.ts";
 import type { Flow } from "./flow.ts";
 import { saveCard } from "./saved-cards.ts";
 import type { Story } from "./story.ts";
+
+// Reading a file in the middle of a run would take real time, and the seed would not replay.
+await loadCalendar();
 
 /** A member joins, with a renewal soon to come, and then pays by link, pauses, cancels or is refunded around it. */
 export const memberships: Flow = {
@@ -13,14 +17,19 @@ export const memberships: Flow = {
   async play(story) {
     const { dice, world, name: key } = story;
     const cardId = dice.chance(0.8) ? await saveCard(story) : null;
-    const renewsAt = world.scheduler.now + dice.pick([5 * MINUTE, HOUR, 6 * HOUR, 2 * DAY]);
+    const renewsAt = world.scheduler.now + dice.pick([0, 0, 5 * MINUTE, HOUR, 6 * HOUR, 2 * DAY]);
+    // A year's period outlasts the run, so that what befell it in the storm still decides access at the end.
+    const [interval, days] = dice.pick([
+      ["week", 7],
+      ["year", 365],
+    ] as const);
     const input = {
-      ...({ key, customerId: key, email: `${key}@example.com`, interval: "week", entitlement: "pro" } as const),
+      ...({ key, customerId: key, email: `${key}@example.com`, interval, entitlement: "pro" } as const),
       cardId,
       amountMinor: dice.between(600, 5000) * 10,
       currency: story.account.simulator.currency,
-      startsAt: new Date(renewsAt - 7 * DAY),
-      trialDays: dice.chance(0.3) ? 7 : 0,
+      startsAt: new Date(renewsAt - days * DAY),
+      trialDays: dice.chance(0.3) ? days : 0,
       graceDays: dice.pick([0, 3]),
     };
     const joined = await story.call({ key }, "join", (payments) => payments.memberships.create(input));
@@ -47,7 +56,7 @@ async function act(story: Story, { id, key, period, payUrl, amountMinor }: Membe
     if (tab) account.simulator.pay(tab.attemptId);
     return;
   }
-  switch (dice.pick(["pause", "price", "refund", "cancel", "rest"] as const)) {
+  switch (dice.pick(["pause", "price", "refund", "refund", "cancel"] as const)) {
     case "pause":
       await ask("pause", (payments) => payments.memberships.pause(id));
       await story.wait(0, 3);

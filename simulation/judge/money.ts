@@ -41,7 +41,9 @@ export function* booksAgree(evidence: Evidence): Iterable<Finding> {
       (theirs.feeMinor ?? 0) -
       total(theirs.refunds, ({ status, amountMinor }) => (status === "succeeded" ? amountMinor : 0)) -
       total(theirs.disputes, ({ withdrawnMinor }) => withdrawnMinor);
-    yield* differs("ledger differs", "The balance", postedMinor, balanceMinor);
+    // A membership may renew in the run's last moments, and its fee is looked up a little later.
+    const feeAwaited = theirs.paidAt > evidence.now && postedMinor === balanceMinor + (theirs.feeMinor ?? 0);
+    if (!feeAwaited) yield* differs("ledger differs", "The balance", postedMinor, balanceMinor);
   }
 
   for (const theirs of taken) {
