@@ -2,6 +2,7 @@ import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { INVARIANTS } from "../src/audit/audit.ts";
 import { DAY, HOUR, MINUTE } from "../src/platform/time.ts";
+import type { StripeSimulator } from "../src/providers/stripe/simulator/index.ts";
 import { savedCard } from "./recovery/support.ts";
 import { createWorld, type World } from "./support/world.ts";
 
@@ -20,6 +21,7 @@ async function busyShop() {
   await world.settle();
   await world.pass(8 * DAY);
 
+  for (const customerId of ["subscriber-1", "subscriber-2"]) (simulator as StripeSimulator).billing.buy({ customerId });
   await world.paidOrder({ key: "plain" });
   await world.order({ key: "free", amountMinor: 0 });
   await refund(await world.paidOrder({ key: "part-refunded" }), 2500);
@@ -136,6 +138,15 @@ const DAMAGE: [invariant: string, sql: string][] = [
   ["access_matches_money", "delete from grants"],
   ["access_notices_alternate", "update notices set type = 'access.ended' where type = 'access.started'"],
   ["access_ends_are_due", "update access set due_at = null"],
+  ["purchases_count_once", "update purchase_transactions set id = 'same'"],
+  ["purchase_orders_are_paid", "delete from purchase_transactions"],
+  [
+    "purchases_serve_one_customer",
+    "update purchase_transactions set id = 'same'; update purchases set account_id = position",
+  ],
+  ["access_matches_purchases", "delete from grants"],
+  ["access_matches_purchases", "update purchases set state = 'revoked'"],
+  ["purchases_are_due", "update purchases set due_at = null"],
   ["guarding_indexes", "drop index one_payment_a_reference"],
   ["guarding_triggers", "alter table ledger disable trigger ledger_is_append_only"],
   ["guarding_triggers", "drop trigger sums_never_change on orders"],

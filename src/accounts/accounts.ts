@@ -76,6 +76,11 @@ export class Accounts {
     return id === null ? null : (this.#stored.get(id)?.name ?? `#${id}`);
   }
 
+  /** Also for an account that has left the config. */
+  stored(id: number): StoredAccount | undefined {
+    return this.#stored.get(id);
+  }
+
   providerOf(id: number | null): string | null {
     return id === null ? null : (this.#stored.get(id)?.provider ?? null);
   }

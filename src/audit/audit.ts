@@ -4,6 +4,7 @@ import { GUARD_INVARIANTS } from "./guards.ts";
 import type { Invariant } from "./invariant.ts";
 import { LEDGER_INVARIANTS } from "./ledger.ts";
 import { ORDER_INVARIANTS } from "./orders.ts";
+import { PURCHASE_INVARIANTS } from "./purchases.ts";
 import { WORK_INVARIANTS } from "./work.ts";
 
 /** An invariant that the stored data breaks. */
@@ -31,6 +32,7 @@ export const INVARIANTS: Invariant[] = [
   ...LEDGER_INVARIANTS,
   ...WORK_INVARIANTS,
   ...ACCESS_INVARIANTS,
+  ...PURCHASE_INVARIANTS,
   ...GUARD_INVARIANTS,
 ];
 

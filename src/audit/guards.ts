@@ -36,6 +36,7 @@ export const GUARD_INVARIANTS: Invariant[] = [
         "memberships.memberships_key_key",
         "membership_periods.one_order_a_period",
         "grants.grants_pkey",
+        "purchases.purchases_pkey",
         "memberships.memberships_pkey",
         "membership_periods.one_order_a_period",
       ],

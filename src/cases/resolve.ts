@@ -11,6 +11,7 @@ import { checkRoute } from "../payments/refunds.ts";
 import { required } from "../platform/collections.ts";
 import { invalidFields, validate } from "../platform/errors.ts";
 import { id, text } from "../platform/input.ts";
+import { refreshPurchase } from "../purchases/work.ts";
 import { recheckMismatch } from "../recovery/reconcile-item.ts";
 import type { Book, CaseRow } from "../rules/book.ts";
 import { REMEDIES } from "../rules/case-kinds.ts";
@@ -47,28 +48,25 @@ export async function resolveCase(engine: Engine, caseId: string, input: RemedyI
   const book = await command(engine, key, acting, (draft) => {
     applied = applyRemedy(draft, { caseId, remedy, note, checkRefundable: (payment) => checkRoute(engine, payment) });
   });
-  if (applied && remedy === "replay") await replayEvent(engine, String(row.evidence.eventId));
-  if (applied && remedy === "resend") await resendNotice(engine, String(row.evidence.noticeId));
+  if (applied && remedy === "replay") await replayEvent(engine, String(row.evidence.eventId), by);
+  if (applied && remedy === "resend") await resendNotice(engine, String(row.evidence.noticeId), by);
   if (applied && remedy === "recheck") await recheck(engine, book, row, acting.actor);
   return getCase(engine, caseId);
 }
 
 async function recheck(engine: Engine, book: Book, row: CaseRow, actor: string): Promise<void> {
   const account = engine.accounts.withId(required(row.accountId, "the case's account"));
-  const { operationId, attemptId } = row.evidence;
+  const { operationId, attemptId, purchaseId } = row.evidence;
   const about = book.operations.find((operation) => operation.id === operationId) ?? {
     kind: row.paymentId ? "refund" : "charge",
     paymentId: row.paymentId,
     attemptId: String(attemptId),
   };
+  const asking = { priority: "buyer", cause: { cause: "operator", actor } } as const;
   try {
     if (row.kind === "reconciliation_mismatch") await recheckMismatch(engine, account, row);
-    else
-      await lookAt(engine, account, {
-        ...questionAbout(book, about),
-        priority: "buyer",
-        cause: { cause: "operator", actor },
-      });
+    else if (purchaseId) await refreshPurchase(engine, account, String(purchaseId), asking);
+    else await lookAt(engine, account, { ...questionAbout(book, about), ...asking });
   } catch (error) {
     throw providerFailure(account, error);
   }

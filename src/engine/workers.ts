@@ -6,8 +6,10 @@ import { noticeWorker } from "../notices/deliver.ts";
 import { shopDestination } from "../notices/shop.ts";
 import { operationWorker } from "../operations/run.ts";
 import { orderWorker } from "../orders/work.ts";
+import { purchaseWorker } from "../purchases/work.ts";
 import { healthWorker, reconciliationWorker } from "../recovery/chores.ts";
 import { attemptWorker, paymentWorker } from "../recovery/sweeper.ts";
+import { sealingWorker } from "../reports/seal.ts";
 import { type Engine, oneEach } from "./engine.ts";
 import type { QueueWorker } from "./worker.ts";
 
@@ -22,11 +24,13 @@ export const workersOf = oneEach((engine: Engine): QueueWorker[] => {
       operationWorker(engine, account),
       healthWorker(engine, account),
       ...(account.adapter.cards ? [cardWorker(engine, account)] : []),
+      ...(account.adapter.purchases ? [purchaseWorker(engine, account)] : []),
       ...(engine.settings.reconcileDaily ? [reconciliationWorker(engine, account)] : []),
     ]),
     orderWorker(engine),
     membershipWorker(engine),
     accessWorker(engine),
+    sealingWorker(engine),
     ...destinations.map((destination) => noticeWorker(engine, destination)),
   ];
 });

@@ -11,6 +11,7 @@ import { messageOf } from "../platform/errors.ts";
 import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import { ProviderError } from "../providers/provider-error.ts";
 import type { Snapshot } from "../providers/snapshot.ts";
+import { judgePurchaseEvents } from "../purchases/events.ts";
 import type { Book } from "../rules/book.ts";
 import { bearsOut } from "../rules/snapshots.ts";
 import { lookUp, readAhead } from "../settlement/look-up.ts";
@@ -106,6 +107,7 @@ function verdictWithoutLookUp(account: Account, event: ClaimedEvent, now: Instan
 }
 
 function subjectKey({ asked, message: { subject } }: ClaimedEvent): string {
+  if (subject?.purchase) return JSON.stringify(subject.purchase);
   const otherCheckout = subject?.checkoutId === asked?.checkoutId ? undefined : subject?.checkoutId;
   return `${subject?.attemptId ?? asked?.id} ${otherCheckout} ${subject?.paymentReference}`;
 }
@@ -136,6 +138,10 @@ async function workOnGroup(
   let written = false;
   try {
     const deliveries = (): Promise<Buffer[]> => bodiesOf(engine, events);
+    if (subject.purchase) {
+      const judged = await judgePurchaseEvents(engine, account, events, { subject: subject.purchase, deliveries });
+      return await conclude(engine, account, events, judged);
+    }
     const snapshot =
       fromList(events, listed) ??
       (await lookUp(engine, account, {

@@ -22,6 +22,7 @@ export const ERROR_STATUS = {
   nothing_reserved: 409,
   capture_exceeds_reservation: 409,
   insufficient_balance: 409,
+  purchase_taken: 409,
   too_large: 413,
   amount_not_accepted: 422,
   not_supported: 422,

@@ -6,16 +6,19 @@ import { clearCase } from "../cases/raise.ts";
 import { isDatabaseDown } from "../database/database.ts";
 import { instant, timestamp, toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Acting } from "../operations/command.ts";
+import { keepAction } from "../operators/actions.ts";
 import { allFinished, required } from "../platform/collections.ts";
 import { invalidFields, messageOf, validate } from "../platform/errors.ts";
 import { id, time } from "../platform/input.ts";
 import { DAY, type Instant, MINUTE } from "../platform/time.ts";
-import type { ProviderIo, Window } from "../providers/adapter.ts";
+import type { Window } from "../providers/adapter.ts";
 import type { Activity } from "../providers/messages.ts";
-import { ProviderError } from "../providers/provider-error.ts";
+import { reconcilePurchases } from "../purchases/reconcile.ts";
 import { caseId } from "../rules/cases.ts";
 import { mismatchName, reconcileItem, UNHURRIED, type Verdict, withOurRecords } from "./reconcile-item.ts";
 import { type Counts, type Finding, getReconciliation, type Reconciliation } from "./reconciliations.ts";
+import { persistent, retrying } from "./retrying.ts";
 
 /** A record can show in a list well after the time that it is stamped with, so each run goes over old ground. */
 const OVERLAP_MS = 2 * DAY;
@@ -48,6 +51,7 @@ export type ReconcileInput = z.input<typeof reconcileInput> & {
 export async function reconcile(
   engine: Engine,
   { onProgress, ...input }: ReconcileInput = {},
+  by?: Acting,
 ): Promise<Reconciliation[]> {
   const { account: name, ...wishes } = validate(reconcileInput, input);
   if ((wishes.from ?? -Infinity) >= (wishes.to ?? engine.clock.now())) {
@@ -56,6 +60,7 @@ export async function reconcile(
     ]);
   }
   const accounts = name ? [engine.accounts.named(name)] : engine.accounts.all;
+  await keepAction(engine, by, `reconciled ${name ? `"${name}"` : "every account"}`, { subjectId: name });
   return allFinished(accounts.map((account) => reconcileAccount(engine, account, { ...wishes, onProgress })));
 }
 
@@ -134,14 +139,14 @@ const unseen = (kind: string, reference: string): string =>
 const OUR_UNSEEN_PAYMENTS = `
   select 'payment' as kind, p.reference, p.reference as "paymentReference", ${instant("p.paid_at")} as at, p.id from paidonce.payments p
   where p.account_id = $2 and p.paid_at >= ${timestamp("$3")} and (p.paid_at, p.id) > (${timestamp("$3")}, $4) and p.paid_at < ${timestamp("$5")}
-    and p.recorded_at <= ${timestamp("$6")} and ${unseen("payment", "p.reference")}
+    and not p.indicative and p.recorded_at <= ${timestamp("$6")} and ${unseen("payment", "p.reference")}
   order by p.paid_at, p.id limit ${PAGE_SIZE}`;
 
 const OUR_UNSEEN_REFUNDS = `
   select 'refund' as kind, r.reference, p.reference as "paymentReference", ${instant("r.created_at")} as at, r.id
   from paidonce.refunds r join paidonce.payments p on p.id = r.payment_id
   where p.account_id = $2 and r.created_at >= ${timestamp("$3")} and (r.created_at, r.id) > (${timestamp("$3")}, $4) and r.created_at < ${timestamp("$5")}
-    and r.created_at <= ${timestamp("$6")} and r.origin <> 'by_hand' and r.status <> 'failed' and r.reference is not null and ${unseen("refund", "r.reference")}
+    and r.created_at <= ${timestamp("$6")} and not p.indicative and r.origin <> 'by_hand' and r.status <> 'failed' and r.reference is not null and ${unseen("refund", "r.reference")}
   order by r.created_at, r.id limit ${PAGE_SIZE}`;
 
 async function compareBothWays(run: Run, window: Window): Promise<void> {
@@ -152,6 +157,13 @@ async function compareBothWays(run: Run, window: Window): Promise<void> {
     [account.id],
   );
   const compare = pageComparer(run, new Set(openCases.map((open) => open.id)));
+
+  // Purchases come first, so that the payments which they bring are known by the time that the lists show them.
+  await reconcilePurchases(engine, account, {
+    window,
+    dryRun: run.dryRun,
+    record: (verdict, reference) => tally(run, verdict, { kind: "purchase", reference, orderId: null }),
+  });
 
   await callProvider(engine, account, UNHURRIED, async (io) => {
     for await (const page of account.adapter.listActivity?.(window, persistent(engine, io)) ?? []) {
@@ -189,33 +201,14 @@ async function compareBothWays(run: Run, window: Window): Promise<void> {
   }
 }
 
-/** One throttled or failed call should not throw away a long run. Only reads come through here. */
-async function retrying<Result>(engine: Engine, work: () => Promise<Result>): Promise<Result> {
-  for (let triesLeft = 3; ; triesLeft--) {
-    try {
-      return await work();
-    } catch (error) {
-      const passing = error instanceof ProviderError && (error.kind === "throttled" || error.kind === "unavailable");
-      if (!passing || triesLeft === 0) throw error;
-      engine.log.debug({ error: error.message }, "reconciliation is trying a call again");
-    }
-  }
-}
-
-function persistent(engine: Engine, io: ProviderIo): ProviderIo {
-  return {
-    now: io.now,
-    request: (request) =>
-      retrying(engine, async () => {
-        const response = await io.request(request);
-        if (response.status < 500) return response;
-        throw new ProviderError("unavailable", `the provider answered with status ${response.status}`);
-      }),
-  };
+function tally({ counts, findings }: Run, verdict: Verdict, about: Omit<Finding, "verdict">): void {
+  counts[COUNT_OF[verdict]]++;
+  if (verdict !== "matched" && verdict !== "not_ours" && findings.length < FINDINGS_KEPT_MAX)
+    findings.push({ ...about, verdict });
 }
 
 function pageComparer(run: Run, openCases: Set<string>): (page: Activity[], listed: boolean) => Promise<void> {
-  const { engine, account, counts, findings, dryRun } = run;
+  const { engine, account, counts, dryRun } = run;
   const limit = pLimit(16);
   return async (page, listed) => {
     if (page.length === 0) return;
@@ -225,15 +218,8 @@ function pageComparer(run: Run, openCases: Set<string>): (page: Activity[], list
     );
     for (const [index, item] of items.entries()) {
       const verdict = required(verdicts[index], "a verdict");
-      counts[COUNT_OF[verdict]]++;
-      if (verdict !== "matched" && verdict !== "not_ours" && findings.length < FINDINGS_KEPT_MAX) {
-        findings.push({
-          kind: item.claim.kind,
-          reference: item.claim.reference,
-          orderId: item.payment?.orderId ?? item.asked?.orderId ?? null,
-          verdict,
-        });
-      }
+      const orderId = item.payment?.orderId ?? item.asked?.orderId ?? null;
+      tally(run, verdict, { kind: item.claim.kind, reference: item.claim.reference, orderId });
       const problem = { kind: "reconciliation_mismatch", about: mismatchName(account, item) } as const;
       if (!dryRun && verdict !== "mismatch" && openCases.size > 0 && openCases.has(caseId(engine.ids, problem)))
         await clearCase(engine, problem);

@@ -158,13 +158,16 @@ export function paymentWorker(engine: Engine, account: Account): QueueWorker {
   });
 }
 
-/** Brings forward the next look at every attempt that could still take money, and every payment that is followed. */
+/** Brings forward the next look at every attempt that could still take money, and every payment and purchase that is followed. */
 export async function makeAllDue({ db, clock }: Engine): Promise<void> {
   const now = timestamp("$1");
   const due = `update paidonce.attempts set due_at = ${now} where due_at > ${now} and (action is not null or kind = 'card')`;
   // Abandoned ones are past their watch, and only those that the provider would still take money for are worth a call.
   const abandoned = `update paidonce.attempts set due_at = ${now} where due_at is null and payable and ended_at is not null`;
-  for (const sql of [due, abandoned, `update paidonce.payments set due_at = ${now} where due_at > ${now}`]) {
+  const followed = ["payments", "purchases"].map(
+    (table) => `update paidonce.${table} set due_at = ${now} where due_at > ${now}`,
+  );
+  for (const sql of [due, abandoned, ...followed]) {
     await db.plainTransaction((tx) => tx.query(sql, [clock.now()]));
   }
 }

@@ -26,8 +26,11 @@ export interface Book {
 export const ORDER_STATUSES = ["pending", "paid", "confirmed", "cancelled", "refunded"] as const;
 export type OrderStatus = (typeof ORDER_STATUSES)[number];
 
-/** `card_setup` saves a card and owes nothing. `membership` is one period of the membership that `reference` names. */
-export type OrderKind = "sale" | "top_up" | "card_setup" | "membership";
+/**
+ * `card_setup` saves a card and owes nothing. `membership` is one period of the membership that `reference` names,
+ * and `purchase` one transaction of the purchase that it names.
+ */
+export type OrderKind = "sale" | "top_up" | "card_setup" | "membership" | "purchase";
 
 /** Who moves a paid order to `confirmed`: nobody, the shop's `confirm` function, or a call from the shop. */
 export type Confirmation = "automatic" | "check" | "manual";

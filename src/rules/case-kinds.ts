@@ -46,6 +46,9 @@ const RAISED_CASES = {
   credentials_refused: ["dismiss"],
   webhooks_missing: ["dismiss"],
   balance_overdrawn: ["dismiss"],
+  purchase_without_customer: ["recheck", "dismiss"],
+  purchase_unacknowledged: ["recheck", "dismiss"],
+  purchase_oddity: ["recheck", "dismiss"],
 } as const satisfies Record<string, Remedy[]>;
 
 export type CaseKind = keyof typeof STANDING_CASES | keyof typeof RAISED_CASES;

@@ -12,7 +12,7 @@ export class Ids {
 
   /** An id that only we use. */
   derive(
-    kind: "ord" | "pay" | "dsp" | "ntc" | "case" | "card" | "key" | "cus" | "mem",
+    kind: "ord" | "pay" | "dsp" | "ntc" | "case" | "card" | "key" | "cus" | "mem" | "pur",
     ...parts: (string | number)[]
   ): string {
     return `${kind}_${this.#digest(kind, parts)}`;

@@ -82,7 +82,15 @@ function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
   // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
   const fellShort = last?.source === "provider" && order.reservedMinor === 0 && order.disputedMinor === 0;
   const unconfirmed = order.status === "pending" || (order.status === "paid" && order.refusal === null);
-  if (unconfirmed && fellShort && heldMinor > 0 && heldMinor < order.dueMinor && !explained) {
+  // A subscription's order has nothing to ship, so it stays `paid` whatever is refunded.
+  if (
+    unconfirmed &&
+    order.kind !== "purchase" &&
+    fellShort &&
+    heldMinor > 0 &&
+    heldMinor < order.dueMinor &&
+    !explained
+  ) {
     const summary = `Only ${sum(heldMinor)} of ${sum(order.dueMinor)} is paid, so nothing ships.`;
     yield { ...facts, evidence, kind: "short_payment", summary };
   }
@@ -112,6 +120,8 @@ function isOwed(book: Book, failed: RefundRow): boolean {
   // A later refund that failed too takes over the debt, with a case of its own.
   return (
     payment !== undefined &&
+    // A store that reverses a refund has decided that nothing is owed.
+    !payment.indicative &&
     leftMinor(book, payment) > 0 &&
     sumOf(later, (refund) => refund.amountMinor) < failed.amountMinor
   );

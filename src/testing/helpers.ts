@@ -7,8 +7,9 @@ import { type NetworkRequest, type NetworkResponse, systemNetwork } from "../pla
 import { systemRandom } from "../platform/random.ts";
 import { SECOND } from "../platform/time.ts";
 import type { CheckoutAction } from "../providers/adapter.ts";
-import type { ProviderName } from "../providers/list.ts";
+import type { ProviderName, StoreName } from "../providers/list.ts";
 import type { PayOptions, PayResult, Simulator } from "../simulators/simulator.ts";
+import type { StoreSimulator } from "../simulators/store.ts";
 import type { TestClock } from "./clock.ts";
 
 /** What a buyer did at the provider. `result` is null if the checkout could not be paid. */
@@ -53,13 +54,16 @@ export interface Parts {
   /** The first provider's. */
   simulator: Simulator;
   simulators: Record<ProviderName, Simulator>;
+  stores?: Record<StoreName, StoreSimulator>;
   /** Runs one statement on the sandbox's database, and gives its rows. */
   sql<Row = Record<string, unknown>>(text: string, values?: unknown[]): Promise<Row[]>;
 }
 
 const ANSWER_WAIT_MS = 30 * SECOND;
 
-export function helpersFor({ payments, clock, simulator, simulators, sql }: Parts, door: { isDown: boolean }): Helpers {
+export function helpersFor(parts: Parts, door: { isDown: boolean }): Helpers {
+  const { payments, clock, simulator, simulators, stores = {}, sql } = parts;
+  const senders = (): Pick<Simulator, "webhooks" | "faults">[] => Object.values({ ...simulators, ...stores });
   const helpers: Helpers = {
     order: (input = {}) =>
       payments.orders.create({
@@ -93,7 +97,7 @@ export function helpersFor({ payments, clock, simulator, simulators, sql }: Part
     async settle() {
       for (let busy = true; busy; ) {
         let delivered = 0;
-        for (const each of Object.values(simulators)) delivered += await each.webhooks.deliverDue();
+        for (const each of senders()) delivered += await each.webhooks.deliverDue();
         busy = (await payments.runOnce()).worked + delivered > 0;
       }
     },
@@ -108,7 +112,7 @@ export function helpersFor({ payments, clock, simulator, simulators, sql }: Part
     },
     async outage(ms) {
       const endAt = clock.now() + ms;
-      const queues = Object.values(simulators).map(({ webhooks }) => webhooks);
+      const queues = senders().map(({ webhooks }) => webhooks);
       let refused = 0;
       door.isDown = true;
       try {
@@ -123,7 +127,7 @@ export function helpersFor({ payments, clock, simulator, simulators, sql }: Part
       return refused;
     },
     dropWebhooks() {
-      for (const each of Object.values(simulators)) each.faults.webhook = () => ({ copies: 0, delayMs: 0 });
+      for (const each of senders()) each.faults.webhook = () => ({ copies: 0, delayMs: 0 });
     },
     send: (request) => systemNetwork(request, ANSWER_WAIT_MS),
     get: (order) => payments.orders.get(order.id),

@@ -6,20 +6,23 @@ import type { HandledNotice, NoticeHandlers } from "../notices/notice.ts";
 import { invalidFields, messageOf } from "../platform/errors.ts";
 import { openThrowAwayDatabase } from "../private-database/index.ts";
 import type { Adapter } from "../providers/adapter.ts";
-import type { ProviderName } from "../providers/list.ts";
+import type { ProviderName, StoreName } from "../providers/list.ts";
 import { NOTICE_TYPES, type NoticeType } from "../rules/draft.ts";
 import type { Simulator } from "../simulators/simulator.ts";
+import type { StoreSimulator } from "../simulators/store.ts";
 import { assemble, type Cleanup } from "./cleanup.ts";
 import { type TestClock, testClock } from "./clock.ts";
 import { type Helpers, helpersFor, type Parts } from "./helpers.ts";
 import { listenOnLoopback } from "./loopback.ts";
 import { networkForMovedClock } from "./network.ts";
-import { adapterFor, createSimulator } from "./simulators.ts";
+import { adapterFor, createSimulator, createStoreSimulator } from "./simulators.ts";
 
 /** The options of `createPayments`, with simulators in place of accounts. */
 export interface SandboxOptions extends Partial<Omit<PaymentsOptions, "accounts" | "database" | "clock">> {
   /** Each becomes an account named after it. The first is the default for orders and attempts. */
   providers: ProviderName[];
+  /** Each becomes an account named after it too, with its simulator in `stores`. */
+  stores?: StoreName[];
   /** The URL of a test database, which is left as the test leaves it. The default is a throw-away PostgreSQL. */
   database?: string;
   /** SQL to run first, such as the tables that your handlers write to. */
@@ -48,6 +51,7 @@ export interface Sandbox extends Parts, Helpers {
   database: string;
   /** Where the sandbox serves the API, the webhook door and the buyer's pages. */
   url: string;
+  stores: Record<StoreName, StoreSimulator>;
   accounts: Record<string, Adapter>;
   heard: HeardNotice[];
   /** The types of the notices heard about an order, in order. */
@@ -69,7 +73,16 @@ export interface Sandbox extends Parts, Helpers {
  * await sandbox.close();
  */
 export function createSandbox(sandboxOptions: SandboxOptions): Promise<Sandbox> {
-  const { providers, database: given, schema, account, live = false, clock = testClock(), ...options } = sandboxOptions;
+  const {
+    providers,
+    stores: storeNames,
+    database: given,
+    schema,
+    account,
+    live = false,
+    clock = testClock(),
+    ...options
+  } = sandboxOptions;
   return assemble(async (cleanup) => {
     const [first] = Array.isArray(providers) ? providers : [];
     if (!first) throw invalidFields("invalid_config", [{ field: "providers", message: "must name at least one" }]);
@@ -84,14 +97,16 @@ export function createSandbox(sandboxOptions: SandboxOptions): Promise<Sandbox> 
     });
     cleanup.defer(close);
     const { publicUrl = url } = options;
-    for (const name of new Set(providers)) {
-      const simulator = await createSimulator(name, { clock });
+    async function connect<Simulated extends Simulator | StoreSimulator>(simulator: Simulated): Promise<Simulated> {
       await simulator.listen({ manualWebhooks: !live });
       cleanup.defer(() => simulator.close());
-      simulator.webhookUrl = `${publicUrl.replace(/\/+$/, "")}/webhooks/${name}`;
-      simulators[name] = simulator;
-      accounts[name] = await adapterFor(simulator, account);
+      simulator.webhookUrl = `${publicUrl.replace(/\/+$/, "")}/webhooks/${simulator.provider}`;
+      accounts[simulator.provider] = await adapterFor(simulator, account);
+      return simulator;
     }
+    for (const name of new Set(providers)) simulators[name] = await connect(await createSimulator(name, { clock }));
+    const stores: Record<string, StoreSimulator> = {};
+    for (const name of new Set(storeNames)) stores[name] = await connect(await createStoreSimulator(name, { clock }));
 
     const heard: HeardNotice[] = [];
     const logged: string[] = [];
@@ -115,7 +130,7 @@ export function createSandbox(sandboxOptions: SandboxOptions): Promise<Sandbox> 
     const payments = open();
     await payments.start({ workers: live });
 
-    const parts = { payments, clock, simulator: simulators[first], simulators, sql };
+    const parts = { payments, clock, simulator: simulators[first], simulators, stores, sql };
     return {
       ...parts,
       ...helpersFor(parts, door),

@@ -6,9 +6,11 @@ import {
   PROVIDERS,
   type ProviderName,
   STORE_NAMES,
+  STORES,
   type StoreName,
 } from "../providers/list.ts";
 import type { Simulator, SimulatorOptions } from "../simulators/simulator.ts";
+import type { StoreSimulator } from "../simulators/store.ts";
 
 /** A simulator has no rate limit unless a test sets one, so its account need not wait either. */
 const REQUESTS_PER_SECOND = 100_000;
@@ -27,6 +29,15 @@ function providerNamed(name: unknown): (typeof PROVIDERS)[ProviderName] {
  */
 export async function createSimulator(name: ProviderName, options?: SimulatorOptions): Promise<Simulator> {
   return (await providerNamed(name).simulator())(options);
+}
+
+/** One store's simulator. It serves nothing until `listen()`. */
+export async function createStoreSimulator(name: StoreName, options?: SimulatorOptions): Promise<StoreSimulator> {
+  const stores: Record<string, { simulator(): Promise<(options?: SimulatorOptions) => StoreSimulator> }> = STORES;
+  const store = STORE_NAMES.includes(name) ? stores[name] : undefined;
+  if (store) return (await store.simulator())(options);
+  const message = `${JSON.stringify(name)} is no store. Choose from ${STORE_NAMES.join(", ")}`;
+  throw invalidFields("invalid_config", [{ field: "stores", message }]);
 }
 
 /** The real adapter, pointed at a simulator and holding its keys. `more` is laid over the account's settings. */

@@ -2,8 +2,10 @@ import { z } from "zod";
 import { validate } from "../../platform/errors.ts";
 import type { Adapter } from "../adapter.ts";
 import { type AccountSettings, accountSettings, rotatingSecret } from "../settings.ts";
+import { type ProductEntitlements, productEntitlements } from "../stores.ts";
 import { whyRefused } from "./amounts.ts";
 import { Api, type Connect, nullWhen } from "./api.ts";
+import { stripeBilling } from "./billing.ts";
 import { stripeCards } from "./cards.ts";
 import { stripeCheckouts } from "./checkouts.ts";
 import { listActivity, listSnapshots } from "./lists.ts";
@@ -19,6 +21,8 @@ export interface StripeSettings extends AccountSettings {
   secretKey: string;
   /** The webhook endpoint's signing secret (`whsec_…`). Give the old and the new one while it is being rolled. */
   webhookSecret: string | string[];
+  /** For Stripe Billing: the names that each product (`prod_…`) unlocks. One that is left out unlocks its own id. */
+  entitlements?: ProductEntitlements;
 }
 
 const SECRET_KEY_REMEDY =
@@ -28,6 +32,7 @@ const WEBHOOK_SECRET_REMEDY =
 
 const stripeSettings = z.strictObject({
   ...accountSettings,
+  entitlements: productEntitlements,
   provider: z.literal("stripe").optional(),
   secretKey: z.string(SECRET_KEY_REMEDY).regex(/^[sr]k_(test|live)_[!-~]+$/, SECRET_KEY_REMEDY),
   webhookSecret: rotatingSecret(z.string(WEBHOOK_SECRET_REMEDY).regex(/^whsec_[!-~]+$/, WEBHOOK_SECRET_REMEDY)),
@@ -40,7 +45,7 @@ const REQUESTS_PER_SECOND = 20;
 const nullIfAccountHidden = nullWhen(({ status, body }) => body !== undefined && (status === 403 || status === 404));
 
 /**
- * A Stripe account: hosted Checkout, Elements and the mobile sheet, refunds, disputes, saved cards and holds.
+ * A Stripe account: hosted Checkout, Elements and the mobile sheet, refunds, disputes, saved cards, holds and Billing.
  * @example accounts: { cards: stripe({ secretKey, webhookSecret }) }
  */
 export function stripe(settings: StripeSettings): Adapter {
@@ -66,5 +71,6 @@ export function stripe(settings: StripeSettings): Adapter {
     refunds: stripeRefunds(connect),
     cards: stripeCards(connect),
     reservations: stripeReservations(connect),
+    purchases: stripeBilling(connect, checked.entitlements),
   };
 }

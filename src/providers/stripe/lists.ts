@@ -13,7 +13,7 @@ import { type Charge, collectionOf, type Dispute, expanded, type Refund, type Se
 import { LAPSED_HOLD, refundStatus } from "./refunds.ts";
 import { intentSnapshot, sessionSnapshot } from "./snapshots.ts";
 
-function createdIn({ from, to }: Window): Params {
+export function createdIn({ from, to }: Window): Params {
   return { created: { gte: Math.floor(from / SECOND), lt: Math.ceil(to / SECOND) } };
 }
 

@@ -127,6 +127,43 @@ export const dispute = paymentPart.extend({
   balance_transactions: z.array(balanceTransaction).nullish(),
 });
 
+const billingMetadata = z.looseObject({ customer_id: text, entitlement: text }).nullish();
+
+export const subscription = z.object({
+  id,
+  status: z.string(),
+  livemode: z.boolean(),
+  metadata: billingMetadata,
+  items: z.object({
+    data: z.array(z.object({ current_period_end: integer, price: z.object({ product: idOf }).nullish() })),
+  }),
+  cancel_at: integer,
+  cancel_at_period_end: flag,
+  ended_at: integer,
+});
+
+/** An invoice names its subscription under `parent`, and in events of older API versions at the top. */
+const ofSubscription = z.object({
+  subscription: idOf,
+  parent: z
+    .object({ subscription_details: z.object({ subscription: idOf, metadata: billingMetadata }).nullish() })
+    .nullish(),
+});
+
+export function subscriptionOf(object: z.output<typeof ofSubscription> | null): string | undefined {
+  return object?.parent?.subscription_details?.subscription ?? object?.subscription ?? undefined;
+}
+
+export const invoice = ofSubscription.extend({
+  id,
+  amount_paid: z.int(),
+  currency: text,
+  created: integer,
+  status_transitions: z.object({ paid_at: integer }).nullish(),
+});
+
+export const invoicePayment = z.object({ id, payment: z.object({ payment_intent: idOf, charge: idOf }) });
+
 /** Only ids and the words that say what to expect are read: an event's shape follows its endpoint's API version. */
 export const event = z.object({
   id,
@@ -137,6 +174,7 @@ export const event = z.object({
 });
 
 export const eventObject = paymentPart.extend({
+  ...ofSubscription.shape,
   metadata: z.object({ attempt_id: text, attempt_kind: text }).nullish(),
   mode: text,
   status: text,
@@ -153,6 +191,8 @@ export const errorAnswer = z.object({
 export type Charge = z.output<typeof charge>;
 export type Dispute = z.output<typeof dispute>;
 export type EventObject = z.output<typeof eventObject>;
+export type Invoice = z.output<typeof invoice>;
+export type Subscription = z.output<typeof subscription>;
 export type LastError = z.output<typeof lastError>;
 export type Method = z.output<typeof paymentMethod>;
 export type PaymentIntent = z.output<typeof paymentIntent>;

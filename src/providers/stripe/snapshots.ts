@@ -38,7 +38,7 @@ export function modeOf(livemode: boolean | null | undefined): Mode | null {
   return livemode ? "live" : "test";
 }
 
-function unknownStatus(object: { id: string; status?: string | null }): string {
+export function unknownStatus(object: { id: string; status?: string | null }): string {
   return `Stripe gives ${object.id} the unknown status ${JSON.stringify(object.status ?? null)}.`;
 }
 

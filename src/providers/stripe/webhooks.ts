@@ -3,7 +3,7 @@ import type { Claim, Delivery, Message, Refusal } from "../messages.ts";
 import { parseJson } from "../provider-error.ts";
 import { bodyHash, isFresh, readSignatureHeader, signedByAny } from "../signatures.ts";
 import { disputeStatus } from "./disputes.ts";
-import { type EventObject, event, eventObject } from "./objects.ts";
+import { type EventObject, event, eventObject, subscriptionOf } from "./objects.ts";
 import { LAPSED_HOLD, refundStatus } from "./refunds.ts";
 import { modeOf } from "./snapshots.ts";
 
@@ -27,6 +27,12 @@ export const WEBHOOK_EVENTS = [
   "charge.dispute.closed",
   "charge.dispute.funds_withdrawn",
   "charge.dispute.funds_reinstated",
+  "invoice.paid",
+  "customer.subscription.created",
+  "customer.subscription.updated",
+  "customer.subscription.deleted",
+  "customer.subscription.paused",
+  "customer.subscription.resumed",
 ];
 
 type Topic = Pick<Message, "subject" | "claim">;
@@ -83,6 +89,17 @@ const aboutSetup: TopicReader = (_action, { id, metadata }) => ({
   subject: metadata?.attempt_id && !metadata.attempt_kind ? {} : { checkoutId: id },
 });
 
+const aboutSubscription: TopicReader = (_action, { id }) => ({ subject: { purchase: { reference: id } } });
+
+/** Whatever else happens to an invoice shows on its subscription, which has events of its own. */
+const aboutInvoice: TopicReader = (action, invoice) => {
+  const { id, status } = invoice;
+  if (action !== "paid" && action !== "payment_succeeded") return { subject: null };
+  if (status === undefined) return { subject: { purchase: { reference: id } } };
+  const reference = subscriptionOf(invoice);
+  return { subject: reference ? { purchase: { reference, transaction: { id } } } : null };
+};
+
 const TOPIC_READERS = new Map<string, TopicReader>([
   ["checkout.session", aboutSession],
   ["payment_intent", aboutIntent],
@@ -91,6 +108,8 @@ const TOPIC_READERS = new Map<string, TopicReader>([
   ["refund", aboutRefund],
   ["charge.refund", aboutRefund],
   ["charge.dispute", aboutDispute],
+  ["customer.subscription", aboutSubscription],
+  ["invoice", aboutInvoice],
 ]);
 
 function readMessage(body: Buffer): Message {
@@ -103,12 +122,13 @@ function readMessage(body: Buffer): Message {
   const message: Message = { type, key: id, keyIsSigned: true, mode: modeOf(livemode) ?? undefined, subject: null };
   const dot = type.lastIndexOf(".");
   const readTopic = TOPIC_READERS.get(type.slice(type.startsWith("v1.") ? 3 : 0, dot));
-  if (!readTopic) return message;
+  // An upcoming invoice has no id yet.
+  if (!readTopic || type === "invoice.upcoming") return message;
   const object = eventObject.safeParse(data?.object ?? related_object).data;
   if (!object) return { ...message, problem: "The event is signed, but the object that it is about can't be read." };
   const { subject, claim } = readTopic(type.slice(dot + 1), object);
   // Never `client_reference_id`: a buyer can set that on a Payment Link.
-  if (subject && object.metadata?.attempt_id) subject.attemptId = object.metadata.attempt_id;
+  if (subject && !subject.purchase && object.metadata?.attempt_id) subject.attemptId = object.metadata.attempt_id;
   return { ...message, subject, claim };
 }
 

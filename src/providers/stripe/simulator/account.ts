@@ -27,6 +27,9 @@ export interface Account {
   disputes: Table<Records.Dispute, "payment_intent" | "charge">;
   customers: Table<Records.Customer, "email">;
   methods: Table<Records.PaymentMethod, "customer">;
+  subscriptions: Table<Records.Subscription>;
+  invoices: Table<Records.Invoice, "subscription">;
+  invoicePayments: Table<Records.InvoicePayment, "invoice">;
   events: Table<Records.StripeEvent>;
 }
 
@@ -49,6 +52,9 @@ export function openAccount(world: World, quirks: StripeQuirks): Account {
     disputes: world.table<Records.Dispute, "payment_intent" | "charge">({ payment_intent, charge }),
     customers: world.table({ email: (row: Records.Customer) => row.email }),
     methods: world.table<Records.PaymentMethod, "customer">({ customer }),
+    subscriptions: world.table(),
+    invoices: world.table({ subscription: (row: Records.Invoice) => row.parent.subscription_details.subscription }),
+    invoicePayments: world.table({ invoice: (row: Records.InvoicePayment) => row.invoice }),
     events: world.table(),
   };
 }

@@ -16,6 +16,7 @@ const THIN_PATHS: Partial<Record<Resource["object"], string>> = {
   payment_intent: "payment_intents",
   charge: "charges",
   refund: "refunds",
+  invoice: "invoices",
 };
 
 /** Raises an event that shows the object as it is now, however late it is delivered. */

@@ -34,6 +34,9 @@ const TABLES = {
   dispute: "disputes",
   customer: "customers",
   payment_method: "methods",
+  subscription: "subscriptions",
+  invoice: "invoices",
+  invoice_payment: "invoicePayments",
   event: "events",
 } as const;
 

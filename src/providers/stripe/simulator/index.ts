@@ -7,6 +7,7 @@ import {
   type SimulatorOptions,
 } from "../../../simulators/index.ts";
 import { type Account, openAccount, type StripeQuirks } from "./account.ts";
+import { billing, type StripeBilling } from "./billing.ts";
 import { books } from "./books.ts";
 import { clear, pay, payElsewhere, payPage } from "./buyer.ts";
 import { checkoutRoutes } from "./checkout-routes.ts";
@@ -21,16 +22,17 @@ import { setupRoutes } from "./setups.ts";
 import { API_VERSION } from "./shapes.ts";
 import { writeRoutes } from "./write-routes.ts";
 
-export type { StripeQuirks };
+export type { StripeBilling, StripeQuirks };
 
 /** A simulator with Stripe's own switches beside the common ones. */
 export interface StripeSimulator extends Simulator {
   readonly settings: { provider: "stripe"; secretKey: string; webhookSecret: string; apiUrl: string };
   readonly quirks: StripeQuirks;
+  readonly billing: StripeBilling;
 }
 
 /**
- * Stripe's Checkout, payments, refunds, disputes and webhooks, in memory. It has no subscriptions, payouts or
+ * Stripe's Checkout, payments, refunds, disputes, Billing and webhooks, in memory. It has no payouts or
  * stored prices. A payment's reference is the id of its PaymentIntent.
  * @example
  * const simulator = stripeSimulator();
@@ -40,8 +42,13 @@ export interface StripeSimulator extends Simulator {
  */
 export function stripeSimulator(options: SimulatorOptions = {}): StripeSimulator {
   const quirks: StripeQuirks = { twinEvents: "none", searchLagMs: MINUTE, previousWebhookSecret: null };
-  const simulator = buildSimulator(options, (world) => stripeDialect(openAccount(world, quirks)));
-  return Object.assign(simulator, { quirks }) as StripeSimulator;
+  const own: Partial<StripeSimulator> = { quirks };
+  const simulator = buildSimulator(options, (world) => {
+    const account = openAccount(world, quirks);
+    Object.assign(own, { billing: billing(account) });
+    return stripeDialect(account);
+  });
+  return Object.assign(simulator, own) as StripeSimulator;
 }
 
 function stripeDialect(account: Account): Dialect {

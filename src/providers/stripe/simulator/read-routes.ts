@@ -22,7 +22,7 @@ export function readRoutes(account: Account): Route[] {
     path: string,
     gives: One["object"],
     table: Table<One, Index>,
-    indexed: NoInfer<Index & keyof One>[],
+    indexed: NoInfer<Index>[],
     scanned: (keyof One & string)[] = [],
   ): Route[] {
     const names = [...indexed, ...scanned];
@@ -35,7 +35,8 @@ export function readRoutes(account: Account): Route[] {
       const span = spanOf(given);
       const rows = index ? within(table.seen.by(index, String(wanted[index])), span) : table.seen.newestFirst(span);
       return pageOf(rows, given, (row) =>
-        names.every((name) => wanted[name] === undefined || row[name] === wanted[name]),
+        // An invoice is filed under its subscription, which is no field of its own.
+        names.every((name) => wanted[name] === undefined || !(name in row) || Reflect.get(row, name) === wanted[name]),
       );
     };
     const get = (_given: unknown, id: string): Row => found(table.seen, id, gives);
@@ -76,6 +77,9 @@ export function readRoutes(account: Account): Route[] {
     ...resource("/v1/disputes", "dispute", account.disputes, ["payment_intent", "charge"]),
     ...resource("/v1/customers", "customer", account.customers, ["email"]),
     ...resource("/v1/payment_methods", "payment_method", account.methods, ["customer"], ["type"]),
+    ...resource("/v1/subscriptions", "subscription", account.subscriptions, [], ["status"]),
+    ...resource("/v1/invoices", "invoice", account.invoices, ["subscription"], ["status"]),
+    ...resource("/v1/invoice_payments", "invoice_payment", account.invoicePayments, ["invoice"], ["status"]),
     ...resource("/v1/events", "event", account.events, [], ["type"]),
   ];
 }

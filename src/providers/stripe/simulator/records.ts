@@ -161,8 +161,43 @@ export interface PaymentMethod extends Stored<"payment_method"> {
   us_bank_account?: object;
 }
 
+export interface Subscription extends Stored<"subscription"> {
+  status: "trialing" | "active" | "past_due" | "unpaid" | "canceled";
+  metadata: Metadata;
+  items: { object: "list"; data: object[]; has_more: boolean };
+  cancel_at_period_end: boolean;
+  ended_at: number | null;
+}
+
+export interface Invoice extends Stored<"invoice"> {
+  status: "paid";
+  amount_paid: number;
+  currency: string;
+  billing_reason: string;
+  status_transitions: { paid_at: number };
+  parent: { type: "subscription_details"; subscription_details: { subscription: string; metadata: Metadata } };
+}
+
+export interface InvoicePayment extends Stored<"invoice_payment"> {
+  invoice: string;
+  status: "paid";
+  amount_paid: number;
+  payment: { type: "payment_intent"; payment_intent: string };
+}
+
 export type Resource =
-  Session | Intent | SetupIntent | Charge | BalanceTransaction | Refund | Dispute | Customer | PaymentMethod;
+  | Subscription
+  | Invoice
+  | InvoicePayment
+  | Session
+  | Intent
+  | SetupIntent
+  | Charge
+  | BalanceTransaction
+  | Refund
+  | Dispute
+  | Customer
+  | PaymentMethod;
 
 export interface StripeEvent extends Stored<"event"> {
   type: string;

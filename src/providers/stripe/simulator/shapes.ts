@@ -100,6 +100,9 @@ const CONSTANTS: Record<Kind, object> = {
     tax_exempt: "none",
   },
   payment_method: { allow_redisplay: "unspecified", billing_details, metadata: {} },
+  subscription: { ...nulls("cancel_at pause_collection"), collection_method: "charge_automatically" },
+  invoice: { amount_remaining: 0, attempted: true, collection_method: "charge_automatically" },
+  invoice_payment: { is_default: true },
   event: { api_version: API_VERSION, pending_webhooks: 1, request: nulls("id idempotency_key") },
 };
 

@@ -1,0 +1,98 @@
+import { actionsOn } from "../../../simulators/build-store.ts";
+import { STORE_PRODUCTS, type StoreActions, type StorePurchase, unixSeconds } from "../../../simulators/index.ts";
+import { type StoreChange, StoreRecords } from "../../../simulators/store-records.ts";
+import { type Account, stamp } from "./account.ts";
+import { newMethod } from "./cards.ts";
+import { announce } from "./events.ts";
+import { newIntent, PLAIN_TERMS, tryToPay } from "./intents.ts";
+import type { Invoice, Subscription } from "./records.ts";
+
+/** Subscriptions that Stripe renews by the clock. Refund or dispute their payments as any others. */
+export type StripeBilling = Omit<StoreActions, "refund" | "reverseRefund" | "revoke">;
+
+const STATUSES: Record<StorePurchase["state"], Subscription["status"]> = {
+  active: "active",
+  grace: "past_due",
+  on_hold: "unpaid",
+  expired: "canceled",
+  revoked: "canceled",
+};
+
+const BILLING_REASONS = {
+  purchase: "subscription_create",
+  renewal: "subscription_cycle",
+  upgrade: "subscription_update",
+};
+
+export function billing(account: Account): StripeBilling {
+  const { world } = account;
+  const records = new StoreRecords(world, () => ({
+    store: "stripe",
+    upgradeReplaces: false,
+    needsAcknowledging: false,
+    name() {
+      const seed = world.random(20);
+      return { reference: `sub_${seed}`, transactionIdAt: (place) => `in_${seed}${place}` };
+    },
+    changed(change) {
+      if (STORE_PRODUCTS[change.purchase.product].kind !== "subscription")
+        throw new Error("Stripe Billing sells only subscriptions. Buy monthly or monthly_plus.");
+      const subscription = putSubscription(account, change);
+      const action = change.type === "bought" ? "created" : subscription.ended_at ? "deleted" : "updated";
+      announce(account, `customer.subscription.${action}`, subscription);
+      if (!account.invoices.get(change.transaction.id)) payInvoice(account, subscription, change);
+    },
+  }));
+  return actionsOn(world, records);
+}
+
+function putSubscription(account: Account, { purchase, transaction }: StoreChange): Subscription {
+  const { reference: id, state, product, customerId, renews, paidUntil } = purchase;
+  const now = unixSeconds(account.world.now());
+  const status = state === "active" && transaction.amountMinor === 0 ? "trialing" : STATUSES[state];
+  // Stripe moves the period on whether or not its invoice is paid.
+  const unpaidMs = state === "grace" || state === "on_hold" ? (transaction.until ?? 0) - transaction.at : 0;
+  const item = {
+    id: `si_${id.slice(4)}`,
+    object: "subscription_item",
+    price: { id: `price_${product}`, object: "price", product },
+    current_period_end: unixSeconds((paidUntil ?? 0) + unpaidMs),
+  };
+  return account.subscriptions.put({
+    id,
+    object: "subscription",
+    created: account.subscriptions.get(id)?.created ?? now,
+    status,
+    metadata: customerId === null ? {} : { customer_id: customerId },
+    items: { object: "list", data: [item], has_more: false },
+    cancel_at_period_end: !renews && status !== "canceled",
+    ended_at: status === "canceled" ? now : null,
+  });
+}
+
+function payInvoice(account: Account, { id, metadata }: Subscription, { transaction }: StoreChange): void {
+  const { amountMinor: amount, reason } = transaction;
+  const start = stamp(account, "invoice", "in");
+  const invoice: Invoice = account.invoices.put({
+    ...start,
+    id: transaction.id,
+    status: "paid",
+    amount_paid: amount,
+    currency: "usd",
+    billing_reason: BILLING_REASONS[reason],
+    status_transitions: { paid_at: start.created },
+    parent: { type: "subscription_details", subscription_details: { subscription: id, metadata } },
+  });
+  if (amount > 0) {
+    const intent = newIntent(account, { ...PLAIN_TERMS, amount, currency: "usd" });
+    tryToPay(account, intent, newMethod(account), "succeeded");
+    account.invoicePayments.put({
+      ...stamp(account, "invoice_payment", "inpay"),
+      invoice: invoice.id,
+      status: "paid",
+      amount_paid: amount,
+      payment: { type: "payment_intent", payment_intent: intent.id },
+    });
+  }
+  announce(account, "invoice.paid", invoice);
+}

@@ -1,0 +1,112 @@
+import type { Change } from "../books/change.ts";
+import { ORDERS } from "../books/tables.ts";
+import type { Sql } from "../database/database.ts";
+import { toJson } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { newOrder } from "../orders/create.ts";
+import type { SeenTransaction } from "../providers/purchases.ts";
+import type { SeenPayment } from "../providers/snapshot.ts";
+import type { OrderRow } from "../rules/book.ts";
+import type { Rule } from "../rules/decide.ts";
+import { providerPaymentId } from "../rules/payments.ts";
+import { observePurchasePayment, observeRefundedSum } from "../rules/purchases.ts";
+import type { StoredPurchase, TransactionRow } from "./rules.ts";
+import type { PurchaseSighting } from "./settle.ts";
+
+const INSERT_ORDERS = ORDERS.insert("$1");
+
+const BOOKED = 'select key, id, amount_minor as "amountMinor" from paidonce.orders where key = any($1)';
+
+type Booked = Pick<OrderRow, "key" | "id" | "amountMinor">;
+
+/** The same by every account that reports the transaction, which is what makes it count once. */
+function orderKey({ ids }: Engine, { store, environment }: StoredPurchase, { id }: SeenTransaction): string {
+  return ids.derive("key", "purchase", store, environment, id);
+}
+
+/**
+ * Makes an order for each transaction that needs one, and gives the changes that book its money. A look-up that was
+ * overtaken still adds what is new, but takes no refund back.
+ */
+export async function bookTransactions(
+  engine: Engine,
+  tx: Sql,
+  purchase: StoredPurchase,
+  sighting: PurchaseSighting,
+): Promise<{ transactions: TransactionRow[]; money: Change<void>[] }> {
+  const { seen, account, stamp, lookedAt, cause } = sighting;
+  const observation = { account, stamp, lookedAt, snapshot: null, attemptId: null };
+  const keys = seen.transactions.map((each) => orderKey(engine, purchase, each));
+  const booked = new Map((await tx.query<Booked>(BOOKED, [keys])).map((order) => [order.key, order]));
+  const rows = new Map(purchase.transactions.map((row) => [row.id, row]));
+  const isMoney = purchase.environment === account.mode;
+  const orders: OrderRow[] = [];
+  const money: Change<void>[] = [];
+
+  for (const transaction of seen.transactions) {
+    const { id, at, price } = transaction;
+    const key = orderKey(engine, purchase, transaction);
+    const before = rows.get(id);
+    const fresh = booked.has(key) ? null : orderFor(engine, purchase, transaction, isMoney);
+    if (fresh) {
+      orders.push(fresh);
+      booked.set(key, fresh);
+    }
+    const order = booked.get(key);
+    const saidMinor = before?.refundedMinor ?? 0;
+    const said = transaction.refundedMinor === "all" ? order?.amountMinor : transaction.refundedMinor;
+    const nowMinor = order ? Math.max(said ?? saidMinor, stamp < purchase.stamp ? saidMinor : 0) : 0;
+    const unpriced = isMoney && !order && price === null && before?.unpricedAt !== null;
+    const unpricedAt = unpriced ? (before?.unpricedAt ?? lookedAt) : null;
+    rows.set(id, { purchaseId: purchase.id, id, at, orderId: order?.id ?? null, unpricedAt, refundedMinor: nowMinor });
+    if (!order) continue;
+
+    const payment = isMoney && order.amountMinor > 0 ? paymentOf(transaction, sighting) : null;
+    const paymentIds = payment ? [providerPaymentId(engine.ids, account.id, payment.reference)] : [];
+    const change = (rule: Rule<void>): number => money.push({ key: { orderId: order.id, paymentIds }, cause, rule });
+    // Paid first and refunded after, so that an order which is partly refunded at first sight is never left owing.
+    const whole = payment && { ...payment, refunds: [], disputes: [] };
+    if (fresh) change((draft) => void (whole && observePurchasePayment(draft, observation, whole)));
+    if (payment && transaction.payment) change((draft) => observePurchasePayment(draft, observation, payment));
+    if (nowMinor !== saidMinor && order.amountMinor > 0)
+      change((draft) => observeRefundedSum(draft, observation, { saidMinor, nowMinor }));
+  }
+  if (orders.length > 0) await tx.query(INSERT_ORDERS, [toJson(orders)]);
+  return { transactions: [...rows.values()].sort((a, b) => a.at - b.at), money };
+}
+
+/** A free period needs no order. A one-off that brought no money has one of zero, for its ship notice. */
+function orderFor(
+  engine: Engine,
+  purchase: StoredPurchase,
+  transaction: SeenTransaction,
+  isMoney: boolean,
+): OrderRow | null {
+  const price = transaction.payment ?? transaction.price;
+  if (price === null || !purchase.honoured) return null;
+  const amountMinor = isMoney ? price.amountMinor : 0;
+  if (amountMinor === 0 && purchase.kind === "subscription") return null;
+  const { id, store, productId, environment, customerId } = purchase;
+  const facts = {
+    key: orderKey(engine, purchase, transaction),
+    kind: "purchase",
+    mode: environment,
+    amountMinor,
+    currency: price.currency,
+    customer: { id: customerId },
+    reference: id,
+    description: productId,
+    metadata: { store, productId, transactionId: transaction.id },
+  } as const;
+  return { ...newOrder(engine, facts, engine.clock.now()), confirmation: "manual" };
+}
+
+function paymentOf(
+  { id, at, price, payment }: SeenTransaction,
+  { account, seen }: PurchaseSighting,
+): SeenPayment | null {
+  const indicative = account.adapter.purchases?.indicative;
+  return (
+    payment ?? (price && { ...price, reference: id, paidAt: at, indicative, fee: null, method: { type: seen.store } })
+  );
+}

@@ -1,0 +1,42 @@
+import { sumOf } from "../money/amounts.ts";
+import { required } from "../platform/collections.ts";
+import type { SeenPayment } from "../providers/snapshot.ts";
+import { type Draft, orderOf } from "./draft.ts";
+import { confirmOrder } from "./order-status.ts";
+import { observePayment, providerPaymentId } from "./payments.ts";
+import { observeRefund, setRefundStatus } from "./refunds.ts";
+import type { Observation } from "./snapshots.ts";
+import { isCovered } from "./sums.ts";
+
+/** Books the one payment of a purchase's order, unless another account reported the same money first. */
+export function observePurchasePayment(draft: Draft, observation: Observation, seen: SeenPayment): void {
+  const id = providerPaymentId(draft.ids, observation.account.id, seen.reference);
+  if (draft.payments.every((payment) => payment.id === id && !payment.indicative))
+    observePayment(draft, observation, seen);
+}
+
+/** A store tells only how much stands refunded. A rise is a new refund, and a fall is a refund that it took back. */
+export function observeRefundedSum(
+  draft: Draft,
+  observation: Observation,
+  { saidMinor, nowMinor }: { saidMinor: number; nowMinor: number },
+): void {
+  const payment = required(draft.payments[0], "the purchase's payment");
+  // A provider that holds the money lists its refunds itself.
+  if (!payment.indicative) return;
+  if (nowMinor < saidMinor) {
+    for (const refund of draft.refunds)
+      if (refund.origin === "provider") setRefundStatus(draft, refund, "failed", "The store reversed the refund.");
+  }
+  const standingMinor = sumOf(draft.refunds, (refund) => refund.postedMinor);
+  const amountMinor = Math.min(nowMinor, payment.amountMinor) - standingMinor;
+  if (amountMinor <= 0) return;
+  const reference = `${payment.reference} refund ${draft.refunds.length + 1}`;
+  observeRefund(draft, payment, observation, { reference, operationId: null, amountMinor, status: "succeeded" });
+}
+
+/** Says "ship" for a one-off purchase. The store has sold it already, so the shop's check has no say. */
+export function deliverPurchase(draft: Draft): void {
+  const order = orderOf(draft);
+  if (order.status === "paid" && isCovered(order)) confirmOrder(draft, null);
+}
