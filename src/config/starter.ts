@@ -31,6 +31,8 @@ export async function starterFor({
   ];
   const noticeSecret = `whsec_${Buffer.from(systemRandom(64), "hex").toString("base64")}`;
   const secret = variable("PAIDONCE_NOTIFY_SECRET", "Signs the notices that go to notify.url.", noticeSecret);
+  const password = variable("PAIDONCE_CONSOLE_PASSWORD", 'Signs "admin" in at /console.', systemRandom(24));
+  const operators = [{ name: "admin", role: "act", password }];
   const accounts: Record<string, Record<string, string>> = {};
   for (const provider of new Set(providers)) {
     const account: Record<string, string> = { provider };
@@ -41,7 +43,13 @@ export async function starterFor({
     accounts[provider] = account;
   }
   return {
-    config: { publicUrl, apiKeys, accounts, ...(notifyUrl && { notify: { url: notifyUrl, secret } }) },
+    config: {
+      publicUrl,
+      apiKeys,
+      console: { operators },
+      accounts,
+      ...(notifyUrl && { notify: { url: notifyUrl, secret } }),
+    },
     variables,
   };
 }

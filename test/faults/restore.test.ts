@@ -47,11 +47,13 @@ describe.runIf(existsSync(join(bin, "pg_dump")))("restoring a backup", () => {
     await payments.refunds.create(laterRefund);
     await payments.attempts.create(laterCharge.id, charge);
     simulator.pay(checkout.id);
+    const lostCharge = { key: "charged", amountMinor: 7000, currency: simulator.currency, customer };
+    await payments.attempts.create((await payments.orders.create(lostCharge)).id, charge);
     const lost = await world.paidOrder();
     await world.settle();
     const heardSinceBackup = world.heard.splice(0).slice(heardBeforeBackup);
     const books = structuredClone(simulator.books());
-    expect(books).toHaveLength(7);
+    expect(books).toHaveLength(8);
     expect(books.flatMap(({ refunds }) => refunds)).toHaveLength(2);
     world.dropWebhooks();
 
@@ -70,9 +72,9 @@ describe.runIf(existsSync(join(bin, "pg_dump")))("restoring a backup", () => {
     // The shop asks again for what it asked since the backup, long after any key at the provider has expired.
     world.clock.advance(40 * 24 * 60 * MINUTE);
     await restored.refunds.create(laterRefund);
-    await restored.attempts
-      .create(laterCharge.id, charge)
-      .catch((error) => expect(error.code).toBe("order_not_payable"));
+    await restored.attempts.create(laterCharge.id, charge);
+    const chargedAgain = await restored.orders.create(lostCharge);
+    await restored.attempts.create(chargedAgain.id, charge);
     for (let round = 0; round < 3; round++) {
       await restored.runOnce();
       world.clock.advance(10 * MINUTE);
@@ -87,7 +89,14 @@ describe.runIf(existsSync(join(bin, "pg_dump")))("restoring a backup", () => {
         .filter(({ order, type }) => orderIds.includes(order?.id) && !type.startsWith("case."))
         .map(({ id, type }) => `${type} ${id}`)
         .sort();
-    const survivors = [plannedRefund.key, laterRefund.key, plannedCharge.id, laterCharge.id, unpaid.id];
+    const survivors = [
+      plannedRefund.key,
+      laterRefund.key,
+      plannedCharge.id,
+      laterCharge.id,
+      chargedAgain.id,
+      unpaid.id,
+    ];
     expect(idsOf(world.heard, survivors)).toEqual(idsOf(heardSinceBackup, survivors));
     const cases = (await restored.cases.list({ status: "open" })).data;
     expect(cases).toMatchObject([{ kind: "unmatched_payment", paymentId: lost.payments[0].id }]);
