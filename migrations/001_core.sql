@@ -84,7 +84,7 @@ create table paidonce.orders (
   constraint confirmed_needs_money_or_terms check (status <> 'confirmed' or paid_at is not null or terms is not null)
 ) with (fillfactor = 80);
 create index orders_due on paidonce.orders (due_at) where due_at is not null;
-create index orders_by_reference on paidonce.orders (reference) where reference is not null;
+create index orders_by_reference on paidonce.orders (reference, position) where reference is not null;
 create index orders_by_customer on paidonce.orders (customer_id, position) where customer_id is not null;
 
 create table paidonce.attempts (

@@ -5,6 +5,8 @@ import { backOffMs, type Leased, NOT_PAUSED, Queue } from "../database/queue.ts"
 import { timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName, type QueueWorker, queueWorker } from "../engine/worker.ts";
+import type { Acting } from "../operations/command.ts";
+import { keepAction } from "../operators/actions.ts";
 import { notFound, validate } from "../platform/errors.ts";
 import { id } from "../platform/input.ts";
 import { HOUR, MINUTE } from "../platform/time.ts";
@@ -25,7 +27,7 @@ export async function findCard(sql: Sql, cardId: string): Promise<OwnedCard | un
 }
 
 /** The card can't be charged from now on. The provider is told by a worker, however long that takes. */
-export async function removeCard(engine: Engine, customerId: string, cardId: string): Promise<void> {
+export async function removeCard(engine: Engine, customerId: string, cardId: string, by?: Acting): Promise<void> {
   const [card] = await engine.db.query<{ accountId: number }>(
     `update paidonce.cards set due_at = case when removed_at is null then ${timestamp("$3")} else due_at end,
        removed_at = coalesce(removed_at, ${timestamp("$3")})
@@ -33,6 +35,7 @@ export async function removeCard(engine: Engine, customerId: string, cardId: str
     [validate(id, cardId), validate(id, customerId), engine.clock.now()],
   );
   if (!card) throw notFound("card", cardId);
+  await keepAction(engine, by, `removed the saved card ${cardId}`, { subjectId: customerId });
   engine.wake(accountWorkerName("cards", card.accountId));
 }
 

@@ -30,6 +30,7 @@ import type { MembershipCalls } from "../memberships/library.ts";
 import { getMembership, listMemberships } from "../memberships/read.ts";
 import { listNotices, type Notice, type noticesQuery, resendNotice } from "../notices/list.ts";
 import type { Acting } from "../operations/command.ts";
+import { type actionsQuery, listActions, type OperatorAction } from "../operators/actions.ts";
 import { createOrder, type OrderInput } from "../orders/create.ts";
 import {
   type cancelInput,
@@ -46,10 +47,21 @@ import { type PaymentInput, recordPayment, type reversalInput, reversePayment } 
 import { getPayment } from "../payments/read.ts";
 import { createRefund, getRefund, type RefundInput } from "../payments/refunds.ts";
 import { SECOND } from "../platform/time.ts";
+import { assignPurchase, checkPurchase } from "../purchases/commands.ts";
+import type { PurchaseCalls } from "../purchases/library.ts";
+import { getPurchase, listPurchases } from "../purchases/read.ts";
+import { accountToken } from "../purchases/tokens.ts";
 import { isPaused, pause, resume } from "../recovery/pause.ts";
 import { type ReconcileInput, reconcile } from "../recovery/reconcile.ts";
 import { listReconciliations, type Reconciliation, type reconciliationsQuery } from "../recovery/reconciliations.ts";
 import { makeAllDue } from "../recovery/sweeper.ts";
+import { journalCsv, reportCsv, rowPaymentsCsv } from "../reports/exports.ts";
+import type { ReportCalls } from "../reports/library.ts";
+import { rowPayments } from "../reports/lines.ts";
+import { paymentsReport } from "../reports/report.ts";
+import { type CustomerSummary, type customersQuery, listCustomers } from "../search/customers.ts";
+import { listRefunds, type refundsQuery } from "../search/refunds.ts";
+import { type Found, search, type searchQuery } from "../search/search.ts";
 import type { Engine } from "./engine.ts";
 import { drain } from "./runner.ts";
 import type { Worker } from "./worker.ts";
@@ -90,26 +102,30 @@ export interface Library {
     /** The same key gives the same refund. It is sent at once if it can be, and otherwise stays `pending` until it is. */
     create(input: RefundInput, by?: Acting): Promise<Refund>;
     get(id: string): Promise<Refund>;
+    list(query?: z.input<typeof refundsQuery>): Promise<Page<Refund>>;
   };
   customers: {
     get(id: string): Promise<Customer>;
+    /** Every customer id that has an order or a membership, in the order of the ids. */
+    list(query?: z.input<typeof customersQuery>): Promise<Page<CustomerSummary>>;
     /** Saves a card without a payment. Send the buyer to the attempt's `url`. */
     saveCard(id: string, input: z.input<typeof cardSetupInput>): Promise<StartedAttempt>;
-    removeCard(id: string, cardId: string): Promise<void>;
+    removeCard(id: string, cardId: string, by?: Acting): Promise<void>;
   };
   memberships: MembershipCalls;
+  purchases: PurchaseCalls;
   events: {
     list(query?: z.input<typeof eventsQuery>): Promise<Page<GatewayEvent>>;
     get(id: string): Promise<GatewayEvent & { body: string | null }>;
     /** Looks it up and settles it again, which is harmless to repeat. */
-    replay(id: string): Promise<GatewayEvent>;
+    replay(id: string, by?: Acting): Promise<GatewayEvent>;
     /** Replays every failed event, and tells how many there were. `notices` is as for `sweep`. */
-    replayFailed(options?: { notices?: boolean }): Promise<{ replayed: number }>;
+    replayFailed(options?: { notices?: boolean }, by?: Acting): Promise<{ replayed: number }>;
   };
   notices: {
     list(query?: z.input<typeof noticesQuery>): Promise<Page<Notice>>;
     /** Sends a parked or failing notice now, under the same id. */
-    resend(id: string): Promise<Notice>;
+    resend(id: string, by?: Acting): Promise<Notice>;
   };
   cases: {
     list(query?: z.input<typeof casesQuery>): Promise<Page<Case>>;
@@ -117,10 +133,15 @@ export interface Library {
     /** Applies one of the case's remedies. */
     resolve(id: string, input: RemedyInput, by?: Acting): Promise<Case>;
   };
+  /** Finds what an id, key, reference, email, pay link, provider's reference or event id names. */
+  search(query: z.input<typeof searchQuery>): Promise<Found>;
+  /** Who replayed, resent, reconciled, removed a card or changed a membership. An order's own are in its timeline. */
+  actions: { list(query?: z.input<typeof actionsQuery>): Promise<Page<OperatorAction>> };
+  reports: ReportCalls;
   accounts: { list(): Promise<AccountHealth[]> };
   reconciliations: { list(query?: z.input<typeof reconciliationsQuery>): Promise<Page<Reconciliation>> };
   /** Compares our books with the providers', repairs what it can, and opens cases for the rest. */
-  reconcile(input?: ReconcileInput): Promise<Reconciliation[]>;
+  reconcile(input?: ReconcileInput, by?: Acting): Promise<Reconciliation[]>;
   /** Checks every invariant of the stored data in one snapshot. It writes nothing, and can run beside the service. */
   audit(): Promise<Audit>;
   /**
@@ -162,8 +183,13 @@ export function createLibrary(ready: () => Promise<Engine>): Library {
     },
     attempts: { create: call(startAttempt) },
     payments: { get: call(getPayment), record: call(recordPayment), reverse: call(reversePayment) },
-    refunds: { create: call(createRefund), get: call(getRefund) },
-    customers: { get: call(getCustomer), saveCard: call(startCardSetup), removeCard: call(removeCard) },
+    refunds: { create: call(createRefund), get: call(getRefund), list: call(listRefunds) },
+    customers: {
+      get: call(getCustomer),
+      list: call(listCustomers),
+      saveCard: call(startCardSetup),
+      removeCard: call(removeCard),
+    },
     memberships: {
       create: call(createMembership),
       get: call(getMembership),
@@ -174,6 +200,13 @@ export function createLibrary(ready: () => Promise<Engine>): Library {
       changeCard: call(changeCard),
       changePrice: call(changePrice),
     },
+    purchases: {
+      check: call(checkPurchase),
+      get: call(getPurchase),
+      list: call(listPurchases),
+      assign: call(assignPurchase),
+      accountToken: call(accountToken),
+    },
     events: {
       list: call(listEvents),
       get: call(getEvent),
@@ -182,6 +215,15 @@ export function createLibrary(ready: () => Promise<Engine>): Library {
     },
     notices: { list: call(listNotices), resend: call(resendNotice) },
     cases: { list: call(listCases), get: call(getCase), resolve: call(resolveCase) },
+    search: call(search),
+    actions: { list: call(listActions) },
+    reports: {
+      payments: call(paymentsReport),
+      rowPayments: call(rowPayments),
+      paymentsCsv: call(reportCsv),
+      rowPaymentsCsv: call(rowPaymentsCsv),
+      journalCsv: call(journalCsv),
+    },
     accounts: { list: call(listAccounts) },
     reconciliations: { list: call(listReconciliations) },
     reconcile: call(reconcile),
@@ -204,11 +246,13 @@ async function runOnce(engine: Engine, { budgetMs = RUN_ONCE_BUDGET_MS } = {}): 
   return { worked: await drain(engine, workersOf(engine), budgetMs) };
 }
 
-/** All but the daily reconciliation, which is a command of its own. */
+/** All but the report's sums and the daily reconciliation, which is a command of its own. */
 function drainPromptWork(engine: Engine, notices: boolean): Promise<number> {
   return drain(
     engine,
-    workersOf(engine).filter(({ name }) => !name.startsWith("reconcile:") && (notices || !name.startsWith("notices:"))),
+    workersOf(engine).filter(
+      ({ name }) => !/^(reconcile:|reports$)/.test(name) && (notices || !name.startsWith("notices:")),
+    ),
     Infinity,
   );
 }
@@ -218,8 +262,8 @@ async function sweep(engine: Engine, { all = false, notices = true } = {}): Prom
   return { worked: await drainPromptWork(engine, notices) };
 }
 
-async function replayFailed(engine: Engine, { notices = true } = {}): Promise<{ replayed: number }> {
-  const replayed = await requeueFailedEvents(engine);
+async function replayFailed(engine: Engine, { notices = true } = {}, by?: Acting): Promise<{ replayed: number }> {
+  const replayed = await requeueFailedEvents(engine, by);
   if (replayed > 0) await drainPromptWork(engine, notices);
   return { replayed };
 }

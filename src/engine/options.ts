@@ -2,6 +2,7 @@ import type pg from "pg";
 import { z } from "zod";
 import type { Order } from "../books/views.ts";
 import type { NoticeHandlers } from "../notices/notice.ts";
+import { type ConsoleSettings, consoleSchema } from "../operators/settings.ts";
 import type { Logger } from "../platform/log.ts";
 import type { Network } from "../platform/network.ts";
 import type { Random } from "../platform/random.ts";
@@ -38,6 +39,8 @@ export interface PaymentsOptions {
   confirm?: "automatic" | "manual" | ConfirmCheck;
   /** Bearer keys for `/v1` and `/metrics`, which are closed without one. */
   apiKeys?: string[];
+  /** Who may use the console at `/console`, which is closed without it. */
+  console?: ConsoleSettings;
   shop?: Shop;
   /** How long a checkout stays payable. The default is 60. Shorter hurries buyers; longer costs more look-ups. */
   checkoutMinutes?: number;
@@ -100,6 +103,7 @@ export const optionsSchema = z.strictObject({
   apiKeys: z
     .array(z.string().regex(/^\S+$/, "must be a key with no spaces: make one with `openssl rand -hex 24`"))
     .default([]),
+  console: consoleSchema.prefault({}),
   shop: shopSchema.default({}),
   checkoutMinutes: z
     .int()

@@ -3,6 +3,8 @@ import { listRows, type Page, pageQuery } from "../database/pages.ts";
 import { instant, timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName } from "../engine/worker.ts";
+import type { Acting } from "../operations/command.ts";
+import { keepAction } from "../operators/actions.ts";
 import { notFound, validate } from "../platform/errors.ts";
 import { id } from "../platform/input.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
@@ -68,6 +70,8 @@ export async function listEvents(engine: Engine, query: z.input<typeof eventsQue
   const { status, account, orderId, ...page } = validate(eventsQuery, query);
   const filters = {
     "status = ?": status,
+    // The same rows, by the queue's index.
+    "(due_at is not null) = ?": status === "received" || undefined,
     "account_id = ?": account && engine.accounts.named(account).id,
     "order_id = ?": orderId,
   };
@@ -102,16 +106,18 @@ export async function getEvent(engine: Engine, eventId: string): Promise<Gateway
 const REQUEUE = `update paidonce.events set status = 'received', finished_at = null, due_at = ${timestamp("$1")}, lease = null, leased_until = null`;
 
 /** Looks the event's subject up again and settles it. Repeating this changes nothing that was right. */
-export async function replayEvent(engine: Engine, eventId: string): Promise<GatewayEvent> {
-  const { id: number, accountId } = await readEvent(engine, eventId);
+export async function replayEvent(engine: Engine, eventId: string, by?: Acting): Promise<GatewayEvent> {
+  const { id: number, accountId, orderId } = await readEvent(engine, eventId);
   const account = engine.accounts.withId(accountId);
+  await keepAction(engine, by, `replayed event ${number}`, { subjectId: String(number), orderId });
   await engine.db.query(`${REQUEUE} where id = $2`, [engine.clock.now(), number]);
   await workOnEvent(engine, account, number);
   return eventView(engine, await readEvent(engine, eventId));
 }
 
 /** Queues every failed event again, and gives their number. */
-export async function requeueFailedEvents(engine: Engine): Promise<number> {
+export async function requeueFailedEvents(engine: Engine, by?: Acting): Promise<number> {
+  await keepAction(engine, by, "replayed every failed event");
   const [row] = await engine.db.plainTransaction((tx) =>
     tx.query<{ count: number }>(
       `with queued as (${REQUEUE} where status = 'failed' returning 1) select count(*) from queued`,

@@ -4,7 +4,6 @@ import type { StartedAttempt } from "../attempts/start.ts";
 import type { Audit, Violation } from "../audit/audit.ts";
 import type { Attempt, Capture, Case, Dispute, Order, Payment, Refund } from "../books/views.ts";
 import type { Card, Customer } from "../customers/customers.ts";
-import type { Page } from "../database/pages.ts";
 import type { GatewayEvent } from "../gateway-log/events.ts";
 import { EVENT_STATUSES } from "../gateway-log/verdicts.ts";
 import { INTERVALS } from "../memberships/calendar.ts";
@@ -12,41 +11,29 @@ import { MEMBERSHIP_STATUSES, type Membership } from "../memberships/membership.
 import type { Notice } from "../notices/list.ts";
 import type { TimelineEntry } from "../orders/timeline.ts";
 import { ERROR_STATUS, type ErrorCode } from "../platform/errors.ts";
+import { PURCHASE_STATES } from "../providers/purchases.ts";
+import type { Purchase } from "../purchases/read.ts";
 import type { Reconciliation } from "../recovery/reconciliations.ts";
 import { ORDER_STATUSES } from "../rules/book.ts";
 import { CASE_REMEDIES, type CaseKind, REMEDIES } from "../rules/case-kinds.ts";
 import type { Problem } from "./problems.ts";
-
-/** The compiler demands one schema of the right type for each field of the view, and no others. */
-function view<View>(shape: { [Field in keyof View]-?: z.ZodType<View[Field]> }): z.ZodType<View> {
-  return z.object(shape) as z.ZodType as z.ZodType<View>;
-}
-
-/** An enumeration that the compiler holds to every member of the type. */
-function oneOf<Word extends string>(words: Record<NoInfer<Word>, unknown>): z.ZodType<Word> {
-  return z.enum(Object.keys(words) as Word[]);
-}
-
-/** For words that are there to be shown, and whose set grows with every feature. */
-function anyWord<Word extends string>(): z.ZodType<Word> {
-  return z.string() as z.ZodType as z.ZodType<Word>;
-}
-
-function page<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
-  return z.object({ data: z.array(item), next: z.string().nullable() });
-}
-
-const text = z.string();
-const maybeText = text.nullable();
-const int = z.int();
-const flag = z.boolean();
-const time = z.string().meta({ format: "date-time" });
-const maybeTime = time.nullable();
-const money = { amountMinor: int, currency: text };
-const mode = oneOf<Order["mode"]>({ test: 0, live: 0 });
-const outcome = oneOf<Refund["status"] | Capture["status"]>({ pending: 0, succeeded: 0, failed: 0 });
-const details = z.record(text, z.union([text, z.number(), flag, z.null()]));
-const anyObject = z.record(text, z.unknown());
+import {
+  anyObject,
+  anyWord,
+  details,
+  flag,
+  int,
+  maybeText,
+  maybeTime,
+  mode,
+  money,
+  oneOf,
+  outcome,
+  page,
+  text,
+  time,
+  view,
+} from "./response-parts.ts";
 
 const attemptFields = {
   id: text,
@@ -176,6 +163,26 @@ const card = view<Card>({
   consent: z.object({ text, at: time }),
 });
 
+const purchase = view<Purchase>({
+  id: text,
+  account: text,
+  store: text,
+  reference: text,
+  kind: oneOf<Purchase["kind"]>({ subscription: 0, one_off: 0 }),
+  productId: text,
+  state: z.enum(PURCHASE_STATES),
+  sandbox: z.boolean(),
+  customerId: maybeText,
+  entitlements: z.array(text),
+  active: z.boolean(),
+  until: maybeTime,
+  renews: z.boolean(),
+  replacedBy: maybeText,
+  acknowledgeBy: maybeTime,
+  transactions: z.array(z.object({ id: text, at: time, orderId: maybeText })),
+  createdAt: time,
+});
+
 const membership = view<Membership>({
   id: text,
   key: text,
@@ -301,6 +308,7 @@ export const RESPONSES = {
   }),
   Payment: payment,
   Refund: refund,
+  RefundPage: page(refund),
   Dispute: dispute,
   Capture: capture,
   Customer: view<Customer>({
@@ -311,8 +319,13 @@ export const RESPONSES = {
     ),
     balances: z.array(z.object({ ...money, mode })),
   }),
+  CustomerPage: page(z.object({ id: text, email: maybeText, lastOrderAt: maybeTime })),
   Membership: membership,
   MembershipPage: page(membership),
+  Purchase: purchase,
+  PurchasePage: page(purchase),
+  PurchaseList: z.object({ data: z.array(purchase) }),
+  AccountToken: z.object({ token: z.uuid() }),
   Event: event,
   EventWithBody: view<GatewayEvent & { body: string | null }>({ ...eventFields, body: maybeText }),
   EventPage: page(event),
@@ -320,6 +333,16 @@ export const RESPONSES = {
   NoticePage: page(notice),
   Case: aCase,
   CasePage: page(aCase),
+  Found: z.object({
+    orders: z.array(order),
+    moreOrders: flag,
+    payments: z.array(payment),
+    events: z.array(event),
+    cases: z.array(aCase),
+    memberships: z.array(membership),
+    customerIds: z.array(text),
+  }),
+  ActionPage: page(z.object({ at: time, actor: text, text, subjectId: maybeText, orderId: maybeText })),
   Accounts: z.object({ data: z.array(account) }),
   Reconciliation: reconciliation,
   Reconciliations: z.object({ data: z.array(reconciliation) }),

@@ -5,6 +5,7 @@ import { remedyInput } from "../cases/resolve.ts";
 import { cardSetupInput } from "../customers/customers.ts";
 import { eventsQuery } from "../gateway-log/events.ts";
 import { noticesQuery } from "../notices/list.ts";
+import { actionsQuery } from "../operators/actions.ts";
 import { orderInput } from "../orders/create.ts";
 import { cancelInput, captureInput, confirmInput } from "../orders/decisions.ts";
 import { ordersQuery } from "../orders/read.ts";
@@ -14,7 +15,11 @@ import { amountMinor } from "../platform/input.ts";
 import { HOUR } from "../platform/time.ts";
 import { reconcileInput } from "../recovery/reconcile.ts";
 import { reconciliationsQuery } from "../recovery/reconciliations.ts";
+import { customersQuery } from "../search/customers.ts";
+import { refundsQuery } from "../search/refunds.ts";
+import { searchQuery } from "../search/search.ts";
 import { MEMBERSHIP_ROUTES } from "./membership-routes.ts";
+import { PURCHASE_ROUTES } from "./purchase-routes.ts";
 import { NOTHING, type Route, route } from "./route.ts";
 
 // JSON drops an undefined field, so a caller's slip would otherwise refund everything.
@@ -55,29 +60,34 @@ export const ROUTES: Route[] = [
     [reversalInput, "Payment"], ({ payments }, { id, input, by }) => payments.reverse(id, input, by)),
   route("createRefund", "POST /v1/refunds", "Refund a payment, in full or in part",
     [refundOfNamedSum, "Refund"], ({ refunds }, { input, by }) => refunds.create(input, by)),
+  route("listRefunds", "GET /v1/refunds", "List refunds",
+    [refundsQuery, "RefundPage"], ({ refunds }, { input }) => refunds.list(input)),
   route("getRefund", "GET /v1/refunds/:id", "Read a refund",
     [NOTHING, "Refund"], ({ refunds }, { id }) => refunds.get(id)),
 
+  route("listCustomers", "GET /v1/customers", "List customers",
+    [customersQuery, "CustomerPage"], ({ customers }, { input }) => customers.list(input)),
   route("getCustomer", "GET /v1/customers/:id", "Read a customer's cards, balances and entitlements",
     [NOTHING, "Customer"], ({ customers }, { id }) => customers.get(id)),
   route("saveCard", "POST /v1/customers/:id/cards", "Save a card without a payment",
     [cardSetupInput, "StartedAttempt"], ({ customers }, { id, input }) => customers.saveCard(id, input)),
   route("removeCard", "DELETE /v1/customers/:id/cards/:cardId", "Remove a saved card",
-    [NOTHING, "Customer"], ({ customers }, { id, subId }) => customers.removeCard(id, subId).then(() => customers.get(id))),
+    [NOTHING, "Customer"], ({ customers }, { id, subId, by }) => customers.removeCard(id, subId, by).then(() => customers.get(id))),
   ...MEMBERSHIP_ROUTES,
+  ...PURCHASE_ROUTES,
 
   route("listEvents", "GET /v1/events", "List the gateway log",
     [eventsQuery, "EventPage"], ({ events }, { input }) => events.list(input)),
   route("replayFailedEvents", "POST /v1/events/replay", "Replay every failed event",
-    [replayInput, "Replayed"], ({ events }, { input }) => events.replayFailed(input)),
+    [replayInput, "Replayed"], ({ events }, { input, by }) => events.replayFailed(input, by)),
   route("getEvent", "GET /v1/events/:id", "Read an event, with its body",
     [NOTHING, "EventWithBody"], ({ events }, { id }) => events.get(id)),
   route("replayEvent", "POST /v1/events/:id/replay", "Replay an event",
-    [NOTHING, "Event"], ({ events }, { id }) => events.replay(id)),
+    [NOTHING, "Event"], ({ events }, { id, by }) => events.replay(id, by)),
   route("listNotices", "GET /v1/notices", "List notices",
     [noticesQuery, "NoticePage"], ({ notices }, { input }) => notices.list(input)),
   route("resendNotice", "POST /v1/notices/:id/resend", "Send a parked or failing notice now",
-    [NOTHING, "Notice"], ({ notices }, { id }) => notices.resend(id)),
+    [NOTHING, "Notice"], ({ notices }, { id, by }) => notices.resend(id, by)),
   route("listCases", "GET /v1/cases", "List cases",
     [casesQuery, "CasePage"], ({ cases }, { input }) => cases.list(input)),
   route("getCase", "GET /v1/cases/:id", "Read a case",
@@ -85,12 +95,16 @@ export const ROUTES: Route[] = [
   route("resolveCase", "POST /v1/cases/:id/resolve", "Apply one of a case's remedies",
     [remedyInput, "Case"], ({ cases }, { id, input, by }) => cases.resolve(id, input, by)),
 
+  route("search", "GET /v1/search", "Find what an id, key, reference or email names",
+    [searchQuery, "Found"], ({ search }, { input }) => search(input)),
+  route("listActions", "GET /v1/actions", "List who replayed, resent or changed what",
+    [actionsQuery, "ActionPage"], ({ actions }, { input }) => actions.list(input)),
   route("listAccounts", "GET /v1/accounts", "List accounts and their health",
     [NOTHING, "Accounts"], ({ accounts }) => listed(accounts.list())),
   route("listReconciliations", "GET /v1/reconciliations", "List reconciliation runs",
     [reconciliationsQuery, "ReconciliationPage"], ({ reconciliations }, { input }) => reconciliations.list(input)),
   route("reconcile", "POST /v1/reconciliations", "Reconcile now",
-    [reconcileInput, "Reconciliations"], ({ reconcile }, { input }) => listed(reconcile(input))),
+    [reconcileInput, "Reconciliations"], ({ reconcile }, { input, by }) => listed(reconcile(input, by))),
   route("audit", "GET /v1/audit", "Check every invariant of the stored data",
     [NOTHING, "Audit"], ({ audit }) => audit()),
   route("sweep", "POST /v1/sweep", "Do the look-ups that are due",

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Engine } from "../engine/engine.ts";
 import { type Acting, causeOf, runPlanned } from "../operations/command.ts";
+import { keepAction } from "../operators/actions.ts";
 import { validate } from "../platform/errors.ts";
 import { amountMinor, id } from "../platform/input.ts";
 import { checkCard, checkPrice } from "./cards.ts";
@@ -13,10 +14,11 @@ export async function command(
   engine: Engine,
   membershipId: string,
   by: Acting | undefined,
-  steps: Pick<MembershipChange, "before" | "request">,
+  { deed, ...steps }: Pick<MembershipChange, "before" | "request"> & { deed?: string },
 ): Promise<Membership> {
   const target = { id: validate(id, membershipId), cause: causeOf(by) };
   const { membership, book } = await changeMembership(engine, { ...target, ...steps });
+  if (deed) await keepAction(engine, by, deed, { subjectId: membershipId });
   const charged = book !== null && (await runPlanned(engine, book));
   return membershipView(engine, charged ? (await changeMembership(engine, target)).membership : membership);
 }
@@ -33,15 +35,16 @@ export function cancelMembership(
   by?: Acting,
 ): Promise<Membership> {
   const { when } = validate(cancelMembershipInput, input);
-  return command(engine, membershipId, by, { request: (draft) => requests.cancel(draft, when) });
+  const deed = when === "now" ? "ended the membership" : "cancelled the membership from the end of its period";
+  return command(engine, membershipId, by, { deed, request: (draft) => requests.cancel(draft, when) });
 }
 
 export function pauseMembership(engine: Engine, membershipId: string, by?: Acting): Promise<Membership> {
-  return command(engine, membershipId, by, { request: requests.pause });
+  return command(engine, membershipId, by, { deed: "paused the membership", request: requests.pause });
 }
 
 export function resumeMembership(engine: Engine, membershipId: string, by?: Acting): Promise<Membership> {
-  return command(engine, membershipId, by, { request: requests.resume });
+  return command(engine, membershipId, by, { deed: "resumed the membership", request: requests.resume });
 }
 
 export const cardChangeInput = z.strictObject({
@@ -57,6 +60,7 @@ export function changeCard(
 ): Promise<Membership> {
   const { cardId } = validate(cardChangeInput, input);
   return command(engine, membershipId, by, {
+    deed: "changed the membership's card",
     async request(draft, tx) {
       requests.changeCard(draft, cardId);
       await checkCard(engine, tx, draft.membership);
@@ -74,6 +78,7 @@ export function changePrice(
 ): Promise<Membership> {
   const price = validate(priceChangeInput, input);
   return command(engine, membershipId, by, {
+    deed: "changed the membership's price",
     async request(draft, tx) {
       requests.changePrice(draft, price.amountMinor);
       await checkPrice(engine, tx, draft.membership);

@@ -3,6 +3,8 @@ import { clearCase } from "../cases/raise.ts";
 import { listRows, type Page, pageQuery } from "../database/pages.ts";
 import { instant, timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Acting } from "../operations/command.ts";
+import { keepAction } from "../operators/actions.ts";
 import { notFound, validate } from "../platform/errors.ts";
 import { id } from "../platform/input.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
@@ -61,7 +63,9 @@ export const noticesQuery = z.strictObject({
 
 export async function listNotices(engine: Engine, query: z.input<typeof noticesQuery> = {}): Promise<Page<Notice>> {
   const { status, type, orderId, ...page } = validate(noticesQuery, query);
-  const filters = { "status = ?": status, "type = ?": type, "stream = ?": orderId };
+  // Pending notices are those in the queue's index.
+  const queued = { "(due_at is not null) = ?": status === "pending" || undefined };
+  const filters = { ...queued, "status = ?": status, "type = ?": type, "stream = ?": orderId };
   const { data, next } = await listRows<NoticeRecord>(engine.db, {
     table: "notices",
     fields: NOTICE_FIELDS,
@@ -72,7 +76,7 @@ export async function listNotices(engine: Engine, query: z.input<typeof noticesQ
 }
 
 /** Sends a parked or failing notice now, under the same id. Any other is left as it is. */
-export async function resendNotice(engine: Engine, noticeId: string): Promise<Notice> {
+export async function resendNotice(engine: Engine, noticeId: string, by?: Acting): Promise<Notice> {
   await engine.db.query(
     `update paidonce.notices set tries = case status when 'parked' then 0 else tries end, status = 'pending', due_at = ${timestamp("$2")}
      where id = $1 and status in ('parked', 'pending')`,
@@ -82,6 +86,8 @@ export async function resendNotice(engine: Engine, noticeId: string): Promise<No
     noticeId,
   ]);
   if (!row) throw notFound("notice", noticeId);
+  const text = `asked for the ${row.type} notice to the ${row.destination} to be sent again`;
+  await keepAction(engine, by, text, { subjectId: noticeId, orderId: row.orderId });
   await clearCase(engine, { kind: "notice_parked", about: noticeId });
   engine.wake(`notices:${row.destination}`);
   return noticeView(row);

@@ -17,21 +17,27 @@ export const ordersQuery = z.strictObject({
   key: id.optional(),
   reference: id.optional(),
   customerId: id.optional(),
+  /** In any case. */
+  email: id.optional(),
   status: z.enum(ORDER_STATUSES).optional(),
   /** Only orders that were confirmed and still have a sum outstanding. */
   owed: z.union([z.boolean(), z.stringbool()]).optional(),
 });
+
+/** As the index has it. */
+export const ORDER_EMAIL = "lower(coalesce(customer_email, buyer_email))";
 
 /** A confirmed order whose `outstandingMinor` is above zero. */
 const IS_OWED = `status = 'confirmed' and due_minor > greatest(0, paid_minor - credited_minor - case
   when paid_at is not null or terms = '${RESERVATION_TERMS}' then 0 else refunded_minor + refunding_minor + disputed_minor end)`;
 
 export async function listOrders(engine: Engine, query: z.input<typeof ordersQuery> = {}): Promise<Page<Order>> {
-  const { key, reference, customerId, status, owed, ...page } = validate(ordersQuery, query);
+  const { key, reference, customerId, email, status, owed, ...page } = validate(ordersQuery, query);
   const filters = {
     "key = ?": key,
     "reference = ?": reference,
     "customer_id = ?": customerId,
+    [`${ORDER_EMAIL} = lower(?)`]: email,
     "status = ?": status,
     [`(${IS_OWED}) = ?`]: owed,
   };

@@ -4,6 +4,7 @@ import type { Engine } from "../engine/engine.ts";
 import { EVENT_FIELDS, type EventRecord } from "../gateway-log/events.ts";
 import { describeAmount } from "../money/amounts.ts";
 import { NOTICE_FIELDS, type NoticeRecord } from "../notices/list.ts";
+import { ACTION_FIELDS, type ActionRecord } from "../operators/actions.ts";
 import { validate } from "../platform/errors.ts";
 import { id } from "../platform/input.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
@@ -13,7 +14,7 @@ import { orderOf } from "../rules/draft.ts";
 /** One thing that happened to an order. */
 export interface TimelineEntry {
   at: string;
-  kind: Step["kind"] | "order" | "delivery" | "look_up" | "ledger" | "notice";
+  kind: Step["kind"] | "order" | "delivery" | "look_up" | "ledger" | "notice" | "action";
   /** A plain sentence. */
   text: string;
   cause: CauseKind | null;
@@ -52,9 +53,14 @@ export async function orderTimeline(engine: Engine, orderId: string): Promise<Ti
       `select ${NOTICE_FIELDS} from paidonce.notices t where stream = $1 order by sequence`,
       [orderId],
     );
+    const actions = await tx.query<ActionRecord>(
+      `select ${ACTION_FIELDS} from paidonce.actions where order_id = $1 order by position`,
+      [orderId],
+    );
     return [
       { at: createdAt, kind: "order", text: `The order was created for ${describeAmount(amountMinor, currency)}.` },
       ...events.map((event) => deliveryEntry(engine, event)),
+      ...actions.map(actionEntry),
       ...history.flatMap(historyEntries),
       ...ledger.map(ledgerEntry),
       ...notices.map(noticeEntry),
@@ -79,6 +85,10 @@ function deliveryEntry(
 ): Entry {
   const text = `"${accounts.nameOf(accountId)}" delivered a ${type} webhook (${status}).${detail ? ` ${detail}` : ""}`;
   return { at: receivedAt, kind: "delivery", text, eventId };
+}
+
+function actionEntry({ at, actor, text }: ActionRecord): Entry {
+  return { at, kind: "action", text: `${actor} ${text}.`, cause: "operator", actor };
 }
 
 function historyEntries({ at, steps, cause, eventId, actor }: HistoryRow): Entry[] {

@@ -1,6 +1,6 @@
 import { PaidonceError } from "../platform/errors.ts";
 import { creditCustomer } from "./balances.ts";
-import type { CaseRow, PaymentRow } from "./book.ts";
+import type { Book, CaseRow, PaymentRow } from "./book.ts";
 import { CASE_REMEDIES, type Remedy } from "./case-kinds.ts";
 import { recordRemedy } from "./cases.ts";
 import { byId, type Draft, orderOf } from "./draft.ts";
@@ -73,15 +73,15 @@ function assign(draft: Draft, payment: PaymentRow): void {
 }
 
 /** Which payments the case's money comes back from: the newest first, and a surplus before any other. */
-function moneyToReturn(draft: Draft, row: CaseRow): [PaymentRow, number][] {
+export function moneyToReturn(book: Book, row: CaseRow): [PaymentRow, number][] {
   const itsOwn = row.kind === "wrong_currency" || row.kind === "unmatched_payment" || row.kind === "refund_failed";
-  const payments = itsOwn ? [byId(draft.payments, row.paymentId)] : countedPayments(draft, orderOf(draft)).reverse();
+  const payments = itsOwn ? [byId(book.payments, row.paymentId)] : countedPayments(book, orderOf(book)).reverse();
   payments.sort((a, b) => Number(b.surplusMinor > 0) - Number(a.surplusMinor > 0));
   let owedMinor = Infinity;
-  if (row.kind === "surplus_payment") owedMinor = surplusMinor(draft, orderOf(draft));
+  if (row.kind === "surplus_payment") owedMinor = surplusMinor(book, orderOf(book));
   if (row.kind === "refund_failed") owedMinor = Number(row.evidence.amountMinor);
   return payments.flatMap((payment): [PaymentRow, number][] => {
-    const amountMinor = Math.min(owedMinor, leftMinor(draft, payment));
+    const amountMinor = Math.min(owedMinor, leftMinor(book, payment));
     if (amountMinor <= 0) return [];
     owedMinor -= amountMinor;
     return [[payment, amountMinor]];

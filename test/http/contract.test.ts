@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { ROUTES } from "../../src/http/routes.ts";
+import type { StripeSimulator } from "../../src/providers/stripe/simulator/index.ts";
 import { API_KEY } from "../support/world.ts";
 import { client, createShop, expectProblem, key, ORDER, read, serve } from "./support.ts";
 
@@ -140,6 +141,12 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   expect((await ok(`POST ${membership}/cancel`, { when: "now" })).endReason).not.toBeNull();
   expect(await ok(`DELETE /v1/customers/a%2Fb/cards/${card.id}`)).toMatchObject({ id: "a/b", cards: [] });
 
+  const { token } = await ok("POST /v1/customers/a%2Fb/account-token");
+  const proof = (world.simulator as StripeSimulator).billing.buy({ customerId: token });
+  const { data: checked } = await ok("POST /v1/purchases/check", { account: "stripe", customerId: "a/b", proof });
+  expect((await ok("GET /v1/purchases")).data).toEqual([await ok(`GET /v1/purchases/${checked[0].id}`)]);
+  expect(await ok(`POST /v1/purchases/${checked[0].id}/assign`, { customerId: "a/b" })).toMatchObject({ active: true });
+
   world.simulator.dispute(world.simulator.books()[0].reference, 500);
   await world.settle();
   const [dispute] = (await ok("GET /v1/cases?status=open&kind=dispute_open")).data;
@@ -151,7 +158,13 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
 
   const [event] = (await ok("GET /v1/events?status=ok")).data;
   expect(JSON.parse((await ok(`GET /v1/events/${event.id}`)).body).type).toBe(event.type);
-  expect(await ok(`POST /v1/events/${event.id}/replay`)).toMatchObject({ id: event.id });
+  expect(await ok(`POST /v1/events/${event.id}/replay`, {}, { "paidonce-actor": "desk" })).toMatchObject({
+    id: event.id,
+  });
+  expect((await ok(`GET /v1/actions?subjectId=${event.id}`)).data).toMatchObject([{ actor: "desk" }]);
+  expect((await ok("GET /v1/search?q=paid")).orders).toMatchObject([{ id: paid }]);
+  expect((await ok("GET /v1/refunds?status=succeeded")).data).toMatchObject([{ id: refunds[0].id }]);
+  expect((await ok("GET /v1/customers")).data).toMatchObject([{ id: "a/b" }]);
   expect(await ok("POST /v1/events/replay")).toEqual({ replayed: 0 });
   const [notice] = (await ok("GET /v1/notices")).data;
   expect(await ok(`POST /v1/notices/${notice.id}/resend`)).toMatchObject({ id: notice.id });

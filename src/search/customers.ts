@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { type Page, pageQuery } from "../database/pages.ts";
+import { instant } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { validate } from "../platform/errors.ts";
+import { id } from "../platform/input.ts";
+import { type Instant, isoTime } from "../platform/time.ts";
+
+/** One of the shop's customer ids that has an order or a membership. */
+export interface CustomerSummary {
+  id: string;
+  /** That of their latest order, or else of their latest membership. */
+  email: string | null;
+  lastOrderAt: string | null;
+}
+
+export const customersQuery = z.strictObject({ limit: pageQuery.limit, cursor: id.optional() });
+
+const nextAfter = (previous: string): string => `least(
+  (select min(customer_id) from paidonce.orders where customer_id > ${previous}),
+  (select min(customer_id) from paidonce.memberships where customer_id > ${previous}))`;
+
+// Customers have no table. This hops from one id to the next in the indexes, however many orders each has.
+const LIST = `
+  with recursive ids (id, number) as (
+    select ${nextAfter("$1")}, 1
+    union all select ${nextAfter("ids.id")}, number + 1 from ids where id is not null and number <= $2)
+  select ids.id, ${instant("o.created_at")} as "lastOrderAt", coalesce(o.customer_email, o.buyer_email,
+    (select customer_email from paidonce.memberships where customer_id = ids.id order by position desc limit 1)) as email
+  from ids left join lateral (
+    select created_at, customer_email, buyer_email from paidonce.orders
+    where customer_id >= ids.id and customer_id <= ids.id order by customer_id desc, position desc limit 1) o on true
+  where ids.id is not null order by number`;
+
+/** In the order of their ids. */
+export async function listCustomers(
+  { db }: Engine,
+  query: z.input<typeof customersQuery> = {},
+): Promise<Page<CustomerSummary>> {
+  const { cursor = "", limit } = validate(customersQuery, query);
+  type Row = Omit<CustomerSummary, "lastOrderAt"> & { lastOrderAt: Instant | null };
+  const rows = await db.query<Row>(LIST, [cursor, limit]);
+  const data = rows.slice(0, limit).map((row) => ({ ...row, lastOrderAt: isoTime(row.lastOrderAt) }));
+  return { data, next: rows.length > limit ? String(data.at(-1)?.id) : null };
+}
