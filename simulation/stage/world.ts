@@ -129,6 +129,8 @@ export class World {
     for (const account of this.accounts) account.drawMood();
     for (const run of this.#sleepers.shift() ?? []) this.scheduler.post({ run });
     const first = this.anyProcess();
+    // As an orchestrator does when every process fails its health check.
+    if (!first && !this.#down && this.#processes.length > 0) this.startProcess();
     for (const process of this.#processes) {
       if (process === first || this.dice.chance(this.weather.mishap > 0 ? 0.5 : 0.1)) process.work();
     }
