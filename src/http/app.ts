@@ -23,10 +23,11 @@ const NO_STORE = { "cache-control": "no-store" };
 export function createApp(
   edge: Edge,
   library: Library,
-  { apiKeys, publicUrl }: Settings,
+  settings: Settings,
   pathOf: (request: Request) => string,
 ): Hono<EdgeEnv> {
   const { ready, explain } = edge;
+  const { apiKeys, publicUrl } = settings;
   const app = new Hono<EdgeEnv>({ getPath: pathOf });
   const withKey = requireKey(apiKeys);
 
@@ -35,6 +36,13 @@ export function createApp(
 
   app.use("/pay/*", admit(edge, FORM_BYTES_MAX), restoreBody);
   app.route("/", buyerPages(ready));
+
+  let consolePages: Promise<Hono> | undefined;
+  app.use("/console/*", admit(edge, FORM_BYTES_MAX), restoreBody);
+  app.all("/console/*", async (c) => {
+    consolePages ??= import("../console/app.ts").then(({ consoleApp }) => consoleApp(edge, library, settings, pathOf));
+    return (await consolePages).fetch(c.req.raw);
+  });
 
   const ping = shared(async () => (await ready()).db.query("select 1"));
   const scrape = shared(async () => (await import("./metrics.ts")).scrape(await ready()));

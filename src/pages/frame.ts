@@ -49,7 +49,7 @@ if (statusUrl) setTimeout(watch, 500, 1000);
 if (state === "hand_over") HTMLFormElement.prototype.submit.call(document.forms[0]);
 `;
 
-function hashSource(text: string): string {
+export function hashSource(text: string): string {
   return `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 }
 

@@ -1,0 +1,31 @@
+import type { Show } from "../visit.ts";
+import { caseScreen, casesScreen } from "./cases.ts";
+import { customerScreen, customersScreen } from "./customers.ts";
+import { eventScreen, eventsScreen } from "./events.ts";
+import { membershipScreen, membershipsScreen } from "./memberships.ts";
+import { noticesScreen } from "./notices.ts";
+import { orderScreen, ordersScreen } from "./orders.ts";
+import { overviewScreen } from "./overview.ts";
+import { paymentScreen, refundsScreen } from "./payments.ts";
+import { reconciliationsScreen } from "./reconciliations.ts";
+import { searchScreen } from "./search.ts";
+
+/** Every page, by its path under `/console`. */
+export const SCREENS: Record<string, Show> = {
+  "": overviewScreen,
+  "/search": searchScreen,
+  "/orders": ordersScreen,
+  "/orders/:id": orderScreen,
+  "/payments/:id": paymentScreen,
+  "/refunds": refundsScreen,
+  "/cases": casesScreen,
+  "/cases/:id": caseScreen,
+  "/events": eventsScreen,
+  "/events/:id": eventScreen,
+  "/notices": noticesScreen,
+  "/customers": customersScreen,
+  "/customer": customerScreen,
+  "/memberships": membershipsScreen,
+  "/memberships/:id": membershipScreen,
+  "/reconciliations": reconciliationsScreen,
+};

@@ -1,0 +1,112 @@
+import { hash, timingSafeEqual } from "node:crypto";
+import type { Context } from "hono";
+import { deleteCookie, getSignedCookie, setSignedCookie } from "hono/cookie";
+import type { CookieOptions } from "hono/utils/cookie";
+import type { Engine } from "../engine/engine.ts";
+import { operatorSchema } from "../operators/settings.ts";
+import { required } from "../platform/collections.ts";
+import { PaidonceError, validate } from "../platform/errors.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../platform/time.ts";
+import type { Identity } from "./visit.ts";
+
+type Account = Engine["settings"]["console"]["operators"][number];
+
+const COOKIES = {
+  /** Outlasts a working day. */
+  session: { name: "paidonce_session", lifeMs: 12 * HOUR },
+  /** Marks a browser that has signed in before. It lets nobody in, but its tries are counted apart from strangers'. */
+  browser: { name: "paidonce_browser", lifeMs: 180 * DAY },
+};
+
+type Purpose = keyof typeof COOKIES;
+
+export const TRIES_A_MINUTE_MAX = 5;
+
+/** Three hex digits make 4,096 buckets, which is all the rows that strangers can add. */
+const BUCKET_DIGITS = 3;
+
+export function consolePath(publicUrl: string): string {
+  return `${new URL(publicUrl).pathname.replace(/\/$/, "")}/console`;
+}
+
+function cookieOptions({ settings: { publicUrl } }: Engine): CookieOptions {
+  // Lax, so that a link in an alert opens its case. Nothing changes on a GET.
+  return { path: consolePath(publicUrl), httpOnly: true, sameSite: "Lax", secure: publicUrl.startsWith("https:") };
+}
+
+const signingKey = ({ ids }: Engine, purpose: Purpose): string => ids.derive("key", "console cookie", purpose);
+
+/** Names an operator together with their password, and gives neither away. */
+const sealOf = ({ ids }: Engine, { name, password }: Account): string => ids.derive("key", "operator", name, password);
+
+async function holderOf(c: Context, engine: Engine, purpose: Purpose): Promise<Account | undefined> {
+  const value = await getSignedCookie(c, signingKey(engine, purpose), COOKIES[purpose].name);
+  const [seal, endsAt] = (value || "").split(":");
+  if (!(Number(endsAt) > engine.clock.now())) return undefined;
+  return engine.settings.console.operators.find((account) => same(sealOf(engine, account), seal ?? ""));
+}
+
+function issue(c: Context, engine: Engine, purpose: Purpose, account: Account): Promise<void> {
+  const { name, lifeMs } = COOKIES[purpose];
+  const value = `${sealOf(engine, account)}:${engine.clock.now() + lifeMs}`;
+  const options = { ...cookieOptions(engine), maxAge: lifeMs / SECOND };
+  return setSignedCookie(c, name, value, signingKey(engine, purpose), options);
+}
+
+// Digests have one length, so the comparison doesn't tell a length either.
+function same(known: string, given: string): boolean {
+  return timingSafeEqual(hash("sha256", known, "buffer"), hash("sha256", given, "buffer"));
+}
+
+export async function identityOf(c: Context, engine: Engine): Promise<Identity | null> {
+  const known = await engine.settings.console.identify?.(c.req.raw);
+  if (known) return { ...validate(operatorSchema, known, "invalid_config"), fromHost: true };
+  const account = await holderOf(c, engine, "session");
+  return account ? { name: account.name, role: account.role, fromHost: false } : null;
+}
+
+// A process whose clock is behind must not start the count again.
+const COUNT_TRY = `
+  insert into paidonce.sign_in_tries as t values ($1, $2, 1)
+  on conflict (bucket) do update
+    set count = case when t.minute < $2 then 1 else least(t.count, ${TRIES_A_MINUTE_MAX}) + 1 end, minute = greatest(t.minute, $2)
+  returning count`;
+
+/** A wrong name and a wrong password take the same steps and get the same answer. */
+export async function signIn(c: Context, engine: Engine, name: string, password: string): Promise<void> {
+  const { db, ids, clock, log, settings } = engine;
+  const returning = await holderOf(c, engine, "browser");
+  const bucket = returning?.name === name ? `known ${name}` : ids.derive("key", "sign-in", name).slice(-BUCKET_DIGITS);
+  // Counted before it is checked, so that guesses sent side by side get no more tries.
+  const [row] = await db.query<{ count: number }>(COUNT_TRY, [bucket, Math.floor(clock.now() / MINUTE)]);
+  const { count } = required(row, "the count of tries");
+  if (count > TRIES_A_MINUTE_MAX)
+    throw new PaidonceError("too_many_attempts", "There were too many tries. Wait a minute, then try again.");
+
+  const given = JSON.stringify([name, password]);
+  const [account] = settings.console.operators.filter((each) =>
+    same(JSON.stringify([each.name, each.password]), given),
+  );
+  if (!account) {
+    if (count === TRIES_A_MINUTE_MAX) log.warn({ tries: count }, "sign-ins to the console keep failing");
+    throw new PaidonceError("unauthorized", "The name or the password is wrong.");
+  }
+  await db.query("update paidonce.sign_in_tries set count = greatest(count - 1, 0) where bucket = $1", [bucket]);
+  log.info({ operator: account.name }, "an operator signed in to the console");
+  await issue(c, engine, "session", account);
+  await issue(c, engine, "browser", account);
+}
+
+export function signOut(c: Context, engine: Engine): void {
+  deleteCookie(c, COOKIES.session.name, cookieOptions(engine));
+}
+
+/** A browser says where a form came from, and no page can make it lie. One that doesn't say is refused too. */
+export function refuseOtherSites({ req }: Context, publicUrl: string): void {
+  const site = req.header("sec-fetch-site");
+  if (site ? site === "same-origin" : req.header("origin") === new URL(publicUrl).origin) return;
+  throw new PaidonceError(
+    "forbidden",
+    `This form did not come from the console, so nothing was done. Open ${publicUrl}/console and try again there.`,
+  );
+}
