@@ -1,10 +1,10 @@
 import type { Activity, Claim, Subject } from "../messages.ts";
 import { exactMinor } from "./amounts.ts";
 import { DISPUTE_STATUSES } from "./disputes.ts";
-import { attemptIdIn, disputeEvent, paymentEvent, refundEvent } from "./objects.ts";
+import { attemptIdIn, disputeEvent, paymentEvent, recurringEvent, refundEvent } from "./objects.ts";
 import { REFUND_STATUSES } from "./refunds.ts";
 
-/** What an event says. The subject and the claim come from signed fields alone. */
+/** What an event says. The subject and the claim come from signed fields alone, except a renewal's. */
 interface News extends Pick<Activity, "amountMinor"> {
   subject: Subject;
   claim?: Claim & { reference: string };
@@ -45,7 +45,14 @@ export const EVENT_KINDS = new Map<string, EventKind>([
     },
   ],
   ["4", { name: "SUPPLIER_STATUS_CHANGED", signed: ["Supplier.Code", "KycDecision.Status"] }],
-  ["5", { name: "RECURRING_UPDATES", signed: ["Recurring.Id", "Recurring.Status", "Recurring.InitialInvoiceId"] }],
+  [
+    "5",
+    {
+      name: "RECURRING_UPDATES",
+      signed: ["Recurring.Id", "Recurring.Status", "Recurring.InitialInvoiceId"],
+      read: readRenewal,
+    },
+  ],
   [
     "6",
     {
@@ -73,6 +80,14 @@ function readPayment(data: unknown): News | undefined {
     claim: { kind: "payment", reference },
     amountMinor: (Amount && exactMinor(Amount.ValueInBaseCurrency, Amount.BaseCurrency)) ?? undefined,
   };
+}
+
+/** The payment is not signed, so it only says where to look. An update without one is about the first invoice. */
+function readRenewal(data: unknown): News | undefined {
+  const event = recurringEvent.safeParse(data).data;
+  if (!event) return undefined;
+  const news = readPayment(event.Payment);
+  return news?.claim?.kind === "payment" ? news : { subject: { checkoutId: event.Recurring.InitialInvoiceId } };
 }
 
 /** `Refund.InvoiceId` is a new invoice, and the one identifier here is unsigned and may be the refund's or the payment's. */

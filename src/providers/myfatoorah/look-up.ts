@@ -3,7 +3,7 @@ import type { Query } from "../adapter.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { type Api, dataOf, saysMissing, wasRefused } from "./api.ts";
 import { addDisputes } from "./disputes.ts";
-import { attemptIdIn, payment, type WholeInvoice, wholeInvoice } from "./objects.ts";
+import { attemptIdIn, parseBody, payment, renewalDelivery, type WholeInvoice, wholeInvoice } from "./objects.ts";
 import { addRefunds } from "./refunds.ts";
 import { snapshotOf } from "./snapshots.ts";
 import { paymentOf } from "./transactions.ts";
@@ -21,6 +21,11 @@ export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
     unattended: Boolean(own && attempt.kind === "card"),
     known: own ? attempt.details : {},
   });
+
+  // An invoice doesn't say that a schedule made it. Only the event does.
+  const told = attempt ? [] : await query.deliveries();
+  if (told.some((body) => renewalDelivery.safeParse(parseBody(body.toString())).data?.Data.Payment.Invoice.Id === Id))
+    snapshot.renewal = true;
 
   const paidTwice = snapshot.payments.length > 1;
   if (paidTwice) {

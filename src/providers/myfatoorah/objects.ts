@@ -92,6 +92,14 @@ export const paymentEvent = z.object({
   Amount: maybe(amount),
 });
 
+export const recurringEvent = z.object({
+  Recurring: z.object({ InitialInvoiceId: id }),
+  Payment: z.unknown().optional(),
+});
+
+/** A whole delivery that tells of a renewal's payment. */
+export const renewalDelivery = z.object({ Data: recurringEvent.extend({ Payment: paymentEvent }) });
+
 export const refundEvent = z.object({
   Refund: z.object({ Id: id, Status: status }),
   ReferencedInvoice: z.object({ Id: id }),

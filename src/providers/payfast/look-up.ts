@@ -33,6 +33,8 @@ export async function lookUp(api: Api, historySince: HistorySince, query: Query)
   if (notices.length + receipts.length === 0) return null;
 
   const snapshot = snapshotOf(attemptId, notices, receipts);
+  // A subscription's renewals carry its token, and no attempt of ours began them.
+  if (!query.attempt && notices.some(({ token }) => token)) snapshot.renewal = true;
   const linked = snapshot.payments.flatMap(({ reference }) => history.byReference.get(reference) ?? []);
   const reversals = [...new Set([...movements, ...linked])].filter(({ kind }) => kind === "reversal");
   if (query.thorough || reversals.length > 0) await addRefunds(api, snapshot, reversals);
