@@ -38,7 +38,7 @@ export interface Tally {
 export interface Outcome extends Verdict {
   tally: Tally;
   evidence: Evidence;
-  retries: number;
+  retries: Map<string, number>;
   faultsMs: number;
   recoveryMs: number;
 }
@@ -118,7 +118,7 @@ async function inflictFaults(plan: Plan, servers: Server[], cluster: Cluster, lo
   async function untilBusy(): Promise<void> {
     const before = load.acknowledged.webhooks.size;
     const deadline = systemClock.now() + RECOVERY_MS_MAX;
-    while (load.acknowledged.webhooks.size < before + plan.buyers) {
+    while (load.acknowledged.webhooks.size < before + 3) {
       if (systemClock.now() > deadline) throw new Error(`The load stalled. ${load.surprises.slice(0, 3).join("\n")}`);
       await systemClock.sleep(20);
     }
@@ -130,7 +130,9 @@ async function inflictFaults(plan: Plan, servers: Server[], cluster: Cluster, lo
       await systemClock.sleep(randomInt(plan.lifeMsMax));
       if (tally.kills >= plan.kills) return;
       if (++tally.kills % Math.ceil(plan.kills / 10) === 0)
-        plan.onProgress?.(`${tally.kills} kills, ${load.acknowledged.orders.size} orders`);
+        plan.onProgress?.(
+          `${tally.kills} kills, ${load.acknowledged.orders.size} orders, retries ${[...load.retries].join(" ")}`,
+        );
       await server.kill();
       for (const { fault } of schedule.splice(0, schedule.filter(({ atKill }) => atKill < tally.kills).length)) {
         databaseFaults = databaseFaults.then(untilBusy).then(fault);

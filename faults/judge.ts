@@ -45,6 +45,8 @@ const PAYMENTS = `
 const LOOSE_ENDS = `
   select 'event ' || id || ' is ' || status as problem from paidonce.events where status in ('received', 'failed')
   union all select 'notice ' || id || ' is ' || status from paidonce.notices where status <> 'delivered'
+  union all select 'operation ' || id || ' is ' || status || ' after ' || sends || ' sends (' || coalesce(problem, '') || ')'
+    from paidonce.operations where status in ('planned', 'sent', 'refused')
   union all select 'case ' || kind || ' is open: ' || summary from paidonce.cases where status = 'open' and kind <> 'operation_unknown'
   union all select 'order ' || order_id || ' was shipped unpaid' from shipments s
     where not exists (select from paidonce.payments p where p.order_id = s.order_id)`;

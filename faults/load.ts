@@ -21,7 +21,9 @@ interface Answer {
   data?: unknown[];
 }
 
-const RETRY_MS = 200;
+/** New buyers wait past this, or on a slow machine the retries alone would use up every process. */
+const IN_HAND_MAX = 120;
+const RETRY_MS = 500;
 const ANSWER_MS = 30 * SECOND;
 
 /** Buyers, staff who refund, and the providers' webhooks. All of them retry, each time at any server that is up. */
@@ -34,7 +36,8 @@ export class Load {
   };
   /** Answers that no fault excuses. */
   readonly surprises: string[] = [];
-  retries = 0;
+  /** How many requests were retried, by the reason. */
+  readonly retries = new Map<string, number>();
   readonly #servers: Server[];
   readonly #simulators: Simulator[];
   readonly #inHand = new Set<Promise<void>>();
@@ -60,7 +63,9 @@ export class Load {
 
   startBuyers(count: number): void {
     const shop = async (): Promise<void> => {
-      while (this.#state === "buying") await this.#buy(++this.#purchases);
+      while (this.#state === "buying") {
+        await (this.unfinished < IN_HAND_MAX ? this.#buy(++this.#purchases) : systemClock.sleep(RETRY_MS));
+      }
     };
     for (let buyer = 0; buyer < count; buyer++) this.#track(shop());
   }
@@ -147,7 +152,8 @@ export class Load {
         if (response && response.status < 300) return { request, response };
         if (response && response.status !== 503)
           throw new Error(`${url} answered ${response.status}: ${response.body}`);
-        this.retries++;
+        const reason = response ? JSON.parse(response.body).code : "no_answer";
+        this.retries.set(reason, (this.retries.get(reason) ?? 0) + 1);
       }
       await systemClock.sleep(RETRY_MS);
     }

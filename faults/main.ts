@@ -25,7 +25,7 @@ const plan = {
   crashes: Math.ceil(kills / 20),
   cuts: Math.ceil(kills / 10),
   buyers: 8,
-  lifeMsMax: 3 * SECOND,
+  lifeMsMax: 2 * SECOND,
 };
 const { tally, evidence, problems, ...outcome } = await assemble((cleanup) => {
   atExit(cleanup.close);
@@ -41,7 +41,7 @@ const figures = {
   "times all connections were cut": tally.cuts,
   "connections cut": tally.connectionsCut,
   "seconds of faults": Math.round(outcome.faultsMs / SECOND),
-  "requests that failed and were retried": outcome.retries,
+  ...Object.fromEntries([...outcome.retries].map(([reason, count]) => [`requests retried after ${reason}`, count])),
   "orders acknowledged": orders.size,
   "webhooks acknowledged": [...webhooks.values()].reduce((sum, count) => sum + count, 0),
   "refunds acknowledged": refunds.size,

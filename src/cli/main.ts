@@ -4,7 +4,7 @@ import { Command } from "commander";
 import { messageOf } from "../platform/errors.ts";
 import { COMMANDS } from "./command-list.ts";
 import { flushOutput, printError } from "./output.ts";
-import { cleanUp } from "./shutdown.ts";
+import { cleanUp, wasInterrupted } from "./shutdown.ts";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
@@ -21,6 +21,8 @@ async function run(args: string[]): Promise<void> {
 }
 
 function fail(error: unknown): void {
+  // An interrupted command has its database stopped under it, which is no news.
+  if (wasInterrupted()) return;
   printError(messageOf(error));
   if (process.env.PAIDONCE_LOG_LEVEL === "debug") console.error(error);
   process.exitCode = 1;

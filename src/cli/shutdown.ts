@@ -6,6 +6,11 @@ const cleanUps: (() => Promise<void>)[] = [];
 let cleaning: Promise<void> | undefined;
 let onSignal: (signal: NodeJS.Signals) => void = interrupt;
 let isListening = false;
+let isInterrupted = false;
+
+export function wasInterrupted(): boolean {
+  return isInterrupted;
+}
 
 function listen(): void {
   if (!isListening) for (const signal of SIGNALS) process.on(signal, () => onSignal(signal));
@@ -14,6 +19,7 @@ function listen(): void {
 
 /** Work that is cut short is safe: it comes back when its lease lapses. */
 function interrupt(signal: NodeJS.Signals): void {
+  isInterrupted = true;
   const exit = (): never => process.exit(128 + constants.signals[signal]);
   cleanUp().then(exit, exit);
 }
