@@ -10,6 +10,9 @@ import type { Server } from "./stage/server.ts";
 import { CALM, drawStorm } from "./stage/weather.ts";
 import { World } from "./stage/world.ts";
 
+// Reading a module takes real time, which must have no say in a run.
+await loadCalendar();
+
 export const STORIES_A_SEED = 400;
 
 /** Buyers arrive over the first few ticks, so that workers find their work in batches. */
@@ -103,11 +106,8 @@ function tally(names: string[]): Record<string, number> {
 export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
   const { seed } = plan;
   await server.empty();
-  // Reading a module takes real time, which must have no say in a run.
-  await loadCalendar();
   const world = new World(server, seed);
   const { history, journal, scheduler } = world;
-  await world.openAccounts(seed);
   await scheduler.play(() => plot(world, plan)).catch((error) => history.surprise(null, error.stack));
   await server.rollBack();
 

@@ -1,6 +1,5 @@
 import type { Random } from "../../src/platform/random.ts";
 import { HOUR, SECOND } from "../../src/platform/time.ts";
-import { PROVIDER_NAMES, PROVIDERS, type ProviderName } from "../../src/providers/list.ts";
 import { seededRandom } from "../../src/testing/random.ts";
 import { Journal } from "../judge/journal.ts";
 import { Account } from "./account.ts";
@@ -8,6 +7,7 @@ import { Database } from "./database.ts";
 import { Dice } from "./dice.ts";
 import { History } from "./history.ts";
 import { Process } from "./process.ts";
+import { LOADED_PROVIDERS, type Provider } from "./providers.ts";
 import { Scheduler } from "./scheduler.ts";
 import type { Server } from "./server.ts";
 import { CALM } from "./weather.ts";
@@ -43,34 +43,31 @@ export class World {
     this.database = new Database(this);
     this.database.overlapChance = this.dice.pick([0.01, 0.03, 0.15]);
     this.checksStock = this.dice.chance(0.25);
+    this.#openAccounts(seed);
   }
 
   /** Seeds take the providers in turn. A second account takes the same currency, so that a buyer can switch. */
-  async openAccounts(seed: number): Promise<void> {
-    const first = PROVIDER_NAMES[seed % PROVIDER_NAMES.length] as ProviderName;
-    const { currency } = (await this.#openAccount(first)).simulator;
-    const alike: ProviderName[] = [];
-    for (const name of PROVIDER_NAMES) if ((await currencyOf(name)) === currency) alike.push(name);
-    await this.#openAccount(this.dice.pick(alike));
-    if (this.dice.chance(0.5)) await this.#openAccount(this.dice.pick(PROVIDER_NAMES));
+  #openAccounts(seed: number): void {
+    const first = LOADED_PROVIDERS[seed % LOADED_PROVIDERS.length] as Provider;
+    this.#openAccount(first);
+    this.#openAccount(this.dice.pick(LOADED_PROVIDERS.filter(({ currency }) => currency === first.currency)));
+    if (this.dice.chance(0.5)) this.#openAccount(this.dice.pick(LOADED_PROVIDERS));
   }
 
-  async #openAccount(provider: ProviderName): Promise<Account> {
+  #openAccount({ name, newSimulator, newAdapter }: Provider): void {
     const number = this.accounts.length + 1;
     // Nothing listens at this address. Requests for it are handed to the simulator.
     const options = { clock: this.scheduler.clock(), random: this.random, url: `http://127.0.0.1:${10 + number}` };
-    const simulator = (await PROVIDERS[provider].simulator())(options);
+    const simulator = newSimulator(options);
     simulator.faults.slowRefunds = this.dice.chance(0.3);
     simulator.faults.feeDelayMs = this.dice.chance(0.1) ? 2 * HOUR : 0;
-    const factory = await PROVIDERS[provider].adapter();
     const { provider: _, ...settings } = simulator.settings;
     const requestsPerSecond = this.dice.chance(0.05) ? 100 : 100_000;
-    const account = new Account(this, `${provider}-${number}`, simulator, () =>
-      factory({ ...settings, requestsPerSecond } as never),
+    const account = new Account(this, `${name}-${number}`, simulator, () =>
+      newAdapter({ ...settings, requestsPerSecond } as never),
     );
     // Some simulators have one merchant, which a shop can't list twice.
     if (!this.accounts.some(({ can }) => can.secrets[0] === account.can.secrets[0])) this.accounts.push(account);
-    return account;
   }
 
   /** A start reads files, so nothing else runs meanwhile, and it can't wait for a lock. */
@@ -142,11 +139,4 @@ export class World {
       this.scheduler.post({ run: () => this.server.query<Row>(text, values).then(resolve, reject) }),
     );
   }
-}
-
-const currencies = new Map<ProviderName, string>();
-
-async function currencyOf(provider: ProviderName): Promise<string | undefined> {
-  if (!currencies.has(provider)) currencies.set(provider, (await PROVIDERS[provider].simulator())().currency);
-  return currencies.get(provider);
 }
