@@ -79,6 +79,22 @@ test("with every webhook lost, reconciliation finds the subscription and its per
   expect(await world.access("ann")).toEqual(["pro"]);
 });
 
+test("a slow look-up that ends after a later one takes nothing back", async () => {
+  const { stripe, billing, payments, ...world } = await shop();
+  const proof = billing.buy({ customerId: "ann" });
+  world.dropWebhooks();
+  // The subscription has been read as active by the time that its invoices are asked for.
+  stripe.faults.api = async ({ path }) => {
+    if (path !== "/v1/invoices") return undefined;
+    stripe.faults.api = () => undefined;
+    billing.expire(proof);
+    await payments.purchases.check({ account: "stripe", customerId: "ann", proof });
+    return undefined;
+  };
+  const { data } = await payments.purchases.check({ account: "stripe", customerId: "ann", proof });
+  expect([data[0].state, await world.access("ann"), (await world.orders()).length]).toEqual(["expired", [], 1]);
+});
+
 test("a subscription that names no customer is booked with a case, until it is assigned", async () => {
   const { billing, payments, ...world } = await shop();
   billing.buy({ customerId: null });
