@@ -48,7 +48,20 @@ export type ProviderName = keyof typeof PROVIDERS;
 
 export const PROVIDER_NAMES = Object.keys(PROVIDERS) as ProviderName[];
 
-const stores = {} satisfies Record<string, Provider<StoreSimulator>>;
+const stores = {
+  "google-play": {
+    adapter: async () => (await import("./google-play/index.ts")).googlePlay,
+    simulator: async () => (await import("./google-play/simulator/index.ts")).googlePlaySimulator,
+  },
+  "app-store": {
+    adapter: async () => (await import("./app-store/index.ts")).appStore,
+    simulator: async () => (await import("./app-store/simulator/index.ts")).appStoreSimulator,
+  },
+  revenuecat: {
+    adapter: async () => (await import("./revenuecat/index.ts")).revenuecat,
+    simulator: async () => (await import("./revenuecat/simulator/index.ts")).revenuecatSimulator,
+  },
+} satisfies Record<string, Provider<StoreSimulator>>;
 
 export type StoreName = keyof typeof stores;
 
