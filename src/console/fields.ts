@@ -18,7 +18,7 @@ export function field(about: Field, typed?: string, problem?: string): Markup {
   const { name, label, hint, optional, choices, type, autocomplete = "off" } = about;
   const value = typed ?? about.value;
   const id = `field-${name}`;
-  const common = html`id="${id}" name="${name}" ${!optional && "required"}
+  const common = html`id="${id}" name="${name}" ${!optional && !choices && "required"}
 ${(hint || problem) && html`aria-describedby="${id}-help"`} ${problem && raw('aria-invalid="true" autofocus')}`;
   const control = choices
     ? html`<select ${common}>${choices.map(

@@ -12,7 +12,10 @@ const SPELLINGS = [
 /** Reads a sum as a person types it, exactly. Throws a RangeError, worded for them, unless it can mean only one sum. */
 export function parseTypedAmount(typed: string, currency: string): number {
   const digits = currencyDigits(currency);
-  const text = typed.toUpperCase().replace(currency, "").trim();
+  const text = typed
+    .toUpperCase()
+    .trim()
+    .replace(new RegExp(`^${currency}\\s*|\\s*${currency}$`), "");
   const example = digits === 0 ? "1234" : `1234.${"5".padEnd(digits, "0")}`;
 
   // A point before three digits is how the console itself writes a currency that has three.

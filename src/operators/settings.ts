@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { text } from "../platform/input.ts";
 import { httpUrl } from "../providers/settings.ts";
+import { intervalQuery } from "../reports/periods.ts";
 
 /** A person in the console. */
 export interface Operator {
@@ -29,14 +30,6 @@ export const operatorSchema = z.object({ name: text(200), role: z.enum(["read", 
 
 const PASSWORD_HINT = "must be at least 12 characters: make one with `openssl rand -hex 12`";
 
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
-
 export const consoleSchema = z.strictObject({
   operators: z
     .array(z.strictObject({ ...operatorSchema.shape, password: z.string().min(12, PASSWORD_HINT) }))
@@ -44,5 +37,5 @@ export const consoleSchema = z.strictObject({
     .default([]),
   identify: z.custom<Identify>((value) => typeof value === "function", "must be a function").optional(),
   signInUrl: httpUrl.optional(),
-  timeZone: z.string().refine(isTimeZone, "must be a time zone such as Africa/Johannesburg").default("UTC"),
+  timeZone: intervalQuery.timeZone,
 });

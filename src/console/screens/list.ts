@@ -8,6 +8,7 @@ import { orderScreen, ordersScreen } from "./orders.ts";
 import { overviewScreen } from "./overview.ts";
 import { paymentScreen, refundsScreen } from "./payments.ts";
 import { reconciliationsScreen } from "./reconciliations.ts";
+import { reportCsv, reportPaymentsScreen, reportScreen } from "./report.ts";
 import { searchScreen } from "./search.ts";
 
 /** Every page, by its path under `/console`. */
@@ -27,5 +28,8 @@ export const SCREENS: Record<string, Show> = {
   "/customer": customerScreen,
   "/memberships": membershipsScreen,
   "/memberships/:id": membershipScreen,
+  "/report": reportScreen,
+  "/report/payments": reportPaymentsScreen,
+  "/report/csv/:id": reportCsv,
   "/reconciliations": reconciliationsScreen,
 };

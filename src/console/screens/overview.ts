@@ -8,6 +8,7 @@ import { badge, card, code, empty, link, small, split, table, tableCard } from "
 import type { Content, Show, Visit } from "../visit.ts";
 import { caseRows } from "./cases.ts";
 import { orderColumns } from "./orders.ts";
+import { takingsCard } from "./takings.ts";
 
 const CASES_SHOWN_MAX = 4;
 const ORDERS_SHOWN_MAX = 5;
@@ -58,7 +59,7 @@ function accountsCard(visit: Visit, accounts: AccountHealth[], cases: Case[]): C
 export const overviewScreen: Show = async (visit) => {
   const { library } = visit;
   const [takings, { data: cases }, accounts, { data: orders }] = await Promise.all([
-    null,
+    takingsCard(visit),
     library.cases.list({ status: "open", limit: PAGE_SIZE_MAX }),
     library.accounts.list(),
     library.orders.list({ limit: ORDERS_SHOWN_MAX }),
