@@ -10,6 +10,7 @@ export type { Page } from "./database/pages.ts";
 export type { ConfirmCheck, PaymentsOptions, Shop } from "./engine/options.ts";
 export type { Entitlement } from "./entitlements/rules.ts";
 export type { GatewayEvent } from "./gateway-log/events.ts";
+export type { AlertSettings, EmailSettings, Mail, MailContent } from "./mail/settings.ts";
 export type { MembershipInput } from "./memberships/create.ts";
 export type { Membership } from "./memberships/membership.ts";
 export { formatAmount, type Money, parseAmount } from "./money/amounts.ts";

@@ -41,3 +41,10 @@ export async function promptLookUp(engine: Engine, orderId: string): Promise<voi
 export async function spendRation({ db, clock }: Engine, attemptId: string): Promise<boolean> {
   return (await db.query(`${SPEND_RATION} and t.id = $1 returning t.id`, [attemptId, clock.now()])).length > 0;
 }
+
+/** A buyer who comes back from an open checkout may have paid on it, and is owed word of the outcome. */
+export async function noteReturn({ db }: Engine, orderId: string): Promise<void> {
+  await db.query("update paidonce.attempts set returned = true where order_id = $1 and holds_slot and not returned", [
+    orderId,
+  ]);
+}

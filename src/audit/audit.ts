@@ -5,6 +5,7 @@ import type { Invariant } from "./invariant.ts";
 import { LEDGER_INVARIANTS } from "./ledger.ts";
 import { ORDER_INVARIANTS } from "./orders.ts";
 import { PURCHASE_INVARIANTS } from "./purchases.ts";
+import { REPORT_INVARIANTS } from "./reports.ts";
 import { WORK_INVARIANTS } from "./work.ts";
 
 /** An invariant that the stored data breaks. */
@@ -30,6 +31,7 @@ export interface Audit {
 export const INVARIANTS: Invariant[] = [
   ...ORDER_INVARIANTS,
   ...LEDGER_INVARIANTS,
+  ...REPORT_INVARIANTS,
   ...WORK_INVARIANTS,
   ...ACCESS_INVARIANTS,
   ...PURCHASE_INVARIANTS,

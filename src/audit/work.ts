@@ -60,7 +60,7 @@ export const WORK_INVARIANTS: Invariant[] = [
       select id::text, 'event' from paidonce.events where due_at is null and status = 'received'
       union all
       select id, 'notice' from paidonce.notices n where due_at is null and (status = 'pending'
-        or status = 'withheld' and not exists (select from paidonce.orders o where o.id = n.stream and o.shipment_held))`,
+        or status = 'withheld' and destination = 'shop' and not exists (select from paidonce.orders o where o.id = n.stream and o.shipment_held))`,
   },
   {
     name: "failed_events_have_cases",

@@ -116,5 +116,7 @@ export async function changeWithin<Item extends Change<Result>, Result>(
 
 export function announce(engine: Engine, { workers, openedCases }: Changes, runsOperations = false): void {
   for (const worker of workers) if (!runsOperations || !worker.startsWith("operations:")) engine.wake(worker);
-  for (const { id, kind, orderId, summary } of openedCases) engine.log.error({ caseId: id, kind, orderId }, summary);
+  // With no alerts, the log is all that tells a person.
+  const level = engine.settings.alerts ? "warn" : "error";
+  for (const { id, kind, orderId, summary } of openedCases) engine.log[level]({ caseId: id, kind, orderId }, summary);
 }

@@ -70,6 +70,7 @@ export const ATTEMPTS = new Table<AttemptRow>("attempts", {
     ...MONEY,
     reserve: "boolean",
     cardConsent: "text",
+    returned: "boolean",
     createdAt: "time",
   },
   changing: {
@@ -80,6 +81,7 @@ export const ATTEMPTS = new Table<AttemptRow>("attempts", {
     action: "json",
     details: "jsonb",
     declines: "json",
+    tried: "boolean",
     oddities: "json",
     reservation: "json",
     cardId: "text",

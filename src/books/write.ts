@@ -2,7 +2,8 @@ import type { Sql } from "../database/database.ts";
 import { type Table, timestamp, toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName } from "../engine/worker.ts";
-import { composeNotices, NOTICES, type NoticeRow } from "../notices/notice.ts";
+import { buyerNotices, operatorNotices } from "../mail/occasions.ts";
+import { composeNotices, insertNotices, type NoticeRow } from "../notices/notice.ts";
 import type { Instant } from "../platform/time.ts";
 import { DECLINES, LATE_FACTS, lateFacts, newDeclines } from "../reports/facts.ts";
 import type { Book, CardRow, CaseRow, LedgerRow, OrderRow } from "../rules/book.ts";
@@ -48,7 +49,6 @@ const insertLedger: Statement = (parameter) => LEDGER.insert(parameter);
 const insertDeclines: Statement = (parameter) => DECLINES.insert(parameter);
 const insertLateFacts: Statement = (parameter) => `${LATE_FACTS.insert(parameter)} on conflict do nothing`;
 const insertHistory: Statement = (parameter) => HISTORY_WITH_ORDER.insert(parameter);
-const insertNotices: Statement = (parameter) => `${NOTICES.insert(parameter)} on conflict (id) do nothing`;
 
 // Saving a card again renews it, and undoes its removal.
 const saveCards: Statement = (parameter) => `${CARDS.insert(parameter)} on conflict (id) do update set
@@ -97,6 +97,10 @@ export class Changes {
     for (const entry of added.history) this.#add(insertHistory, { ...entry, orderShown });
     this.#add<CardRow>(saveCards, ...added.cards);
     const notices = composeNotices(this.#engine, book, added.notices, this.#now);
+    notices.push(
+      ...operatorNotices(this.#engine, notices),
+      ...buyerNotices(this.#engine, before, book, added.notices, this.#now),
+    );
     this.#add<NoticeRow>(insertNotices, ...notices);
     for (const { destination } of notices) this.workers.add(`notices:${destination}`);
     for (const row of book.cases) {

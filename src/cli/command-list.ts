@@ -16,6 +16,7 @@ export const COMMANDS: Record<string, [summary: string, load: () => Promise<Comm
   cases: ["List what needs a person, and resolve it", () => import("./commands/cases.ts")],
   sweep: ["Ask the providers about unfinished payments", () => import("./commands/sweep.ts")],
   reconcile: ["Compare our books with the providers', and repair them", () => import("./commands/reconcile.ts")],
+  report: ["Report takings by provider and method, or export them as CSV", () => import("./commands/report.ts")],
   replay: ["Work on a stored webhook again", () => import("./commands/replay.ts")],
   audit: ["Check every invariant of the stored data", () => import("./commands/audit.ts")],
   rehearse: ["Drill paidonce and your handlers against a simulator", () => import("./commands/rehearse.ts")],

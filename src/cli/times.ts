@@ -34,3 +34,9 @@ export function parseTo(text: string): Date {
   const { at, isWholeDay } = read(text);
   return new Date(isWholeDay ? at + DAY : at);
 }
+
+/** Gives ISO 8601. A plain date stays a date, for a command that knows which zone its day is in. */
+export function parseDateOrTime(text: string): string {
+  const { at, isWholeDay } = read(text);
+  return new Date(at).toISOString().slice(0, isWholeDay ? 10 : undefined);
+}

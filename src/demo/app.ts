@@ -11,6 +11,7 @@ import type { Drill } from "../rehearsal/drill.ts";
 import { ACTIONS } from "./actions.ts";
 import { problemPage } from "./pages/frame.ts";
 import { homePage } from "./pages/home.ts";
+import { inboxPage } from "./pages/inbox.ts";
 import { orderPage } from "./pages/order.ts";
 import { SKIP_MINUTES } from "./pages/parts.ts";
 import { storyPage } from "./pages/story.ts";
@@ -57,6 +58,7 @@ export function demoApp(shop: Shop, theatre: Theatre): Hono {
   });
 
   app.get("/", async (c) => c.html(homePage(shop, await overviewOf(stage), theatre.latest)));
+  app.get("/inbox", (c) => c.html(inboxPage(shop.inbox)));
   app.post("/buy", async (c) => c.redirect(await shop.buy(await form(c, basket)), 303));
   app.post("/switches", async (c) => {
     const { name, to, back: page } = await form(c, flip);

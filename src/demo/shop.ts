@@ -1,3 +1,4 @@
+import type { Mail } from "../mail/settings.ts";
 import { PROVIDER_NAMES, type ProviderName } from "../providers/list.ts";
 import { openStage } from "../rehearsal/stage.ts";
 import type { Sandbox } from "../testing/sandbox.ts";
@@ -19,19 +20,34 @@ export const PRODUCT_NAMES = Object.keys(PRODUCTS) as [ProductName, ...ProductNa
 /** The shop that a visitor buys from. Its workers run by themselves, as in production. */
 export interface Shop {
   stage: Sandbox;
+  /** Newest first. */
+  inbox: readonly Mail[];
   switches: ReadonlySet<SwitchName>;
   flip(name: SwitchName, on: boolean): void;
   /** Gives the address to send the buyer to. The same `key` gives the same order. */
   buy(basket: { key: string; product: ProductName; provider: ProviderName }): Promise<string>;
 }
 
+const INBOX_SIZE_MAX = 50;
+
 export async function openShop(database: string, url: string): Promise<Shop> {
+  const inbox: Mail[] = [];
   const stage: Sandbox = await openStage({
     providers: PROVIDER_NAMES,
     database,
     live: true,
     publicUrl: `${url}/payments`,
     shop: { name: SHOP_NAME, supportEmail: "help@shop.example" },
+    email: {
+      from: "orders@shop.example",
+      send(mail) {
+        inbox.unshift(mail);
+        inbox.splice(INBOX_SIZE_MAX);
+      },
+    },
+    alerts: { email: ["operator@shop.example"] },
+    // The demo is served on loopback alone, so whoever reaches it is its operator.
+    console: { identify: () => ({ name: "Demo operator", role: "act" }) },
     on: {
       // This shop invoices as it ships.
       "order.confirmed": ({ order }) =>
@@ -41,6 +57,7 @@ export async function openShop(database: string, url: string): Promise<Shop> {
   const switches = new Set<SwitchName>();
   return {
     stage,
+    inbox,
     switches,
     flip(name, on) {
       if (on) switches.add(name);

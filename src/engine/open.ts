@@ -2,6 +2,7 @@ import { registerAccounts } from "../accounts/register.ts";
 import type { Database } from "../database/database.ts";
 import { migrate, pendingMigrations } from "../database/migrate.ts";
 import { timestamp } from "../database/table.ts";
+import { registerDestinations } from "../mail/destinations.ts";
 import { required } from "../platform/collections.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import { Ids } from "../rules/ids.ts";
@@ -26,6 +27,7 @@ export async function openEngine(platform: Platform): Promise<Engine> {
   );
   const [row] = await db.query<{ prefix: string; secret: string }>("select prefix, secret from paidonce.installation");
   const { prefix, secret } = required(row, "the installation");
+  await registerDestinations(platform);
   const ids = new Ids(prefix, secret);
   return {
     ...platform,

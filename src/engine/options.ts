@@ -1,6 +1,7 @@
 import type pg from "pg";
 import { z } from "zod";
 import type { Order } from "../books/views.ts";
+import { type AlertSettings, alertsSchema, type EmailSettings, emailSchema, orOff } from "../mail/settings.ts";
 import type { NoticeHandlers } from "../notices/notice.ts";
 import { type ConsoleSettings, consoleSchema } from "../operators/settings.ts";
 import type { Logger } from "../platform/log.ts";
@@ -42,6 +43,10 @@ export interface PaymentsOptions {
   /** Who may use the console at `/console`, which is closed without it. */
   console?: ConsoleSettings;
   shop?: Shop;
+  /** Emails buyers. Once any process has had it, every process queues mail, until one starts with `false`. */
+  email?: EmailSettings | false;
+  /** Tells operators of new cases, which are otherwise logged as errors. `false` is as for `email`. */
+  alerts?: AlertSettings | false;
   /** How long a checkout stays payable. The default is 60. Shorter hurries buyers; longer costs more look-ups. */
   checkoutMinutes?: number;
   /** The default is true. Without the daily run, only `paidonce reconcile` finds what both webhook and sweeper missed. */
@@ -105,6 +110,8 @@ export const optionsSchema = z.strictObject({
     .default([]),
   console: consoleSchema.prefault({}),
   shop: shopSchema.default({}),
+  email: orOff(emailSchema).optional(),
+  alerts: orOff(alertsSchema).optional(),
   checkoutMinutes: z
     .int()
     .min(1)

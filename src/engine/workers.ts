@@ -1,6 +1,8 @@
 import { cardWorker } from "../customers/cards.ts";
 import { accessWorker } from "../entitlements/access.ts";
 import { eventWorker } from "../gateway-log/work.ts";
+import { alertDestinations } from "../mail/alerts.ts";
+import { buyerDestination } from "../mail/buyer.ts";
 import { membershipWorker } from "../memberships/work.ts";
 import { noticeWorker } from "../notices/deliver.ts";
 import { shopDestination } from "../notices/shop.ts";
@@ -15,7 +17,9 @@ import type { QueueWorker } from "./worker.ts";
 
 /** Every kind of background work that this process can do. */
 export const workersOf = oneEach((engine: Engine): QueueWorker[] => {
-  const destinations = [shopDestination(engine)].filter((destination) => destination !== null);
+  const destinations = [shopDestination(engine), buyerDestination(engine), ...alertDestinations(engine)].filter(
+    (destination) => destination !== null,
+  );
   return [
     ...engine.accounts.all.flatMap((account) => [
       eventWorker(engine, account),

@@ -13,14 +13,20 @@ export const ACTOR_HEADER = "Paidonce-Actor";
 
 export const actorHeader = text(200).optional();
 
-/** Turns a request into the route's library call, and its result into JSON. */
+/** Turns a request into the route's library call, and its result into JSON, or into CSV if it is a stream. */
 export function apiHandler(library: Library, route: Route): Handler<EdgeEnv> {
   return async (c) => {
     const [id = "", subId = ""] = [c.req.param("id"), c.req.param("cardId")].map(checkId);
     const actor = headerText(c, ACTOR_HEADER) || undefined;
     check(actorHeader, actor, new Map([["", ACTOR_HEADER]]));
     const input = (route.method === "GET" ? queryOf(c, route.takes) : bodyOf(c, route)) as never;
-    return c.json(await route.call(library, { id, subId, input, by: { actor } }), 200, { "cache-control": "no-store" });
+    const result = await route.call(library, { id, subId, input, by: { actor } });
+    c.header("cache-control", "no-store");
+    if (!(result instanceof ReadableStream)) return c.json(result);
+    return c.body(result, 200, {
+      "content-type": "text/csv; charset=utf-8",
+      "content-disposition": `attachment; filename="${route.path.split("/").at(-1)}.csv"`,
+    });
   };
 }
 

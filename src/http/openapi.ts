@@ -13,6 +13,10 @@ function content(name: ResponseName, type = "application/json"): object {
   return { [type]: { schema: { $ref: reference(name) } } };
 }
 
+function successContent({ gives, takes }: Route): object {
+  return { ...(gives !== "Csv" && content(gives)), ...("format" in takes.shape && content("Csv", "text/csv")) };
+}
+
 const PROBLEM = {
   description: "A problem with a stable `code`",
   content: content("Problem", "application/problem+json"),
@@ -84,7 +88,7 @@ export function openApiDocument(publicUrl: string): object {
         summary: route.summary,
         tags: [route.path.split("/")[2]],
         ...request(route),
-        responses: { 200: { description: route.gives, content: content(route.gives) }, default: PROBLEM },
+        responses: { 200: { description: route.gives, content: successContent(route) }, default: PROBLEM },
       },
     };
   }

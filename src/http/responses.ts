@@ -11,12 +11,12 @@ import { MEMBERSHIP_STATUSES, type Membership } from "../memberships/membership.
 import type { Notice } from "../notices/list.ts";
 import type { TimelineEntry } from "../orders/timeline.ts";
 import { ERROR_STATUS, type ErrorCode } from "../platform/errors.ts";
-import { PURCHASE_STATES } from "../providers/purchases.ts";
-import type { Purchase } from "../purchases/read.ts";
 import type { Reconciliation } from "../recovery/reconciliations.ts";
 import { ORDER_STATUSES } from "../rules/book.ts";
 import { CASE_REMEDIES, type CaseKind, REMEDIES } from "../rules/case-kinds.ts";
 import type { Problem } from "./problems.ts";
+import { PURCHASE_RESPONSES } from "./purchase-responses.ts";
+import { REPORT_RESPONSES } from "./report-responses.ts";
 import {
   anyObject,
   anyWord,
@@ -163,26 +163,6 @@ const card = view<Card>({
   consent: z.object({ text, at: time }),
 });
 
-const purchase = view<Purchase>({
-  id: text,
-  account: text,
-  store: text,
-  reference: text,
-  kind: oneOf<Purchase["kind"]>({ subscription: 0, one_off: 0 }),
-  productId: text,
-  state: z.enum(PURCHASE_STATES),
-  sandbox: z.boolean(),
-  customerId: maybeText,
-  entitlements: z.array(text),
-  active: z.boolean(),
-  until: maybeTime,
-  renews: z.boolean(),
-  replacedBy: maybeText,
-  acknowledgeBy: maybeTime,
-  transactions: z.array(z.object({ id: text, at: time, orderId: maybeText })),
-  createdAt: time,
-});
-
 const membership = view<Membership>({
   id: text,
   key: text,
@@ -322,10 +302,7 @@ export const RESPONSES = {
   CustomerPage: page(z.object({ id: text, email: maybeText, lastOrderAt: maybeTime })),
   Membership: membership,
   MembershipPage: page(membership),
-  Purchase: purchase,
-  PurchasePage: page(purchase),
-  PurchaseList: z.object({ data: z.array(purchase) }),
-  AccountToken: z.object({ token: z.uuid() }),
+  ...PURCHASE_RESPONSES,
   Event: event,
   EventWithBody: view<GatewayEvent & { body: string | null }>({ ...eventFields, body: maybeText }),
   EventPage: page(event),
@@ -354,6 +331,7 @@ export const RESPONSES = {
       view<Violation>({ invariant: text, description: text, count: int, rows: z.array(z.looseObject({ id: text })) }),
     ),
   }),
+  ...REPORT_RESPONSES,
   Replayed: z.object({ replayed: int }),
   Worked: z.object({ worked: int }),
   Pause: z.object({ paused: flag }),

@@ -29,13 +29,13 @@ export interface Route {
   call(library: Library, call: Call<never>): Promise<unknown>;
 }
 
-/** The compiler checks that the call takes what `takes` allows, and returns what `gives` describes. */
+/** The compiler checks that the call takes what `takes` allows, and returns what `gives` describes, or CSV. */
 export function route<Takes extends z.ZodObject, Gives extends ResponseName>(
   name: string,
   address: `${Route["method"]} /v1/${string}`,
   summary: string,
   [takes, gives]: [Takes, Gives],
-  call: (library: Library, call: Call<z.input<Takes>>) => Promise<z.output<(typeof RESPONSES)[Gives]>>,
+  call: (library: Library, call: Call<z.input<Takes>>) => Promise<z.output<(typeof RESPONSES)[Gives]> | ReadableStream>,
 ): Route {
   const [method, path] = address.split(" ") as [Route["method"], string];
   return { name, method, path, summary, takes, gives, call };

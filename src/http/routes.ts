@@ -20,6 +20,7 @@ import { refundsQuery } from "../search/refunds.ts";
 import { searchQuery } from "../search/search.ts";
 import { MEMBERSHIP_ROUTES } from "./membership-routes.ts";
 import { PURCHASE_ROUTES } from "./purchase-routes.ts";
+import { REPORT_ROUTES } from "./report-routes.ts";
 import { NOTHING, type Route, route } from "./route.ts";
 
 // JSON drops an undefined field, so a caller's slip would otherwise refund everything.
@@ -99,6 +100,7 @@ export const ROUTES: Route[] = [
     [searchQuery, "Found"], ({ search }, { input }) => search(input)),
   route("listActions", "GET /v1/actions", "List who replayed, resent or changed what",
     [actionsQuery, "ActionPage"], ({ actions }, { input }) => actions.list(input)),
+  ...REPORT_ROUTES,
   route("listAccounts", "GET /v1/accounts", "List accounts and their health",
     [NOTHING, "Accounts"], ({ accounts }) => listed(accounts.list())),
   route("listReconciliations", "GET /v1/reconciliations", "List reconciliation runs",

@@ -6,6 +6,7 @@ import type { Sql } from "../database/database.ts";
 import { timestamp, toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { setGrants } from "../entitlements/grants.ts";
+import { addressOf, buyerNotice } from "../mail/occasions.ts";
 import { SHOP, shopNotice, writeNotices } from "../notices/notice.ts";
 import { insertOrder } from "../orders/create.ts";
 import { required } from "../platform/collections.ts";
@@ -133,7 +134,14 @@ async function save(engine: Engine, tx: Sql, draft: MembershipDraft): Promise<vo
     ),
   );
   await tx.query(WRITE, [toJson([MEMBERSHIPS.changes(membership)])]);
-  await writeNotices(tx, notices);
+  const order = book?.order;
+  const mail =
+    order && addressOf(order)
+      ? notices
+          .filter(({ type }) => type === "membership.payment_due")
+          .map((notice) => buyerNotice(engine, notice, { message: "renewal", orderId: order.id }, now))
+      : [];
+  await writeNotices(tx, [...notices, ...mail]);
   const entitlements = entitlementsOf(draft);
   await setGrants(engine, tx, [{ source: "membership", sourceId: id, mode, customerId, entitlements }]);
 }

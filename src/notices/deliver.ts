@@ -23,12 +23,22 @@ export interface ClaimedNotice extends Leased {
   handled: boolean;
 }
 
-/** Somewhere that notices go. `send` throws to have one tried again. */
+/** Somewhere that notices go. `send` throws to have one tried again, and withholds one that is no longer true. */
 export interface Destination {
   name: string;
   concurrency: number;
-  send(notice: ClaimedNotice): Promise<void>;
+  send(notice: ClaimedNotice): Promise<"withheld" | undefined>;
 }
+
+/** Takes all that is waiting as one message, and then nothing for `gapMs`. */
+export interface GroupDestination {
+  name: string;
+  gapMs: number;
+  sendGroup(notices: ClaimedNotice[]): Promise<void>;
+}
+
+/** The destination will never take this notice, so it is parked at once. */
+export class Refused extends Error {}
 
 /** A notice is parked only when both have passed, so that neither a bad hour nor our own downtime parks it. */
 const PARK_AFTER = { tries: 10, ms: DAY };
@@ -48,9 +58,13 @@ function withThoseBehind(claimSql: string): string {
     select * from first union all select * from behind`;
 }
 
+const NOT_QUIET = `not exists (select from paidonce.destinations where name = $3 and quiet_until > ${timestamp("$1")})`;
+
+const KEEP_QUIET = `update paidonce.destinations set quiet_until = ${timestamp("$2")} where name = $1`;
+
 const QUEUE = new Queue<ClaimedNotice>({
   table: "notices",
-  where: `t.destination = $3 and ${NOT_PAUSED} and (t.sequence = 1 or not exists (
+  where: `t.destination = $3 and ${NOT_PAUSED} and ${NOT_QUIET} and (t.sequence = 1 or not exists (
     select from paidonce.notices earlier
     where earlier.stream = t.stream and earlier.destination = t.destination and earlier.sequence < t.sequence and earlier.status = 'pending'))`,
   fields: FIELDS,
@@ -58,7 +72,7 @@ const QUEUE = new Queue<ClaimedNotice>({
 });
 
 interface Result extends Leased {
-  status: "delivered" | "pending" | "parked";
+  status: "delivered" | "pending" | "parked" | "withheld";
   handled: boolean;
   error?: string;
   retryAt?: Instant;
@@ -72,9 +86,8 @@ const RECORD = `
   from json_to_recordset($1) as x(id text, lease bigint, tries integer, status text, handled boolean, error text, "retryAt" float8)
   where t.id = x.id and t.lease = x.lease`;
 
-export function noticeWorker(engine: Engine, destination: Destination): QueueWorker {
+export function noticeWorker(engine: Engine, destination: Destination | GroupDestination): QueueWorker {
   const { db, clock, log } = engine;
-  const limit = pLimit(destination.concurrency);
   const record = batcher<Result[], void>({
     sizeMax: 1000,
     run: (results) => db.query(RECORD, [toJson(results.flat()), clock.now()]),
@@ -96,21 +109,23 @@ export function noticeWorker(engine: Engine, destination: Destination): QueueWor
     return (await changeBook(engine, { orderId: stream }, { cause: "engine" }, holdShipmentIfUncovered)).result;
   }
 
-  async function sendOne(notice: ClaimedNotice): Promise<Result> {
+  async function sendOne(notice: ClaimedNotice, send: Destination["send"]): Promise<Result> {
     const { id, lease, tries, type, stream } = notice;
     try {
-      await destination.send(notice);
-      return { id, lease, tries, status: "delivered", handled: notice.handled };
+      const status = (await send(notice)) ?? "delivered";
+      return { id, lease, tries, status, handled: notice.handled };
     } catch (thrown) {
       const failure = { id, lease, tries, handled: notice.handled, error: messageOf(thrown).slice(0, 500) };
       const orderId = stream.startsWith("ord_") ? stream : null;
       log.warn({ noticeId: id, type, orderId, tries, error: failure.error }, "a notice could not be delivered");
-      if (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < PARK_AFTER.ms) {
+      const refused = thrown instanceof Refused;
+      if (!refused && (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < PARK_AFTER.ms)) {
         return { ...failure, status: "pending", retryAt: clock.now() + backOffMs(tries, SECOND, HOUR) };
       }
+      const summary = `The ${type} notice ${refused ? "was refused" : "could not be delivered for a day"}, and is parked.`;
       // A case about a notice about a case would never end.
-      if (type !== "case.opened") {
-        const summary = `The ${type} notice could not be delivered for a day, and is parked.`;
+      if (type === "case.opened") log.error({ noticeId: id, orderId, error: failure.error }, summary);
+      else {
         await raiseCase(engine, {
           kind: "notice_parked",
           about: id,
@@ -123,14 +138,14 @@ export function noticeWorker(engine: Engine, destination: Destination): QueueWor
     }
   }
 
-  async function sendInSequence(notices: ClaimedNotice[]): Promise<Result[]> {
+  async function sendInSequence(notices: ClaimedNotice[], send: Destination["send"]): Promise<Result[]> {
     const results: Result[] = [];
     let retryAt: Instant | undefined;
     for (const notice of notices.sort((a, b) => a.sequence - b.sequence)) {
       const { id, lease, tries, handled } = notice;
       if (retryAt !== undefined) results.push({ id, lease, tries: tries - 1, status: "pending", handled, retryAt });
       else if (!(await isHeldBack(notice))) {
-        const result = await sendOne(notice);
+        const result = await sendOne(notice, send);
         results.push(result);
         retryAt = result.retryAt;
       }
@@ -138,14 +153,22 @@ export function noticeWorker(engine: Engine, destination: Destination): QueueWor
     return results;
   }
 
+  async function sendAsOne({ name, gapMs, sendGroup }: GroupDestination, notices: ClaimedNotice[]): Promise<void> {
+    await db.query(KEEP_QUIET, [name, clock.now() + gapMs]);
+    const sending = sendGroup(notices).then(() => undefined);
+    await record(await allFinished(notices.map((notice) => sendOne(notice, () => sending))));
+  }
+
+  const plan = { name: `notices:${destination.name}`, queue: QUEUE, values: [destination.name] };
+  if ("sendGroup" in destination)
+    return queueWorker(engine, { ...plan, sizeMax: 2000, batchesMax: 1, work: (all) => sendAsOne(destination, all) });
+  const limit = pLimit(destination.concurrency);
   return queueWorker(engine, {
-    name: `notices:${destination.name}`,
-    queue: QUEUE,
-    values: [destination.name],
+    ...plan,
     sizeMax: 250,
     async work(notices) {
       const streams = [...groupBy(notices, ({ stream }) => stream).values()];
-      await allFinished(streams.map(async (stream) => record(await limit(sendInSequence, stream))));
+      await allFinished(streams.map(async (stream) => record(await limit(sendInSequence, stream, destination.send))));
     },
   });
 }

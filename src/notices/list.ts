@@ -17,7 +17,7 @@ export interface Notice {
   id: string;
   type: string;
   destination: string;
-  /** `withheld` is a ship notice whose order stopped being covered before it was delivered. */
+  /** `withheld` is a ship notice whose order stopped being covered, or an email that stopped being true, while it waited. */
   status: (typeof STATUSES)[number];
   orderId: string | null;
   sequence: number;

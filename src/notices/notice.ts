@@ -70,7 +70,7 @@ export interface NoticeRow {
   dueAt: Instant;
 }
 
-export const NOTICES = new Table<NoticeRow>("notices", {
+const NOTICES = new Table<NoticeRow>("notices", {
   fixed: {
     id: "text",
     destination: "text",
@@ -113,7 +113,13 @@ export function shopNotice(
   return { id, destination: SHOP, stream, sequence, type, body, createdAt: now, dueAt: now };
 }
 
-const INSERT = `${NOTICES.insert("$1")} on conflict (id) do nothing`;
+/** SQL that writes the notices which are wanted. The shop's always are. */
+export function insertNotices(parameter: string): string {
+  return `${NOTICES.insert(parameter)} where x.destination = '${SHOP}'
+    or (select d.types ? x.type from paidonce.destinations d where d.name = x.destination) on conflict (id) do nothing`;
+}
+
+const INSERT = insertNotices("$1");
 
 /** For notices that no change to a book brings with it. */
 export async function writeNotices(tx: Sql, notices: NoticeRow[]): Promise<void> {

@@ -114,5 +114,9 @@ function ledgerEntry({
 
 function noticeEntry({ type, destination, status, createdAt, deliveredAt, lastError }: NoticeRecord): Entry {
   const how = status === "delivered" ? "was delivered" : `is ${status}${lastError ? ` (${lastError})` : ""}`;
-  return { at: deliveredAt ?? createdAt, kind: "notice", text: `The ${type} notice to the ${destination} ${how}.` };
+  return {
+    at: deliveredAt ?? createdAt,
+    kind: "notice",
+    text: `The ${type} notice to the ${destination.replace("_", "' ")} ${how}.`,
+  };
 }

@@ -1,5 +1,5 @@
 import { type Context, Hono } from "hono";
-import { promptLookUp } from "../attempts/prompt.ts";
+import { noteReturn, promptLookUp } from "../attempts/prompt.ts";
 import { readBook } from "../books/load.ts";
 import type { Engine } from "../engine/engine.ts";
 import { messageOf, PaidonceError } from "../platform/errors.ts";
@@ -122,6 +122,7 @@ async function handOver(call: Call): Promise<Response> {
 /** Whatever the request carries could be forged, so none of it is read. */
 async function comeBack({ engine, orderId, payUrl }: Call): Promise<Response> {
   const returnedAt = engine.clock.now();
+  await noteReturn(engine, orderId);
   await promptLookUp(engine, orderId);
   return redirect(`${payUrl}?returned=${returnedAt}`);
 }

@@ -3,6 +3,7 @@ import { attemptView } from "../books/views.ts";
 import type { BuyerState, OrderStatus } from "../client/index.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Wording } from "../engine/wording.ts";
+import { willEmailOutcome } from "../mail/occasions.ts";
 import type { Screen } from "./frame.ts";
 import { type Offer, offersFor } from "./offer.ts";
 import { lead, type Sign, summary } from "./parts.ts";
@@ -34,7 +35,7 @@ export function pageModel(engine: Engine, visit: Visit): PageModel {
     offers: offersFor(engine, visit),
     provider: engine.accounts.all.find(({ id }) => id === accountId)?.adapter.label,
     resumeUrl: live ? attemptView(engine, live).url : null,
-    emailWillBeSent: false,
+    emailWillBeSent: willEmailOutcome(engine, visit.book),
   };
 }
 

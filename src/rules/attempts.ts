@@ -75,6 +75,8 @@ export function addAttempt(draft: Draft, account: AccountFacts, facts: NewAttemp
     action: null,
     details: {},
     declines: [],
+    tried: false,
+    returned: false,
     oddities: [],
     reserve: false,
     reservation: null,
@@ -132,6 +134,7 @@ export function closeUnneededAttempts(draft: Draft, order: OrderRow): void {
 
 export function setAttemptStatus(draft: Draft, attempt: AttemptRow, status: AttemptStatus, why?: string): void {
   if (attempt.status === status) return;
+  attempt.tried ||= [attempt.status, status].some((each) => each === "processing" || each === "succeeded");
   attempt.status = status;
   attempt.statusAt = draft.now;
   attempt.overdueAt = null;

@@ -113,6 +113,10 @@ export interface AttemptRow {
   action: CheckoutAction | null;
   details: Details;
   declines: Decline[];
+  /** The buyer's payment was under way at some time, whatever became of it. */
+  tried: boolean;
+  /** The buyer came back from it to hear the outcome. Rules only read this. */
+  returned: boolean;
   oddities: string[];
   reserve: boolean;
   reservation: Reservation | null;

@@ -135,7 +135,9 @@ function nextLookAt(draft: Draft, payment: PaymentRow, account: AccountFacts): I
     if (status === "open" || ageMs < DAY) gapsMs.push(clamp(ageMs, 2 * HOUR, DAY));
   }
   const ageMs = draft.now - payment.recordedAt;
-  if (payment.feeMinor === null && account.reportsFees && ageMs < FEE_AWAITED_MS) gapsMs.push(Math.max(ageMs, HOUR));
+  // A provider that tells its fees also tells how the buyer paid, though not always in its first word.
+  const incomplete = payment.feeMinor === null || payment.method === null;
+  if (incomplete && account.reportsFees && ageMs < FEE_AWAITED_MS) gapsMs.push(Math.max(ageMs, HOUR));
   if (payment.oddities.length > 0) gapsMs.push(DAY);
   return gapsMs.length > 0 ? draft.now + Math.min(...gapsMs) : null;
 }

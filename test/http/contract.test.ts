@@ -180,6 +180,14 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   await newOrder("free", { amountMinor: 0 });
   expect((await ok("POST /v1/run-once")).worked).toBeGreaterThan(0);
   expect(await ok("GET /v1/audit")).toMatchObject({ ok: true, violations: [] });
+  const always = "from=2000-01-01&to=2099-01-01";
+  expect((await ok(`GET /v1/reports/payments?${always}&by=month`)).data).not.toEqual([]);
+  expect((await ok(`GET /v1/reports/payments/items?${always}`)).data[0].paymentId).toBe(paymentId);
+  const journal = await fetch(`${world.url}/v1/reports/journal?${always}`, {
+    headers: { authorization: `Bearer ${API_KEY}` },
+  });
+  expect(await journal.text()).toContain(paymentId);
+  untried.delete("getJournal");
   expect(untried).toEqual(new Set());
 
   expect(document).toMatchObject({ openapi: "3.1.0", servers: [{ url: world.url }] });

@@ -36,7 +36,7 @@ export function frame(title: string, lead: string, content: Markup): Markup {
 <head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${title} · paidonce demo</title><link rel="icon" href="data:,"><style>${raw(STYLE)}</style></head>
 <body><header><div class="wrap">
-<nav><a href="/">paidonce <small>demo</small></a><a href="/">Shop</a><a href="/#stories">Stories</a></nav>
+<nav><a href="/">paidonce <small>demo</small></a><a href="/">Shop</a><a href="/#stories">Stories</a><a href="/payments/console">Console</a><a href="/inbox">Inbox</a></nav>
 <h1>${title}</h1><p>${lead}</p></div></header>
 <main class="wrap">${content}</main>
 <footer class="wrap">The engine and PostgreSQL are real. The providers are simulators on this machine, and no money moves.</footer>

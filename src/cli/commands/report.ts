@@ -1,0 +1,95 @@
+import { pipeline } from "node:stream/promises";
+import { type Command, Option } from "commander";
+import { z } from "zod";
+import { formatAmount } from "../../money/amounts.ts";
+import { validate } from "../../platform/errors.ts";
+import { isoTime, systemClock } from "../../platform/time.ts";
+import { intervalQuery, wallClock } from "../../reports/periods.ts";
+import type { Report, ReportRow } from "../../reports/report.ts";
+import { type CommonOptions, withCommonOptions } from "../options.ts";
+import { printResult, table } from "../output.ts";
+import { withPayments } from "../payments.ts";
+import { parseDateOrTime } from "../times.ts";
+
+const EXPORTS = { report: "paymentsCsv", payments: "rowPaymentsCsv", journal: "journalCsv" } as const;
+
+interface ReportOptions extends CommonOptions {
+  from?: string;
+  to?: string;
+  timeZone: string;
+  by?: "day" | "month";
+  csv?: keyof typeof EXPORTS;
+}
+
+const HELP = `
+A plain date is a day in the time zone. A time needs its own offset.
+
+Examples:
+  paidonce report
+  paidonce report --from 2027-01-01 --to 2027-12-31 --by month --time-zone Africa/Johannesburg
+  paidonce report --from 2027-01-01 --to 2027-01-31 --csv journal > journal.csv`;
+
+export function define(command: Command): void {
+  const csv = new Option("--csv [what]", "write CSV for a spreadsheet").choices(Object.keys(EXPORTS));
+  withCommonOptions(command)
+    .option("--from <when>", "a date or time (default: the first of the month)", parseDateOrTime)
+    .option("--to <when>", "a date, which is included, or a time (default: the end of today)", parseDateOrTime)
+    .option("--time-zone <zone>", "where days begin and end, such as Asia/Kuwait", "UTC")
+    .addOption(new Option("--by <period>", "give each day or month its own rows").choices(["day", "month"]))
+    .addOption(csv.preset("report").conflicts("json"))
+    .addHelpText("after", HELP)
+    .action(report);
+}
+
+async function report(options: ReportOptions): Promise<void> {
+  const { timeZone, by, csv } = options;
+  const to = options.to ?? today(timeZone);
+  const query = { from: options.from ?? `${to.slice(0, 7)}-01`, to, timeZone, ...(by && { by }) };
+  await withPayments(options, async ({ reports }) => {
+    if (!csv) {
+      const result = await reports.payments(query);
+      return printResult(options, result, describe(result));
+    }
+    await pipeline(await reports[EXPORTS[csv]](query), process.stdout, { end: false }).catch((error) => {
+      // A reader such as `head` may leave early.
+      if (error.code !== "EPIPE") throw error;
+    });
+  });
+}
+
+const HEADINGS = "Provider,Method,Currency,Payments,Gross,Refunds,Disputes,Fees,Net,Fee rate,Failed,Notes".split(",");
+
+function describe({ from, to, timeZone, data }: Report): string[] {
+  const local = wallClock(timeZone);
+  const title = `From ${local(from)} until ${local(to)} (${timeZone})`;
+  if (data.length === 0) return [`${title}: nothing was paid, refunded or declined.`];
+  const hasPeriods = data[0]?.period !== null;
+  const rows = [["Period", ...HEADINGS], ...data.map(cellsOf)];
+  return [title, "", ...table(rows.map((row) => row.slice(hasPeriods ? 0 : 1)))];
+}
+
+function cellsOf(row: ReportRow): string[] {
+  const sum = (minor: number | null): string => (minor === null ? "unknown" : formatAmount(minor, row.currency));
+  const notes = [
+    row.mode === "test" && "test money",
+    row.indicative && "store prices",
+    row.feesUnknown > 0 && `${row.feesUnknown} without a fee yet, known fees ${sum(row.knownFeesMinor)}`,
+    row.feesInOtherCurrency > 0 && `${row.feesInOtherCurrency} with the fee in another currency`,
+    row.surchargesMinor !== 0 && `surcharges ${sum(row.surchargesMinor)}`,
+    row.suspenseMinor !== 0 && `suspense ${sum(row.suspenseMinor)}`,
+    row.toBalanceMinor !== 0 && `to balances ${sum(row.toBalanceMinor)}`,
+    row.fromBalanceMinor !== 0 && `from balances ${sum(row.fromBalanceMinor)}`,
+  ];
+  return [
+    ...[row.period ?? "", row.provider, row.method, row.currency, String(row.payments)],
+    ...[row.grossMinor, row.refundsMinor, row.disputesMinor, row.feesMinor, row.netMinor].map(sum),
+    row.feeRate === null ? "" : `${(row.feeRate * 100).toFixed(2)}%`,
+    String(row.failedAttempts),
+    notes.filter(Boolean).join("; "),
+  ];
+}
+
+function today(zone: string): string {
+  const { timeZone } = validate(z.object({ timeZone: intervalQuery.timeZone }), { timeZone: zone });
+  return wallClock(timeZone)(isoTime(systemClock.now())).slice(0, 10);
+}

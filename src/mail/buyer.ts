@@ -1,0 +1,113 @@
+import { loadBooks } from "../books/load.ts";
+import { type Order, orderView, type Payment } from "../books/views.ts";
+import type { Engine } from "../engine/engine.ts";
+import { describeAmount } from "../money/amounts.ts";
+import type { Destination } from "../notices/deliver.ts";
+import { required } from "../platform/collections.ts";
+import type { Book } from "../rules/book.ts";
+import { byId, orderOf } from "../rules/draft.ts";
+import { needsPaying } from "../rules/sums.ts";
+import { BUYER } from "./destinations.ts";
+import { layOut, oneLine } from "./layout.ts";
+import { farewellOf, hasComeToNothing, type Occasion } from "./occasions.ts";
+import { type MailContent, messageSetting } from "./settings.ts";
+import { sendMail } from "./transport.ts";
+import { fill, MESSAGES, type MessageName } from "./wording.ts";
+
+const ASKS_TO_PAY: MessageName[] = ["notPaid", "payLink", "renewal"];
+
+/** Email to buyers. Null where this process has no `email`. */
+export function buyerDestination(engine: Engine): Destination | null {
+  const { email } = engine.settings;
+  if (!email) return null;
+  return {
+    name: BUYER,
+    // Mail servers limit the connections from one client.
+    concurrency: 3,
+    async send({ id, body }) {
+      const occasion: Occasion = JSON.parse(body).data;
+      const book = required(
+        (await loadBooks(engine.db, [{ orderId: occasion.orderId }])).get(occasion.orderId),
+        "the order",
+      );
+      const name = stillTrue(occasion, book);
+      const setting = name && messageSetting(email, name);
+      if (!name || !setting) return "withheld";
+      const order = orderView(engine, book);
+      const usual = compose(
+        engine,
+        { ...occasion, message: name },
+        order,
+        typeof setting === "function" ? {} : setting,
+      );
+      const content = typeof setting === "function" ? await setting({ order, usual }) : usual;
+      await sendMail(engine, email, { id, to: required(order.customer.email, "the address") }, content);
+    },
+  };
+}
+
+/** Mail can wait a long time for its server, and the order may have moved on meanwhile. */
+function stillTrue({ message, refundId = null }: Occasion, book: Book): MessageName | null {
+  const order = orderOf(book);
+  if (message === "released" || message === "cancelled") return farewellOf(book);
+  const isDue = (): boolean => needsPaying(order) && !book.attempts.some(({ status }) => status === "processing");
+  const checks = {
+    receipt: () => book.payments.some(({ reversedAt }) => reversedAt === null),
+    accepted: () => order.status === "confirmed",
+    notPaid: () => hasComeToNothing(book),
+    refund: () => byId(book.refunds, refundId).status === "succeeded",
+    refundFailed: () => byId(book.refunds, refundId).status === "failed",
+    payLink: isDue,
+    renewal: isDue,
+  };
+  return checks[message]() ? message : null;
+}
+
+function compose(
+  { settings: { shop } }: Engine,
+  { message, refundId }: Occasion,
+  order: Order,
+  own: { subject?: string; text?: string },
+): MailContent {
+  const { subject = MESSAGES[message].subject, text = MESSAGES[message].text } = own;
+  const asksToPay = ASKS_TO_PAY.includes(message);
+  const orderMinor = asksToPay ? order.outstandingMinor : message === "receipt" ? order.paidMinor : order.amountMinor;
+  const { amountMinor, currency } = refundId ? byId(order.refunds, refundId) : { ...order, amountMinor: orderMinor };
+  const blanks = {
+    shop: oneLine(shop.name ?? "the shop"),
+    amount: describeAmount(amountMinor, currency),
+    order: oneLine((order.kind === "membership" ? null : order.reference) ?? order.id),
+  };
+  const facts: [string, string][] = [["Order", blanks.order]];
+  if (order.description) facts.push(["For", order.description]);
+  if (message === "receipt") facts.push(...receiptFacts(order));
+  const support = [shop.supportEmail, shop.supportUrl].filter(Boolean).join(" or ");
+  const isTest = order.mode === "test";
+  return layOut({
+    subject: `${isTest ? "[Test] " : ""}${fill(subject, blanks)}`,
+    sender: shop.name ?? "Your order",
+    paragraphs: [...fill(text, blanks).split(/\n\s*\n/), ...(isTest ? ["This is a test. No real money moved."] : [])],
+    facts,
+    link: { label: asksToPay ? `Pay ${blanks.amount}` : "View your order", url: order.payUrl },
+    footer: support ? `Need help? ${support}` : null,
+  });
+}
+
+function receiptFacts({ lines, payments, currency }: Order): [string, string][] {
+  const items = lines.map((line): [string, string] => [
+    `${line.quantity} × ${line.name}`,
+    describeAmount(line.unitAmountMinor * line.quantity, currency),
+  ]);
+  const paid = payments
+    .filter(({ reversedAt }) => reversedAt === null)
+    .map((payment): [string, string] => [
+      describePayment(payment),
+      describeAmount(payment.amountMinor, payment.currency),
+    ]);
+  return [...items, ...paid];
+}
+
+function describePayment({ method, paidAt }: Payment): string {
+  const by = method ? ` by ${(method.brand ?? method.type).replaceAll("_", " ")}` : "";
+  return `Paid ${paidAt.slice(0, 10)}${by}${method?.last4 ? ` ending ${method.last4}` : ""}`;
+}

@@ -1,0 +1,144 @@
+import { toJson } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { NoticeRow } from "../notices/notice.ts";
+import { type Instant, isoTime, MINUTE } from "../platform/time.ts";
+import type { AttemptRow, Book, OrderRow } from "../rules/book.ts";
+import type { NoticeIntent } from "../rules/draft.ts";
+import { BUYER, noticeTypeOf, OPERATORS_CHAT, OPERATORS_EMAIL } from "./destinations.ts";
+import { messageSetting } from "./settings.ts";
+import type { MessageName } from "./wording.ts";
+
+/** The `data` of a notice to the buyer. The words are chosen when it is sent, from the order as it then is. */
+export interface Occasion {
+  message: MessageName;
+  orderId: string;
+  refundId?: string | null;
+}
+
+/** Leaves a buyer who is still at the checkout time to pay another way. */
+const NOT_PAID_AFTER_MS = 5 * MINUTE;
+
+export function addressOf(order: OrderRow): string | null {
+  return order.kind === "card_setup" ? null : (order.customerEmail ?? order.buyerEmail);
+}
+
+/** Opening a checkout is not trying. Paying on it is, and so is coming back from it to ask what happened. */
+function wasTried({ tried, status, declines, returned }: AttemptRow): boolean {
+  return tried || status === "failed" || declines.length > 0 || returned;
+}
+
+function isOpen({ endedAt, status }: AttemptRow): boolean {
+  return endedAt === null && status !== "processing";
+}
+
+/** What to tell the buyer of a cancelled order. It waits for open checkouts to close, as one may just have been paid. */
+export function farewellOf({ order, attempts, payments }: Book): "released" | "cancelled" | null {
+  if (order?.status !== "cancelled" || attempts.some(isOpen)) return null;
+  const mayBeCharged =
+    payments.some(({ reversedAt }) => reversedAt === null) ||
+    attempts.some(({ status }) => status === "processing" || status === "succeeded");
+  return mayBeCharged ? "cancelled" : attempts.some(wasTried) ? "released" : null;
+}
+
+/** Every try has come to nothing, and the order has no expiry that would bring word of its own. */
+export function hasComeToNothing({ order, attempts }: Book): boolean {
+  const last = attempts.at(-1);
+  if (order?.status !== "pending" || order.expiresAt !== null || !last || last.kind === "card") return false;
+  const allEnded = attempts.every(({ endedAt }) => endedAt !== null);
+  return allEnded && last.status !== "succeeded" && attempts.some(wasTried);
+}
+
+function messageFor({ type, subjectId }: NoticeIntent, before: Book, book: Book, order: OrderRow): MessageName | null {
+  switch (type) {
+    case "order.paid":
+      return order.paidMinor > 0 ? "receipt" : null;
+    case "order.confirmed":
+      return order.paidAt === null && book.attempts.some((one) => one.kind !== "card" && wasTried(one))
+        ? "accepted"
+        : null;
+    case "refund.succeeded":
+      return "refund";
+    case "refund.failed":
+      return before.refunds.some(({ id, status }) => id === subjectId && status === "succeeded")
+        ? "refundFailed"
+        : null;
+    case "charge.declined":
+      return order.kind === "membership" ? null : "payLink";
+    default:
+      return null;
+  }
+}
+
+/** `cause` names the occasion, so that its id is the same after a restore. */
+export function buyerNotice(
+  { ids }: Engine,
+  { id: cause, stream, sequence }: Pick<NoticeRow, "id" | "stream" | "sequence">,
+  data: Occasion,
+  now: Instant,
+): NoticeRow {
+  const type = noticeTypeOf(data.message);
+  const body = toJson({ type, timestamp: isoTime(now), data });
+  return {
+    id: ids.derive("ntc", BUYER, cause),
+    destination: BUYER,
+    stream,
+    sequence,
+    type,
+    body,
+    createdAt: now,
+    dueAt: now,
+  };
+}
+
+/** The mail that one decision calls for. */
+export function buyerNotices(
+  engine: Engine,
+  before: Book,
+  book: Book,
+  intents: NoticeIntent[],
+  now: Instant,
+): NoticeRow[] {
+  const { order } = book;
+  if (!order || !addressOf(order)) return [];
+  const orderId = order.id;
+  const notices = intents.flatMap((intent) => {
+    const message = messageFor(intent, before, book, order);
+    const refundId = intent.type.startsWith("refund.") ? intent.subjectId : undefined;
+    return message ? [buyerNotice(engine, { ...intent, stream: orderId }, { message, orderId, refundId }, now)] : [];
+  });
+  const farewell = farewellOf(book);
+  if (farewell && !farewellOf(before)) {
+    // An order has one, and it need not come with a notice to the shop, whose numbers start at 1.
+    const place = { id: `${orderId} farewell`, stream: orderId, sequence: 0 };
+    notices.push(buyerNotice(engine, place, { message: farewell, orderId }, now));
+  }
+  if (hasComeToNothing(book) && !hasComeToNothing(before)) {
+    // A stream of its own, so that no receipt waits behind it.
+    const id = book.attempts.findLast(wasTried)?.id ?? orderId;
+    const notice = buyerNotice(engine, { id, stream: id, sequence: 1 }, { message: "notPaid", orderId }, now);
+    notices.push({ ...notice, dueAt: now + NOT_PAID_AFTER_MS });
+  }
+  return notices;
+}
+
+/** A copy of each new case's notice for each way of reaching the operators. */
+export function operatorNotices({ ids }: Engine, shopNotices: NoticeRow[]): NoticeRow[] {
+  return shopNotices
+    .filter(({ type }) => type === "case.opened")
+    .flatMap((notice) =>
+      [OPERATORS_EMAIL, OPERATORS_CHAT].map((destination) => ({
+        ...notice,
+        id: ids.derive("ntc", destination, notice.id),
+        destination,
+        revision: undefined,
+      })),
+    );
+}
+
+const OUTCOMES: MessageName[] = ["receipt", "accepted", "notPaid", "released", "cancelled"];
+
+/** Whether the buyer will be told the outcome by email, whatever it turns out to be. */
+export function willEmailOutcome({ settings }: Engine, { order, attempts }: Book): boolean {
+  if (!order || !addressOf(order) || !attempts.some(wasTried)) return false;
+  return OUTCOMES.every((name) => messageSetting(settings.email, name));
+}

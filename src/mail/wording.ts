@@ -1,0 +1,52 @@
+export const BLANKS = ["shop", "amount", "order"] as const;
+
+export type Blanks = Record<(typeof BLANKS)[number], string>;
+
+/** Every message that a buyer can be sent. A blank line starts a paragraph. */
+export const MESSAGES = {
+  receipt: {
+    subject: "Your receipt from {shop}",
+    text: "Thank you. We have received your payment of {amount}.",
+  },
+  accepted: {
+    subject: "Your order with {shop} is confirmed",
+    text: "Thank you. Your order of {amount} is confirmed. Its page shows what has been paid so far.",
+  },
+  notPaid: {
+    subject: "Your payment to {shop} did not go through",
+    text: "Your payment did not go through, and {amount} is still to pay. If you still want the order, you can try again.",
+  },
+  released: {
+    subject: "Your order with {shop} was released",
+    text: "Your order was not paid, so we have released it. Nothing was charged.\n\nIf your bank shows the sum as reserved, it will lift that by itself.",
+  },
+  cancelled: {
+    subject: "Your order with {shop} was cancelled",
+    text: "Your order was cancelled. Money may have left your account for it. The order's page shows how that stands, and we will help if you are owed anything.",
+  },
+  refund: {
+    subject: "Your refund from {shop}",
+    text: "We have refunded {amount}. It can take several days to reach you.",
+  },
+  refundFailed: {
+    subject: "Your refund from {shop} did not arrive",
+    text: "The refund of {amount} that we sent you has come back to us. Please get in touch, so that we can pay it another way.",
+  },
+  payLink: {
+    subject: "{shop} needs your help with a payment",
+    text: "We could not charge your saved card. You can pay the {amount} yourself.",
+  },
+  renewal: {
+    subject: "Your membership with {shop} needs a payment",
+    text: "A payment of {amount} is due for your membership, and we could not take it for you. Please pay it to keep your membership.",
+  },
+};
+
+export type MessageName = keyof typeof MESSAGES;
+
+export const MESSAGE_NAMES = Object.keys(MESSAGES) as [MessageName, ...MessageName[]];
+
+/** In one pass, so that braces in a value stay as they are. */
+export function fill(words: string, blanks: Blanks): string {
+  return words.replace(/\{(\w+)\}/g, (_, name: keyof Blanks) => blanks[name]);
+}
