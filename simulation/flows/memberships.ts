@@ -1,13 +1,9 @@
 import type { Membership, Payments } from "../../src/index.ts";
-import { loadCalendar } from "../../src/memberships/calendar.ts";
 import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
 import { membershipsHold } from "../judge/memberships.ts";
 import type { Flow } from "./flow.ts";
 import { saveCard } from "./saved-cards.ts";
 import type { Story } from "./story.ts";
-
-// Reading a file in the middle of a run would take real time, and the seed would not replay.
-await loadCalendar();
 
 /** A member joins, with a renewal soon to come, and then pays by link, pauses, cancels or is refunded around it. */
 export const memberships: Flow = {
