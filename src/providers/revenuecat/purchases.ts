@@ -1,0 +1,66 @@
+import { HOUR, type Instant } from "../../platform/time.ts";
+import type { PurchaseState, SeenPurchase } from "../purchases.ts";
+import { type Evidence, moneyOf, receiptFor } from "./money.ts";
+import type { Purchase, Subscription, Transaction } from "./objects.ts";
+
+/** How long access that RevenueCat gives past its own end date lasts, before it is asked again. */
+const OVERTIME_MS = HOUR;
+
+const WITHOUT_ACCESS = new Map<string, PurchaseState>([
+  ["in_billing_retry", "on_hold"],
+  ["paused", "on_hold"],
+  ["incomplete", "pending"],
+]);
+
+/** What a subscription and a one-off each work out in their own way. */
+export type Particulars = Pick<
+  SeenPurchase,
+  "kind" | "productId" | "state" | "accessUntil" | "renews" | "transactions" | "oddities"
+>;
+
+/** `gives_access` decides, whatever the status. */
+function stateOf({ gives_access, status }: Subscription, refunded: boolean): PurchaseState {
+  if (gives_access) return status === "in_grace_period" ? "grace" : "active";
+  return WITHOUT_ACCESS.get(status) ?? (refunded ? "revoked" : "expired");
+}
+
+export function ofSubscription(
+  row: Subscription,
+  periods: Transaction[],
+  evidence: Evidence,
+  now: Instant,
+): Particulars {
+  const latest = periods.at(-1);
+  const receipt = receiptFor(evidence, row, latest?.id);
+  const transactions = periods.map(({ id, purchased_at }) => ({ id, at: purchased_at, ...moneyOf(evidence, row, id) }));
+  const state = stateOf(row, transactions.at(-1)?.refundedMinor === "all");
+  const graceUntil = state === "grace" ? receipt?.grace_period_expires_date : null;
+  const ends = [row.current_period_ends_at, row.ends_at, graceUntil].flatMap((end) => end ?? []);
+  const end = ends.length > 0 ? Math.max(...ends) : null;
+  const isOver = state === "expired" || state === "revoked";
+  return {
+    kind: "subscription",
+    productId: latest?.product_store_identifier ?? receipt?.productId ?? row.product_id ?? row.store,
+    state,
+    accessUntil: row.gives_access && end !== null && end <= now ? now + OVERTIME_MS : end,
+    renews: !isOver && row.auto_renewal_status !== "will_not_renew",
+    transactions,
+  };
+}
+
+export function ofOneOff(row: Purchase, evidence: Evidence): Particulars {
+  const id = row.store_purchase_identifier;
+  const { price } = moneyOf(evidence, row, id);
+  const refunded = row.status === "refunded";
+  const understood = refunded || row.status === "owned";
+  const unrefunded = understood ? "active" : "pending";
+  return {
+    kind: "one_off",
+    productId: receiptFor(evidence, row, id)?.productId ?? row.product_id ?? row.store,
+    state: refunded ? "revoked" : unrefunded,
+    accessUntil: null,
+    renews: false,
+    transactions: understood ? [{ id, at: row.purchased_at, price, refundedMinor: refunded ? "all" : 0 }] : [],
+    oddities: understood ? [] : [`RevenueCat gives the unknown status "${row.status}". Check it in the dashboard.`],
+  };
+}

@@ -1,0 +1,114 @@
+import { type Instant, isoTime } from "../../../platform/time.ts";
+import { STORE_PRODUCTS, type StorePurchase, type StoreTransaction } from "../../../simulators/store.ts";
+import { givesAccess, transactionOf } from "../../../simulators/store-records.ts";
+
+/** There is no status for a revoked subscription. */
+const STATUS = {
+  active: "active",
+  grace: "in_grace_period",
+  on_hold: "in_billing_retry",
+  expired: "expired",
+  revoked: "expired",
+};
+
+export function appUserId({ customerId, reference }: StorePurchase): string {
+  return customerId ?? `$RCAnonymousID:${reference}`;
+}
+
+export function renewsItself({ paidUntil }: StorePurchase): boolean {
+  return paidUntil !== null;
+}
+
+export function periodType({ amountMinor }: StoreTransaction): string {
+  return amountMinor === 0 ? "trial" : "normal";
+}
+
+function saleView(purchase: StorePurchase, entitlements: readonly string[]): object {
+  return {
+    id: purchase.reference,
+    customer_id: appUserId(purchase),
+    original_customer_id: appUserId(purchase),
+    product_id: `prod_${purchase.product}`,
+    entitlements: {
+      object: "list",
+      items: entitlements.map((name) => ({ object: "entitlement", id: `entl_${name}`, lookup_key: name })),
+      next_page: null,
+    },
+    environment: purchase.sandbox ? "sandbox" : "production",
+    store: purchase.store,
+    ownership: "purchased",
+  };
+}
+
+export function subscriptionView(purchase: StorePurchase): object {
+  const latest = transactionOf(purchase);
+  return {
+    object: "subscription",
+    ...saleView(purchase, STORE_PRODUCTS[purchase.product].entitlements),
+    starts_at: purchase.transactions[0]?.at,
+    current_period_starts_at: latest.at,
+    current_period_ends_at: purchase.paidUntil,
+    ends_at: purchase.paidUntil,
+    gives_access: givesAccess(purchase),
+    pending_payment: purchase.graceUntil !== null,
+    status: purchase.state === "active" && latest.amountMinor === 0 ? "trialing" : STATUS[purchase.state],
+    auto_renewal_status: purchase.renews ? "will_renew" : "will_not_renew",
+    store_subscription_identifier: latest.id,
+  };
+}
+
+/** A one-off is owned or refunded, so one that is taken away with no refund can only lose its entitlements. */
+export function purchaseView(purchase: StorePurchase): object {
+  const { id, at, refundedAt } = transactionOf(purchase);
+  const takenAway = purchase.state === "revoked" && refundedAt === null;
+  return {
+    object: "purchase",
+    ...saleView(purchase, takenAway ? [] : STORE_PRODUCTS[purchase.product].entitlements),
+    purchased_at: at,
+    quantity: 1,
+    status: refundedAt === null ? "owned" : "refunded",
+    store_purchase_identifier: id,
+  };
+}
+
+export function transactionView({ id, at, product, until }: StoreTransaction): object {
+  return {
+    object: "subscription_transaction",
+    id,
+    purchased_at: at,
+    product_store_identifier: product,
+    expiration_date: until,
+  };
+}
+
+/** API v1 keeps one period for each product: the latest. */
+export function subscriberView(id: string, purchases: StorePurchase[], now: Instant): object {
+  const date = (at: Instant | null): string | null => (at === null ? null : isoTime(at));
+  const subscriptions: Record<string, object> = {};
+  const non_subscriptions: Record<string, object[]> = {};
+  for (const purchase of purchases) {
+    const latest = transactionOf(purchase);
+    const receipt = {
+      purchase_date: date(latest.at),
+      store: purchase.store,
+      store_transaction_id: latest.id,
+      is_sandbox: purchase.sandbox,
+      price: { amount: latest.amountMinor / 100, currency: latest.currency },
+    };
+    if (renewsItself(purchase)) {
+      subscriptions[purchase.product] = {
+        ...receipt,
+        expires_date: date(purchase.paidUntil),
+        grace_period_expires_date: date(purchase.graceUntil),
+        refunded_at: date(latest.refundedAt),
+        period_type: periodType(latest),
+        ownership_type: "PURCHASED",
+      };
+    } else {
+      const earlier = non_subscriptions[purchase.product] ?? [];
+      non_subscriptions[purchase.product] = [...earlier, { id: purchase.reference, ...receipt }];
+    }
+  }
+  const subscriber = { original_app_user_id: id, subscriptions, non_subscriptions };
+  return { request_date: date(now), request_date_ms: now, subscriber };
+}
