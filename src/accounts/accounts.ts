@@ -32,7 +32,8 @@ export function withAdapter(stored: StoredAccount, adapter: Adapter): Account {
       refund: refunds?.keyLifetimeMs ?? 0,
       charge: cards?.keyLifetimeMs ?? 0,
       capture: reservations?.keyLifetimeMs ?? 0,
-      release: reservations?.keyLifetimeMs ?? 0,
+      // Letting go twice does no harm, and not at all keeps the buyer's money blocked until the reservation lapses.
+      release: Infinity,
     },
   };
 }

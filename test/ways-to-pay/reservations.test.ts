@@ -42,6 +42,16 @@ describe.each(["klarna", "stripe", "myfatoorah"] as const)("a reservation on %s"
     expect(await caseKinds(world)).toEqual([]);
   });
 
+  test("is voided even if the first call is lost and its key expires during downtime", async () => {
+    const { world, order, atProvider } = await worldWithReservation(provider);
+    failNextMoneyCall(world, "unreachable");
+    await world.payments.orders.cancel(order.id);
+    expect(atProvider()).toMatchObject({ status: "held" });
+    await world.pass(2 * DAY);
+    expect(atProvider()).toMatchObject({ status: "ended", releasedMinor: 10_000 });
+    expect(await caseKinds(world)).toEqual([]);
+  });
+
   test("is warned of days before it lapses; after that it can't be captured and the order is unpaid", async () => {
     const { world, order, capture, atProvider } = await worldWithReservation(provider);
     const untilLapseMs = () => Number(atProvider()?.expiresAt) - world.clock.now();
