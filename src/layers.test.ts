@@ -50,3 +50,8 @@ test("no code names a provider outside the providers' folders and the one list",
   const naming = files.filter(({ path, code }) => !exempt.test(path) && anyName.test(withoutComments(code)));
   expect(naming.map(({ path }) => path)).toEqual([]);
 });
+
+test("importing the library loads none of the console", () => {
+  const eager = files.filter(({ path, code }) => !path.startsWith("console/") && /from "[./]+\/console\//.test(code));
+  expect(eager.map(({ path }) => path)).toEqual([]);
+});

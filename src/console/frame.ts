@@ -11,8 +11,7 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   document.getElementById("search")?.select();
 });
-const here = document.querySelector(".side [aria-current]");
-if (here) here.parentNode.scrollLeft = here.offsetLeft - 110;
+for (const here of document.querySelectorAll("nav > [aria-current]")) here.parentNode.scrollLeft = here.offsetLeft - 110;
 `;
 
 export const HEADERS = {
@@ -88,7 +87,7 @@ function topBar({ href, operator, path, query }: Visit): Markup {
   const signOut = html`<form method="post" action="${href("/sign-out")}"><button class="button">Sign out</button></form>`;
   return html`<header class="top"><form role="search" action="${href("/search")}">
 <input id="search" type="search" name="q" value="${path === "/search" && query.q}" maxlength="255" required autocomplete="off"
-aria-label="Search" aria-keyshortcuts="/" placeholder="Search by order, email, reference or event"></form>
+aria-label="Search" aria-keyshortcuts="/" placeholder="Order, email, reference or event"></form>
 <div class="who"><span><bdi>${operator.name}</bdi> ${operator.role === "read" && badge("Read-only")}</span>
 ${!operator.fromHost && signOut}</div></header>`;
 }
@@ -108,6 +107,6 @@ ${navigation(visit, section, standing)}</div></aside>${topBar(visit)}
 <main id="main" tabindex="-1">${banners}<div class="head"><div>
 ${parent && html`<a class="up" href="${visit.href(parent[0])}">${parent[1]}</a>`}<h1>${heading}</h1>${lead && html`<p>${lead}</p>`}</div>
 ${buttons && html`<div class="buttons">${buttons}</div>`}</div>
-${content}<p><small>Times are in ${visit.timeZone}.</small></p></main></div>`;
+${content}<p class="zone"><small>Times are in ${visit.timeZone}.</small></p></main></div>`;
   return respond(title, body, status);
 }

@@ -8,7 +8,7 @@ export const STYLE = `
 --bad:#ffa8a1;--bad-bg:#451b19;--plain-bg:#2b313f}}
 *{box-sizing:border-box}
 body{margin:0;background:var(--page);color:var(--ink);overflow-wrap:anywhere;
-font:14px/1.5 system-ui,-apple-system,"Segoe UI",Roboto,"Liberation Sans",sans-serif}
+font:14px/1.5 -apple-system,BlinkMacSystemFont,"Segoe UI",Roboto,"Liberation Sans",sans-serif}
 h1,h2,h3,p,ol,ul,dl,dd,pre,figure{margin:0;padding:0}
 ol,ul{list-style:none}
 h1{font-size:1.5rem;line-height:1.25;letter-spacing:-.015em}
@@ -53,9 +53,10 @@ main:focus{outline:0}
 .narrow{max-width:36rem}
 
 .card{background:var(--card);border:1px solid var(--line);border-radius:.6rem}
-.card>header{display:flex;flex-wrap:wrap;gap:.4rem 1rem;justify-content:space-between;align-items:center;padding:.75rem 1rem;border-bottom:1px solid var(--line)}
+.card>header>h2{margin-right:auto}
+.card>header{min-height:3.1rem;display:flex;flex-wrap:wrap;gap:.4rem 1rem;justify-content:space-between;align-items:center;padding:.5rem 1rem;border-bottom:1px solid var(--line)}
 .pad{display:grid;grid-template-columns:minmax(0,1fr);gap:1rem;padding:1rem}
-.empty{padding:2.4rem 1rem;text-align:center;color:var(--soft)}
+.empty{padding:2.4rem 1rem;text-align:center;text-wrap:balance;color:var(--soft)}
 .empty strong{display:block;color:var(--ink);font-size:.95rem}
 .note{padding:.7rem 1rem;border-radius:.5rem}
 .note a{color:inherit}
@@ -64,15 +65,17 @@ main:focus{outline:0}
 .good{background:var(--good-bg);color:var(--good)}
 .warn{background:var(--warn-bg);color:var(--warn)}
 .bad{background:var(--bad-bg);color:var(--bad)}
-.figures{display:grid;grid-template-columns:repeat(auto-fit,minmax(8.5rem,1fr));gap:1rem;padding:1rem}
+.figures{display:flex;flex-wrap:wrap;gap:1rem 1.5rem;padding:1rem}
+.figures>div{flex:1 1 auto}
 dt{color:var(--soft);font-size:.8rem}
 .figures dd{font-size:1.25rem;font-weight:650;letter-spacing:-.01em}
-.figures .sum{white-space:normal}
+.figures .soft{font-size:.8rem}
 .facts{display:grid;grid-template-columns:minmax(0,1fr);gap:.7rem;padding:1rem}
 .rows>li{display:grid;gap:.35rem;padding:.75rem 1rem}
 .rows>li+li{border-top:1px solid var(--line)}
 .line{display:flex;flex-wrap:wrap;gap:0 1rem;justify-content:space-between;align-items:baseline}
-.alarm{border-color:var(--warn);border-left-width:4px}
+.alarm{display:flex;flex-wrap:wrap;justify-content:space-between;align-items:center;background:var(--warn-bg);border-color:transparent}
+.alarm h2 a{color:var(--warn)}
 
 .scroll{overflow-x:auto;position:relative}
 table{width:100%;border-collapse:collapse;overflow-wrap:normal}
@@ -81,7 +84,9 @@ tr>:first-child{padding-left:1rem}
 tr>:last-child{padding-right:1rem}
 th{color:var(--soft);font-size:.78rem;font-weight:600}
 td{border-top:1px solid var(--line)}
-td bdi,td code{overflow-wrap:anywhere}
+td bdi{display:inline-block;max-width:22rem;overflow-wrap:break-word}
+td a bdi,td small bdi,td code bdi{display:inline;overflow-wrap:anywhere}
+.end+:not(.end){padding-left:1.5rem}
 td:first-child a{font-weight:600}
 tbody tr:hover{background:var(--page)}
 tfoot td{font-weight:650;border-top:1px solid var(--edge)}
@@ -102,8 +107,10 @@ td .button{padding:.15rem .6rem;font-size:.82rem}
 label{display:block;margin-bottom:.2rem;font-weight:600;font-size:.85rem}
 input,select,textarea{width:100%;min-height:2.2rem;padding:.35rem .6rem;border:1px solid var(--edge);border-radius:.42rem;background:var(--card);color:inherit;font:inherit}
 ::placeholder{color:var(--soft)}
-[aria-invalid=true]{border-color:var(--bad);box-shadow:0 0 0 1px var(--bad)}
-.wrong{color:var(--bad);font-weight:600;margin-top:.25rem}
+[aria-invalid=true]{border-color:var(--bad);outline-color:var(--bad);outline-offset:0}
+.wrong{color:var(--bad);margin-top:.35rem}
+.facts+.pad{padding-top:0}
+main:not(:has(time)) .zone{display:none}
 summary{padding:.6rem 1rem;cursor:pointer;color:var(--accent);font-weight:600}
 .card>details{border-top:1px solid var(--line)}
 
@@ -139,12 +146,17 @@ summary{padding:.6rem 1rem;cursor:pointer;color:var(--accent);font-weight:600}
 main{padding:1.1rem 1rem 2rem}
 input,select,textarea{font-size:1rem}
 .button,td .button{padding:.5rem .85rem;font-size:inherit}
-.filters>div{flex:1 1 8.5rem}
+.filters{display:grid;grid-template-columns:repeat(2,minmax(0,1fr))}
+.filters .button{grid-column:span 2}
+.figures>div{min-width:40%}
+.tabs{flex-wrap:nowrap;overflow-x:auto;position:relative;max-width:100%;padding:.25rem;scrollbar-width:none}
+td bdi{display:inline;overflow-wrap:anywhere}
+td .buttons{margin-top:.3rem}
 .stacked thead{position:absolute;clip-path:inset(50%);width:1px;height:1px;overflow:hidden}
 .stacked,.stacked tbody,.stacked tfoot{display:block}
 .stacked tr{display:block;padding:.7rem 1rem}
 .stacked tr+tr,.stacked tfoot tr{border-top:1px solid var(--line)}
-.stacked tr>td{display:flex;gap:1rem;justify-content:space-between;align-items:baseline;padding:.1rem 0;border:0;text-align:right}
+.stacked tr>td,.stacked tr>.end+td{display:flex;gap:1rem;justify-content:space-between;align-items:baseline;padding:.1rem 0;border:0;text-align:right}
 .stacked td::before{content:attr(data-label);flex:none;color:var(--soft);font-size:.82rem;font-weight:400}
 .stacked tr>td:first-child{display:block;text-align:left;font-size:1rem}
 .stacked td:first-child::before,.stacked tr>td:empty{display:none}

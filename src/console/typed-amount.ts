@@ -23,7 +23,7 @@ export function parseTypedAmount(typed: string, currency: string): number {
   if (mark === "," || (mark === "." && digits !== 3)) {
     throw new RangeError(
       `"${text}" is ambiguous: the ${mark === "," ? "comma" : "point"} could mark thousands or decimals. ` +
-        `Type ${before}${after} for thousands${digits === 0 ? "" : `, or ${before}.${after?.slice(0, digits)} for decimals`}.`,
+        `Type ${before}${after} for thousands${digits === 0 ? "" : `, or a point and ${digits} digits for decimals`}.`,
     );
   }
   const match = text.length <= 24 && SPELLINGS.map((spelling) => spelling.exec(text)).find(Boolean);

@@ -30,7 +30,7 @@ import type { MembershipCalls } from "../memberships/library.ts";
 import { getMembership, listMemberships } from "../memberships/read.ts";
 import { listNotices, type Notice, type noticesQuery, resendNotice } from "../notices/list.ts";
 import type { Acting } from "../operations/command.ts";
-import { type actionsQuery, listActions, type OperatorAction } from "../operators/actions.ts";
+import { type actionsQuery, keepAction, listActions, type OperatorAction } from "../operators/actions.ts";
 import { createOrder, type OrderInput } from "../orders/create.ts";
 import {
   type cancelInput,
@@ -75,7 +75,7 @@ export interface Library {
     get(id: string): Promise<Order>;
     list(query?: z.input<typeof ordersQuery>): Promise<Page<Order>>;
     /** Asks the provider about its open attempts now, as a buyer's return does, and gives the order. */
-    refresh(id: string): Promise<Order>;
+    refresh(id: string, by?: Acting): Promise<Order>;
     /** Refused once it is paid. Open checkouts are closed, and reservations released. */
     cancel(id: string, input?: z.input<typeof cancelInput>, by?: Acting): Promise<Order>;
     /** Says "ship". Refused for an order that isn't covered, unless `terms` are named. */
@@ -237,8 +237,10 @@ export function createLibrary(ready: () => Promise<Engine>): Library {
   };
 }
 
-async function refreshOrder(engine: Engine, id: string): Promise<Order> {
-  await promptLookUp(engine, (await getOrder(engine, id)).id);
+async function refreshOrder(engine: Engine, id: string, by?: Acting): Promise<Order> {
+  const { id: orderId } = await getOrder(engine, id);
+  await keepAction(engine, by, "asked for a look-up at the provider", { subjectId: orderId, orderId });
+  await promptLookUp(engine, orderId);
   return getOrder(engine, id);
 }
 

@@ -41,7 +41,7 @@ export const ROUTES: Route[] = [
   route("getTimeline", "GET /v1/orders/:id/timeline", "Read all that happened to an order",
     [NOTHING, "Timeline"], ({ orders }, { id }) => listed(orders.timeline(id))),
   route("refreshOrder", "POST /v1/orders/:id/refresh", "Ask the provider about an order now",
-    [NOTHING, "Order"], ({ orders }, { id }) => orders.refresh(id)),
+    [NOTHING, "Order"], ({ orders }, { id, by }) => orders.refresh(id, by)),
   route("cancelOrder", "POST /v1/orders/:id/cancel", "Cancel an unpaid order",
     [cancelInput, "Order"], ({ orders }, { id, input, by }) => orders.cancel(id, input, by)),
   route("confirmOrder", "POST /v1/orders/:id/confirm", "Confirm an order, covered or on terms",

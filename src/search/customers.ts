@@ -9,7 +9,7 @@ import { type Instant, isoTime } from "../platform/time.ts";
 /** One of the shop's customer ids that has an order or a membership. */
 export interface CustomerSummary {
   id: string;
-  /** That of their latest order, or else of their latest membership. */
+  /** The newest among their last ten orders, or else that of their latest membership. */
   email: string | null;
   lastOrderAt: string | null;
 }
@@ -25,11 +25,12 @@ const LIST = `
   with recursive ids (id, number) as (
     select ${nextAfter("$1")}, 1
     union all select ${nextAfter("ids.id")}, number + 1 from ids where id is not null and number <= $2)
-  select ids.id, ${instant("o.created_at")} as "lastOrderAt", coalesce(o.customer_email, o.buyer_email,
-    (select customer_email from paidonce.memberships where customer_id = ids.id order by position desc limit 1)) as email
-  from ids left join lateral (
-    select created_at, customer_email, buyer_email from paidonce.orders
-    where customer_id >= ids.id and customer_id <= ids.id order by customer_id desc, position desc limit 1) o on true
+  select ids.id, ${instant("o.at")} as "lastOrderAt", coalesce(o.email,
+    (select customer_email from paidonce.memberships where customer_id = ids.id order by position + 0 desc limit 1)) as email
+  from ids cross join lateral (
+    select max(created_at) as at, (array_agg(email order by position desc) filter (where email is not null))[1] as email from (
+      select position, created_at, coalesce(customer_email, buyer_email) as email from paidonce.orders
+      where customer_id >= ids.id and customer_id <= ids.id order by customer_id desc, position desc limit 10) latest) o
   where ids.id is not null order by number`;
 
 /** In the order of their ids. */

@@ -117,8 +117,8 @@ export const ACTIONS: Record<string, Action> = {
     ({ library, id, query }, by) =>
       library.customers.removeCard(id, query.card ?? "", by).then(() => done("The card was removed.")),
   ),
-  refresh: simple("Ask the provider", "It looks up the order's open checkouts.", at("orders"), ({ library, id }) =>
-    library.orders.refresh(id).then(({ status }) => done(`The order is ${status}.`, status !== "pending")),
+  refresh: simple("Ask the provider", "It looks up the order's open checkouts.", at("orders"), ({ library, id }, by) =>
+    library.orders.refresh(id, by).then(({ status }) => done(`The order is ${status}.`, status !== "pending")),
   ),
   replay: simple(
     "Replay the event",

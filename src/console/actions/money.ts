@@ -9,7 +9,9 @@ import { type Action, amountField, amountOf, done, type Form, wrong } from "./ac
 
 type PaidFrom = NonNullable<RefundInput["byHand"]>["paidFrom"];
 
-export function orderName({ reference, description, id }: Order): string {
+export function orderName({ kind, reference, description, id }: Order): string {
+  // The reference of a membership's order is only that membership's id.
+  if (kind === "membership") return description ?? "Membership period";
   return reference ?? description ?? `${id.slice(0, 12)}…`;
 }
 

@@ -6,9 +6,10 @@ import { REMEDIES, type Remedy } from "../../rules/case-kinds.ts";
 import { moneyToReturn } from "../../rules/remedies.ts";
 import type { Field } from "../fields.ts";
 import { moneyText } from "../format.ts";
-import { code, type Fact, theirs } from "../parts.ts";
+import { code, type Fact, small, theirs } from "../parts.ts";
 import type { Query, Visit } from "../visit.ts";
 import { type Action, done, type Intent, wrong } from "./action.ts";
+import { orderName } from "./money.ts";
 
 interface About {
   label: string;
@@ -59,6 +60,7 @@ export const remedy: Action = async (visit) => {
   const { label, effect, needs } = REMEDY_WORDS[chosen];
   const returnsMoney = (chosen === "refund" || chosen === "credit") && (found.orderId ?? found.paymentId) !== null;
   const sums = returnsMoney ? await sumsOf(visit) : { total: null, facts: [] };
+  const order = found.orderId ? await library.orders.get(found.orderId) : null;
   const fields: Field[] = [];
   if (chosen === "assign") fields.push({ name: "orderId", label: "Order id", hint: "It starts with ord_." });
   if (needs.includes("note")) fields.push({ name: "note", label: "Note", hint: `Say what you found. ${effect}` });
@@ -67,6 +69,7 @@ export const remedy: Action = async (visit) => {
     if (orderId && !/^ord_\w+$/.test(orderId)) throw wrong("orderId", "Copy the id from the order's page.");
     const facts: Fact[] = [
       ["Case", theirs(found.summary)],
+      ["Order", order && [theirs(orderName(order)), small(theirs(order.customer.email))]],
       ...sums.facts,
       ["To the order", code(orderId ?? null)],
       ["Note", theirs(note)],
@@ -75,9 +78,10 @@ export const remedy: Action = async (visit) => {
     return {
       confirm: needs.includes("money") ? { facts, button, warning: effect } : undefined,
       async run(by) {
+        const where = chosen === "credit" ? "to the customer's balance" : "back to the buyer";
         const { status } = await library.cases.resolve(id, { remedy: chosen, note, orderId }, by);
         if (status === "open") return done("That was done, but the case is still open.", false);
-        return done(`The case is resolved${sums.total ? `: ${sums.total} goes back to the buyer` : ""}.`);
+        return done(`The case is resolved${sums.total ? `: ${sums.total} goes ${where}` : ""}.`);
       },
     };
   };

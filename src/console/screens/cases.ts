@@ -1,9 +1,10 @@
 import { html } from "hono/html";
 import type { Case } from "../../books/views.ts";
+import { isCurrency } from "../../money/currencies.ts";
 import type { Remedy } from "../../rules/case-kinds.ts";
 import { offer, offerNow } from "../actions/action.ts";
 import { REMEDY_WORDS } from "../actions/remedy.ts";
-import { when, words } from "../format.ts";
+import { money, when, words } from "../format.ts";
 import {
   type Column,
   card,
@@ -76,10 +77,16 @@ export const casesScreen: Show = async (visit) => {
 };
 
 function evidenceOf(visit: Visit, { evidence }: Case): Fact[] {
+  const { currency } = evidence;
   return Object.entries(evidence).map(([name, value]) => {
+    if (name.endsWith("Minor") && Number.isSafeInteger(value) && isCurrency(String(currency)))
+      return [words(name.replace(/Minor$/, "")), money(Number(value), String(currency))];
     if (name === "eventId")
       return ["Event", link(visit, `/events/${encodeURIComponent(String(value))}`, `Event ${value}`)];
-    return [words(name).replace(/ minor$/, ", in minor units"), value !== null && code(String(value))];
+    return [
+      words(name).replace(/ minor$/, ", in minor units"),
+      value !== null && name !== "currency" && code(String(value)),
+    ];
   });
 }
 

@@ -62,7 +62,7 @@ export const customerScreen: Show = async (visit) => {
   return {
     title: `Customer ${id}`,
     heading: theirs(id),
-    lead: theirs(orders.data[0]?.customer.email),
+    lead: theirs(orders.data.find((order) => order.customer.email)?.customer.email),
     section: "/customers",
     content: cards.some(Boolean)
       ? cards

@@ -49,7 +49,7 @@ export function orderColumns(visit: Visit): Column<Order>[] {
     ["Amount", ({ amountMinor, currency }) => money(amountMinor, currency), "end"],
     ["Status", (order) => standing(visit, order)],
     ["Customer", ({ customer }) => theirs(customer.email ?? customer.id)],
-    ["Paid with", ({ payments: [first] }) => first && theirs(methodText(first))],
+    ["Paid with", ({ payments: [first] }) => first && theirs(methodText(first).replaceAll(" ", "\u00a0"))],
     ["Created", ({ createdAt }) => when(visit, createdAt)],
   ];
 }
@@ -149,9 +149,9 @@ export const orderScreen: Show = async (visit) => {
       ["Status", (capture) => [status(capture.status), small(capture.failureReason)]],
       ["Asked for", ({ createdAt }) => when(visit, createdAt)],
     ]),
-    timelineCard(visit, timeline),
+    timelineCard(visit, order, timeline),
     tableCard("Attempts", order.attempts, [
-      ["Account", ({ account, id: attemptId }) => [account, small(code(attemptId))]],
+      ["Attempt", (attempt) => [`${order.attempts.indexOf(attempt) + 1}. ${attempt.account}`, small(code(attempt.id))]],
       ["Status", (attempt) => [status(attempt.status), small(theirs(attempt.declines.at(-1)?.message))]],
       ["Amount", ({ amountMinor, currency }) => money(amountMinor, currency), "end"],
       ["Began", ({ createdAt }) => when(visit, createdAt)],

@@ -39,7 +39,7 @@ function accountsCard(visit: Visit, accounts: AccountHealth[], cases: Case[]): C
         "Account",
         ({ name, mode, webhookUrl, lastWebhookAt }) => [
           link(visit, `/events?account=${name}`, name),
-          mode === "test" && [" ", badge("Test")],
+          mode !== visit.engine.accounts.defaultMode && [" ", badge(words(mode))],
           // The address matters until the provider has used it.
           !lastWebhookAt && small(code(webhookUrl)),
         ],

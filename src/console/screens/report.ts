@@ -83,13 +83,13 @@ export const reportScreen: Show = async (visit) => {
     throw error;
   });
   const groupings: [string, string][] = [
-    ["", "The whole interval"],
+    ["", "Nothing"],
     ["day", "Day"],
     ["month", "Month"],
   ];
   const form = html`<form class="filters" action="${visit.href("/report")}">
-${field({ name: "from", label: "From", type: "date" }, query.from)}${field({ name: "to", label: "Up to and including", type: "date" }, query.to)}
-${field({ name: "by", label: "Rows by", choices: groupings }, query.by)}${field({ name: "timeZone", label: "Time zone" }, query.timeZone)}
+${field({ name: "from", label: "From", type: "date" }, query.from)}${field({ name: "to", label: "To, inclusive", type: "date" }, query.to)}
+${field({ name: "by", label: "Split by", choices: groupings }, query.by)}${field({ name: "timeZone", label: "Time zone" }, query.timeZone)}
 <button class="button first">Show</button></form>`;
   const about = {
     title: "Report",

@@ -1,5 +1,7 @@
 import { html } from "hono/html";
+import type { Order } from "../../books/views.ts";
 import type { TimelineEntry } from "../../orders/timeline.ts";
+import { groupBy } from "../../platform/collections.ts";
 import { when } from "../format.ts";
 import { card, link, tabs, theirs } from "../parts.ts";
 import type { Content, Markup, Visit } from "../visit.ts";
@@ -25,20 +27,41 @@ function causeOf(visit: Visit, { actor, eventId, cause }: TimelineEntry): Conten
   return cause && CAUSES[cause] && ` · ${CAUSES[cause]}`;
 }
 
-function moment(visit: Visit, entry: TimelineEntry): Markup {
-  const { kind, text, at } = entry;
-  const look = MONEY.includes(kind) ? "is-money" : TROUBLE.includes(kind) && "is-trouble";
-  return html`<li class="${look}"><p class="${MACHINERY.includes(kind) ? "soft" : look && "key"}">${text}</p>
-<small>${when(visit, at, true)}${causeOf(visit, entry)}</small></li>`;
+/** Support thinks of "the second attempt". The ids are in the tables around the timeline. */
+function plainly(text: string, { attempts, payments }: Order): string {
+  let plain = text;
+  for (const [index, { id }] of attempts.entries()) plain = plain.replaceAll(`ttempt ${id}`, `ttempt ${index + 1}`);
+  for (const { providerReference } of payments)
+    plain = plain.replace(` was recorded (${providerReference})`, " was recorded");
+  return plain.replace(/^(Attempt \d+) is now (succeeded|failed)/, "$1 $2");
 }
 
-export function timelineCard(visit: Visit, entries: TimelineEntry[]): Markup {
-  const shown = entries.filter(({ kind }) => visit.query.detail || !MACHINERY.includes(kind));
+/** Steps that happened together, for one reason, share one dot and one time. */
+function moments(entries: TimelineEntry[]): [TimelineEntry, ...TimelineEntry[]][] {
+  return [...groupBy(entries, ({ at, eventId, actor, cause }) => `${at} ${eventId} ${actor} ${cause}`).values()];
+}
+
+function moment(visit: Visit, order: Order, steps: [TimelineEntry, ...TimelineEntry[]]): Markup {
+  const has = (kinds: Kind[]): boolean => steps.some(({ kind }) => kinds.includes(kind));
+  const lines = steps.map(({ kind, text }) => {
+    const look = MACHINERY.includes(kind) ? "soft" : [...MONEY, ...TROUBLE].includes(kind) && "key";
+    return html`<p class="${look}">${visit.query.detail ? text : plainly(text, order)}</p>`;
+  });
+  return html`<li class="${has(TROUBLE) ? "is-trouble" : has(MONEY) && "is-money"}">${lines}
+<small>${when(visit, steps[0].at, true)}${causeOf(visit, steps[0])}</small></li>`;
+}
+
+export function timelineCard(visit: Visit, order: Order, entries: TimelineEntry[]): Markup {
+  const shown = moments(entries.filter(({ kind }) => visit.query.detail || !MACHINERY.includes(kind)));
   const choice = tabs(visit, "detail", [
     ["", "The story"],
     ["all", "Every step"],
   ]);
-  return card("What happened", html`<ol class="timeline">${shown.map((entry) => moment(visit, entry))}</ol>`, choice);
+  return card(
+    "What happened",
+    html`<ol class="timeline">${shown.map((steps) => moment(visit, order, steps))}</ol>`,
+    choice,
+  );
 }
 
 /** A plain history: what was done, and when. */

@@ -17,7 +17,8 @@ export function orderPage({ stage, switches }: Shop, record: OrderRecord): Marku
         html`<form method="post" action="${path}/${name}"><button class="button">${label}</button></form>`,
     );
   const buttons = html`<div class="buttons"><a class="button first" href="/">Buy again</a>
-<a class="button" href="${order.payUrl}">The buyer's page</a>${actions}</div>`;
+<a class="button" href="${order.payUrl}">The buyer's page</a>
+<a class="button" href="/payments/console/orders/${order.id}">In the console</a>${actions}</div>`;
   const content = html`<div class="columns flipped"><div id="live">${orderCard(record, buttons)}</div>
 <div><section class="card"><h2>Cause some trouble</h2>${switchboard(switches, path)}</section></div></div>`;
   return frame(order.description ?? "Order", LEAD, content);
