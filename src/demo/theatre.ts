@@ -1,9 +1,11 @@
 import pLimit from "p-limit";
 import { required } from "../platform/collections.ts";
-import { PROVIDER_NAMES } from "../providers/list.ts";
+import { PaidonceError } from "../platform/errors.ts";
+import { PROVIDER_NAMES, STORE_NAMES, type StoreName } from "../providers/list.ts";
 import { type Drill, type Outcome, playDrill } from "../rehearsal/drill.ts";
 import { openStage } from "../rehearsal/stage.ts";
 import type { Sandbox } from "../testing/sandbox.ts";
+import { adapterFor, createStoreSimulator } from "../testing/simulators.ts";
 import { type OrderRecord, recordOf } from "./records.ts";
 
 /** How a story went, with its orders as they stood at its end. */
@@ -20,8 +22,27 @@ export interface Theatre {
   latest: ReadonlyMap<string, Performance>;
 }
 
+/** An adapter refuses to be made where it needs an optional package that is not installed. */
+async function usableStores(): Promise<StoreName[]> {
+  const usable: StoreName[] = [];
+  for (const name of STORE_NAMES) {
+    try {
+      await adapterFor(await createStoreSimulator(name));
+      usable.push(name);
+    } catch (error) {
+      if (!(error instanceof PaidonceError && error.code === "invalid_config")) throw error;
+    }
+  }
+  return usable;
+}
+
 export async function openTheatre(database: string): Promise<Theatre> {
-  const stage = await openStage({ providers: PROVIDER_NAMES, database, reconcileDaily: false });
+  const stage = await openStage({
+    providers: PROVIDER_NAMES,
+    stores: await usableStores(),
+    database,
+    reconcileDaily: false,
+  });
   const latest = new Map<string, Performance>();
   const oneAtATime = pLimit(1);
 

@@ -19,6 +19,7 @@ import { refundFailsLater } from "./refund-fails-later.ts";
 import { savedCard } from "./saved-card.ts";
 import { shortCapture } from "./short-capture.ts";
 import { slowMoney } from "./slow-money.ts";
+import { storeSubscription } from "./store-subscription.ts";
 import { topUp } from "./top-up.ts";
 
 /** The demo's stories, under their headings. Each plays on the first provider that it applies to. */
@@ -42,7 +43,16 @@ export const CHAPTERS: Record<string, Drill[]> = {
     doubleCharge,
     reconciliation,
   ],
-  "Other ways to pay": [slowMoney, savedCard, membership, shortCapture, bankTransfer, cashOnDelivery, topUp],
+  "Other ways to pay": [
+    slowMoney,
+    savedCard,
+    membership,
+    storeSubscription,
+    shortCapture,
+    bankTransfer,
+    cashOnDelivery,
+    topUp,
+  ],
 };
 
 export const STORIES: Drill[] = Object.values(CHAPTERS).flat();
