@@ -181,6 +181,8 @@ create table paidonce.refunds (
   fee_currency text,
   reason text,
   failure_reason text,
+  -- Found at the provider after a restore, so it may be one that the shop asked for and will ask for again.
+  maybe_ours boolean not null,
   changes integer not null,
   stamp bigint not null,
   created_at timestamptz not null,

@@ -133,6 +133,7 @@ export const REFUNDS = new Table<RefundRow>("refunds", {
     postedMinor: "bigint",
     ...FEE,
     failureReason: "text",
+    maybeOurs: "boolean",
     changes: "integer",
   },
 });

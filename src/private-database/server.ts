@@ -114,7 +114,15 @@ async function launch(cluster: Cluster, settings: ServerSettings): Promise<Launc
   const { layout, binDirectory, identity } = cluster;
   const port = await choosePort(layout.port);
   // No Unix socket: its path may have only about 100 bytes, which a deep project folder exceeds.
-  const all = { fsync: "on", ...settings, listen_addresses: HOST, port, unix_socket_directories: "" };
+  // The user shares its name with our schema, where the default search path would put the shop's own tables.
+  const all = {
+    fsync: "on",
+    search_path: "public",
+    ...settings,
+    listen_addresses: HOST,
+    port,
+    unix_socket_directories: "",
+  };
   const args = Object.entries(all).flatMap(([name, value]) => ["-c", `${name}=${value}`]);
   const log = await open(layout.log, "a", 0o600);
   // Every process of the server inherits this claim, so it lasts exactly as long as the last of them.

@@ -37,5 +37,11 @@ export async function resume({ db, accounts }: Engine, { force = false }: { forc
       `Not reconciled since the pause: ${names}. Run \`paidonce reconcile\` first, or resume with force.`,
     );
   }
-  await db.query("update paidonce.installation set paused_at = null");
+  await db.plainTransaction(async (tx) => {
+    await tx.query(
+      `update paidonce.refunds set maybe_ours = true
+       where origin = 'provider' and created_at >= (select paused_at from paidonce.installation)`,
+    );
+    await tx.query("update paidonce.installation set paused_at = null");
+  });
 }

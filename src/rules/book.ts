@@ -193,6 +193,8 @@ export interface RefundRow extends Charged, Changing {
   postedMinor: number;
   reason: string | null;
   failureReason: string | null;
+  /** Found at the provider after a restore, and not yet set against a request for the same sum. */
+  maybeOurs: boolean;
 }
 
 export interface DisputeRow extends Charged, Changing {

@@ -39,7 +39,7 @@ export function beginSend(draft: Draft, operationId: string, account: AccountFac
   // If the first send never arrived, a resend would take money that the order has stopped needing.
   if (!first && operation.kind !== "refund" && obstacleTo(draft, operation)) operation.mayResend = false;
   if (first) {
-    const obstacle = obstacleTo(draft, operation);
+    const obstacle = repeatsLostRefund(draft, operation, account) ?? obstacleTo(draft, operation);
     if (obstacle) return refuse(draft, operation, obstacle);
     if (mustWaitItsTurn(draft, operation, account)) return postpone(draft, operation, account, operation.problem);
   } else if (!keyProtects(draft, operation, account)) {
@@ -67,6 +67,18 @@ function obstacleTo(draft: Draft, operation: OperationRow): string | null {
     case "release":
       return null;
   }
+}
+
+/** A refund that carries no id of ours can't be tied to its key after a restore. So one request for its sum goes to a person. */
+function repeatsLostRefund(draft: Draft, operation: OperationRow, account: AccountFacts): string | null {
+  if (operation.kind !== "refund" || account.refundsCarryOurId) return null;
+  const lost = draft.refunds.find(
+    ({ maybeOurs, paymentId, amountMinor }) =>
+      maybeOurs && paymentId === operation.paymentId && amountMinor === operation.amountMinor,
+  );
+  if (!lost) return null;
+  lost.maybeOurs = false;
+  return `It may repeat refund ${lost.id}, which was found after a restore. Send it again only if a second one is meant.`;
 }
 
 /** Where calls can be told apart only by their amount, one has to show at the provider before the next leaves. */

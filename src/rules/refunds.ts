@@ -93,6 +93,7 @@ function addRefund(
     feeCurrency: null,
     reason: null,
     failureReason: null,
+    maybeOurs: false,
     changes: 0,
     stamp: 0,
     createdAt: draft.now,

@@ -5,7 +5,7 @@ import { CASE_REMEDIES, type Remedy } from "./case-kinds.ts";
 import { recordRemedy } from "./cases.ts";
 import { byId, type Draft, orderOf } from "./draft.ts";
 import { recordOutcome } from "./operations.ts";
-import { acceptOrder } from "./order-status.ts";
+import { acceptOrder, cancelOrder } from "./order-status.ts";
 import { assignPayment } from "./payments.ts";
 import { surplusMinor } from "./problems.ts";
 import { requestRefund } from "./refunds.ts";
@@ -42,6 +42,8 @@ export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundabl
         );
         requestRefund(draft, { id, paymentId: payment.id, amountMinor, reason: null });
       }
+      // Money that is only reserved goes back by cancelling, which releases it.
+      if (row.kind === "confirmation_refused" && orderOf(draft).status === "pending") cancelOrder(draft, note);
       break;
     case "credit":
       for (const [payment, amountMinor] of moneyToReturn(draft, row)) creditCustomer(draft, payment, amountMinor);

@@ -211,3 +211,23 @@ describe("the shop's check", () => {
     expect(await world.openCases()).toEqual([]);
   });
 });
+
+test("refunding a refused order whose money is only reserved releases it", async () => {
+  const world = await createWorld({ providers: ["klarna"], confirm: () => ({ refuse: "sold out" }) });
+  const { order, attempt } = await world.checkout();
+  await world.pass(MINUTE);
+  const [found] = await world.openCases();
+  await world.payments.cases.resolve(found.id, { remedy: "refund" });
+  await world.settle();
+  expect(await world.get(order)).toMatchObject({ status: "cancelled", reservedMinor: 0 });
+  expect(world.simulator.reservation(attempt.id)).toMatchObject({ releasedMinor: 10_000 });
+  expect(await world.openCases()).toEqual([]);
+});
+
+test("a shop's own table does not land in our schema on the private database", async () => {
+  const world = await createWorld({ providers });
+  await world.sql("create table shipments ()");
+  expect(await world.sql("select schemaname from pg_tables where tablename = 'shipments'")).toEqual([
+    { schemaname: "public" },
+  ]);
+});

@@ -110,3 +110,21 @@ describe.runIf(existsSync(join(bin, "pg_dump")))("restoring a backup", () => {
     expect((await restored.audit()).violations).toEqual([]);
   });
 });
+
+test("a refund that carries no id of ours is not sent again after a restore, until a person says so", async () => {
+  const world = await createWorld({ providers: ["payfast"] });
+  const { payments, simulator } = world;
+  const [payment] = (await world.paidOrder()).payments;
+  // To the restored database, a refund that the shop asked for after the backup looks just like this.
+  simulator.refund(payment.providerReference, 1000);
+  await payments.pause();
+  await payments.reconcile();
+  await payments.resume();
+
+  const repeated = await payments.refunds.create({ key: "lost", paymentId: payment.id, amountMinor: 1000 });
+  expect(repeated).toMatchObject({ status: "failed", failureReason: expect.stringContaining("found after a restore") });
+  expect(simulator.books()[0].refunds).toHaveLength(1);
+  const [found] = await world.openCases();
+  await payments.cases.resolve(found.id, { remedy: "refund" });
+  expect(simulator.books()[0].refunds).toHaveLength(2);
+});
