@@ -109,5 +109,5 @@ function receiptFacts({ lines, payments, currency }: Order): [string, string][] 
 
 function describePayment({ method, paidAt }: Payment): string {
   const by = method ? ` by ${(method.brand ?? method.type).replaceAll("_", " ")}` : "";
-  return `Paid ${paidAt.slice(0, 10)}${by}${method?.last4 ? ` ending ${method.last4}` : ""}`;
+  return `Paid ${paidAt.slice(0, 10)} (UTC)${by}${method?.last4 ? ` ending ${method.last4}` : ""}`;
 }

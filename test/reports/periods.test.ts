@@ -124,3 +124,34 @@ test("the API and the CLI give the same CSV, in which text stays text and number
   }
   expect((await get("payments?format=json", "from=0000-01-01&to=9999-12-31")).status).toBe(200);
 });
+
+test("a fee in another currency, a surcharge and money in suspense each have their place", async () => {
+  const world = await createWorld({ providers: ["stripe"], reconcileDaily: false });
+  const { simulator, payments, accounts } = world;
+  const { lookUp } = accounts.stripe;
+  const abroad = { surchargeMinor: 150, fee: { amountMinor: 275, currency: "GBP" } };
+  const stripe = {
+    ...accounts.stripe,
+    async lookUp(...question: Parameters<typeof lookUp>) {
+      const snapshot = await lookUp(...question);
+      return snapshot && { ...snapshot, payments: snapshot.payments.map((payment) => ({ ...payment, ...abroad })) };
+    },
+  };
+  const other = await world.attempt(await world.order());
+  simulator.payElsewhere({ amountMinor: 7000, currency: "USD", attemptId: `${other.id}0` });
+  await world.settle();
+  await world.pass(11 * MINUTE);
+  const { order } = await world.checkout({ currency: "EUR" });
+  await world.open({ accounts: { stripe } }).orders.refresh(order.id);
+
+  const { data } = await payments.reports.payments(ALWAYS);
+  expect(data).toMatchObject([
+    { currency: "EUR", surchargesMinor: 150, netMinor: 10_150, feesInOtherCurrency: 1, feeRate: null },
+    { currency: "GBP", payments: 0, feesMinor: 275, netMinor: -275, feeRate: null },
+    { currency: "USD", grossMinor: 7000, suspenseMinor: 7000 },
+  ]);
+  await expectRowsToOpen(world, data);
+  const [{ id }] = await world.openCases();
+  await payments.cases.resolve(id, { remedy: "assign", orderId: (await world.order({ amountMinor: 7000 })).id }, DESK);
+  expect((await payments.reports.payments(ALWAYS)).data[2]).toEqual({ ...data[2], suspenseMinor: 0 });
+});
