@@ -136,7 +136,7 @@ summary{padding:.6rem 1rem;cursor:pointer;color:var(--accent);font-weight:600}
 .side{grid-row:auto;border:0}
 .side>div{position:static;padding:.75rem 0 0}
 .side .brand{max-width:55%;padding:0 1rem .6rem}
-.side nav{display:flex;position:relative;overflow-x:auto;padding:.2rem .75rem;scrollbar-width:none}
+.side nav{display:flex;position:relative;overflow-x:auto;padding:.2rem 1.5rem .2rem .75rem;scrollbar-width:none}
 .side nav a{padding:.55rem .7rem}
 .icon{display:none}
 .top{padding:.4rem 1rem .75rem}
@@ -148,8 +148,9 @@ input,select,textarea{font-size:1rem}
 .button,td .button{padding:.5rem .85rem;font-size:inherit}
 .filters{display:grid;grid-template-columns:repeat(2,minmax(0,1fr))}
 .filters .button{grid-column:span 2}
-.figures>div{min-width:40%}
-.tabs{flex-wrap:nowrap;overflow-x:auto;position:relative;max-width:100%;padding:.25rem;scrollbar-width:none}
+.figures>div{flex:1 0 40%}
+.tabs{flex-wrap:nowrap;overflow-x:auto;position:relative;max-width:100%;padding:.25rem 1.5rem .25rem .25rem;scrollbar-width:none}
+.tabs,.side nav{mask-image:linear-gradient(to left,transparent,#000 1.5rem)}
 td bdi{display:inline;overflow-wrap:anywhere}
 td .buttons{margin-top:.3rem}
 .stacked thead{position:absolute;clip-path:inset(50%);width:1px;height:1px;overflow:hidden}

@@ -23,8 +23,10 @@ import {
 import { type Content, filtersOf, type Show, type Visit } from "../visit.ts";
 import { eventColumns } from "./events.ts";
 
-function buttons(visit: Visit, { id, source, refundableMinor, reversedAt }: Payment): Content {
-  if (visit.operator.role !== "act" || reversedAt || refundableMinor === 0) return null;
+function buttons(visit: Visit, { id, source, account, refundableMinor, reversedAt }: Payment): Content {
+  // An app store decides its own refunds and tells us of them, so one recorded here would count twice.
+  const ofStore = account && visit.engine.accounts.find(account)?.adapter.purchases;
+  if (visit.operator.role !== "act" || ofStore || reversedAt || refundableMinor === 0) return null;
   const attested = source === "bank_transfer" || source === "cash_on_delivery";
   return html`<div class="buttons">${offer(visit, "refund", id, "Refund")}${attested && offer(visit, "reverse", id, "Reverse")}</div>`;
 }
