@@ -5,7 +5,6 @@ import { type Call, json, type Route, readForm, readJson, unixSeconds, type Worl
 
 export const PACKAGE_NAME = "com.example.app";
 const API_ACCOUNT = "play-api@example.iam.gserviceaccount.com";
-const PUSH_ACCOUNT = "play-push@example.iam.gserviceaccount.com";
 const AUDIENCE = "paidonce-simulator";
 
 interface Keys {
@@ -42,16 +41,20 @@ const assertionClaims = z.object({
 export class Identity {
   readonly #world: World;
   readonly #tokenPrefix: string;
+  /** Its own, so that a second simulator is another project whose tokens Google signs too. */
+  readonly #pushAccount: string;
   #push = { hour: Number.NaN, token: "" };
 
   constructor(world: World) {
     this.#world = world;
-    this.#tokenPrefix = `ya29.${world.random(32)}.`;
+    const digits = world.random(32);
+    this.#tokenPrefix = `ya29.${digits}.`;
+    this.#pushAccount = `play-push-${digits.slice(0, 8)}@example.iam.gserviceaccount.com`;
   }
 
   settings(): Record<string, unknown> {
     const key = { type: "service_account", client_email: API_ACCOUNT, private_key: keysOf("shop").pem };
-    return { serviceAccountKey: JSON.stringify(key), pushServiceAccount: PUSH_ACCOUNT, pushAudience: AUDIENCE };
+    return { serviceAccountKey: JSON.stringify(key), pushServiceAccount: this.#pushAccount, pushAudience: AUDIENCE };
   }
 
   routes(): Route[] {
@@ -78,7 +81,7 @@ export class Identity {
     if (this.#push.hour === hour) return this.#push.token;
     const { id, privateKey } = keysOf("google");
     const sub = "100000000000000000001";
-    const who = { iss: "https://accounts.google.com", sub, azp: sub, email: PUSH_ACCOUNT, email_verified: true };
+    const who = { iss: "https://accounts.google.com", sub, azp: sub, email: this.#pushAccount, email_verified: true };
     const claims = { ...who, aud: AUDIENCE, iat: unixSeconds(hour), exp: unixSeconds(hour + HOUR) };
     const signed = [{ alg: "RS256", kid: id, typ: "JWT" }, claims]
       .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
