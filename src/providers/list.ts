@@ -70,6 +70,10 @@ export const STORES: Record<StoreName, Provider<StoreSimulator>> = stores;
 
 export const STORE_NAMES = Object.keys(STORES) as StoreName[];
 
+export function isStore(name: string): name is StoreName {
+  return Object.hasOwn(STORES, name);
+}
+
 /** All that an account's `provider` may name. */
 export const ADAPTERS: Record<ProviderName | StoreName, Pick<Provider, "adapter">> = { ...PROVIDERS, ...STORES };
 

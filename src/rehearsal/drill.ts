@@ -55,7 +55,8 @@ export async function playDrill(drill: Drill, setting: Setting): Promise<Outcome
 async function shopErrors({ stage, orderIds, isRepeating }: Scene): Promise<string[]> {
   const notices = await stage.sql<{ type: string; error: string }>(
     `select distinct on (type) type, last_error as error from paidonce.notices
-     where stream = any($1) and last_error is not null and status <> 'delivered' order by type, position`,
+     where (stream = any($1) or type like 'access.%') and last_error is not null and status <> 'delivered'
+     order by type, position`,
     [orderIds],
   );
   const refusals = await stage.sql<{ refusal: string }>(

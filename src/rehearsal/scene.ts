@@ -106,9 +106,9 @@ export class Scene {
   }
 
   /** From now on the provider sends nothing by itself. The list fills with what it would have sent. */
-  holdWebhooks(): Webhook[] {
+  holdWebhooks({ faults }: Pick<Simulator, "faults"> = this.simulator): Webhook[] {
     const held: Webhook[] = [];
-    this.simulator.faults.webhook = (webhook) => {
+    faults.webhook = (webhook) => {
       held.push(webhook);
       return { copies: 0, delayMs: 0 };
     };

@@ -5,7 +5,7 @@ import { fileError, readTextFile } from "../../config/text-file.ts";
 import { type OrderInput, orderInput } from "../../orders/create.ts";
 import { messageOf, PaidonceError, validate } from "../../platform/errors.ts";
 import { openThrowAwayDatabase } from "../../private-database/index.ts";
-import { PROVIDER_NAMES, type ProviderName } from "../../providers/list.ts";
+import { ADAPTER_NAMES, isStore, type ProviderName, type StoreName } from "../../providers/list.ts";
 import { type Rehearsal, rehearse } from "../../rehearsal/rehearse.ts";
 import { loadShopCode } from "../../rehearsal/shop-code.ts";
 import type { ShopCode } from "../../rehearsal/stage.ts";
@@ -15,7 +15,7 @@ import { printNote, printResult, table } from "../output.ts";
 import { atExit } from "../shutdown.ts";
 
 interface RehearseOptions extends CommonOptions {
-  provider: ProviderName;
+  provider: ProviderName | StoreName;
   schema?: string;
   order?: string;
   remoteEndpoint?: boolean;
@@ -23,9 +23,7 @@ interface RehearseOptions extends CommonOptions {
 
 export function define(command: Command): void {
   command
-    .addOption(
-      new Option("--provider <name>", "whose simulator to drill").choices(PROVIDER_NAMES).makeOptionMandatory(),
-    )
+    .addOption(new Option("--provider <name>", "whose simulator to drill").choices(ADAPTER_NAMES).makeOptionMandatory())
     .option("--config <file>", "drill this config's handlers, confirm check and notice endpoint")
     .option("--schema <file>", "SQL that makes the tables which your handlers use")
     .option("--order <file>", "JSON fields for each order, in which {n} becomes its number")
@@ -37,6 +35,12 @@ export function define(command: Command): void {
 
 async function run(options: RehearseOptions): Promise<void> {
   const { provider, config: configFile } = options;
+  if (isStore(provider) && options.order !== undefined) {
+    throw new PaidonceError(
+      "invalid_request",
+      "A store makes its own orders, so --order can't shape them. Leave it out.",
+    );
+  }
   const schema = options.schema === undefined ? undefined : await readTextFile(options.schema);
   const orderFields = options.order === undefined ? undefined : await readOrderFields(options.order);
   const server = await openThrowAwayDatabase();

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { extname } from "node:path";
 import { LEASE_MS } from "../../database/queue.ts";
 import { MINUTE, SECOND, systemClock, within } from "../../platform/time.ts";
+import type { Simulator, Webhook } from "../../simulators/simulator.ts";
 import type { Drill } from "../drill.ts";
 import type { Scene } from "../scene.ts";
 import type { Briefing, Report } from "../victim.ts";
@@ -24,24 +25,10 @@ export const kill: Drill = {
     // Without webhooks it is the sweeper that asks.
     if (webhooks.length === 0) stage.clock.advance(MINUTE);
 
-    await withVictim(scene, async ({ url, work }) => {
-      for (const webhook of webhooks) {
-        const request = webhook.request();
-        const { status } = await stage.send({ ...request, url: request.url.replace(stage.url, url) });
-        if (status !== 200) throw new Error(`The process answered a webhook with ${status}.`);
-      }
-      const asking = new Promise<void>((resolve) => {
-        simulator.faults.api = () => new Promise(() => resolve());
-      });
-      await Promise.race([asking, work()]);
-    });
-    simulator.faults.api = () => undefined;
-    scene.say("A process takes the news, and is killed while it asks the provider about it.");
+    await killWhileAsking(scene, simulator, webhooks);
     scene.expect("The order is still pending", (await stage.get(order)).status, "pending");
 
-    stage.clock.advance(LEASE_MS);
-    await withVictim(scene, ({ work }) => work());
-    scene.say("A second takes over, and is killed inside the transaction of the shop's ship handler.");
+    await killWhileShipping(scene, simulator);
     scene.expect("The order is confirmed", (await stage.get(order)).status, "confirmed");
     await scene.expectShipments(order, 0);
 
@@ -52,6 +39,32 @@ export const kill: Drill = {
   },
 };
 
+type Simulated = Pick<Simulator, "settings" | "faults">;
+
+export async function killWhileAsking(scene: Scene, simulator: Simulated, webhooks: Webhook[]): Promise<void> {
+  const { stage } = scene;
+  await withVictim(scene, simulator, async ({ url, work }) => {
+    for (const webhook of webhooks) {
+      const request = webhook.request();
+      const { status } = await stage.send({ ...request, url: request.url.replace(stage.url, url) });
+      if (status !== 200) throw new Error(`The process answered a webhook with ${status}.`);
+    }
+    const asking = new Promise<void>((resolve) => {
+      simulator.faults.api = () => new Promise(() => resolve());
+    });
+    await Promise.race([asking, work()]);
+  });
+  simulator.faults.api = () => undefined;
+  scene.say("A process takes the news, and is killed while it asks the provider about it.");
+}
+
+/** Comes after `killWhileAsking`, whose leases must run out first. */
+export async function killWhileShipping(scene: Scene, simulator: Simulated): Promise<void> {
+  scene.stage.clock.advance(LEASE_MS);
+  await withVictim(scene, simulator, ({ work }) => work());
+  scene.say("A second takes over, and is killed inside the transaction of the shop's ship handler.");
+}
+
 interface Victim {
   url: string;
   /** Sets it to work. Resolves once it is inside the ship handler's transaction, where it waits to be killed. */
@@ -59,7 +72,11 @@ interface Victim {
 }
 
 /** Starts a real process on the stage's database, and kills it when `use` ends. */
-async function withVictim({ stage, simulator, setting }: Scene, use: (victim: Victim) => Promise<void>): Promise<void> {
+async function withVictim(
+  { stage, setting }: Scene,
+  simulator: Simulated,
+  use: (victim: Victim) => Promise<void>,
+): Promise<void> {
   const child = fork(VICTIM, { stdio: ["ignore", "ignore", "inherit", "ipc"] });
   const exited = once(child, "exit");
   const next = async (): Promise<Report> => {
