@@ -8,6 +8,7 @@ import { groupBy } from "../platform/collections.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { Delivery, Message, RefusalReason } from "../providers/messages.ts";
+import { ProviderError } from "../providers/provider-error.ts";
 
 export const WEBHOOK_BYTES_MAX = 1024 * 1024;
 
@@ -116,6 +117,10 @@ export async function receiveWebhook(
       throw new PaidonceError("webhook_refused", verdict.detail, [{ field: "signature", message: verdict.refused }]);
     }
     await store({ accountId: account.id, message: verdict, body, at: now });
+  } catch (error) {
+    // Verifying may need the provider's public keys. Its own words are not for whoever sent this.
+    if (!(error instanceof ProviderError)) throw error;
+    throw new PaidonceError("provider_unavailable", "The webhook can't be verified just now. Send it again shortly.");
   } finally {
     waiting.deliveries--;
     waiting.bytes -= body.length;
