@@ -1,6 +1,7 @@
 import { sumOf } from "../money/amounts.ts";
 import { required } from "../platform/collections.ts";
 import type { SeenPayment } from "../providers/snapshot.ts";
+import { openCase } from "./cases.ts";
 import { type Draft, orderOf } from "./draft.ts";
 import { confirmOrder } from "./order-status.ts";
 import { observePayment, providerPaymentId } from "./payments.ts";
@@ -38,5 +39,12 @@ export function observeRefundedSum(
 /** Says "ship" for a one-off purchase. The store has sold it already, so the shop's check has no say. */
 export function deliverPurchase(draft: Draft): void {
   const order = orderOf(draft);
-  if (order.status === "paid" && isCovered(order)) confirmOrder(draft, null);
+  if (!isCovered(order)) return;
+  if (order.status === "paid") confirmOrder(draft, null);
+  // A refunded order can't move again, so the buyer would be left with nothing for their money.
+  else if (order.status === "refunded" && (order.confirmedAt === null || order.shipmentHeld)) {
+    const summary = "The store reversed the refund of a purchase that was never delivered. Deliver it by hand.";
+    const evidence = { purchaseId: order.reference, productId: order.description };
+    openCase(draft, { kind: "purchase_oddity", about: order.id, summary, evidence });
+  }
 }

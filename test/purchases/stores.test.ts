@@ -221,6 +221,24 @@ test("a refund that the store reverses restores the money and the access, with n
   expect(await world.access(ANN)).toEqual(["pro"]);
 });
 
+test("a one-off that was refunded before we saw it opens a case when the store reverses the refund", async () => {
+  const { store, ...world } = await shop("app-store");
+  const reference = store.buy({ customerId: ANN, product: "coins" });
+  store.refund(reference);
+  await world.settle();
+  expect(await world.caseKinds()).toEqual([]);
+  store.reverseRefund(reference);
+  await world.pass(MINUTE);
+  expect(await world.caseKinds()).toEqual(["purchase_oddity"]);
+});
+
+test("a push that can't be verified while the store's keys are out of reach gets a 503", async () => {
+  const { store, ...world } = await shop("google-play");
+  store.buy({ customerId: ANN });
+  store.faults.api = () => "error";
+  expect((await world.send(store.webhooks.raised[0].request())).status).toBe(503);
+});
+
 test("a purchase that was replaced before we first heard of it is booked, and grants nothing", async () => {
   const { store, ...world } = await shop("google-play");
   world.dropWebhooks();
