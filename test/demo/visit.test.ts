@@ -83,6 +83,7 @@ test("it keeps out of the given database, refuses bad input, and clears up after
   ]);
   expect(answers.map(({ status }) => status)).toEqual([303, 303, 400, 403, 400, 404]);
   expect((await (await fetch(killed.url)).text()).match(/href="\/orders\//g)).toHaveLength(1);
+  expect(await (await fetch(`${killed.url}/payments/console/orders`)).text()).toMatch(/Demo operator.*Desk lamp/s);
 
   const busy = await runCli(["demo", "--port", new URL(killed.url).port], { env: { DATABASE_URL } });
   expect([busy.code, busy.stderr]).toEqual([1, expect.stringContaining("already in use")]);
