@@ -93,9 +93,10 @@ export function providerIo(
   };
 }
 
-/** Retry-After is seconds or a date. A wild one must not silence the account for long. */
+/** Retry-After is seconds, a date, or a time in epoch milliseconds. A wild one must not silence the account for long. */
 function retryTime(header: string, now: Instant): Instant {
-  const waitMs = /^[\d.]+$/.test(header) ? Number(header) * SECOND : Date.parse(header) - now;
+  const at = /^\d{13}$/.test(header) ? Number(header) : undefined;
+  const waitMs = !at && /^[\d.]+$/.test(header) ? Number(header) * SECOND : (at ?? Date.parse(header)) - now;
   return now + clamp(Math.ceil(waitMs || SECOND), SECOND, HOUR);
 }
 

@@ -56,6 +56,16 @@ describe.each(BOTH)("rate limits on %s", (provider) => {
     expect(Math.min(...calls.slice(1).map(({ at }) => at))).toBeGreaterThanOrEqual(quietUntil);
   });
 
+  test("a Retry-After in epoch milliseconds is a time, and not a delay", async () => {
+    const { clock, calls, answers, engines, checkouts, expectAllPaid } = await twoProcesses(10, 1);
+    const quietUntil = Math.round(clock.now()) + 30 * SECOND;
+    answers.push({ status: 429, headers: { "retry-after": String(quietUntil) }, body: "{}" });
+    await engines[0].orders.refresh(checkouts[0].order.id);
+    await hurried(clock, engines[1].sweep(), 500);
+    await expectAllPaid();
+    expect(calls[1].at).toBeGreaterThanOrEqual(quietUntil);
+  });
+
   test("a waiting buyer takes the next turn, ahead of another process's backlog", async () => {
     const { world, clock, calls, engines, expectAllPaid } = await twoProcesses(1, 5);
     const bookedUntil = async () => (await world.sql("select free_at_ms from paidonce.rate_limits"))[0].free_at_ms;
