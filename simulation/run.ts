@@ -19,6 +19,8 @@ export const STORIES_A_SEED = 400;
 const ARRIVAL_TICKS = 5;
 const RUSH = { ticks: 9, gapsMs: [2 * SECOND, 10 * SECOND, 30 * SECOND, MINUTE, 3 * MINUTE, 10 * MINUTE] };
 const AFTERMATH = { ticks: 10, gapsMs: [MINUTE, 10 * MINUTE, HOUR, 3 * HOUR, 8 * HOUR, DAY] };
+/** Long enough for stores to renew, and for grace to run out, while the faults last. */
+const SEASON = { ticks: 16, gapsMs: [HOUR, DAY, 3 * DAY, 6 * DAY, 12 * DAY] };
 const DOWNTIMES_MS = [2.5 * HOUR, 2 * DAY, 7 * DAY];
 /** Outlasts a stall, every back-off, a late settlement, a reservation and the longest watch on a checkout. */
 const RUN_ON_MS = [2 * HOUR, DAY, 2 * DAY, 8 * DAY, 40 * DAY, 100 * DAY, 2 * HOUR, DAY];
@@ -27,7 +29,7 @@ const RUN_ON_MS = [2 * HOUR, DAY, 2 * DAY, 8 * DAY, 40 * DAY, 100 * DAY, 2 * HOU
 export interface Plan {
   seed: number;
   stories?: number | undefined;
-  /** The default is all of them. */
+  /** The default is all that need no stores. */
   flows?: string[] | undefined;
 }
 
@@ -50,7 +52,9 @@ function tellStories(world: World, { stories = STORIES_A_SEED, flows }: Plan): v
     ...flow,
     accounts: world.accounts.filter((account) => flow.fits?.(account) ?? true),
   }));
-  const playable = casts.filter(({ name, accounts }) => accounts.length > 0 && (flows?.includes(name) ?? true));
+  const playable = casts.filter(
+    ({ name, accounts, needsStores }) => accounts.length > 0 && (flows?.includes(name) ?? !needsStores),
+  );
   for (let number = 1; number <= stories && playable.length > 0; number++) {
     const { name, accounts, play } = dice.weighted(playable);
     const story = new Story(world, dice.pick(accounts), `${name}-${number}`);
@@ -66,7 +70,7 @@ async function plot(world: World, plan: Plan): Promise<void> {
   world.weather = drawStorm(dice, plan.stories ?? STORIES_A_SEED);
   history.note(null, `the faults begin: ${JSON.stringify(world.weather)}`);
   tellStories(world, plan);
-  const gapsMs = [RUSH, AFTERMATH].flatMap(({ ticks, gapsMs }) =>
+  const gapsMs = [RUSH, AFTERMATH, ...(world.stores.length > 0 ? [SEASON] : [])].flatMap(({ ticks, gapsMs }) =>
     Array.from({ length: ticks }, () => dice.pick(gapsMs)),
   );
   const downAt = dice.chance(0.35) ? dice.between(2, gapsMs.length - 2) : null;
@@ -88,6 +92,7 @@ async function plot(world: World, plan: Plan): Promise<void> {
   for (const [tick, gapMs] of RUN_ON_MS.entries()) {
     await world.tick(gapMs);
     if (tick === 1) world.spawn(() => workCases(world));
+    if (tick === 2) world.journal.settledAt = world.scheduler.now;
     if (tick <= 3) moveRefunds(world, false);
   }
   do await world.tick(SECOND);
@@ -107,6 +112,7 @@ export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
   const { seed } = plan;
   await server.empty();
   const world = new World(server, seed);
+  if (FLOWS.some(({ name, needsStores }) => needsStores && plan.flows?.includes(name))) world.openStores();
   const { history, journal, scheduler } = world;
   await scheduler.play(() => plot(world, plan)).catch((error) => history.surprise(null, error.stack));
   await server.rollBack();
@@ -115,6 +121,7 @@ export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
     sql: (text) => server.query(text),
     now: scheduler.now - MINUTE,
     journal,
+    sellers: world.sellers,
     providers: world.accounts.map(({ name, simulator, can }) => ({
       name,
       simulator,
@@ -129,7 +136,7 @@ export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
   return {
     seed,
     hash: history.hash(),
-    orders: tally(orderRows.map(({ key }) => unnumbered(key))),
+    orders: tally(orderRows.map(({ key, transaction_id }) => (transaction_id ? "stores" : unnumbered(key)))),
     payments: tally(payments.map(({ account, source }) => unnumbered(account ?? source))),
     faults: history.faults,
     cases: tally(cases.map(({ kind }) => kind)),

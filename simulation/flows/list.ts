@@ -9,6 +9,7 @@ import { oddMoney } from "./odd-money.ts";
 import { refunds } from "./refunds.ts";
 import { reservations } from "./reservations.ts";
 import { savedCards } from "./saved-cards.ts";
+import { stores } from "./stores.ts";
 import { twoTabs } from "./two-tabs.ts";
 
 export const FLOWS: Flow[] = [
@@ -23,4 +24,5 @@ export const FLOWS: Flow[] = [
   bankAndCash,
   balances,
   memberships,
+  stores,
 ];

@@ -1,5 +1,6 @@
 // The judge runs no code of the engine's. It reads plain SQL, the providers' books and the shop's journal.
 import type { BookedPayment, BookedReservation, Simulator } from "../../src/simulators/simulator.ts";
+import type { Seller } from "../stage/sellers.ts";
 import type { Heard, Journal, Sale } from "./journal.ts";
 import { type Row, readTables, type Sql, type Tables } from "./tables.ts";
 
@@ -45,9 +46,11 @@ export interface Evidence extends Omit<Tables, "orders"> {
   orders: OrderFile[];
   /** All that the providers took, for this shop or not. */
   taken: Taken[];
+  sellers: Seller[];
 }
 
 export interface Witnesses {
+  sellers: Seller[];
   sql: Sql;
   now: number;
   journal: Journal;
@@ -74,7 +77,7 @@ export function leftMinor({ amountMinor, refunds, disputes }: Taken): number {
   return amountMinor - total(gone, (row) => row.amountMinor);
 }
 
-export async function gather({ sql, now, journal, providers }: Witnesses): Promise<Evidence> {
+export async function gather({ sql, now, journal, providers, sellers }: Witnesses): Promise<Evidence> {
   const tables = await readTables(sql);
   const taken = providers.flatMap(({ name, simulator }) =>
     simulator.books().map((booked) => ({ ...booked, account: name })),
@@ -127,5 +130,5 @@ export async function gather({ sql, now, journal, providers }: Witnesses): Promi
     const sale = journal.sales.get(row.key);
     return sale ? [fileOf(row, sale)] : [];
   });
-  return { ...tables, now, journal, orderRows: tables.orders, orders, taken };
+  return { ...tables, now, journal, orderRows: tables.orders, orders, taken, sellers };
 }

@@ -35,6 +35,8 @@ export class Journal {
   readonly sales = new Map<string, Sale>();
   /** By key, which is also the customer's id. `cancelledAt` is when they were told that it had ended. */
   readonly members = new Map<string, { id: string; cancelledAt: number | null }>();
+  /** The story of each customer of a store, by the customer's id. */
+  readonly storeCustomers = new Map<string, string>();
   /** Every call of a handler, failed ones too. */
   readonly heard: Heard[] = [];
   /** Refunds that staff made in a dashboard, as `account reference`. */
@@ -43,6 +45,8 @@ export class Journal {
   readonly paidWhenReplaced: { key: string; attemptId: string }[] = [];
   /** Webhooks that got a 200, by account. */
   readonly acknowledged = new Map<string, number>();
+  /** A time by which every fault had worn off, and the engine had had a day to catch up. */
+  settledAt = Infinity;
   readonly #keys = new Map<string, string>();
 
   /** Ties the id of an order, attempt or refund to its sale. */

@@ -14,6 +14,8 @@ export function* booksAgree(evidence: Evidence): Iterable<Finding> {
   const recordedAs = index(payments, ({ account, reference }) => `${account} ${reference}`);
   const takenAs = index(taken, ({ account, reference }) => `${account} ${reference}`);
   const attemptsWith = index(evidence.attempts, ({ id }) => id);
+  const purchaseOrderIds = new Set(evidence.orderRows.flatMap((row) => (row.transaction_id ? row.id : [])));
+  const storeNames = evidence.sellers.flatMap(({ name, store }) => (store ? name : []));
   const refundsOf = index(evidence.refunds, (row) => row.payment_id);
   const disputesOf = index(evidence.disputes, (row) => row.payment_id);
   const ledgerOf = index(evidence.ledger, (row) => row.payment_id);
@@ -53,7 +55,8 @@ export function* booksAgree(evidence: Evidence): Iterable<Finding> {
     const rows = recordedAs(`${account} ${reference}`);
     const [ours] = rows;
     const what = `${account}'s payment ${reference} for ${attemptId}`;
-    if (!attemptId?.startsWith(`${installation[0]?.prefix}-`)) {
+    if (ours && !attemptId && purchaseOrderIds.has(ours.order_id ?? "")) yield* compare(theirs, ours, key);
+    else if (!attemptId?.startsWith(`${installation[0]?.prefix}-`)) {
       if (ours) yield { rule: "money invented", key, text: `We recorded ${what}, which is somebody else's.` };
     } else if (!ours) yield { rule: "payment lost", key, text: `We never recorded ${what}.` };
     else if (rows.length > 1) yield { rule: "recorded twice", key, text: `We recorded ${what} ${rows.length} times.` };
@@ -65,6 +68,7 @@ export function* booksAgree(evidence: Evidence): Iterable<Finding> {
     }
   }
   for (const { account, reference, order_id } of payments) {
+    if (storeNames.includes(account ?? "") && purchaseOrderIds.has(order_id ?? "")) continue;
     if (account === null || takenAs(`${account} ${reference}`).length > 0) continue;
     yield { rule: "money invented", key: journal.keyOf(order_id), text: `${account} never took ${reference}.` };
   }

@@ -15,8 +15,18 @@ interface Rows {
     credited_minor: number;
     paid_at: Time;
     expires_at: Time;
+    /** The store's charge that it stands for. */
+    transaction_id: string | null;
   };
-  attempts: { id: string; order_id: string; account: string; kind: string; status: string; ended_at: Time };
+  attempts: {
+    id: string;
+    order_id: string;
+    account: string;
+    kind: string;
+    status: string;
+    reserved: boolean;
+    ended_at: Time;
+  };
   payments: {
     id: string;
     order_id: string | null;
@@ -68,6 +78,7 @@ interface Rows {
     ends_at: number;
     opened_at: number;
   };
+  grants: { customer_id: string; name: string; access_to: number | null };
   shipments: { order_key: string; shipped_at: number; round_began_at: number };
   /** The time at which each row of a work queue is due. */
   due: { queue: string; id: string; order_id: string | null; at: number };
@@ -86,9 +97,10 @@ const dueIn = (queue: string, orderId = "order_id"): string =>
 
 const SELECTS: Record<keyof Rows, string> = {
   installation: "select prefix, created_at from paidonce.installation",
-  orders: `select id, key, status, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, paid_at, expires_at
+  orders: `select id, key, status, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, paid_at, expires_at,
+    metadata->>'transactionId' as transaction_id
     from paidonce.orders`,
-  attempts: `select id, order_id, ${ACCOUNT}, kind, status, ended_at from paidonce.attempts`,
+  attempts: `select id, order_id, ${ACCOUNT}, kind, status, reservation is not null as reserved, ended_at from paidonce.attempts`,
   payments: `select id, order_id, ${ACCOUNT}, source, reference, amount_minor, currency, reversed_at from paidonce.payments`,
   refunds: "select id, payment_id, origin, reference, status, amount_minor, reason from paidonce.refunds",
   disputes: "select id, payment_id, reference, status, amount_minor from paidonce.disputes",
@@ -103,6 +115,7 @@ const SELECTS: Record<keyof Rows, string> = {
     (select ${ms("until")} + leeway_ms from paidonce.grants where source_id = id) as access_to from paidonce.memberships`,
   periods: `select membership_id, number, order_id, ${ms("starts_at")} as starts_at, ${ms("ends_at")} as ends_at,
     (select ${ms("created_at")} from paidonce.orders where id = order_id) as opened_at from paidonce.membership_periods`,
+  grants: `select customer_id, name, ${ms("until")} + leeway_ms as access_to from paidonce.grants`,
   shipments: "select order_key, shipped_at, round_began_at from public.shipments",
   due: [
     dueIn("orders", "id"),
@@ -110,6 +123,7 @@ const SELECTS: Record<keyof Rows, string> = {
     dueIn("payments"),
     dueIn("operations"),
     dueIn("memberships", "null"),
+    dueIn("purchases", "null"),
     dueIn("access", "null"),
   ].join(" union all "),
 };

@@ -3,8 +3,10 @@ import type { NetworkRequest, NetworkResponse } from "../../src/platform/network
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from "../../src/platform/time.ts";
 import type { Adapter } from "../../src/providers/adapter.ts";
 import type { ApiCall, ApiFault, Simulator, Webhook, WebhookFate } from "../../src/simulators/simulator.ts";
+import type { StoreSimulator } from "../../src/simulators/store.ts";
 import type { Owner } from "./scheduler.ts";
 import { PUBLIC_URL } from "./shop.ts";
+import { withoutTokens } from "./signatures.ts";
 import type { World } from "./world.ts";
 
 const API_FAULTS: ApiFault[] = ["unreachable", "error", "throttled", "lost_reply", "lost_reply", "error_after"];
@@ -14,9 +16,9 @@ const WEBHOOK_RETRIES = 3;
 const MONEY_FAULT_FACTOR = 5;
 
 /** One account at a simulated provider, and the unreliable network on both sides of it. */
-export class Account {
+export class Account<Simulated extends Simulator | StoreSimulator = Simulator> {
   readonly name: string;
-  readonly simulator: Simulator;
+  readonly simulator: Simulated;
   readonly newAdapter: () => Adapter;
   /** Read only for what the provider can do. */
   readonly can: Adapter;
@@ -28,7 +30,7 @@ export class Account {
   readonly #world: World;
   #arriving: NetworkRequest | undefined;
 
-  constructor(world: World, name: string, simulator: Simulator, newAdapter: () => Adapter) {
+  constructor(world: World, name: string, simulator: Simulated, newAdapter: () => Adapter) {
     this.#world = world;
     this.name = name;
     this.simulator = simulator;
@@ -46,7 +48,7 @@ export class Account {
     return new Promise((resolve, reject) => {
       const slow = dice.chance(weather.apiFailure / 4);
       const arrive = async (): Promise<void> => {
-        history.trace(`${request.url} ${request.body}`);
+        history.trace(withoutTokens(`${request.url} ${request.body}`));
         this.#arriving = request;
         const reply = await this.simulator.handle(request).catch((error: Error & { code?: string }) => {
           if (error.code !== "ECONNRESET")

@@ -40,12 +40,12 @@ export class Process implements SessionOwner {
     };
     this.payments = paymentsOn(this.#pool, {
       ...shopOptions(world, this),
-      accounts: Object.fromEntries(world.accounts.map((account) => [account.name, account.newAdapter()])),
+      accounts: Object.fromEntries(world.everyAccount.map((account) => [account.name, account.newAdapter()])),
       migrate: false,
       clock: world.scheduler.clock(this),
       random: world.random,
       network: (request, timeoutMs) => {
-        const account = world.accounts.find(({ simulator }) => request.url.startsWith(simulator.url));
+        const account = world.everyAccount.find(({ simulator }) => request.url.startsWith(simulator.url));
         return account?.request(this, request, timeoutMs) ?? Promise.reject(new Error(`nothing is at ${request.url}`));
       },
       logger: { debug() {}, info() {}, warn: log, error: log },

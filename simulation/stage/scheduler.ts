@@ -1,6 +1,7 @@
 import { type Clock, type Instant, SECOND } from "../../src/platform/time.ts";
 import { Timeline } from "../../src/simulators/timeline.ts";
 import type { Dice } from "./dice.ts";
+import { signOnThisThread } from "./signatures.ts";
 
 /** A process, as the scheduler sees it. A dead one's tasks are dropped, and a stalled one's are parked. */
 export interface Owner {
@@ -80,6 +81,7 @@ export class Scheduler {
     const { setImmediate } = globalThis;
     // The engine's batchers start on setImmediate, which would race with PostgreSQL's answers.
     globalThis.setImmediate = ((run: () => void) => this.postLate({ run: () => void run() })) as typeof setImmediate;
+    const restoreSigning = signOnThisThread();
     let over = false;
     const played = plot().finally(() => {
       over = true;
@@ -100,6 +102,7 @@ export class Scheduler {
       }
     } finally {
       globalThis.setImmediate = setImmediate;
+      restoreSigning();
     }
   }
 

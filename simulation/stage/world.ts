@@ -1,5 +1,6 @@
 import type { Random } from "../../src/platform/random.ts";
 import { HOUR, SECOND } from "../../src/platform/time.ts";
+import type { StoreSimulator } from "../../src/simulators/store.ts";
 import { seededRandom } from "../../src/testing/random.ts";
 import { Journal } from "../judge/journal.ts";
 import { Account } from "./account.ts";
@@ -9,6 +10,7 @@ import { History } from "./history.ts";
 import { Process } from "./process.ts";
 import { LOADED_PROVIDERS, type Provider } from "./providers.ts";
 import { Scheduler } from "./scheduler.ts";
+import { billingOf, LOADED_STORES, PRODUCT_ENTITLEMENTS, type Seller } from "./sellers.ts";
 import type { Server } from "./server.ts";
 import { CALM } from "./weather.ts";
 
@@ -24,6 +26,9 @@ export class World {
   readonly database: Database;
   readonly journal = new Journal();
   readonly accounts: Account[] = [];
+  /** Both are empty until `openStores`. */
+  readonly stores: Account<StoreSimulator>[] = [];
+  readonly sellers: Seller[] = [];
   readonly checksStock: boolean;
   weather = CALM;
   /** Buyers, staff and webhooks that have not finished. */
@@ -63,11 +68,36 @@ export class World {
     simulator.faults.feeDelayMs = this.dice.chance(0.1) ? 2 * HOUR : 0;
     const { provider: _, ...settings } = simulator.settings;
     const requestsPerSecond = this.dice.chance(0.05) ? 100 : 100_000;
+    const products = billingOf(simulator) && { entitlements: PRODUCT_ENTITLEMENTS };
     const account = new Account(this, `${name}-${number}`, simulator, () =>
-      newAdapter({ ...settings, requestsPerSecond } as never),
+      newAdapter({ ...settings, ...products, requestsPerSecond } as never),
     );
     // Some simulators have one merchant, which a shop can't list twice.
     if (!this.accounts.some(({ can }) => can.secrets[0] === account.can.secrets[0])) this.accounts.push(account);
+  }
+
+  /** Adds every store, and a provider with billing if the seed drew none. Call it before any process starts. */
+  openStores(): void {
+    const biller = LOADED_PROVIDERS.find(({ newSimulator }) => billingOf(newSimulator()));
+    if (biller && !this.accounts.some(({ simulator }) => billingOf(simulator))) this.#openAccount(biller);
+    for (const { name, simulator } of this.accounts) {
+      const actions = billingOf(simulator);
+      if (actions) this.sellers.push({ name, actions, store: null, relays: false });
+    }
+    for (const { name, newSimulator, newAdapter } of LOADED_STORES) {
+      const url = `http://127.0.0.1:${30 + this.stores.length}`;
+      const store = newSimulator({ clock: this.scheduler.clock(), random: this.random, url });
+      const { provider: _, ...settings } = store.settings;
+      const account = new Account(this, name, store, () =>
+        newAdapter({ ...settings, requestsPerSecond: 100_000 } as never),
+      );
+      this.stores.push(account);
+      this.sellers.push({ name, actions: store, store, relays: account.can.purchases?.relays === true });
+    }
+  }
+
+  get everyAccount(): (Account | Account<StoreSimulator>)[] {
+    return [...this.accounts, ...this.stores];
   }
 
   /** A start reads files, so nothing else runs meanwhile, and it can't wait for a lock. */
@@ -123,7 +153,7 @@ export class World {
   /** Lets `gapMs` pass. Then all who waited for this tick act at once, and the workers with them. */
   async tick(gapMs: number): Promise<void> {
     await this.scheduler.clock().sleep(gapMs);
-    for (const account of this.accounts) account.drawMood();
+    for (const account of this.everyAccount) account.drawMood();
     for (const run of this.#sleepers.shift() ?? []) this.scheduler.post({ run });
     const first = this.anyProcess();
     // As an orchestrator does when every process fails its health check.
