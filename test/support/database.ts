@@ -11,12 +11,12 @@ export async function queryOnce<Row extends pg.QueryResultRow>(url: string, sql:
 
 /**
  * Gives the URL of a new empty database on the run's PostgreSQL. It goes with that server when the run ends,
- * because each DROP DATABASE would wait for a checkpoint.
+ * because each DROP DATABASE would wait for a checkpoint. With `migrated` it has our empty schema, copied from a template.
  */
-export async function createDatabase(): Promise<string> {
+export async function createDatabase({ migrated = false } = {}): Promise<string> {
   const url = new URL(inject("postgresUrl"));
   const name = `test_${randomUUID().replaceAll("-", "")}`;
-  await queryOnce(url.href, `CREATE DATABASE ${name}`);
+  await queryOnce(url.href, `CREATE DATABASE ${name}${migrated ? " TEMPLATE migrated" : ""}`);
   url.pathname = name;
   return url.href;
 }

@@ -4,6 +4,9 @@ import { mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import type { TestProject } from "vitest/node";
+import { Database } from "../../src/database/database.ts";
+import { migrate } from "../../src/database/migrate.ts";
+import { createLogger } from "../../src/platform/log.ts";
 import { openThrowAwayDatabase } from "../../src/private-database/index.ts";
 
 declare module "vitest" {
@@ -28,6 +31,7 @@ export default async function setup(project: TestProject): Promise<() => Promise
   }
   try {
     const [database, distDirectory] = await Promise.all([starting, building]);
+    await createTemplate(database.url);
     project.provide("postgresUrl", database.url);
     project.provide("distDirectory", distDirectory);
   } catch (error) {
@@ -36,6 +40,14 @@ export default async function setup(project: TestProject): Promise<() => Promise
   }
   project.onTestsRerun(async () => void (await compile(join(folder, "dist"))));
   return teardown;
+}
+
+/** Copying a schema is quicker than making one. */
+async function createTemplate(serverUrl: string): Promise<void> {
+  const server = new Database(serverUrl, createLogger());
+  await server.query("create database migrated").finally(() => server.close());
+  const template = new Database(new URL("/migrated", serverUrl).href, createLogger());
+  await migrate(template).finally(() => template.close());
 }
 
 async function build(folder: string): Promise<string> {

@@ -29,7 +29,7 @@ export async function createWorld({ audit = true, ...options }: WorldOptions) {
   const heard: HeardNotice[] = [];
   const defaultHandlers = Object.fromEntries(NOTICE_TYPES.map((type) => [type, (notice) => void heard.push(notice)]));
   const sandbox = await createSandbox({
-    database: await createDatabase(),
+    database: await createDatabase({ migrated: true }),
     apiKeys: [API_KEY],
     // Notices keep the engine's own signatures, which the sandbox would otherwise renew.
     network: systemNetwork,

@@ -15,7 +15,7 @@ interface Subscriber {
 
 export const storeSubscription: Drill = {
   name: "store-subscription",
-  title: "An app-store subscription, renewed in silence",
+  title: "An app store subscription, renewed in silence",
   lesson: "Only the store's own answer grants access, so repeated and lost notifications change nothing.",
   async play(scene) {
     const stores = Object.values(scene.stage.stores);
