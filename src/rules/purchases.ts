@@ -45,6 +45,12 @@ export function deliverPurchase(draft: Draft): void {
   else if (order.status === "refunded" && (order.confirmedAt === null || order.shipmentHeld)) {
     const summary = "The store reversed the refund of a purchase that was never delivered. Deliver it by hand.";
     const evidence = { purchaseId: order.reference, productId: order.description };
-    openCase(draft, { kind: "purchase_oddity", about: order.id, summary, evidence });
+    openCase(draft, {
+      kind: "purchase_oddity",
+      about: order.id,
+      accountId: draft.payments[0]?.accountId,
+      summary,
+      evidence,
+    });
   }
 }

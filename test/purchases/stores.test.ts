@@ -230,6 +230,8 @@ test("a one-off that was refunded before we saw it opens a case when the store r
   store.reverseRefund(reference);
   await world.pass(MINUTE);
   expect(await world.caseKinds()).toEqual(["purchase_oddity"]);
+  const [{ id }] = await world.openCases();
+  expect(await world.payments.cases.resolve(id, { remedy: "recheck" })).toMatchObject({ status: "open" });
 });
 
 test("a push that can't be verified while the store's keys are out of reach gets a 503", async () => {
