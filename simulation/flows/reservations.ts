@@ -54,8 +54,14 @@ export const reservations: Flow = {
     const payment = (await story.until(purchase, ({ payments }) => payments.length))?.payments.at(-1);
     if (payment) await story.refund(purchase, payment.id, story.partOf(payment.amountMinor));
   },
-  *judge({ orders }: Evidence): Iterable<Finding> {
-    for (const { key, sale, reservations: held, row, cases } of orders) {
+  *judge({ orders, journal }: Evidence): Iterable<Finding> {
+    for (const { key, sale, reservations: held, row, cases, attempts, wasShown } of orders) {
+      // A provider may forget a checkout during days of downtime, and have no other way to find what it reserved.
+      if (attempts.filter(({ reserved }) => reserved).length < held.length) {
+        if (!wasShown("provider_oddity"))
+          yield { rule: "reservation lost", key, text: "We never saw it, and have no case." };
+        continue;
+      }
       const capturedMinor = total(held, (reservation) => reservation.capturedMinor);
       const billedMinor = total([...sale.invoicesMinor.values()], (amountMinor) => amountMinor);
       if (capturedMinor > billedMinor) {
@@ -69,12 +75,9 @@ export const reservations: Flow = {
           text: `We show ${row.reserved_minor} reserved, and the provider ${reservedMinor}.`,
         };
       }
-      if (
-        row.status === "cancelled" &&
-        held.some(({ status }) => status !== "ended") &&
-        // Such a case closes by itself when the reservation lapses.
-        !cases.some(({ kind }) => kind === "operation_unknown" || kind === "operation_refused")
-      ) {
+      // One that lapsed while the faults lasted may have been out of reach. A case closes by itself at the lapse.
+      const forgotten = held.some(({ status, expiresAt }) => status !== "ended" && expiresAt > journal.settledAt);
+      if (row.status === "cancelled" && forgotten && !cases.some(({ kind }) => kind === "operation_refused")) {
         yield {
           rule: "work left hanging",
           key,
