@@ -87,6 +87,8 @@ async function plot(world: World, plan: Plan): Promise<void> {
   }
 
   world.weather = CALM;
+  // Memberships renew to the last moment, and a fee that the provider has yet to show is not one that we lost.
+  for (const { simulator } of world.accounts) simulator.faults.feeDelayMs = 0;
   history.note(null, "the faults stop");
   while (world.busy > 0) await world.tick(20 * MINUTE);
   for (const [tick, gapMs] of RUN_ON_MS.entries()) {

@@ -24,7 +24,7 @@ export const balances: Flow = {
     if (payment && account.can.refunds && dice.chance(0.2))
       await story.refund(topUp.purchase, payment.id, payment.amountMinor);
   },
-  *judge({ orders, balances: stored, cases }: Evidence): Iterable<Finding> {
+  *judge({ orders, orderRows, balances: stored, cases }: Evidence): Iterable<Finding> {
     for (const { customer_id: customerId, amount_minor: storedMinor } of stored) {
       const own = orders.filter(({ sale }) => sale.customerId === customerId);
       const key = own[0]?.key ?? null;
@@ -35,7 +35,7 @@ export const balances: Flow = {
       );
       const spentMinor =
         total(spends, (spend) => spend.amount_minor) - total(returned, (refund) => refund.amount_minor);
-      const creditedMinor = total(own, ({ row }) => row.credited_minor);
+      const creditedMinor = total(orderRows, (row) => (row.customer_id === customerId ? row.credited_minor : 0));
       const heldMinor = total(topUps, ({ heldMinor, sale }) => Math.min(Math.max(heldMinor, 0), sale.amountMinor));
       const expectedMinor = heldMinor + creditedMinor - spentMinor;
       if (storedMinor !== expectedMinor) {

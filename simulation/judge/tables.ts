@@ -13,6 +13,7 @@ interface Rows {
     disputed_minor: number;
     reserved_minor: number;
     credited_minor: number;
+    customer_id: string | null;
     paid_at: Time;
     expires_at: Time;
     /** The store's charge that it stands for. */
@@ -97,7 +98,7 @@ const dueIn = (queue: string, orderId = "order_id"): string =>
 
 const SELECTS: Record<keyof Rows, string> = {
   installation: "select prefix, created_at from paidonce.installation",
-  orders: `select id, key, status, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, paid_at, expires_at,
+  orders: `select id, key, status, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, customer_id, paid_at, expires_at,
     metadata->>'transactionId' as transaction_id
     from paidonce.orders`,
   attempts: `select id, order_id, ${ACCOUNT}, kind, status, reservation is not null as reserved, ended_at from paidonce.attempts`,
