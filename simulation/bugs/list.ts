@@ -139,9 +139,7 @@ export const BUGS: Bug[] = [
   },
   {
     name: "a notice whose handler threw counts as delivered",
-    patches: [
-      ["src/notices/deliver.ts", "await destination.send(notice);", "await destination.send(notice).catch(() => {});"],
-    ],
+    patches: [["src/notices/deliver.ts", "await send(notice)", "await send(notice).catch(() => {})"]],
     caughtAs: ["never shipped"],
     flows: "checkout",
     seed: 8,
@@ -199,6 +197,13 @@ export const BUGS: Bug[] = [
     patches: [["src/orders/decisions.ts", "validate(id, orderId), key)", "validate(id, orderId), engine.random(8))"]],
     caughtAs: ["captured twice"],
     flows: "reservations",
+    seed: 14,
+  },
+  {
+    name: "a lost release is not sent again once its key has expired",
+    patches: [["src/accounts/accounts.ts", "release: Infinity,", "release: reservations?.keyLifetimeMs ?? 0,"]],
+    caughtAs: ["work left hanging"],
+    flows: "reservations,endings",
     seed: 14,
   },
   {

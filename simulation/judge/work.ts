@@ -30,6 +30,9 @@ export function* nothingHangs(evidence: Evidence): Iterable<Finding> {
   }
   for (const { id, order_id, kind, status } of evidence.operations) {
     if (status === "succeeded" || status === "refused" || (status === "unknown" && shown("operationId", id))) continue;
+    // Where refunds can be told apart only by their sums, one must wait while another is unknown. Both need a case.
+    const blocked = evidence.operations.some((other) => other.order_id === order_id && other.status === "unknown");
+    if (status === "planned" && blocked && shown("refundId", id, true)) continue;
     yield hanging(order_id, `The ${kind} ${id} is ${status}, with no case.`);
   }
   for (const { id, stream, type, status } of evidence.notices) {

@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { BUGS } from "../simulation/bugs/list.ts";
+import { patchedFiles } from "../simulation/bugs/plant.ts";
+import { describeFailure } from "../simulation/report.ts";
+import { type Plan, simulate } from "../simulation/run.ts";
+import { Server } from "../simulation/stage/server.ts";
+import { PROVIDER_NAMES } from "../src/providers/list.ts";
+import { createDatabase } from "./support/database.ts";
+
+const ROOT = join(import.meta.dirname, "..");
+
+let server: Server;
+beforeAll(async () => {
+  server = await Server.open(await createDatabase());
+});
+afterAll(() => server.close());
+
+async function expectPromisesToHold(plan: Plan) {
+  const outcome = await simulate(server, plan);
+  if (outcome.findings.length > 0) expect.fail(await describeFailure(server, outcome));
+  expect(Object.keys(outcome.orders)).not.toHaveLength(0);
+  return outcome;
+}
+
+test("a seed replays the same way, whatever ran before it, and another seed differs", async () => {
+  const plan = { seed: 1, stories: 8, flows: ["refunds", "memberships", "two-tabs"] };
+  const first = await expectPromisesToHold(plan);
+  const other = await expectPromisesToHold({ ...plan, seed: 2, stories: 3 });
+  const again = await expectPromisesToHold(plan);
+  expect(again.history).toEqual(first.history);
+  expect(again.hash).toBe(first.hash);
+  expect(other.hash).not.toBe(first.hash);
+});
+
+test.each(PROVIDER_NAMES)("the promises hold under faults on %s", async (provider) => {
+  const { payments, faults } = await expectPromisesToHold({
+    seed: PROVIDER_NAMES.length + PROVIDER_NAMES.indexOf(provider),
+    stories: 15,
+    // Few of the usual flows fit a provider that only reserves.
+    flows: provider === "klarna" ? ["reservations"] : undefined,
+  });
+  expect(payments[provider]).toBeGreaterThan(0);
+  expect(Object.keys(faults).length).toBeGreaterThan(3);
+});
+
+test("every planted bug still fits the engine, and one that doesn't is an error", async () => {
+  for (const bug of BUGS) expect((await patchedFiles(ROOT, bug)).size).toBeGreaterThan(0);
+  const stale = { ...BUGS[0], patches: [["src/index.ts", "code that is gone", ""]] } as (typeof BUGS)[number];
+  await expect(patchedFiles(ROOT, stale)).rejects.toThrow("no longer applies");
+});
