@@ -1,3 +1,4 @@
+import { PaidonceError } from "../platform/errors.ts";
 import { clamp, HOUR, type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { SeenRefund } from "../providers/snapshot.ts";
 import type { OperationRow } from "./book.ts";
@@ -30,11 +31,14 @@ export type Answer =
   | { outcome: "rejected" | "unknown"; problem: string }
   | { outcome: "not_sent"; problem: string; retryAt?: Instant | undefined };
 
+function isInFlight({ now }: Draft, { status, sentAt }: OperationRow): boolean {
+  return status === "sent" && now < (sentAt ?? 0) + SEND_LEASE_MS;
+}
+
 /** Decides whether the call may go out now and, if so, marks it `sent`. That commits before the call is made. */
 export function beginSend(draft: Draft, operationId: string, account: AccountFacts): Send | null {
   const operation = byId(draft.operations, operationId);
-  if (!isUnfinished(operation)) return null;
-  if (operation.status === "sent" && draft.now < (operation.sentAt ?? 0) + SEND_LEASE_MS) return null;
+  if (!isUnfinished(operation) || isInFlight(draft, operation)) return null;
   const first = operation.status === "planned";
   // If the first send never arrived, a resend would take money that the order has stopped needing.
   if (!first && operation.kind !== "refund" && obstacleTo(draft, operation)) operation.mayResend = false;
@@ -130,8 +134,7 @@ export function postponeOperation(
   retryAt?: Instant,
 ): void {
   const operation = byId(draft.operations, operationId);
-  const inFlight = operation.status === "sent" && draft.now < (operation.sentAt ?? 0) + SEND_LEASE_MS;
-  if (isUnfinished(operation) && !inFlight) postpone(draft, operation, account, problem, retryAt);
+  if (isUnfinished(operation) && !isInFlight(draft, operation)) postpone(draft, operation, account, problem, retryAt);
 }
 
 export function recordAnswer(
@@ -199,6 +202,13 @@ function refuse(draft: Draft, operation: OperationRow, problem: string): null {
  */
 export function recordOutcome(draft: Draft, operationId: string, succeeded: boolean, why: string): void {
   const operation = draft.operations.find(({ id }) => id === operationId);
+  // What the person saw is about to be out of date, and freeing the sum would let a second call follow this one.
+  if (operation && !succeeded && isInFlight(draft, operation)) {
+    throw new PaidonceError(
+      "remedy_not_offered",
+      `The ${describeOperation(operation)} is being sent just now. Wait a minute, then check the dashboard again.`,
+    );
+  }
   if (operation && !succeeded) refuse(draft, operation, why);
   else if (operation) finishOperation(draft, operation, "succeeded");
   const refund = draft.refunds.find(({ id }) => id === operationId);

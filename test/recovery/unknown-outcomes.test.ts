@@ -155,3 +155,22 @@ test("a refund asked for during an outage waits unsent, becomes a case if that l
   expect(moneyCalls(simulator)).toBe(1);
   expect(await openKinds(world)).toEqual([]);
 });
+
+test("a refund can't be written off while a resend of it is on its way", async () => {
+  const { world, order, simulator } = await quietWorld("stripe");
+  simulator.faults.api = ({ kind }) => (kind === "money" ? "unreachable" : undefined);
+  await refund(world, order, 3000);
+  await world.pass(2 * HOUR, HOUR);
+  const { id } = await theCase(world, "operation_unknown");
+  let answer: unknown;
+  simulator.faults.api = async ({ kind }) => {
+    if (kind !== "money") return undefined;
+    const writeOff = { remedy: "record_failed", note: "Not in the dashboard." } as const;
+    answer = await world.payments.cases.resolve(id, writeOff, { actor: "Operator" }).catch((error) => error);
+    return undefined;
+  };
+  await world.pass(2 * HOUR, HOUR);
+  expect(answer).toMatchObject({ code: "remedy_not_offered" });
+  expect(world.heardOf(order)).not.toContain("refund.failed");
+  expect(refundsAtProvider(world, order)).toHaveLength(1);
+});
