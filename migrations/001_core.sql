@@ -35,7 +35,9 @@ create table paidonce.accounts (
 create unlogged table paidonce.rate_limits (
   account_id integer primary key,
   free_at_ms double precision not null,
-  granted integer not null
+  granted integer not null,
+  -- The end of the provider's latest Retry-After.
+  quiet_until_ms double precision not null default 0
 ) with (fillfactor = 10);
 
 create table paidonce.orders (
@@ -474,7 +476,7 @@ create trigger sums_never_change before update of amount_minor, currency on paid
 create trigger orders_move_forward before update on paidonce.orders for each row
   when (old.status <> new.status and not (
     old.status = 'pending'
-    or old.status = 'paid' and new.status in ('confirmed', 'refunded')
+    or old.status = 'paid' and (new.status in ('confirmed', 'refunded') or new.status = 'cancelled' and new.paid_minor < new.due_minor)
     or old.status = 'confirmed' and (new.status = 'refunded' or new.status = 'cancelled' and new.paid_minor = 0)
     or old.status = 'cancelled' and new.cancelled_at is null))
   execute function paidonce.refuse('an order only moves forward');

@@ -5,7 +5,7 @@ import { holdsMoney, isCovered, netMinor, RESERVATION_TERMS, returnsAreFinal } f
 
 const FORWARD: Record<OrderStatus, OrderStatus[]> = {
   pending: ["paid", "confirmed", "cancelled", "refunded"],
-  paid: ["confirmed", "refunded"],
+  paid: ["confirmed", "refunded", "cancelled"],
   confirmed: ["refunded", "cancelled"],
   cancelled: [],
   refunded: [],
@@ -146,8 +146,10 @@ export function recordCheck(draft: Draft, refusal: string | null): void {
 export function cancelOrder(draft: Draft, reason: string | null): void {
   const order = orderOf(draft);
   if (order.status === "cancelled") return;
+  // Only a reversal takes a paid order below what is due.
+  const isPaid = order.status === "paid" && order.paidMinor >= order.dueMinor;
   // With nothing paid, it shipped on terms or on a payment that has since been reversed.
-  if (order.status === "paid" || (order.status === "confirmed" && (order.paidMinor > 0 || isCovered(order)))) {
+  if (isPaid || (order.status === "confirmed" && (order.paidMinor > 0 || isCovered(order)))) {
     throw new RefusedTransition("transition_refused", "The order has been paid, so it can't be cancelled. Refund it.");
   }
   if (

@@ -231,3 +231,19 @@ test("a shop's own table does not land in our schema on the private database", a
     { schemaname: "public" },
   ]);
 });
+
+test("a paid order that awaits confirmation can be cancelled once its bank payment is reversed", async () => {
+  const world = await createWorld({ providers, confirm: "manual" });
+  const { orders, payments } = world.payments;
+  for (const keptMinor of [0, 4000]) {
+    const order = await world.order();
+    const transfer = (amountMinor: number) =>
+      payments.record(order.id, { method: "bank_transfer", amountMinor, reference: `EFT ${amountMinor}` });
+    if (keptMinor > 0) await transfer(keptMinor);
+    const mistake = await transfer(10_000 - keptMinor);
+    await expect(orders.cancel(order.id)).rejects.toThrow("Refund it");
+    await payments.reverse(mistake.id, { reason: "Another customer's." });
+    expect((await orders.cancel(order.id)).status).toBe("cancelled");
+    expect((await world.openCases()).map(({ kind }) => kind)).toEqual(keptMinor > 0 ? ["paid_after_cancel"] : []);
+  }
+});

@@ -73,6 +73,7 @@ export const ordersScreen: Show = async (visit) => {
 function buttons(visit: Visit, order: Order): Content {
   const { id, status: state, outstandingMinor, reservedMinor, paidMinor } = order;
   const isOpen = state !== "cancelled" && state !== "refunded";
+  const isShort = state === "paid" && paidMinor < order.dueMinor;
   return [
     reservedMinor > 0 && [
       offer(visit, "capture", id, "Capture", { first: true }),
@@ -81,7 +82,8 @@ function buttons(visit: Visit, order: Order): Content {
     state === "pending" && order.attempts.length > 0 && offerNow(visit, "refresh", id, "Ask the provider"),
     isOpen && outstandingMinor > 0 && reservedMinor === 0 && offer(visit, "record", id, "Record a payment"),
     (state === "pending" || state === "paid") && offer(visit, "confirm", id, "Confirm", { first: state === "paid" }),
-    (state === "pending" || (state === "confirmed" && paidMinor === 0)) && offer(visit, "cancel", id, "Cancel order"),
+    (state === "pending" || isShort || (state === "confirmed" && paidMinor === 0)) &&
+      offer(visit, "cancel", id, "Cancel order"),
   ];
 }
 
