@@ -23,8 +23,10 @@ const TAKE = `
   returning granted, free_at_ms as "freeAt"`;
 
 const HOLD_OFF = `
-  insert into paidonce.rate_limits as r values ($1, $2, 0)
-  on conflict (account_id) do update set free_at_ms = greatest(r.free_at_ms, $2)`;
+  insert into paidonce.rate_limits as r values ($1, $2, 0, $3)
+  on conflict (account_id) do update set free_at_ms = greatest(r.free_at_ms, $2), quiet_until_ms = greatest(r.quiet_until_ms, $3)`;
+
+const IS_QUIET = "select from paidonce.rate_limits where account_id = $1 and quiet_until_ms > $2";
 
 interface Waiter {
   deadline: Instant;
@@ -53,7 +55,7 @@ export class RateLimit {
 
   /** Resolves when the call may go. Throws `throttled` as soon as it is clear that its turn comes after `deadline`. */
   async turn(priority: Priority, deadline: Instant): Promise<void> {
-    const { clock } = this.#engine;
+    const { db, clock } = this.#engine;
     const at = await new Promise<Instant>((grant, refuse) => {
       this.#waiting[PRIORITIES.indexOf(priority)]?.push({ deadline, grant, refuse });
       if (priority === "buyer") this.#nap?.abort();
@@ -61,12 +63,15 @@ export class RateLimit {
       this.#serving = true;
       queueMicrotask(() => void this.#serve());
     });
-    if (at > clock.now()) await clock.sleep(Math.ceil(at - clock.now()));
+    if (at <= clock.now()) return;
+    await clock.sleep(Math.ceil(at - clock.now()));
+    // Any process may have been asked for quiet since this turn was booked.
+    if ((await db.query(IS_QUIET, [this.#accountId, clock.now()])).length > 0) await this.turn(priority, deadline);
   }
 
   /** The provider asked for quiet until then. Every process obeys. */
   async holdOff(until: Instant): Promise<void> {
-    await this.#engine.db.query(HOLD_OFF, [this.#accountId, until + this.#burstMs]);
+    await this.#engine.db.query(HOLD_OFF, [this.#accountId, until + this.#burstMs, until]);
   }
 
   async #serve(): Promise<void> {

@@ -56,6 +56,25 @@ describe.each(BOTH)("rate limits on %s", (provider) => {
     expect(Math.min(...calls.slice(1).map(({ at }) => at))).toBeGreaterThanOrEqual(quietUntil);
   });
 
+  test("a turn that was booked before a Retry-After waits it out", async () => {
+    const { world, clock, calls, answers, engines } = await twoProcesses(1, 0);
+    const bookedUntil = async () => (await world.sql("select free_at_ms from paidonce.rate_limits"))[0].free_at_ms;
+    const buy = async (index: number) => engines[index].attempts.create((await world.order()).id).catch(() => {});
+    await buy(0);
+    const buying = [];
+    for (const index of [0, 1]) {
+      const before = await bookedUntil();
+      buying.push(buy(index));
+      await expect.poll(bookedUntil).toBeGreaterThan(before);
+    }
+    answers.push({ status: 429, headers: { "retry-after": "30" }, body: "{}" });
+    clock.advance(1100);
+    await buying[0];
+    clock.advance(1100);
+    await buying[1];
+    expect(calls).toHaveLength(2);
+  });
+
   test("a Retry-After in epoch milliseconds is a time, and not a delay", async () => {
     const { clock, calls, answers, engines, checkouts, expectAllPaid } = await twoProcesses(10, 1);
     const quietUntil = Math.round(clock.now()) + 30 * SECOND;
