@@ -18,6 +18,9 @@ export const CREATION_MS = 20 * SECOND;
 const ATTEMPTS_AN_HOUR_MAX = 20;
 const ATTEMPTS_MAX = 100;
 
+/** A checkout that could not be made is not the buyer's doing. Such attempts are only spaced out, under a wider bound. */
+const UNMADE = { freeAnHour: 20, gapMs: 30 * SECOND, max: 200 };
+
 /** How long we keep closing a checkout that still reads as payable, before we settle for watching it. */
 const CLOSING_MS = 15 * MINUTE;
 
@@ -48,6 +51,27 @@ export function isBeingCreated(attempt: AttemptRow): boolean {
   return attempt.kind !== "card" && attempt.action === null && attempt.endedAt === null && attempt.status === "open";
 }
 
+function assertWithinRation({ attempts, now }: Draft, account: AccountFacts): void {
+  const within = (rows: AttemptRow[], ms: number): number =>
+    rows.filter(({ createdAt }) => createdAt > now - ms).length;
+  const made = attempts.filter(({ kind, action }) => kind === "card" || action !== null);
+  const unmade = attempts.filter((attempt) => attempt.accountId === account.id && !made.includes(attempt));
+  if (within(made, HOUR) >= ATTEMPTS_AN_HOUR_MAX || made.length >= ATTEMPTS_MAX) {
+    const limits = `${ATTEMPTS_AN_HOUR_MAX} attempts an hour and ${ATTEMPTS_MAX} in all`;
+    throw new PaidonceError("too_many_attempts", `An order may have ${limits}. Try later, or create a new order.`);
+  }
+  if (unmade.length >= UNMADE.max) {
+    const why = `"${account.name}" has failed to make this order's checkout ${UNMADE.max} times`;
+    throw new PaidonceError("too_many_attempts", `${why}. Use another account, or create a new order.`);
+  }
+  if (within(unmade, HOUR) >= UNMADE.freeAnHour && within(unmade, UNMADE.gapMs) > 0) {
+    throw new PaidonceError(
+      "provider_unavailable",
+      `"${account.name}" keeps failing to make a checkout. Try again shortly.`,
+    );
+  }
+}
+
 type NewAttempt = Pick<AttemptRow, "id" | "accountId" | "kind" | "closeAt"> & Partial<AttemptRow>;
 
 /** Takes the order's one slot, which must be free. This commits before the provider is called. */
@@ -59,11 +83,7 @@ export function addAttempt(draft: Draft, account: AccountFacts, facts: NewAttemp
       `"${account.name}" is a ${account.mode} account and can't pay a ${order.mode} order.`,
     );
   }
-  const recent = draft.attempts.filter(({ createdAt }) => createdAt > draft.now - HOUR);
-  if (recent.length >= ATTEMPTS_AN_HOUR_MAX || draft.attempts.length >= ATTEMPTS_MAX) {
-    const limits = `${ATTEMPTS_AN_HOUR_MAX} attempts an hour and ${ATTEMPTS_MAX} in all`;
-    throw new PaidonceError("too_many_attempts", `An order may have ${limits}. Try later, or create a new order.`);
-  }
+  assertWithinRation(draft, account);
   const attempt: AttemptRow = {
     orderId: order.id,
     status: "open",

@@ -150,3 +150,15 @@ test.each([
   await expect(world.attempt(order)).rejects.toMatchObject({ code: "amount_not_accepted" });
   expect((await world.get(order)).attempts).toEqual([]);
 });
+
+test("pressing Pay all through an outage is rationed, and locks nobody out once the provider is back", async () => {
+  const world = await createWorld({ providers: ["paystack"] });
+  const order = await world.order();
+  world.simulator.faults.api = () => "unreachable";
+  for (let presses = 0; presses < 23; presses++)
+    await expect(world.attempt(order)).rejects.toMatchObject({ code: "provider_unavailable" });
+  expect((await world.get(order)).attempts.length).toBeLessThan(23);
+  world.simulator.faults.api = () => undefined;
+  await world.pass(MINUTE);
+  expect((await world.attempt(order)).status).toBe("open");
+});
