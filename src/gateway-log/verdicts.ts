@@ -17,8 +17,10 @@ export interface ClaimedEvent extends Leased {
   repeat: boolean;
   /** Its signed id is that of an event which has been dealt with. */
   provenRepeat: boolean;
+  /** The event that it repeats, if that one failed. */
+  failedOriginalId: number | null;
   receivedAt: Instant;
-  /** When the provider's API first failed to bear it out. */
+  /** When the provider's API first failed to bear it out. Only such an event can have a case to close. */
   doubtedAt: Instant | null;
   asked: FoundAttempt | null;
 }
@@ -73,7 +75,7 @@ export function unanswered(event: ClaimedEvent, error: ProviderError, now: Insta
   const { id, lease, tries, asked } = event;
   const detail = error.message;
   if (tries >= UNANSWERED.tries && now - event.receivedAt >= UNANSWERED.ms)
-    return finished(event, "failed", now, { detail });
+    return finished(event, "failed", now, { detail, doubtedAt: event.doubtedAt ?? now });
   return {
     id,
     lease,

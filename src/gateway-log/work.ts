@@ -23,11 +23,17 @@ import { type ClaimedEvent, doubted, finished, recordVerdicts, unanswered, type 
 /** How long money waits for its attempt to turn up before it goes to suspense. */
 const PATIENCE_MS = 10 * MINUTE;
 
+const ORIGINAL = `paidonce.events original
+  where original.key = t.key and original.account_id = t.account_id and not original.repeat`;
+
+const RETRY_FAILED = `
+  update paidonce.events set status = 'received', finished_at = null, due_at = ${timestamp("$2")} where id = $1 and status = 'failed'`;
+
 const FIELDS = `t.type, t.message, t.repeat, ${instant("t.received_at")} as "receivedAt", ${instant("t.doubted_at")} as "doubtedAt",
   ${attemptOfSubject("t.account_id", "t.message -> 'subject'")} as asked,
   t.repeat and t.key_is_signed and t.tries = 1 and coalesce((
-    select original.status in ('ok', 'not_applicable') from paidonce.events original
-    where original.key = t.key and original.account_id = t.account_id and not original.repeat), false) as "provenRepeat"`;
+    select original.status in ('ok', 'not_applicable') from ${ORIGINAL}), false) as "provenRepeat",
+  case when t.repeat then (select original.id from ${ORIGINAL} and original.status = 'failed') end as "failedOriginalId"`;
 
 const QUEUE = new Queue<ClaimedEvent>({
   table: "events",
@@ -214,8 +220,11 @@ async function conclude(
   verdicts: Verdict[],
   written = false,
 ): Promise<void> {
-  for (const [index, { id, type, doubtedAt, repeat, asked }] of events.entries()) {
-    const { status, detail = null } = verdicts[index] ?? {};
+  for (const [index, { id, type, doubtedAt, repeat, failedOriginalId, asked }] of events.entries()) {
+    const { status, detail = null, lookedUpAt } = verdicts[index] ?? {};
+    // The provider has answered for the copy, so it will for the original, whose case then closes.
+    if (failedOriginalId !== null && status === "duplicated" && lookedUpAt !== undefined)
+      await engine.db.query(RETRY_FAILED, [failedOriginalId, engine.clock.now()]);
     const problem = { kind: "event_failed", about: String(id) } as const;
     // Its original has the case, and one problem makes one case.
     if (status === "failed" && !repeat) {

@@ -87,3 +87,37 @@ describe.each(BOTH)("replay and the timeline on %s", (provider) => {
     expect((await world.payments.events.get(String(eventId))).orderId).toBe(order.id);
   });
 });
+
+describe("a failed event's case closes", () => {
+  /** A decline, which moves no money, whose webhook fails in a long outage. */
+  async function failedInOutage() {
+    const world = await createWorld({ providers: ["stripe"], reconcileDaily: false });
+    world.dropWebhooks();
+    await world.checkout({}, { outcome: "declined" });
+    const webhook = world.simulator.webhooks.raised.at(-1);
+    const deliver = () => world.send(webhook.request());
+    await deliver();
+    world.simulator.faults.api = () => "unreachable";
+    await world.sql("update paidonce.events set tries = 500");
+    await world.pass(8 * DAY, 8 * DAY);
+    await world.pass(10 * MINUTE, 10 * MINUTE);
+    const failed = await theCase(world, "event_failed");
+    world.simulator.faults.api = () => undefined;
+    return { world, deliver, failed };
+  }
+
+  test("when it is replayed after the outage that failed it", async () => {
+    const { world, failed } = await failedInOutage();
+    await world.payments.events.replayFailed();
+    await world.settle();
+    expect((await world.payments.cases.get(failed.id)).status).toBe("resolved");
+  });
+
+  test("when the provider sends it again and bears it out", async () => {
+    const { world, deliver, failed } = await failedInOutage();
+    await deliver();
+    await world.settle();
+    expect((await world.payments.events.list()).data.map(({ status }) => status).sort()).toEqual(["duplicated", "ok"]);
+    expect((await world.payments.cases.get(failed.id)).status).toBe("resolved");
+  });
+});
