@@ -84,11 +84,20 @@ export function isDatabaseDown(error: unknown): boolean {
   return error instanceof PaidonceError && error.code === "database_unavailable";
 }
 
+/** The connection's settings are wrong: its address, user, password or database name. */
+class Misconfigured extends PaidonceError {}
+
+/** True where waiting may help. */
+export function isDatabaseAway(error: unknown): boolean {
+  return isDatabaseDown(error) && !(error instanceof Misconfigured);
+}
+
 function unavailable(error: unknown): PaidonceError {
-  return new PaidonceError(
-    "database_unavailable",
-    `The database can't be used (${messageOf(error)}). Try again shortly.`,
-  );
+  const { code = "" } = (error ?? {}) as Partial<pg.DatabaseError>;
+  const problem = `The database can't be used (${messageOf(error)}).`;
+  return /^(28|3D|ERR_INVALID_URL)/.test(code)
+    ? new Misconfigured("database_unavailable", `${problem} Check its connection settings.`)
+    : new PaidonceError("database_unavailable", `${problem} Try again shortly.`);
 }
 
 /** Runs our statements on a client that someone else holds, changing nothing about it but this commit's durability. */

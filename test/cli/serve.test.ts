@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, inject, onTestFinished, test } from "vitest";
 import { findBinaries } from "../../src/private-database/binaries.ts";
 import { listenOnLoopback } from "../../src/testing/loopback.ts";
 import { createSimulator } from "../../src/testing/simulators.ts";
 import { runCli, spawnCli, temporaryFolder } from "../support/cli.ts";
-import { createDatabase } from "../support/database.ts";
+import { createDatabase, queryOnce } from "../support/database.ts";
 import { API_KEY } from "../support/world.ts";
 import { installation } from "./support.ts";
 
@@ -43,6 +43,24 @@ test("serve takes a module and its publicUrl's port, and answers the request in 
   const [response] = await once(inHand.end(JSON.stringify(ORDER)), "response");
   expect(response.resume().statusCode).toBeLessThan(300);
   expect((await exited).code).toBe(0);
+});
+
+test("serve waits for a database that is away, and exits if the database does not exist", async () => {
+  const database = new URL(await createDatabase({ migrated: true }));
+  const allow = (allowed: boolean) =>
+    queryOnce(inject("postgresUrl"), `alter database ${database.pathname.slice(1)} allow_connections ${allowed}`);
+  await allow(false);
+  const { cwd } = installation([]);
+  const server = spawnCli(["serve", "--port", "0"], { cwd, env: { DATABASE_URL: database.href } });
+  const [, url] = await server.waitFor(/answering 503 on (\S+)\n/);
+  expect((await fetch(`${url}/healthz`)).status).toBe(503);
+  await allow(true);
+  await server.waitFor(/listening on/);
+  expect((await fetch(`${url}/healthz`)).status).toBe(200);
+
+  database.pathname = "/misspelt";
+  const refused = await runCli(["serve", "--port", "0"], { cwd, env: { DATABASE_URL: database.href } });
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('"misspelt" does not exist') });
 });
 
 test("the web role stores a webhook, and the worker role settles it", async () => {

@@ -2,11 +2,13 @@ import { type Command, Option } from "commander";
 import { DEFAULT_PORT, portFor } from "../../config/addresses.ts";
 import { loadConfig } from "../../config/load.ts";
 import { createPayments } from "../../create-payments.ts";
+import { isDatabaseAway } from "../../database/database.ts";
 import { serveHttp } from "../../http/server.ts";
 import { messageOf, PaidonceError } from "../../platform/errors.ts";
+import { SECOND, systemClock } from "../../platform/time.ts";
 import { orPrivateDatabase } from "../database.ts";
 import { type CommonOptions, configOption, parsePort } from "../options.ts";
-import { print } from "../output.ts";
+import { print, printNote } from "../output.ts";
 import { stopRequested } from "../shutdown.ts";
 
 interface ServeOptions extends CommonOptions {
@@ -34,12 +36,27 @@ async function serve({ config, port, host, role }: ServeOptions): Promise<void> 
     ...options,
     database: await orPrivateDatabase(options.database, { create: true, keepRunning: true }),
   });
+  /** Gives why the database is away, or null once it is ready. */
+  const open = (): Promise<string | null> =>
+    payments.start({ workers: false }).then(
+      () => null,
+      (error) => (isDatabaseAway(error) ? messageOf(error) : Promise.reject(error)),
+    );
   try {
-    await payments.start({ workers: false });
+    let away = await open();
     const server = role === "worker" ? undefined : await serveHttp(payments, address);
     const stopping = stopRequested();
-    if (role !== "web") await payments.start();
-    print(server ? `paidonce is listening on ${server.url}` : "paidonce is working, with no port open");
+    const stopped = new AbortController();
+    void stopping.then(() => stopped.abort());
+    if (away) printNote(`${away} paidonce is waiting for it${server ? `, and answering 503 on ${server.url}` : "."}`);
+    while (away && !stopped.signal.aborted) {
+      await systemClock.sleep(SECOND, stopped.signal);
+      away = await open();
+    }
+    if (!away) {
+      if (role !== "web") await payments.start();
+      print(server ? `paidonce is listening on ${server.url}` : "paidonce is working, with no port open");
+    }
     await stopping;
     print("Finishing the work in hand. Signal again to stop at once.");
     await server?.close();
