@@ -52,6 +52,9 @@ export function beginSend(draft: Draft, operationId: string, account: AccountFac
   const deadline = draft.now + SEND_LEASE_MS;
   Object.assign(operation, { status: "sent", sentAt: draft.now, dueAt: deadline } satisfies Partial<OperationRow>);
   operation.firstSentAt ??= draft.now;
+  // A provider's lag counts from the call. Counted from an old plan, a stale read would free the order for a second charge.
+  const charge = draft.attempts.find(({ id, status }) => id === operation.id && status === "processing");
+  if (charge) charge.statusAt = draft.now;
   if (first) note(draft, "operation", `The ${describeOperation(operation)} was sent.`);
   return { number: ++operation.sends, first, deadline };
 }

@@ -174,3 +174,20 @@ test("a refund can't be written off while a resend of it is on its way", async (
   expect(world.heardOf(order)).not.toContain("refund.failed");
   expect(refundsAtProvider(world, order)).toHaveLength(1);
 });
+
+test("a charge that waited out an outage still blocks another while the provider's reads lag behind it", async () => {
+  const world = await createWorld({ providers: ["razorpay"], reconcileDaily: false });
+  const { simulator } = world;
+  const { customer, cardId } = await savedCard(world);
+  const order = await world.order({ customer });
+  world.dropWebhooks();
+  simulator.faults.api = ({ kind }) => (kind === "money" ? "throttled" : undefined);
+  await world.payments.attempts.create(order.id, { cardId, key: "first" });
+  world.clock.advance(2 * HOUR);
+  simulator.faults.api = () => undefined;
+  simulator.faults.lagMs = 30 * MINUTE;
+  await world.pass(2 * MINUTE, MINUTE);
+  await expect(world.payments.attempts.create(order.id, { cardId, key: "second" })).rejects.toMatchObject({
+    code: "payment_processing",
+  });
+});
