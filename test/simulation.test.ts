@@ -33,13 +33,12 @@ test("a seed replays the same way, whatever ran before it, and another seed diff
   expect(other.hash).not.toBe(first.hash);
 });
 
+// Few of the usual flows fit Klarna, which only reserves. Its seed once left a lost release unsent.
+const KLARNA: Plan = { seed: 22, stories: 60, flows: ["reservations", "endings"] };
+
 test.each(PROVIDER_NAMES)("the promises hold under faults on %s", async (provider) => {
-  const { payments, faults } = await expectPromisesToHold({
-    seed: PROVIDER_NAMES.length + PROVIDER_NAMES.indexOf(provider),
-    stories: 15,
-    // Few of the usual flows fit a provider that only reserves.
-    flows: provider === "klarna" ? ["reservations"] : undefined,
-  });
+  const seed = PROVIDER_NAMES.length + PROVIDER_NAMES.indexOf(provider);
+  const { payments, faults } = await expectPromisesToHold(provider === "klarna" ? KLARNA : { seed, stories: 15 });
   expect(payments[provider]).toBeGreaterThan(0);
   expect(Object.keys(faults).length).toBeGreaterThan(3);
 });
