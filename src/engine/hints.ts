@@ -35,6 +35,7 @@ export function listenForHints(
   wake: (worker: string) => void,
 ): { keepListening(): Promise<void>; stop(): Promise<void> } {
   let listener: pg.Client | undefined;
+  let isPooled = false;
   const stop = async (): Promise<void> => {
     const client = listener;
     listener = undefined;
@@ -43,7 +44,7 @@ export function listenForHints(
   return {
     stop,
     async keepListening() {
-      if (listener || db.url === undefined) return;
+      if (listener || isPooled || db.url === undefined) return;
       const client = new pg.Client({
         connectionString: db.url,
         connectionTimeoutMillis: SECOND,
@@ -53,10 +54,15 @@ export function listenForHints(
       listener = client;
       client.on("notification", ({ payload = "" }) => wake(payload));
       client.on("error", () => listener === client && stop());
-      await client
-        .connect()
-        .then(() => client.query(`listen ${CHANNEL}`))
-        .catch(stop);
+      try {
+        await client.connect();
+        // Behind a pooler, LISTEN would stay on a connection that other clients get next, and we would hear nothing.
+        const { rows } = await client.query("select pg_backend_pid() as pid");
+        isPooled = rows[0].pid !== (client as { processID?: number }).processID;
+        await (isPooled ? stop() : client.query(`listen ${CHANNEL}`));
+      } catch {
+        await stop();
+      }
     },
   };
 }
