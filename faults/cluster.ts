@@ -80,7 +80,7 @@ export async function startCluster(cleanup: Cleanup): Promise<Cluster> {
   };
 }
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const { url, close } = await listenOnLoopback(() => {});
   close();
   return Number(new URL(url).port);

@@ -38,11 +38,12 @@ export class Server {
     }
   }
 
-  async kill(): Promise<void> {
+  /** Gives the exit code, which is null where the signal itself ended it. */
+  async kill(signal: NodeJS.Signals = "SIGKILL"): Promise<number | null> {
     const child = this.#child;
     this.#child = undefined;
     this.url = undefined;
-    if (child?.kill("SIGKILL")) await once(child, "exit");
+    return child?.kill(signal) ? (await once(child, "exit"))[0] : null;
   }
 
   signal(name: NodeJS.Signals): void {

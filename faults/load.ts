@@ -41,10 +41,13 @@ export class Load {
   readonly #servers: Server[];
   readonly #simulators: Simulator[];
   readonly #inHand = new Set<Promise<void>>();
+  readonly #copies: number;
   #state: "buying" | "finishing" | "stopped" = "buying";
   #purchases = 0;
 
-  constructor(servers: Server[], simulators: Simulator[]) {
+  /** Each request that changes something is sent `copies` times at once, as by a double click. */
+  constructor(servers: Server[], simulators: Simulator[], { copies = 1 } = {}) {
+    this.#copies = copies;
     this.#servers = servers;
     this.#simulators = simulators;
     for (const simulator of simulators) {
@@ -61,9 +64,9 @@ export class Load {
     return this.#inHand.size;
   }
 
-  startBuyers(count: number): void {
+  startBuyers(count: number, purchasesMax = Infinity): void {
     const shop = async (): Promise<void> => {
-      while (this.#state === "buying") {
+      while (this.#state === "buying" && this.#purchases < purchasesMax) {
         await (this.unfinished < IN_HAND_MAX ? this.#buy(++this.#purchases) : systemClock.sleep(RETRY_MS));
       }
     };
@@ -89,7 +92,7 @@ export class Load {
 
   async #buy(number: number): Promise<void> {
     const simulator = this.#simulators[number % this.#simulators.length] as Simulator;
-    const amountMinor = 10_000 + randomInt(90_000);
+    const amountMinor = 10_000 + ((number * 7919) % 90_000);
     const input = { amountMinor, currency: simulator.currency, customer: { email: "buyer@example.com" } };
     const order = await this.#call("/v1/orders", input, `order-${number}`);
     this.acknowledged.orders.add(order.id);
@@ -137,7 +140,10 @@ export class Load {
       headers,
       body: input && JSON.stringify(input),
     } as const;
-    return JSON.parse((await this.#send(() => request)).response.body);
+    const sent = await Promise.all(Array.from({ length: input ? this.#copies : 1 }, () => this.#send(() => request)));
+    const answers = sent.map(({ response }): Answer => JSON.parse(response.body));
+    if (new Set(answers.map(({ id }) => id)).size > 1) throw new Error(`Copies of one request to ${path} got two ids.`);
+    return answers[0] as Answer;
   }
 
   async #send(make: () => NetworkRequest): Promise<{ request: NetworkRequest; response: NetworkResponse }> {
