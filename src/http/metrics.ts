@@ -33,7 +33,8 @@ const WAITING = [
   queue("attempts", "due_at"),
   queue("payments", "due_at"),
   queue("cards", "due_at"),
-  queue("orders", "due_at", "select", "true"),
+  queue("purchases", "due_at"),
+  ...["orders", "memberships", "access"].map((table) => queue(table, "due_at", "select", "true")),
 ].join(" union all ");
 
 const OPEN_CASES = "select kind, count(*) as count from paidonce.cases where status = 'open' group by kind";
