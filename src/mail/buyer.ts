@@ -32,8 +32,10 @@ export function buyerDestination(engine: Engine): Destination | null {
       );
       const name = stillTrue(occasion, book);
       const setting = name && messageSetting(email, name);
-      if (!name || !setting) return "withheld";
       const order = orderView(engine, book);
+      // The address may have been erased while the mail waited.
+      const to = order.customer.email;
+      if (!name || !setting || !to) return "withheld";
       const usual = compose(
         engine,
         { ...occasion, message: name },
@@ -41,7 +43,7 @@ export function buyerDestination(engine: Engine): Destination | null {
         typeof setting === "function" ? {} : setting,
       );
       const content = typeof setting === "function" ? await setting({ order, usual }) : usual;
-      await sendMail(engine, email, { id, to: required(order.customer.email, "the address") }, content);
+      await sendMail(engine, email, { id, to }, content);
     },
   };
 }
@@ -64,7 +66,7 @@ function stillTrue({ message, refundId = null }: Occasion, book: Book): MessageN
 }
 
 function compose(
-  { settings: { shop } }: Engine,
+  { settings: { shop }, clock }: Engine,
   { message, refundId }: Occasion,
   order: Order,
   own: { subject?: string; text?: string },
@@ -82,13 +84,14 @@ function compose(
   if (order.description) facts.push(["For", order.description]);
   if (message === "receipt") facts.push(...receiptFacts(order));
   const support = [shop.supportEmail, shop.supportUrl].filter(Boolean).join(" or ");
+  const hasExpired = order.status === "pending" && Date.parse(order.expiresAt ?? "") <= clock.now();
   const isTest = order.mode === "test";
   return layOut({
     subject: `${isTest ? "[Test] " : ""}${fill(subject, blanks)}`,
     sender: shop.name ?? "Your order",
     paragraphs: [...fill(text, blanks).split(/\n\s*\n/), ...(isTest ? ["This is a test. No real money moved."] : [])],
     facts,
-    link: { label: asksToPay ? `Pay ${blanks.amount}` : "View your order", url: order.payUrl },
+    link: { label: asksToPay && !hasExpired ? `Pay ${blanks.amount}` : "View your order", url: order.payUrl },
     footer: support ? `Need help? ${support}` : null,
   });
 }

@@ -4,6 +4,7 @@ import type { NoticeRow } from "../notices/notice.ts";
 import { type Instant, isoTime, MINUTE } from "../platform/time.ts";
 import type { AttemptRow, Book, OrderRow } from "../rules/book.ts";
 import type { NoticeIntent } from "../rules/draft.ts";
+import { holdsMoney } from "../rules/sums.ts";
 import { BUYER, noticeTypeOf, OPERATORS_CHAT, OPERATORS_EMAIL } from "./destinations.ts";
 import { messageSetting } from "./settings.ts";
 import type { MessageName } from "./wording.ts";
@@ -40,10 +41,12 @@ export function farewellOf({ order, attempts, payments }: Book): "released" | "c
   return mayBeCharged ? "cancelled" : attempts.some(wasTried) ? "released" : null;
 }
 
-/** Every try has come to nothing, and the order has no expiry that would bring word of its own. */
-export function hasComeToNothing({ order, attempts }: Book): boolean {
+/** Every try has come to nothing, and no expiry will bring word of its own. An order that holds money never expires. */
+export function hasComeToNothing(book: Book): boolean {
+  const { order, attempts } = book;
   const last = attempts.at(-1);
-  if (order?.status !== "pending" || order.expiresAt !== null || !last || last.kind === "card") return false;
+  if (order?.status !== "pending" || !last || last.kind === "card") return false;
+  if (order.expiresAt !== null && !holdsMoney(book)) return false;
   const allEnded = attempts.every(({ endedAt }) => endedAt !== null);
   return allEnded && last.status !== "succeeded" && attempts.some(wasTried);
 }
@@ -139,6 +142,7 @@ const OUTCOMES: MessageName[] = ["receipt", "accepted", "notPaid", "released", "
 
 /** Whether the buyer will be told the outcome by email, whatever it turns out to be. */
 export function willEmailOutcome({ settings }: Engine, { order, attempts }: Book): boolean {
-  if (!order || !addressOf(order) || !attempts.some(wasTried)) return false;
+  // Once an order has shipped on terms, a try that fails sends no mail.
+  if (order?.status !== "pending" || !addressOf(order) || !attempts.some(wasTried)) return false;
   return OUTCOMES.every((name) => messageSetting(settings.email, name));
 }

@@ -14,7 +14,7 @@ export const MESSAGES = {
   },
   notPaid: {
     subject: "Your payment to {shop} did not go through",
-    text: "Your payment did not go through, and {amount} is still to pay. If you still want the order, you can try again.",
+    text: "Your payment did not go through, and {amount} is still to pay. If you still want the order, its page shows what you can do.",
   },
   released: {
     subject: "Your order with {shop} was released",

@@ -35,10 +35,14 @@ export async function confirmOrder(
   by?: Acting,
 ): Promise<Order> {
   const { terms = null } = validate(confirmInput, input);
-  return orderView(
-    engine,
-    await command(engine, { orderId: validate(id, orderId) }, by, (draft) => status.confirmOrder(draft, terms)),
-  );
+  const book = await command(engine, { orderId: validate(id, orderId) }, by, (draft) => {
+    if (draft.order?.kind === "purchase" && draft.order.status !== "confirmed") {
+      const how = "A subscription ships nothing, and a one-off confirms itself once it has a customer";
+      throw new PaidonceError("not_supported", `A purchase's order is not yours to confirm. ${how}.`);
+    }
+    status.confirmOrder(draft, terms);
+  });
+  return orderView(engine, book);
 }
 
 export const captureInput = z.strictObject({

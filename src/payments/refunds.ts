@@ -60,7 +60,11 @@ export async function createRefund(engine: Engine, input: RefundInput, by?: Acti
 }
 
 /** A refund either goes through the provider's API or is attested, never both, or it would be counted twice. */
-export function checkRoute({ accounts }: Engine, { accountId }: PaymentRow, paidFrom?: string): void {
+export function checkRoute({ accounts }: Engine, { accountId, indicative }: PaymentRow, paidFrom?: string): void {
+  if (indicative) {
+    const remedy = "Refund it in the store's console, and it is then recorded here.";
+    throw new PaidonceError("not_supported", `A store sold this, and makes its own refunds. ${remedy}`);
+  }
   if (paidFrom !== undefined && paidFrom !== "provider") return;
   const account = accountId === null ? undefined : accounts.withId(accountId);
   if (paidFrom === undefined && account && !account.adapter.refunds) {

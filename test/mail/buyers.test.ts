@@ -71,6 +71,20 @@ test("only a buyer who tried is promised mail and sent it, and nothing was charg
   take();
 });
 
+test("a promise of mail is kept on a part-paid order that can't expire, and not made on one that shipped on terms", async () => {
+  const { world, take } = await createMailWorld();
+  const page = async ({ payUrl }: { payUrl: string }) => (await fetch(`${payUrl}/return`)).text();
+  const partPaid = await world.order({ expiresAt: new Date(world.clock.now() + 30 * MINUTE) });
+  await world.payments.payments.record(partPaid.id, { method: "bank_transfer", amountMinor: 100, reference: "part" });
+  const onTerms = await world.order();
+  await world.payments.orders.confirm(onTerms.id, { terms: "net 30" });
+  for (const order of [partPaid, onTerms]) await world.attempt(order);
+  expect(await page(partPaid)).toContain("We will email you");
+  expect.soft(await page(onTerms)).not.toContain("We will email you");
+  await world.pass(2 * HOUR, 40 * MINUTE);
+  expect(take()).toEqual(["Your payment to Acme did not go through"]);
+});
+
 test("pay links go out for a declined card and a renewal, unless they were paid while the mail waited", async () => {
   const { world, inbox, refuse, take } = await createMailWorld();
   const { payments } = world;
@@ -85,9 +99,11 @@ test("pay links go out for a declined card and a renewal, unless they were paid 
   await payments.attempts.create(order.id, { cardId, key: "night" });
   await world.settle();
   expect(inbox[0].text).toContain(`Pay 100.00 USD: ${order.payUrl}`);
-  const plan = { customerId: "trade", email: customer.email, amountMinor: 900, currency: "USD", entitlement: "club" };
+  const email = "member@example.com";
+  const plan = { customerId: "trade", email, amountMinor: 900, currency: "USD", entitlement: "club" };
   await payments.memberships.create({ ...plan, key: "a", interval: "month", cardId });
   await world.settle();
+  expect(inbox[1].recipients).toEqual(["member@example.com"]);
   expect(take()).toEqual(["Acme needs your help with a payment", "Your membership with Acme needs a payment"]);
 
   refuse.signIn = 535;

@@ -72,6 +72,8 @@ export const ordersScreen: Show = async (visit) => {
 
 function buttons(visit: Visit, order: Order): Content {
   const { id, status: state, outstandingMinor, reservedMinor, paidMinor } = order;
+  // A store has sold it already, and its purchase decides what is delivered.
+  if (order.kind === "purchase" || order.kind === "imported") return null;
   const isOpen = state !== "cancelled" && state !== "refunded";
   const isShort = state === "paid" && paidMinor < order.dueMinor;
   return [

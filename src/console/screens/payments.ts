@@ -25,7 +25,7 @@ import { eventColumns } from "./events.ts";
 
 function buttons(visit: Visit, { id, source, account, refundableMinor, reversedAt }: Payment): Content {
   // An app store decides its own refunds and tells us of them, so one recorded here would count twice.
-  const ofStore = account && visit.engine.accounts.find(account)?.adapter.purchases;
+  const ofStore = account && visit.engine.accounts.find(account)?.adapter.purchases?.indicative;
   if (visit.operator.role !== "act" || ofStore || reversedAt || refundableMinor === 0) return null;
   const attested = source === "bank_transfer" || source === "cash_on_delivery";
   return html`<div class="buttons">${offer(visit, "refund", id, "Refund")}${attested && offer(visit, "reverse", id, "Reverse")}</div>`;
