@@ -104,6 +104,8 @@ create table paidonce.attempts (
   action json,
   details jsonb not null,
   declines json not null,
+  -- How many declines it had at its last `charge.declined` notice.
+  declines_told integer,
   oddities json not null,
   reserve boolean not null,
   reservation json,
@@ -389,9 +391,30 @@ create table paidonce.chores (
   tries integer not null default 0
 );
 
+-- Each reading of an account's lists.
+-- Orders whose buyer's personal data was erased. Whatever reaches one later is erased again.
+create table paidonce.erased_orders (
+  order_id text collate "C" primary key references paidonce.orders,
+  -- The order's revision when it was last erased.
+  revision integer not null
+);
+
+-- Daily walks over a table in the order of its key, so that they need no index or column there.
+create table paidonce.rounds (
+  id text primary key,
+  -- The last key that was done. Null between rounds.
+  cursor text,
+  due_at timestamptz not null default 'epoch',
+  lease bigint,
+  leased_until timestamptz,
+  tries integer not null default 0
+);
+insert into paidonce.rounds (id) values ('payloads'), ('erasures');
+
 create table paidonce.reconciliations (
   id bigint generated always as identity primary key,
   account_id integer not null,
+  kind text not null check (kind in ('reconciliation', 'import')),
   window_from timestamptz not null,
   window_to timestamptz not null,
   dry_run boolean not null,
@@ -400,8 +423,11 @@ create table paidonce.reconciliations (
   findings json not null,
   error text,
   started_at timestamptz not null,
+  -- Moved on by each page, so that a run whose process died can be told from a long one.
+  alive_at timestamptz not null,
   finished_at timestamptz
 );
+create index reconciliations_running on paidonce.reconciliations (account_id) where status = 'running';
 
 -- What a running reconciliation has seen, kept here so that its memory stays flat.
 create table paidonce.reconciliation_seen (

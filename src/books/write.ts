@@ -52,8 +52,8 @@ const insertHistory: Statement = (parameter) => HISTORY_WITH_ORDER.insert(parame
 
 // Saving a card again renews it, and undoes its removal.
 const saveCards: Statement = (parameter) => `${CARDS.insert(parameter)} on conflict (id) do update set
-  (attempt_id, token, details, expiry_month, expiry_year, consent, consent_at, removed_at, due_at) =
-  (excluded.attempt_id, excluded.token, excluded.details, excluded.expiry_month, excluded.expiry_year, excluded.consent, excluded.consent_at, null, null)`;
+  (attempt_id, token, details, last4, expiry_month, expiry_year, consent, consent_at, removed_at, due_at) =
+  (excluded.attempt_id, excluded.token, excluded.details, excluded.last4, excluded.expiry_month, excluded.expiry_year, excluded.consent, excluded.consent_at, null, null)`;
 
 const holdShipments: Statement = (parameter) => `
   update paidonce.notices t set status = case when x.held then 'withheld' else 'pending' end, lease = null, leased_until = null,

@@ -19,8 +19,10 @@ interface OwnedCard extends StoredCard {
   removed: boolean;
 }
 
+// Erasing a customer moves the provider's id for them onto the cards that have still to be removed.
 const FIELDS = `t.token, t.details, t.customer_id as "customerId", t.account_id as "accountId", t.removed_at is not null as removed,
-  (select provider_id from paidonce.provider_customers c where (c.customer_id, c.account_id) = (t.customer_id, t.account_id)) as "providerCustomerId"`;
+  coalesce(t.details ->> 'providerCustomerId',
+    (select provider_id from paidonce.provider_customers c where (c.customer_id, c.account_id) = (t.customer_id, t.account_id))) as "providerCustomerId"`;
 
 export async function findCard(sql: Sql, cardId: string): Promise<OwnedCard | undefined> {
   return (await sql.query<OwnedCard>(`select ${FIELDS} from paidonce.cards t where id = $1`, [cardId]))[0];

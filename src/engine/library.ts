@@ -8,7 +8,6 @@ import { type casesQuery, getCase, listCases } from "../cases/list.ts";
 import { type RemedyInput, resolveCase } from "../cases/resolve.ts";
 import { removeCard } from "../customers/cards.ts";
 import { type Customer, type cardSetupInput, getCustomer, startCardSetup } from "../customers/customers.ts";
-import type { Transaction } from "../database/database.ts";
 import type { Page } from "../database/pages.ts";
 import {
   type eventsQuery,
@@ -18,6 +17,7 @@ import {
   replayEvent,
   requeueFailedEvents,
 } from "../gateway-log/events.ts";
+import { type Import, type ImportInput, importPayments } from "../imports/import.ts";
 import {
   cancelMembership,
   changeCard,
@@ -31,6 +31,7 @@ import { getMembership, listMemberships } from "../memberships/read.ts";
 import { listNotices, type Notice, type noticesQuery, resendNotice } from "../notices/list.ts";
 import type { Acting } from "../operations/command.ts";
 import { type actionsQuery, keepAction, listActions, type OperatorAction } from "../operators/actions.ts";
+import type { CallersTransaction } from "../orders/callers-client.ts";
 import { createOrder, type OrderInput } from "../orders/create.ts";
 import {
   type cancelInput,
@@ -47,6 +48,7 @@ import { type PaymentInput, recordPayment, type reversalInput, reversePayment } 
 import { getPayment } from "../payments/read.ts";
 import { createRefund, getRefund, type RefundInput } from "../payments/refunds.ts";
 import { SECOND } from "../platform/time.ts";
+import { type Erasure, type ErasureInput, eraseCustomer } from "../privacy/erase.ts";
 import { assignPurchase, checkPurchase } from "../purchases/commands.ts";
 import type { PurchaseCalls } from "../purchases/library.ts";
 import { getPurchase, listPurchases } from "../purchases/read.ts";
@@ -71,7 +73,7 @@ import { workersOf } from "./workers.ts";
 export interface Library {
   orders: {
     /** The same key gives the same order. With `transaction`, it commits or rolls back with the caller's own rows. */
-    create(input: OrderInput, options?: { transaction?: Transaction }): Promise<Order>;
+    create(input: OrderInput, options?: { transaction?: CallersTransaction }): Promise<Order>;
     get(id: string): Promise<Order>;
     list(query?: z.input<typeof ordersQuery>): Promise<Page<Order>>;
     /** Asks the provider about its open attempts now, as a buyer's return does, and gives the order. */
@@ -111,13 +113,15 @@ export interface Library {
     /** Saves a card without a payment. Send the buyer to the attempt's `url`. */
     saveCard(id: string, input: z.input<typeof cardSetupInput>): Promise<StartedAttempt>;
     removeCard(id: string, cardId: string, by?: Acting): Promise<void>;
+    /** Erases a person's data for good, and keeps the books. Refused while something needs it, and harmless to repeat. */
+    erase(input: ErasureInput, by?: Acting): Promise<Erasure>;
   };
   memberships: MembershipCalls;
   purchases: PurchaseCalls;
   events: {
     list(query?: z.input<typeof eventsQuery>): Promise<Page<GatewayEvent>>;
     get(id: string): Promise<GatewayEvent & { body: string | null }>;
-    /** Looks it up and settles it again, which is harmless to repeat. */
+    /** Looks it up and settles it again, which is harmless to repeat. Refused once its payload has been removed. */
     replay(id: string, by?: Acting): Promise<GatewayEvent>;
     /** Replays every failed event, and tells how many there were. `notices` is as for `sweep`. */
     replayFailed(options?: { notices?: boolean }, by?: Acting): Promise<{ replayed: number }>;
@@ -142,6 +146,8 @@ export interface Library {
   reconciliations: { list(query?: z.input<typeof reconciliationsQuery>): Promise<Page<Reconciliation>> };
   /** Compares our books with the providers', repairs what it can, and opens cases for the rest. */
   reconcile(input?: ReconcileInput, by?: Acting): Promise<Reconciliation[]>;
+  /** Gives orders to the payments that another system took on an account, so that they can be refunded and reported. */
+  importPayments(input: ImportInput, by?: Acting): Promise<Import>;
   /** Checks every invariant of the stored data in one snapshot. It writes nothing, and can run beside the service. */
   audit(): Promise<Audit>;
   /**
@@ -189,6 +195,7 @@ export function createLibrary(ready: () => Promise<Engine>): Library {
       list: call(listCustomers),
       saveCard: call(startCardSetup),
       removeCard: call(removeCard),
+      erase: call(eraseCustomer),
     },
     memberships: {
       create: call(createMembership),
@@ -227,6 +234,7 @@ export function createLibrary(ready: () => Promise<Engine>): Library {
     accounts: { list: call(listAccounts) },
     reconciliations: { list: call(listReconciliations) },
     reconcile: call(reconcile),
+    importPayments: call(importPayments),
     audit: call(audit),
     sweep: call(sweep),
     runOnce: call(runOnce),
@@ -248,12 +256,13 @@ async function runOnce(engine: Engine, { budgetMs = RUN_ONCE_BUDGET_MS } = {}): 
   return { worked: await drain(engine, workersOf(engine), budgetMs) };
 }
 
-/** All but the report's sums and the daily reconciliation, which is a command of its own. */
+/** All but the report's sums, the daily rounds and the daily reconciliation, which is a command of its own. */
 function drainPromptWork(engine: Engine, notices: boolean): Promise<number> {
   return drain(
     engine,
     workersOf(engine).filter(
-      ({ name }) => !/^(reconcile:|reports$)/.test(name) && (notices || !name.startsWith("notices:")),
+      ({ name }) =>
+        !/^(reconcile:|(reports|payloads|erasures)$)/.test(name) && (notices || !name.startsWith("notices:")),
     ),
     Infinity,
   );

@@ -51,6 +51,11 @@ export interface PaymentsOptions {
   checkoutMinutes?: number;
   /** The default is true. Without the daily run, only `paidonce reconcile` finds what both webhook and sweeper missed. */
   reconcileDaily?: boolean;
+  /**
+   * How many days a finished webhook's raw payload is kept. The default is 90. Payloads hold personal data, so longer
+   * keeps more of it; shorter leaves less to read or replay when a payment is questioned. Give every process the same.
+   */
+  payloadDays?: number;
   /** The default is true. Set it to false where only `paidonce migrate` may change the schema. */
   migrate?: boolean;
   /** The default writes warnings and errors to standard error, as JSON lines. */
@@ -118,6 +123,7 @@ export const optionsSchema = z.strictObject({
     .max(23 * 60)
     .default(60),
   reconcileDaily: z.boolean().default(true),
+  payloadDays: z.int().min(1).max(3650).default(90),
   migrate: z.boolean().default(true),
   logger: having<Logger>("warn", "must be a logger such as pino's").optional(),
   clock: having<Clock>("now", "must have now() and sleep()").optional(),

@@ -8,6 +8,8 @@ import { noticeWorker } from "../notices/deliver.ts";
 import { shopDestination } from "../notices/shop.ts";
 import { operationWorker } from "../operations/run.ts";
 import { orderWorker } from "../orders/work.ts";
+import { erasingWorker } from "../privacy/again.ts";
+import { pruningWorker } from "../privacy/payloads.ts";
 import { purchaseWorker } from "../purchases/work.ts";
 import { healthWorker, reconciliationWorker } from "../recovery/chores.ts";
 import { attemptWorker, paymentWorker } from "../recovery/sweeper.ts";
@@ -35,6 +37,8 @@ export const workersOf = oneEach((engine: Engine): QueueWorker[] => {
     membershipWorker(engine),
     accessWorker(engine),
     sealingWorker(engine),
+    pruningWorker(engine),
+    erasingWorker(engine),
     ...destinations.map((destination) => noticeWorker(engine, destination)),
   ];
 });

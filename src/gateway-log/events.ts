@@ -5,7 +5,7 @@ import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName } from "../engine/worker.ts";
 import type { Acting } from "../operations/command.ts";
 import { keepAction } from "../operators/actions.ts";
-import { notFound, validate } from "../platform/errors.ts";
+import { notFound, PaidonceError, validate } from "../platform/errors.ts";
 import { id } from "../platform/input.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
 import { EVENT_STATUSES, type EventStatus } from "./verdicts.ts";
@@ -96,7 +96,7 @@ async function readEvent({ db }: Engine, eventId: string): Promise<EventRecord &
   return row;
 }
 
-/** With the body as it was delivered. */
+/** With the body as it was delivered, or null once that has been pruned or erased. */
 export async function getEvent(engine: Engine, eventId: string): Promise<GatewayEvent & { body: string | null }> {
   const row = await readEvent(engine, eventId);
   return { ...eventView(engine, row), body: row.body?.toString() ?? null };
@@ -107,7 +107,12 @@ const REQUEUE = `update paidonce.events set status = 'received', finished_at = n
 
 /** Looks the event's subject up again and settles it. Repeating this changes nothing that was right. */
 export async function replayEvent(engine: Engine, eventId: string, by?: Acting): Promise<GatewayEvent> {
-  const { id: number, accountId, orderId } = await readEvent(engine, eventId);
+  const { id: number, accountId, orderId, status, body } = await readEvent(engine, eventId);
+  // Some look-ups read the payload, and without it could judge a finished event differently.
+  if (body === null && status !== "failed" && status !== "received") {
+    const why = `Event ${number} is finished and its payload is no longer kept, so it can't be replayed.`;
+    throw new PaidonceError("payload_removed", `${why} To ask the provider again, reconcile its dates.`);
+  }
   const account = engine.accounts.withId(accountId);
   await keepAction(engine, by, `replayed event ${number}`, { subjectId: String(number), orderId });
   await engine.db.query(`${REQUEUE} where id = $2`, [engine.clock.now(), number]);

@@ -14,6 +14,8 @@ import { ERROR_STATUS, type ErrorCode } from "../platform/errors.ts";
 import type { Reconciliation } from "../recovery/reconciliations.ts";
 import { ORDER_STATUSES } from "../rules/book.ts";
 import { CASE_REMEDIES, type CaseKind, REMEDIES } from "../rules/case-kinds.ts";
+import { erasure } from "./erasure-response.ts";
+import { IMPORT_RESPONSES } from "./import-responses.ts";
 import type { Problem } from "./problems.ts";
 import { PURCHASE_RESPONSES } from "./purchase-responses.ts";
 import { REPORT_RESPONSES } from "./report-responses.ts";
@@ -300,6 +302,7 @@ export const RESPONSES = {
     balances: z.array(z.object({ ...money, mode })),
   }),
   CustomerPage: page(z.object({ id: text, email: maybeText, lastOrderAt: maybeTime })),
+  Erasure: erasure,
   Membership: membership,
   MembershipPage: page(membership),
   ...PURCHASE_RESPONSES,
@@ -332,6 +335,7 @@ export const RESPONSES = {
     ),
   }),
   ...REPORT_RESPONSES,
+  ...IMPORT_RESPONSES,
   Replayed: z.object({ replayed: int }),
   Worked: z.object({ worked: int }),
   Pause: z.object({ paused: flag }),

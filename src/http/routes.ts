@@ -4,6 +4,7 @@ import { casesQuery } from "../cases/list.ts";
 import { remedyInput } from "../cases/resolve.ts";
 import { cardSetupInput } from "../customers/customers.ts";
 import { eventsQuery } from "../gateway-log/events.ts";
+import { importInput } from "../imports/import.ts";
 import { noticesQuery } from "../notices/list.ts";
 import { actionsQuery } from "../operators/actions.ts";
 import { orderInput } from "../orders/create.ts";
@@ -13,6 +14,7 @@ import { paymentInput, reversalInput } from "../payments/attested.ts";
 import { refundInput } from "../payments/refunds.ts";
 import { amountMinor } from "../platform/input.ts";
 import { HOUR } from "../platform/time.ts";
+import { erasureInput } from "../privacy/erase.ts";
 import { reconcileInput } from "../recovery/reconcile.ts";
 import { reconciliationsQuery } from "../recovery/reconciliations.ts";
 import { customersQuery } from "../search/customers.ts";
@@ -74,6 +76,8 @@ export const ROUTES: Route[] = [
     [cardSetupInput, "StartedAttempt"], ({ customers }, { id, input }) => customers.saveCard(id, input)),
   route("removeCard", "DELETE /v1/customers/:id/cards/:cardId", "Remove a saved card",
     [NOTHING, "Customer"], ({ customers }, { id, subId, by }) => customers.removeCard(id, subId, by).then(() => customers.get(id))),
+  route("eraseCustomer", "POST /v1/erasures", "Erase a customer's personal data, by id or email",
+    [erasureInput, "Erasure"], ({ customers }, { input, by }) => customers.erase(input, by)),
   ...MEMBERSHIP_ROUTES,
   ...PURCHASE_ROUTES,
 
@@ -107,6 +111,8 @@ export const ROUTES: Route[] = [
     [reconciliationsQuery, "ReconciliationPage"], ({ reconciliations }, { input }) => reconciliations.list(input)),
   route("reconcile", "POST /v1/reconciliations", "Reconcile now",
     [reconcileInput, "Reconciliations"], ({ reconcile }, { input, by }) => listed(reconcile(input, by))),
+  route("importPayments", "POST /v1/imports", "Import the payments that another system took",
+    [importInput, "Import"], ({ importPayments }, { input, by }) => importPayments(input, by)),
   route("audit", "GET /v1/audit", "Check every invariant of the stored data",
     [NOTHING, "Audit"], ({ audit }) => audit()),
   route("sweep", "POST /v1/sweep", "Do the look-ups that are due",

@@ -4,7 +4,7 @@ import { readBook } from "../books/load.ts";
 import { ORDERS } from "../books/tables.ts";
 import { type Order, orderView } from "../books/views.ts";
 import { Changes } from "../books/write.ts";
-import { borrow, type Sql, type Transaction } from "../database/database.ts";
+import { borrow, type Sql } from "../database/database.ts";
 import { toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type FieldProblem, invalidFields, PaidonceError, validate } from "../platform/errors.ts";
@@ -14,6 +14,7 @@ import { currencyCode, httpUrl } from "../providers/settings.ts";
 import type { Book, OrderRow } from "../rules/book.ts";
 import { decide } from "../rules/decide.ts";
 import { orderOf } from "../rules/draft.ts";
+import { type CallersTransaction, clientOf } from "./callers-client.ts";
 
 const line = z.strictObject({
   name: text(250),
@@ -43,11 +44,12 @@ export type OrderInput = z.input<typeof orderInput>;
 export type OrderFacts = Omit<z.output<typeof orderInput>, "kind"> & Pick<OrderRow, "kind">;
 
 const INSERT = `${ORDERS.insert("$1")} on conflict do nothing returning 1`;
+const ERASED = "select from paidonce.erased_orders where order_id = $1";
 
 export async function createOrder(
   engine: Engine,
   input: OrderInput,
-  options: { transaction?: Transaction } = {},
+  options: { transaction?: CallersTransaction } = {},
 ): Promise<Order> {
   const facts = validate(orderInput, input);
   if (facts.kind === "top_up" && (!facts.customer?.id || facts.amountMinor === 0)) {
@@ -57,7 +59,7 @@ export async function createOrder(
   }
   return orderView(
     engine,
-    await insertOrder(engine, facts, options.transaction && (await borrow(options.transaction))),
+    await insertOrder(engine, facts, options.transaction && (await borrow(clientOf(options.transaction)))),
   );
 }
 
@@ -87,7 +89,11 @@ export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: S
     if (!(tooLate && error instanceof PaidonceError && error.code === "not_found")) throw error;
     throw invalidFields("invalid_request", [{ field: "expiresAt", message: "must be in the future" }]);
   });
-  refuseDifferences(orderOf(existing), order);
+  const stored = orderOf(existing);
+  // An erased order has no email left to compare, and a retry must still find it.
+  const mayBeErased = stored.customerEmail === null && order.customerEmail !== null;
+  const erased = mayBeErased && (await (callers ?? db).query(ERASED, [order.id])).length > 0;
+  refuseDifferences(stored, erased ? { ...order, customerEmail: null } : order);
   return existing;
 }
 

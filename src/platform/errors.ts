@@ -23,6 +23,8 @@ export const ERROR_STATUS = {
   capture_exceeds_reservation: 409,
   insufficient_balance: 409,
   purchase_taken: 409,
+  data_in_use: 409,
+  payload_removed: 409,
   too_large: 413,
   amount_not_accepted: 422,
   not_supported: 422,

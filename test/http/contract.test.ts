@@ -176,6 +176,9 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   const { data: runs } = await ok("POST /v1/reconciliations");
   expect((await ok("GET /v1/reconciliations")).data).toEqual(expect.arrayContaining(runs));
   await ok("POST /v1/resume");
+  world.simulator.payElsewhere({ amountMinor: 900, currency: "USD" });
+  const since = new Date(world.simulator.books().at(-1)?.paidAt - 1000).toISOString();
+  expect(await ok("POST /v1/imports", { account: "stripe", from: since })).toMatchObject({ grossMinor: { USD: 900 } });
   expect(await world.payments.isPaused()).toBe(false);
   await newOrder("free", { amountMinor: 0 });
   expect((await ok("POST /v1/run-once")).worked).toBeGreaterThan(0);
@@ -188,6 +191,9 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   });
   expect(await journal.text()).toContain(paymentId);
   untried.delete("getJournal");
+  await newOrder("guest", { amountMinor: 0, customer: { email: "guest@example.com" } });
+  await world.settle();
+  expect(await ok("POST /v1/erasures", { email: "guest@example.com" })).toMatchObject({ orders: 1 });
   expect(untried).toEqual(new Set());
 
   expect(document).toMatchObject({ openapi: "3.1.0", servers: [{ url: world.url }] });

@@ -80,9 +80,10 @@ export const eventScreen: Show = async (visit) => {
     ["", "Indented"],
     ["raw", "As delivered"],
   ]);
+  const whyRemoved = `Payloads hold personal data. They are removed after ${visit.engine.settings.payloadDays} days, or when the buyer's data is erased.`;
   const payload =
     body === null
-      ? card("Payload", empty("No longer kept", "Payloads hold personal data, and are removed after a time."))
+      ? card("Payload", empty("No longer kept", whyRemoved))
       : card("Payload", html`<pre>${visit.query.payload ? body : readable(body)}</pre>`, views);
   const details = facts([
     ["Order", orderLink(visit, event.orderId)],
@@ -98,7 +99,7 @@ export const eventScreen: Show = async (visit) => {
     heading: [`Event ${id}`, status(event.status)],
     lead: code(event.type),
     section: "/events",
-    buttons: offerNow(visit, "replay", id, "Replay", { first: failed }),
+    buttons: (body !== null || failed) && offerNow(visit, "replay", id, "Replay", { first: failed }),
     content: [
       detail && note(detail, failed ? "warn" : "plain"),
       split(payload, [card("Details", details), await actionsCard(visit, id)]),

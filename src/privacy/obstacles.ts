@@ -1,0 +1,56 @@
+import type { Sql } from "../database/database.ts";
+import type { Engine } from "../engine/engine.ts";
+import { SHOP } from "../notices/notice.ts";
+import { type FieldProblem, PaidonceError } from "../platform/errors.ts";
+import type { Book } from "../rules/book.ts";
+import { orderOf } from "../rules/draft.ts";
+import { isUnfinished } from "../rules/operation-rows.ts";
+import { isCovered, needsPaying } from "../rules/sums.ts";
+
+function obstacleIn(book: Book): string | undefined {
+  const order = orderOf(book);
+  const openCase = book.cases.find(({ status }) => status === "open");
+  if (book.disputes.some(({ status }) => status === "open")) return "has an open dispute. Wait for its outcome";
+  if (openCase) return `has the open case ${openCase.id}. Resolve it`;
+  if (order.reservedMinor > 0) return "has money reserved. Capture or release it";
+  const inFlight =
+    book.operations.some(isUnfinished) ||
+    book.refunds.some(({ status }) => status === "pending") ||
+    book.attempts.some(({ status }) => status === "processing");
+  if (inFlight) return "has a payment or refund on its way. Wait for its outcome";
+  // A person took the money that came as enough, whatever the sums say.
+  if (needsPaying(order) && order.terms !== "accepted") return "is still to be paid. Cancel it, or wait for the money";
+  if (book.attempts.some(({ endedAt }) => endedAt === null))
+    return "has a checkout that is being closed. Wait for that";
+  if (order.kind === "sale" && order.status === "paid" && isCovered(order))
+    return "is paid and not yet confirmed. Confirm or refund it";
+  return undefined;
+}
+
+// A notice that no process has ever tried may have nowhere to go, and would then wait for good.
+const UNHEARD = `
+  select distinct stream as id from paidonce.notices
+  where stream = any($1) and destination = '${SHOP}' and status = 'pending' and ($2 or tries > 0)`;
+
+/** Why each of these orders still needs its personal data. Those that don't are left out. */
+export async function orderObstacles({ settings }: Engine, sql: Sql, books: Book[]): Promise<FieldProblem[]> {
+  const ids = books.map((book) => orderOf(book).id);
+  const rows = await sql.query<{ id: string }>(UNHEARD, [ids, Boolean(settings.on ?? settings.notify)]);
+  const unheard = new Set(rows.map(({ id }) => id));
+  return books.flatMap((book) => {
+    const { id } = orderOf(book);
+    const message =
+      obstacleIn(book) ?? (unheard.has(id) ? "has a notice that the shop has not taken. Wait for that" : undefined);
+    return message ? { field: id, message } : [];
+  });
+}
+
+const OBSTACLES_SHOWN_MAX = 10;
+
+export function refuseIfAny(obstacles: FieldProblem[]): void {
+  if (obstacles.length === 0) return;
+  const shown = obstacles.slice(0, OBSTACLES_SHOWN_MAX);
+  const sentences = shown.map(({ field, message }) => `${field} ${message}.`);
+  if (obstacles.length > shown.length) sentences.push(`There are ${obstacles.length - shown.length} more.`);
+  throw new PaidonceError("data_in_use", `The data is still needed. ${sentences.join(" ")}`, shown);
+}
