@@ -5,6 +5,7 @@ const DIGITS = new Map<string, number>(
   Object.values(iso4217).map(({ code, base, exponent }) => [code, base === 10 ? exponent : 2]),
 );
 
+/** Whether it is an ISO 4217 code that we know, in upper case. */
 export function isCurrency(code: string): boolean {
   return DIGITS.has(code);
 }

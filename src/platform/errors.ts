@@ -37,6 +37,7 @@ export const ERROR_STATUS = {
   overloaded: 503,
 } as const;
 
+/** The stable name of a failure. docs/errors.md gives each one's cause and remedy. */
 export type ErrorCode = keyof typeof ERROR_STATUS;
 
 /** One wrong field of a request or a config. */

@@ -1,5 +1,6 @@
 import { Agent } from "undici";
 
+/** One HTTP request, with its whole body. */
 export interface NetworkRequest {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   url: string;
@@ -7,6 +8,7 @@ export interface NetworkRequest {
   body?: string;
 }
 
+/** One HTTP answer of any status, with its whole body as text. */
 export interface NetworkResponse {
   status: number;
   /** Names are lower case. */

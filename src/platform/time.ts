@@ -3,9 +3,13 @@ import { setTimeout } from "node:timers/promises";
 /** Milliseconds since 1970, UTC. */
 export type Instant = number;
 
+/** A second, in milliseconds. */
 export const SECOND = 1000;
+/** A minute, in milliseconds. */
 export const MINUTE = 60 * SECOND;
+/** An hour, in milliseconds. */
 export const HOUR = 60 * MINUTE;
+/** 24 hours, in milliseconds. A calendar day can be longer or shorter. */
 export const DAY = 24 * HOUR;
 
 /** The only source of time, so that tests can move it. */

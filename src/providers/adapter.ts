@@ -77,6 +77,7 @@ export interface KnownAttempt extends Money {
 /** `hosted`: the provider's page. `widget`: its embedded form or mobile sheet. `card`: a saved card, with no browser. */
 export type AttemptKind = "hosted" | "widget" | "card";
 
+/** What a look-up asks about, with all that the engine knows of it. */
 export interface Query extends Subject {
   /** Null when the subject matches none of our attempts. */
   attempt: KnownAttempt | null;
@@ -86,6 +87,7 @@ export interface Query extends Subject {
   deliveries(): Promise<Buffer[]>;
 }
 
+/** How the provider lets a buyer pay. */
 export interface Checkouts {
   /** After a lost reply the engine drops the attempt and makes another, since nobody saw its page. */
   create(request: CheckoutRequest, io: ProviderIo): Promise<Checkout>;
@@ -101,12 +103,14 @@ export interface Checkouts {
   processingMs: number;
 }
 
+/** One item of an order, for the provider to show. */
 export interface OrderLine {
   name: string;
   quantity: number;
   unitAmountMinor: number;
 }
 
+/** All that a provider may need to open a checkout for one attempt. */
 export interface CheckoutRequest extends Money {
   /** At most 40 lower-case letters, digits and hyphens. The provider must carry it, and it is the idempotency key. */
   attemptId: string;
@@ -130,6 +134,7 @@ export interface CheckoutRequest extends Money {
   reserve: boolean;
 }
 
+/** A checkout that the provider has opened. */
 export interface Checkout {
   /** Null where the provider has no id for it yet. Unique within the account. */
   checkoutId: string | null;
@@ -137,21 +142,25 @@ export interface Checkout {
   details?: Details;
 }
 
+/** How the buyer gets to a checkout: by a link, a posted form or an embedded widget. */
 export type CheckoutAction =
   | { kind: "redirect"; url: string }
   | { kind: "form"; url: string; fields: [name: string, value: string][] }
   | { kind: "widget"; token: string; options?: Details };
 
+/** What every request that moves money carries. */
 export interface MoneyCall {
   /** At most 40 lower-case letters, digits and hyphens: the idempotency key, the same on every send. */
   operationId: string;
 }
 
+/** Tells the engine whether a call with no answer may be sent again. */
 export interface Resendable {
   /** How long the provider is sure to treat a second send as the first. Zero if that is not certain at all. */
   keyLifetimeMs: number;
 }
 
+/** How the provider gives money back. */
 export interface Refunds extends Resendable {
   /** Gives the refund as the provider answered, or null if the answer only says that it was accepted. */
   send(request: RefundRequest, io: ProviderIo): Promise<SeenRefund | null>;
@@ -159,12 +168,14 @@ export interface Refunds extends Resendable {
   carriesOurId: boolean;
 }
 
+/** A refund of some or all of one payment. */
 export interface RefundRequest extends MoneyCall, Money {
   paymentReference: string;
   paymentDetails: Details;
   reason: string | null;
 }
 
+/** How the provider keeps cards, and charges them with no buyer present. */
 export interface Cards extends Resendable {
   /** Makes the provider's record of a customer, where cards need one. `key` is the same on every try. */
   createCustomer?(customer: { key: string; id: string; email: string | null }, io: ProviderIo): Promise<string>;
@@ -177,11 +188,13 @@ export interface Cards extends Resendable {
   remove?(card: StoredCard, io: ProviderIo): Promise<void>;
 }
 
+/** What the engine kept of a `SeenCard`. */
 export interface StoredCard extends Pick<SeenCard, "token"> {
   details: Details;
   providerCustomerId: string | null;
 }
 
+/** One charge of a saved card. */
 export interface ChargeRequest extends MoneyCall, Money {
   attemptId: string;
   /** What `prepareCharge` gave. */
@@ -193,6 +206,7 @@ export interface ChargeRequest extends MoneyCall, Money {
   returnUrl: string;
 }
 
+/** How the provider takes or lets go of money that it has reserved. */
 export interface Reservations extends Resendable {
   /** `always`: every checkout ends in a reservation that the provider guarantees. `on_request`: a hold on a card. */
   when: "always" | "on_request";
@@ -203,6 +217,7 @@ export interface Reservations extends Resendable {
   release(request: ReservationRequest, io: ProviderIo): Promise<void>;
 }
 
+/** Names the reservation to capture from or release. */
 export interface ReservationRequest extends MoneyCall {
   attempt: KnownAttempt;
   reservationReference: string;

@@ -44,8 +44,10 @@ export const PROVIDERS = {
   },
 } satisfies Record<string, Provider>;
 
+/** A built-in provider, as an account's `provider` names it. */
 export type ProviderName = keyof typeof PROVIDERS;
 
+/** Every built-in provider that takes payment for orders. */
 export const PROVIDER_NAMES = Object.keys(PROVIDERS) as ProviderName[];
 
 const stores = {
@@ -63,11 +65,13 @@ const stores = {
   },
 } satisfies Record<string, Provider<StoreSimulator>>;
 
+/** A built-in store, as an account's `provider` names it. */
 export type StoreName = keyof typeof stores;
 
 /** The one list of stores. They sell inside apps and have no checkouts, so they are kept apart from the providers. */
 export const STORES: Record<StoreName, Provider<StoreSimulator>> = stores;
 
+/** Every built-in store. */
 export const STORE_NAMES = Object.keys(STORES) as StoreName[];
 
 export function isStore(name: string): name is StoreName {

@@ -57,8 +57,10 @@ export interface Message {
   problem?: string;
 }
 
+/** Why a delivery did not verify. Refusals are counted by it. */
 export type RefusalReason = "missing_signature" | "bad_signature" | "stale_timestamp" | "wrong_source" | "malformed";
 
+/** What `verify` gives for a delivery that is not to be stored. */
 export interface Refusal {
   refused: RefusalReason;
   /** Names the header or field at fault, and the remedy. */

@@ -9,6 +9,7 @@ import type { Instant } from "../platform/time.ts";
  */
 export type ProviderErrorKind = "rejected" | "credentials" | "throttled" | "unavailable";
 
+/** How an adapter fails. Its `kind` tells the engine whether the provider may have acted. */
 export class ProviderError extends Error {
   override readonly name = "ProviderError";
   readonly kind: ProviderErrorKind;

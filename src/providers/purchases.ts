@@ -28,6 +28,7 @@ export interface Purchases {
   allowSandbox: boolean;
 }
 
+/** What an app hands in to have its purchase checked. */
 export interface HandedPurchase {
   /** Whom the shop's server says that the app is signed in as. */
   customerId: string;
@@ -47,6 +48,7 @@ export interface KnownPurchase {
   details: Details;
 }
 
+/** What a store is asked about, with all that the engine knows of it. */
 export interface PurchaseQuery extends PurchaseSubject {
   /** Null unless `reference` names a purchase that is stored. */
   known: KnownPurchase | null;
@@ -71,6 +73,7 @@ export type PurchaseKind = "subscription" | "one_off";
  */
 export const PURCHASE_STATES = ["pending", "active", "grace", "on_hold", "expired", "revoked"] as const;
 
+/** Where a purchase stands at its store. */
 export type PurchaseState = (typeof PURCHASE_STATES)[number];
 
 /** One purchase as fetched just now. */

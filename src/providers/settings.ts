@@ -13,11 +13,13 @@ export interface AccountSettings {
   currencies?: string[];
 }
 
+/** The schema of a full http:// or https:// address. */
 export const httpUrl = z.url({ protocol: /^https?$/, error: "must be a full http:// or https:// address" });
 
 /** An address that paths are added to. */
 export const baseUrl = httpUrl.transform((url) => url.replace(/\/+$/, ""));
 
+/** The schema of an ISO 4217 code. It takes either case, and gives upper case. */
 export const currencyCode = z
   .string({ error: 'must be an ISO 4217 code such as "USD"' })
   .toUpperCase()

@@ -3,6 +3,7 @@ import type { Network, NetworkRequest, NetworkResponse } from "../platform/netwo
 import type { Random } from "../platform/random.ts";
 import type { Clock, Instant } from "../platform/time.ts";
 
+/** By default a simulator is in test mode, on the real clock and network. */
 export interface SimulatorOptions {
   clock?: Clock;
   random?: Random;
@@ -65,8 +66,10 @@ export interface Simulator {
   books(): BookedPayment[];
 }
 
+/** How a charge of a saved card ends. `needs_buyer`: the bank wants the cardholder present. */
 export type CardOutcome = "succeeded" | "declined" | "declined_for_good" | "needs_buyer";
 
+/** What happens when the buyer pays. */
 export interface PayOptions {
   /** The default is `succeeded`. `slow` is money that takes days, or an authorisation; `clear` ends it. */
   outcome?: "succeeded" | "declined" | "slow";
@@ -75,6 +78,7 @@ export interface PayOptions {
   currency?: string;
 }
 
+/** What came of the buyer's try. */
 export interface PayResult {
   /** Null unless money was captured. */
   paymentReference: string | null;
@@ -82,6 +86,7 @@ export interface PayResult {
   browserReturn: NetworkRequest | null;
 }
 
+/** One payment in the provider's own books, to compare ours with. */
 export interface BookedPayment extends Money {
   reference: string;
   attemptId: string | null;
@@ -109,6 +114,7 @@ export interface BookedReservation extends Money {
   expiresAt: Instant;
 }
 
+/** One request to the simulator's API. */
 export interface ApiCall {
   at: Instant;
   method: string;
@@ -127,12 +133,14 @@ export interface ApiCall {
  */
 export type ApiFault = "unreachable" | "error" | "throttled" | "lost_reply" | "error_after" | "unauthorized";
 
+/** How many times one webhook is delivered, and how late. */
 export interface WebhookFate {
   /** Zero drops it, two duplicates it. */
   copies: number;
   delayMs: number;
 }
 
+/** The ways in which a simulator can misbehave. All are off at first. */
 export interface Faults {
   /** Asked once for each new webhook. */
   webhook: (webhook: Webhook) => WebhookFate;
@@ -150,6 +158,7 @@ export interface Faults {
   slowRefunds: boolean;
 }
 
+/** One event that the provider raised, which a test can send as often as it likes. */
 export interface Webhook {
   type: string;
   attemptId: string | null;
@@ -157,6 +166,7 @@ export interface Webhook {
   request(): NetworkRequest;
 }
 
+/** The provider's outgoing webhooks. */
 export interface Webhooks {
   /** The latest webhooks that the provider raised, dropped ones too, oldest first. */
   readonly raised: Webhook[];

@@ -10,11 +10,13 @@ export const STORE_PRODUCTS = {
   coins: { kind: "consumable", amountMinor: 199, entitlements: [] },
 } as const;
 
+/** One of the products that every simulated store sells. */
 export type StoreProduct = keyof typeof STORE_PRODUCTS;
 
 /** How long things last in every simulated store. `retryMs` counts from the end of the paid period. */
 export const STORE_TIMES = { periodMs: 30 * DAY, graceMs: 6 * DAY, retryMs: 60 * DAY, acknowledgeMs: 3 * DAY };
 
+/** Who buys what in a simulated store. */
 export interface BuyOptions {
   /** What the app attaches to the purchase. Some stores take only a UUID. Null attaches nothing. */
   customerId: string | null;
@@ -28,6 +30,7 @@ export interface BuyOptions {
   sameAs?: StorePurchase;
 }
 
+/** One charge in the store's own books. */
 export interface StoreTransaction extends Money {
   id: string;
   product: StoreProduct;
