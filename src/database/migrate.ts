@@ -1,8 +1,6 @@
-import { readdir, readFile } from "node:fs/promises";
 import { PaidonceError } from "../platform/errors.ts";
+import { MIGRATIONS } from "../platform/package-files.ts";
 import type { Database, Sql } from "./database.ts";
-
-const FOLDER = new URL("../../migrations/", import.meta.url);
 
 /** Any number would do, so long as every process uses the same one. */
 const MIGRATION_LOCK = 7_061_696_400;
@@ -14,7 +12,7 @@ async function appliedMigrations(tx: Sql): Promise<string[]> {
 }
 
 export async function pendingMigrations(tx: Sql): Promise<string[]> {
-  const known = (await readdir(FOLDER)).filter((name) => name.endsWith(".sql")).sort();
+  const known = MIGRATIONS.map(({ name }) => name);
   const applied = await appliedMigrations(tx);
   const newer = applied.find((name) => !known.includes(name));
   if (newer) {
@@ -35,8 +33,8 @@ export function migrate(db: Database): Promise<string[]> {
     await tx.query(`
       create schema if not exists paidonce;
       create table if not exists paidonce.migrations (name text primary key, applied_at timestamptz not null default now())`);
-    for (const name of pending) {
-      await tx.query(await readFile(new URL(name, FOLDER), "utf8"));
+    for (const { name, sql } of MIGRATIONS.filter(({ name }) => pending.includes(name))) {
+      await tx.query(sql);
       await tx.query("insert into paidonce.migrations (name) values ($1)", [name]);
     }
     return pending;

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { z } from "zod";
+import { MANIFEST } from "../platform/package-files.ts";
 import { ACTOR_HEADER, actorHeader, KEY_HEADER } from "./api.ts";
 import { RESPONSES } from "./responses.ts";
 import { type ResponseName, type Route, takesKey } from "./route.ts";
@@ -92,11 +92,10 @@ export function openApiDocument(publicUrl: string): object {
       },
     };
   }
-  const { version, description } = createRequire(import.meta.url)("paidonce/package.json");
   const webhook = { security: [], parameters: pathParameters(":account") };
   return {
     openapi: "3.1.0",
-    info: { title: "paidonce", version, description },
+    info: { title: "paidonce", ...MANIFEST },
     servers: [{ url: publicUrl }],
     security: [{ apiKey: [] }],
     paths: {
