@@ -9,8 +9,10 @@ export interface Sql {
   query<Row>(text: string, values?: unknown[]): Promise<Row[]>;
 }
 
-/** A `pg` client inside a transaction. */
-export type Transaction = Pick<pg.ClientBase, "query">;
+/** A `pg` client inside a transaction of ours. Don't commit or release it. */
+export type Transaction = pg.PoolClient;
+
+type Client = Pick<pg.ClientBase, "query">;
 
 // The default server setting may be `off`, which would acknowledge what a power cut then loses.
 const DURABLE = "case current_setting('synchronous_commit') when 'remote_apply' then 'remote_apply' else 'on' end";
@@ -101,16 +103,16 @@ function unavailable(error: unknown): PaidonceError {
 }
 
 /** Runs our statements on a client that someone else holds, changing nothing about it but this commit's durability. */
-export async function borrow(client: Transaction): Promise<Sql> {
+export async function borrow(client: Client): Promise<Sql> {
   await client.query(COMMIT_DURABLY);
   return plainSql(client);
 }
 
-function plainSql(client: Transaction): Sql {
+function plainSql(client: Client): Sql {
   return { query: (text, values) => send(client, { text, values }) };
 }
 
-async function send<Row>(client: Transaction, config: pg.QueryConfig & { query_timeout?: number }): Promise<Row[]> {
+async function send<Row>(client: Client, config: pg.QueryConfig & { query_timeout?: number }): Promise<Row[]> {
   try {
     return (await client.query({ ...config, types: TYPES })).rows;
   } catch (error) {
