@@ -18,7 +18,7 @@ const EMPTY = Buffer.alloc(0);
 const ALREADY_READ =
   "A body parser has already read this request's body, so its raw bytes are gone and no signature can be checked. " +
   "Mount paidonce before express.json(), express.urlencoded() or any other middleware that reads bodies, " +
-  "or leave its path out of them.";
+  "or leave its path out of them. In Fastify, call the listener from the route's onRequest hook.";
 
 interface Arriving {
   seconds: number;
