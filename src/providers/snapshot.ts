@@ -1,6 +1,7 @@
 import type { Money } from "../money/amounts.ts";
 import type { Instant } from "../platform/time.ts";
 
+/** Whether money is real. Test money never pays a live order. */
 export type Mode = "test" | "live";
 
 /** A few plain facts in the provider's own words. They are merged into what is stored, and hold no secret. */
@@ -41,6 +42,7 @@ export interface Snapshot {
   details?: Details;
 }
 
+/** Captured money, as the provider shows it now. */
 export interface SeenPayment extends Money {
   /** The provider's id for this captured money: the dedupe key. */
   reference: string;
@@ -52,6 +54,8 @@ export interface SeenPayment extends Money {
   fee: Money | null;
   method: PaymentMethod | null;
   paidAt: Instant | null;
+  /** Where `paidAt` is never known: when the buyer was asked to pay. An import dates the payment by it. */
+  askedAt?: Instant | null;
   /** For the capture of a reservation: the id of our operation, where the provider carries it. */
   operationId?: string | null;
   /** Left out when they were not read. Refunds that only carry out a dispute or a release don't belong here. */
@@ -60,6 +64,7 @@ export interface SeenPayment extends Money {
   details?: Details;
 }
 
+/** How the buyer paid, for receipts and reports. */
 export interface PaymentMethod {
   /** Lower case: `card`, `wallet`, `bank`, `upi`, `knet`, `mobile_money`, `pay_later`, `cash` or the provider's own word. */
   type: string;
@@ -68,8 +73,10 @@ export interface PaymentMethod {
   last4?: string | null;
 }
 
+/** Where a refund stands. One that succeeded can still fail later. */
 export type RefundStatus = "pending" | "succeeded" | "failed";
 
+/** A refund as the provider shows it now, whoever asked for it. */
 export interface SeenRefund {
   /** The provider's id for it or, where it has none, a name that is the same in every look-up. */
   reference: string;
@@ -78,12 +85,15 @@ export interface SeenRefund {
   amountMinor: number;
   status: RefundStatus;
   failureReason?: string | null;
+  /** When it was made. Without it, an import dates it as its payment. */
+  at?: Instant | null;
   fee?: Money | null;
 }
 
 /** An inquiry counts as `open`, and as `won` when it closes with no loss. */
 export type DisputeStatus = "open" | "won" | "lost";
 
+/** A chargeback or an inquiry, as the provider shows it now. */
 export interface SeenDispute {
   reference: string;
   status: DisputeStatus;
@@ -93,10 +103,13 @@ export interface SeenDispute {
   withdrawnMinor: number;
   /** Dispute fees so far, less any that were given back. */
   fee?: Money | null;
+  /** When it was opened. Without it, an import dates it as its payment. */
+  at?: Instant | null;
   respondBy: Instant | null;
   reason: string | null;
 }
 
+/** One try that was declined. */
 export interface SeenDecline {
   /** Names this one try, the same in every look-up. */
   reference: string;
@@ -119,6 +132,7 @@ export interface SeenReservation extends Money {
   expiresAt: Instant | null;
 }
 
+/** A card that the provider has saved. */
 export interface SeenCard {
   /** What `charge` needs. Never a card number. */
   token: string;

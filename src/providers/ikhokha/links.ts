@@ -16,6 +16,7 @@ export const link = z
     status: z.string().toUpperCase(),
     amount: z.int().positive().optional().catch(undefined),
     description: optionalText,
+    createdAt: z.string().transform(Date.parse).refine(Number.isFinite).optional().catch(undefined),
     externalTransactionID: optionalText,
   })
   .refine(({ status, amount }) => status !== PAID || amount !== undefined, {
@@ -36,7 +37,7 @@ export function snapshotOf(account: Account, seen: z.output<typeof link>): Snaps
   };
   if (status === PAID && amount !== undefined) {
     // `createdAt` is when the link was made, which says nothing of when it was paid.
-    const unknown = { fee: null, method: null, paidAt: null };
+    const unknown = { fee: null, method: null, paidAt: null, askedAt: seen.createdAt };
     const payment = { ...unknown, reference: paylinkID, amountMinor: amount, currency: CURRENCY };
     return { ...snapshot, state: "succeeded", payable: false, payments: [payment] };
   }

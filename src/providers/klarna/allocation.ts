@@ -29,7 +29,11 @@ export function allocateRefunds({ captures, refunds }: Pick<Order, "captures" | 
   for (const refund of refunds.toSorted((one, other) => (one.refunded_at ?? 0) - (other.refunded_at ?? 0))) {
     const { operationId, captureId } = readRefundTag(refund.reference);
     const named = shares.find(({ capture }) => capture.capture_id === captureId);
-    if (named) named.refunds.push(seenRefund(refund.refund_id, operationId, refund.refunded_amount));
+    if (named)
+      named.refunds.push({
+        ...seenRefund(refund.refund_id, operationId, refund.refunded_amount),
+        at: refund.refunded_at,
+      });
     else spread(refund, shares);
   }
   return shares;
@@ -51,7 +55,7 @@ function spread(refund: Refund, shares: Share[]): void {
     const partMinor = Math.min(leftMinor, unrefundedMinor(share));
     if (partMinor <= 0) continue;
     const reference = ++parts === 1 ? refund.refund_id : `${refund.refund_id}:${parts}`;
-    share.refunds.push(seenRefund(reference, null, partMinor));
+    share.refunds.push({ ...seenRefund(reference, null, partMinor), at: refund.refunded_at });
     leftMinor -= partMinor;
   }
 }

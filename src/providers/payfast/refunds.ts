@@ -37,7 +37,10 @@ export async function readLedger(api: Api, paymentReference: string): Promise<Le
   const refunds = [...groupBy(refunded, ({ amount }) => Math.abs(amount))].flatMap(([amountMinor, equals]) =>
     equals.map(({ date }, index) => {
       const reference = `${paymentReference}-refund-${amountMinor}-${index + 1}`;
-      return { at: date, refund: { reference, operationId: null, amountMinor, status: "succeeded" as const } };
+      return {
+        at: date,
+        refund: { reference, operationId: null, amountMinor, status: "succeeded" as const, at: date },
+      };
     }),
   );
   return { paidAt: rows.find(({ type }) => type === "Funds Received")?.date, refunds };

@@ -210,6 +210,7 @@ describe.runIf(existsSync(VECTORS))("Paystack's published answers", () => {
       operationId: "op-1",
       amountMinor: 10000,
       status: "pending",
+      at: Date.parse("2021-12-07T09:21:17.122Z"),
     });
   });
 

@@ -30,6 +30,7 @@ export function seenDispute(row: Dispute, refunds: Refund[], payment: SeenPaymen
     status,
     amountMinor,
     withdrawnMinor: status === "lost" ? amountMinor : 0,
+    at: row.createdAt,
     respondBy: row.dueAt,
     reason: row.category,
   };

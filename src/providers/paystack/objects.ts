@@ -75,6 +75,7 @@ export const refund = z.object({
   status: text,
   amount: count,
   currency: lenient(currency),
+  createdAt: time,
 });
 export type Refund = z.output<typeof refund>;
 
@@ -86,6 +87,7 @@ export const dispute = z.object({
   refund_amount: lenient(count),
   category: lenient(text),
   dueAt: time,
+  createdAt: time,
 });
 export type Dispute = z.output<typeof dispute>;
 

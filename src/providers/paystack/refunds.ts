@@ -37,6 +37,7 @@ export function seenRefund(row: Refund, paymentReference: string, currency: stri
     operationId: noted ?? (echoed ? row.reference : null),
     amountMinor: fromWire(row.amount, currency),
     status: refundStatus(row),
+    at: row.createdAt,
   };
 }
 

@@ -20,6 +20,7 @@ export function seenDispute(dispute: objects.Dispute, payment: objects.Payment):
     status: disputeStatus(dispute) ?? "open",
     amountMinor: inPaymentCurrency(dispute.amount),
     withdrawnMinor: inPaymentCurrency(dispute.amount_deducted),
+    at: dispute.created_at,
     respondBy: dispute.respond_by,
     reason: dispute.reason_code,
   };

@@ -79,7 +79,15 @@ export const order = z.object({
 });
 export type Order = z.output<typeof order>;
 
-export const refund = z.object({ id: text, payment_id: text, status: text, amount, receipt: ourId, notes });
+export const refund = z.object({
+  id: text,
+  payment_id: text,
+  status: text,
+  amount,
+  receipt: ourId,
+  notes,
+  created_at: time.nullable().catch(null),
+});
 export type Refund = z.output<typeof refund>;
 
 export const dispute = z.object({

@@ -24,6 +24,7 @@ export function seenRefund(refund: objects.Refund): SeenRefund {
     operationId: refund.receipt ?? objects.ourId.parse(refund.notes.paidonce_operation),
     amountMinor: refund.amount,
     status: refundStatus(refund) ?? "pending",
+    at: refund.created_at,
   };
 }
 

@@ -48,6 +48,7 @@ export function seenDispute(found: Dispute, paymentCurrency: string): SeenDisput
     amountMinor: fromStripeAmount(found.amount, currency).amountMinor,
     withdrawnMinor,
     fee: feeCurrency ? exactMoney(fee, feeCurrency) : null,
+    at: instantOf(found.created),
     respondBy: instantOf(found.evidence_details?.due_by),
     reason: found.reason ?? null,
   };

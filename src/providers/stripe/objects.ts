@@ -109,6 +109,7 @@ export const session = z.object({
 export const paymentPart = z.object({ id, payment_intent: idOf, charge: idOf });
 
 export const refund = paymentPart.extend({
+  created: integer,
   amount: z.int(),
   currency: text,
   status: text,
@@ -119,6 +120,7 @@ export const refund = paymentPart.extend({
 });
 
 export const dispute = paymentPart.extend({
+  created: integer,
   amount: z.int(),
   currency: text,
   status: z.string(),

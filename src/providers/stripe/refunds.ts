@@ -2,7 +2,7 @@ import type { Refunds } from "../adapter.ts";
 import type { RefundStatus, SeenRefund } from "../snapshot.ts";
 import { fromStripeAmount, toStripeAmount } from "./amounts.ts";
 import { type Connect, KEY_LIFETIME_MS } from "./api.ts";
-import { type PaymentIntent, type Refund, refund } from "./objects.ts";
+import { instantOf, type PaymentIntent, type Refund, refund } from "./objects.ts";
 
 const METADATA_VALUE_LENGTH_MAX = 500;
 
@@ -26,6 +26,7 @@ export function seenRefund(found: Refund, currency: string): SeenRefund {
     amountMinor: fromStripeAmount(found.amount, found.currency ?? currency).amountMinor,
     status: refundStatus(found.status) ?? "pending",
     failureReason: found.failure_reason ?? null,
+    at: instantOf(found.created),
   };
 }
 
