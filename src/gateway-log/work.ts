@@ -5,6 +5,7 @@ import { Queue } from "../database/queue.ts";
 import { instant, timestamp } from "../database/table.ts";
 import { type Engine, oneEach } from "../engine/engine.ts";
 import { accountWorkerName, type QueueWorker, queueWorker } from "../engine/worker.ts";
+import { bookRenewal } from "../imports/renewals.ts";
 import { batcher } from "../platform/batcher.ts";
 import { allFinished, groupBy } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
@@ -13,6 +14,7 @@ import { ProviderError } from "../providers/provider-error.ts";
 import type { Snapshot } from "../providers/snapshot.ts";
 import { judgePurchaseEvents } from "../purchases/events.ts";
 import type { Book } from "../rules/book.ts";
+import { isAboutAnother } from "../rules/imports.ts";
 import { bearsOut } from "../rules/snapshots.ts";
 import { lookUp, readAhead } from "../settlement/look-up.ts";
 import { settle } from "../settlement/settle.ts";
@@ -22,6 +24,8 @@ import { type ClaimedEvent, doubted, finished, recordVerdicts, unanswered, type 
 
 /** How long money waits for its attempt to turn up before it goes to suspense. */
 const PATIENCE_MS = 10 * MINUTE;
+
+const NOT_IMPORTED = "It is about a payment that was not imported.";
 
 const ORIGINAL = `paidonce.events original
   where original.key = t.key and original.account_id = t.account_id and not original.repeat`;
@@ -161,7 +165,9 @@ async function workOnGroup(
       events.map((event) =>
         bearsOut(book, snapshot, event.message.claim)
           ? finished(event, "ok", clock.now(), { orderId: book.order?.id, lookedUpAt: lookedAt })
-          : doubted(event, "The provider's API does not show what the event says.", clock.now()),
+          : isAboutAnother(book, snapshot, event.message)
+            ? finished(event, "not_applicable", clock.now(), { detail: NOT_IMPORTED, lookedUpAt: lookedAt })
+            : doubted(event, "The provider's API does not show what the event says.", clock.now()),
       );
     // A failure is written after its case, so that no failed event is ever without one.
     const rows = (book: Book): Verdict[] => {
@@ -170,6 +176,8 @@ async function workOnGroup(
     };
     const patient = events.every(({ doubtedAt }) => doubtedAt === null || lookedAt - doubtedAt < PATIENCE_MS);
     const cause = { cause: "event", eventId } as const;
+    if (snapshot?.renewal && !asked && events.some(({ message }) => (message.claim?.kind ?? "payment") === "payment"))
+      await bookRenewal(engine, { account, snapshot, stamp, lookedAt, cause }, subject);
     const settled = await settle(engine, {
       account,
       snapshot,
@@ -221,7 +229,8 @@ async function conclude(
   written = false,
 ): Promise<void> {
   for (const [index, { id, type, doubtedAt, repeat, failedOriginalId, asked }] of events.entries()) {
-    const { status, detail = null, lookedUpAt } = verdicts[index] ?? {};
+    const { status, detail = null, lookedUpAt, orderId } = verdicts[index] ?? {};
+    engine.log.debug({ eventId: id, orderId, type, status }, "an event was worked on");
     // The provider has answered for the copy, so it will for the original, whose case then closes.
     if (failedOriginalId !== null && status === "duplicated" && lookedUpAt !== undefined)
       await engine.db.query(RETRY_FAILED, [failedOriginalId, engine.clock.now()]);

@@ -29,6 +29,7 @@ const LOOKED_BECAUSE: Partial<Record<CauseKind, string>> = {
   return: "because the buyer came back",
   sweep: "on the sweeper's round",
   reconciliation: "during reconciliation",
+  import: "during an import",
 };
 
 /** Answers "what happened to this payment", oldest first. */

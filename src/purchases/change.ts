@@ -3,6 +3,7 @@ import type { Sql } from "../database/database.ts";
 import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName } from "../engine/worker.ts";
 import { type Grant, setGrants } from "../entitlements/grants.ts";
+import { foreignSubscriptions } from "../imports/renewals.ts";
 import { SHOP } from "../notices/notice.ts";
 import { required } from "../platform/collections.ts";
 import type { Cause } from "../rules/book.ts";
@@ -27,6 +28,13 @@ const NAME_CUSTOMERS = `
   from paidonce.purchase_transactions x join paidonce.purchases p on p.id = x.purchase_id
   where p.id = any($1) and p.customer_id is not null and o.id = x.order_id and o.customer_id is null`;
 
+/** A few are slips, each worth a person's time. More are the subscribers of another system, and share one case. */
+const OWNERLESS_CASES_MAX = 10;
+
+const OWNERLESS = `
+  select from paidonce.cases where status = 'open' and kind = 'purchase_without_customer' and account_id = $1
+    and evidence ->> 'purchaseId' <> $2 limit ${OWNERLESS_CASES_MAX}`;
+
 /** The only way that a purchase changes. Its row, its money, its cases and its grants commit together. */
 export async function changePurchase(
   engine: Engine,
@@ -38,7 +46,8 @@ export async function changePurchase(
     const { purchases, money = [] } = await plan(tx);
     await writePurchases(tx, purchases);
     await tx.query(NAME_CUSTOMERS, [purchases.map(({ id }) => id)]);
-    const following = purchases.flatMap((each) => [...deliveries(each, cause), ...cases(engine, each)]);
+    const following: Change<void>[] = [];
+    for (const each of purchases) following.push(...deliveries(each, cause), ...(await cases(engine, tx, each)));
     const { outcomes, changes } = await changeWithin(engine, tx, [...money, ...following]);
     for (const outcome of outcomes) if (outcome instanceof Error) throw outcome;
     await setGrants(
@@ -63,19 +72,25 @@ function deliveries(purchase: StoredPurchase, cause: Cause): Change<void>[] {
   );
 }
 
-function cases({ ids, clock }: Engine, purchase: StoredPurchase): Change<void>[] {
+async function cases({ ids, clock }: Engine, tx: Sql, purchase: StoredPurchase): Promise<Change<void>[]> {
   const { id: purchaseId, accountId, productId, transactions } = purchase;
   const summaries = purchaseProblems(purchase, clock.now());
   const evidence = { purchaseId, productId, transactionId: transactions.at(-1)?.id ?? null };
-  return PURCHASE_CASES.map((kind) => ({
-    key: { caseId: caseId(ids, { kind, about: purchaseId }) },
-    cause: { cause: "engine" },
-    rule(draft): void {
-      const summary = summaries[kind];
-      if (summary !== null) openCase(draft, { kind, about: purchaseId, accountId, summary, evidence });
-      else for (const stored of draft.cases) closeCase(draft, stored);
-    },
-  }));
+  const ownerless = summaries.purchase_without_customer !== null;
+  const crowded = ownerless && (await tx.query(OWNERLESS, [accountId, purchaseId])).length >= OWNERLESS_CASES_MAX;
+  return PURCHASE_CASES.map((kind) => {
+    const summary = summaries[kind];
+    const own = { kind, about: purchaseId, accountId, summary: summary ?? "", evidence };
+    const problem = crowded && kind === "purchase_without_customer" ? foreignSubscriptions(accountId) : own;
+    return {
+      key: { caseId: caseId(ids, problem) },
+      cause: { cause: "engine" },
+      rule(draft): void {
+        if (summary !== null) openCase(draft, problem);
+        else for (const stored of draft.cases) closeCase(draft, stored);
+      },
+    };
+  });
 }
 
 function grantOf({ accounts }: Engine, purchase: StoredPurchase): Grant[] {

@@ -17,6 +17,10 @@ const INSERT_ORDERS = ORDERS.insert("$1");
 
 const BOOKED = 'select key, id, amount_minor as "amountMinor" from paidonce.orders where key = any($1)';
 
+const IMPORTED = `
+  select p.reference as key, o.id, o.amount_minor as "amountMinor" from paidonce.payments p join paidonce.orders o on o.id = p.order_id
+  where p.id = any($1) and o.kind = 'imported'`;
+
 type Booked = Pick<OrderRow, "key" | "id" | "amountMinor">;
 
 /** The same by every account that reports the transaction, which is what makes it count once. */
@@ -38,6 +42,8 @@ export async function bookTransactions(
   const observation = { account, stamp, lookedAt, snapshot: null, attemptId: null };
   const keys = seen.transactions.map((each) => orderKey(engine, purchase, each));
   const booked = new Map((await tx.query<Booked>(BOOKED, [keys])).map((order) => [order.key, order]));
+  const imported = await importedOrders(engine, tx, sighting);
+  const latestAt = Math.max(...seen.transactions.map(({ at }) => at));
   const rows = new Map(purchase.transactions.map((row) => [row.id, row]));
   const isMoney = purchase.environment === account.mode;
   const orders: OrderRow[] = [];
@@ -47,7 +53,11 @@ export async function bookTransactions(
     const { id, at, price } = transaction;
     const key = orderKey(engine, purchase, transaction);
     const before = rows.get(id);
-    const fresh = booked.has(key) ? null : orderFor(engine, purchase, transaction, isMoney);
+    const importedOrder = imported.find((order) => order.key === transaction.payment?.reference);
+    if (importedOrder) booked.set(key, importedOrder);
+    // Periods that ended before we had the account are not today's takings. An import books them on their own days.
+    const isHistory = transaction.payment !== undefined && at < Math.min(account.createdAt, latestAt);
+    const fresh = booked.has(key) || isHistory ? null : orderFor(engine, purchase, transaction, isMoney);
     if (fresh) {
       orders.push(fresh);
       booked.set(key, fresh);
@@ -73,6 +83,14 @@ export async function bookTransactions(
   }
   if (orders.length > 0) await tx.query(INSERT_ORDERS, [toJson(orders)]);
   return { transactions: [...rows.values()].sort((a, b) => a.at - b.at), money };
+}
+
+/** The orders that an import made for the purchase's payments, with the payment's reference as their `key`. */
+async function importedOrders({ ids }: Engine, tx: Sql, { account, seen }: PurchaseSighting): Promise<Booked[]> {
+  const paymentIds = seen.transactions.flatMap(({ payment }) =>
+    payment ? providerPaymentId(ids, account.id, payment.reference) : [],
+  );
+  return paymentIds.length > 0 ? tx.query<Booked>(IMPORTED, [paymentIds]) : [];
 }
 
 /** A free period needs no order. A one-off that brought no money has one of zero, for its ship notice. */

@@ -7,6 +7,7 @@ import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName, type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { DAY, HOUR, MINUTE } from "../platform/time.ts";
 import { reconcileAccount } from "./reconcile.ts";
+import { endInterruptedRuns } from "./runs.ts";
 
 const QUEUE = new Queue<Leased>({ table: "chores", where: "t.id = $3" });
 
@@ -44,22 +45,13 @@ function chore(
 export function healthWorker(engine: Engine, account: Account): QueueWorker {
   return chore(engine, account, "health", async () => {
     await checkHealth(engine, account);
+    await endInterruptedRuns(engine, account);
     return MINUTE;
   });
 }
 
 export function reconciliationWorker(engine: Engine, account: Account): QueueWorker {
   return chore(engine, account, "reconcile", async (tries) => {
-    // A run whose process died left its record open and its notes behind.
-    await engine.db.plainTransaction((tx) =>
-      tx.query(
-        `with dead as (
-           update paidonce.reconciliations set status = 'failed', error = 'The run was interrupted.'
-           where account_id = $1 and status = 'running' and started_at < ${timestamp("$2")} returning id)
-         delete from paidonce.reconciliation_seen where run_id in (select id from dead)`,
-        [account.id, engine.clock.now() - 12 * HOUR],
-      ),
-    );
     const { error } = await reconcileAccount(engine, account, { dryRun: false });
     const problem = { kind: "reconciliation_failing", about: String(account.id) } as const;
     if (error === null) await clearCase(engine, problem);

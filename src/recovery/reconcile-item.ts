@@ -68,6 +68,16 @@ function shownIn(snapshot: Snapshot | null, { claim }: Activity): boolean {
   return rows.some(({ reference }) => reference === claim.reference);
 }
 
+/** A list may name a refund by its checkout alone. An imported payment has no attempt to be found by, so we ask. */
+async function withPaymentNamed(engine: Engine, account: Account, item: Item): Promise<Item | undefined> {
+  const { subject, claim, amountMinor } = item;
+  if (claim.kind === "payment" || subject.paymentReference || !subject.checkoutId) return undefined;
+  const snapshot = await lookUp(engine, account, { ...UNHURRIED, subject, asked: null, thorough: true });
+  const owner = snapshot?.payments.find((seen) => shownIn({ ...snapshot, payments: [seen] }, item));
+  const named = owner && { subject: { ...subject, paymentReference: owner.reference }, claim, amountMinor };
+  return named && (await withOurRecords(engine, account, [named]))[0];
+}
+
 /**
  * Compares one item and repairs it through the one door. `listed` tells which side it came from: the provider's
  * list, or our own records where that list lacked it.
@@ -80,7 +90,10 @@ export async function reconcileItem(
   dryRun: boolean,
 ): Promise<Verdict> {
   const { subject, claim, asked, payment } = item;
-  if (!asked && !payment && !engine.ids.isOurs(subject.attemptId)) return "not_ours";
+  if (!asked && !payment && !engine.ids.isOurs(subject.attemptId)) {
+    const named = await withPaymentNamed(engine, account, item);
+    return named?.payment ? reconcileItem(engine, account, named, listed, dryRun) : "not_ours";
+  }
   const feeMissing = claim.kind === "payment" && account.reportsFees && payment?.feeKnown === false;
   if (listed && agrees(item) && !feeMissing) return "matched";
 

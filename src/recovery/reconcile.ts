@@ -4,7 +4,7 @@ import type { Account } from "../accounts/accounts.ts";
 import { callProvider } from "../accounts/calls.ts";
 import { clearCase } from "../cases/raise.ts";
 import { isDatabaseDown } from "../database/database.ts";
-import { instant, timestamp, toJson } from "../database/table.ts";
+import { instant, timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Acting } from "../operations/command.ts";
 import { keepAction } from "../operators/actions.ts";
@@ -19,6 +19,7 @@ import { caseId } from "../rules/cases.ts";
 import { mismatchName, reconcileItem, UNHURRIED, type Verdict, withOurRecords } from "./reconcile-item.ts";
 import { type Counts, type Finding, getReconciliation, type Reconciliation } from "./reconciliations.ts";
 import { persistent, retrying } from "./retrying.ts";
+import { beginRun, endRun, recordProgress, withoutRepeats } from "./runs.ts";
 
 /** A record can show in a list well after the time that it is stamped with, so each run goes over old ground. */
 const OVERLAP_MS = 2 * DAY;
@@ -82,12 +83,8 @@ export async function reconcileAccount(engine: Engine, account: Account, wishes:
   const to = wishes.to ?? startedAt;
   const from = wishes.from ?? Math.min(coveredTo, to) - (account.adapter.listActivity ? OVERLAP_MS : WITHOUT_LISTS_MS);
   const counts: Counts = { matched: 0, repaired: 0, needsRepair: 0, mismatched: 0, notOurs: 0 };
-  const [row] = await db.query<{ id: number }>(
-    `insert into paidonce.reconciliations (account_id, window_from, window_to, dry_run, status, counts, findings, started_at)
-     values ($1, ${timestamp("$2")}, ${timestamp("$3")}, $4, 'running', $5, '[]', ${timestamp("$6")}) returning id`,
-    [account.id, from, to, wishes.dryRun, toJson(counts), startedAt],
-  );
-  const run: Run = { engine, account, id: required(row, "the run").id, startedAt, counts, findings: [], ...wishes };
+  const runId = await beginRun(engine, account, { kind: "reconciliation", from, to, dryRun: wishes.dryRun, counts });
+  const run: Run = { engine, account, id: runId, startedAt, counts, findings: [], ...wishes };
   let error: string | null = null;
   try {
     // A window that ends now reaches a little past it, since the provider's clock may be ahead of ours.
@@ -97,11 +94,7 @@ export async function reconcileAccount(engine: Engine, account: Account, wishes:
     error = messageOf(thrown);
   }
   await db.plainTransaction(async (tx) => {
-    await tx.query(
-      `update paidonce.reconciliations set status = $2, counts = $3, findings = $4, error = $5, finished_at = ${timestamp("$6")} where id = $1`,
-      [run.id, error === null ? "succeeded" : "failed", toJson(counts), toJson(run.findings), error, clock.now()],
-    );
-    await tx.query("delete from paidonce.reconciliation_seen where run_id = $1", [run.id]);
+    await endRun(engine, tx, { ...run, error });
     if (error !== null || wishes.dryRun || from > coveredTo) return;
     await tx.query(`update paidonce.accounts set reconciled_to = ${timestamp("$2")} where id = $1`, [
       account.id,
@@ -127,10 +120,6 @@ const COUNT_OF: Record<Verdict, keyof Counts> = {
   mismatch: "mismatched",
   not_ours: "notOurs",
 };
-
-const MARK_SEEN = `
-  insert into paidonce.reconciliation_seen select $1, kind, reference from json_to_recordset($2) as x(kind text, reference text)
-  on conflict do nothing returning kind, reference`;
 
 const unseen = (kind: string, reference: string): string =>
   `not exists (select from paidonce.reconciliation_seen s where (s.run_id, s.kind, s.reference) = ($1, '${kind}', ${reference}))`;
@@ -167,16 +156,7 @@ async function compareBothWays(run: Run, window: Window): Promise<void> {
 
   await callProvider(engine, account, UNHURRIED, async (io) => {
     for await (const page of account.adapter.listActivity?.(window, persistent(engine, io)) ?? []) {
-      const fresh = await db.query<{ kind: string; reference: string }>(MARK_SEEN, [
-        run.id,
-        toJson(page.map(({ claim }) => claim)),
-      ]);
-      const names = new Set(fresh.map(({ kind, reference }) => `${kind} ${reference}`));
-      // A record that comes twice is compared again only if it may say something new.
-      await compare(
-        page.filter(({ claim }) => names.delete(`${claim.kind} ${claim.reference}`) || claim.kind !== "payment"),
-        true,
-      );
+      await compare(await withoutRepeats(engine, run.id, page), true);
     }
   });
 
@@ -224,6 +204,7 @@ function pageComparer(run: Run, openCases: Set<string>): (page: Activity[], list
       if (!dryRun && verdict !== "mismatch" && openCases.size > 0 && openCases.has(caseId(engine.ids, problem)))
         await clearCase(engine, problem);
     }
+    await recordProgress(engine, run.id, counts);
     run.onProgress?.({ account: account.name, counts: { ...counts } });
   };
 }

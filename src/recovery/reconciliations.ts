@@ -83,7 +83,7 @@ export async function listReconciliations(
   query: z.input<typeof reconciliationsQuery> = {},
 ): Promise<Page<Reconciliation>> {
   const { account, ...page } = validate(reconciliationsQuery, query);
-  const filters = { "account_id = ?": account && engine.accounts.named(account).id };
+  const filters = { "kind = ?": "reconciliation", "account_id = ?": account && engine.accounts.named(account).id };
   const { data, next } = await listRows<Row>(engine.db, {
     table: "reconciliations",
     fields: FIELDS,

@@ -4,7 +4,16 @@ import { instant, timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { HOUR, type Instant } from "../platform/time.ts";
-import { ANY_TOTAL, DIMENSIONS, HAPPENINGS, type Stretch, SUM_NAMES, TOTALS } from "./figures.ts";
+import {
+  ANY_TOTAL,
+  DIMENSIONS,
+  HAPPENINGS,
+  LINE_JOINS,
+  LINE_SUMS,
+  type Stretch,
+  SUM_NAMES,
+  TOTALS,
+} from "./figures.ts";
 
 /** An hour is sealed this long after it ends. That outlasts any transaction, and any likely drift between clocks. */
 const SEAL_AFTER_MS = HOUR;
@@ -19,7 +28,20 @@ const FIRST_UNSEALED = `
     (select min(posted_at) from paidonce.ledger where posted_at >= coalesce(sealed_to, '-infinity')),
     (select min(learnt_at) from paidonce.late_facts where learnt_at >= coalesce(sealed_to, '-infinity')),
     (select min(recorded_at) from paidonce.declines where recorded_at >= coalesce(sealed_to, '-infinity')))`)} as at
-  from paidonce.report_progress where lease = $1 for no key update`;
+  from paidonce.report_progress`;
+
+const LOCK = "select from paidonce.report_progress where lease = $1 for no key update";
+
+const SEALED_TO = `select ${instant("sealed_to")} as "sealedTo" from paidonce.report_progress for share`;
+
+const ADD_LINES = `
+  insert into paidonce.report_hours (hour, about_hour, ${DIMENSIONS}, ${SUM_NAMES.join(", ")})
+  select hour, hour, ${DIMENSIONS}, ${TOTALS} from (
+    select date_bin('1 hour', l.posted_at, 'epoch') as hour, l.account_id, l.method, l.currency, l.mode, p.indicative,
+      ${Object.entries(LINE_SUMS).map(([name, sum]) => `${sum} as ${name}`)}, 0 as failed_attempts
+    from (select *, posted_at as known_by from paidonce.ledger where payment_id = any($1) offset 0) l ${LINE_JOINS}
+    where l.posted_at < ${timestamp("$2")}) lines
+  group by hour, ${DIMENSIONS} having ${ANY_TOTAL}`;
 
 const SEAL = `
   insert into paidonce.report_hours (hour, about_hour, ${DIMENSIONS}, ${SUM_NAMES.join(", ")})
@@ -39,12 +61,22 @@ export function sealingWorker(engine: Engine): QueueWorker {
   });
 }
 
+/**
+ * Adds the back-dated lines of payments that this transaction recorded to the hours that are sealed already. It holds
+ * off sealing until the commit, so each line is counted by one of the two, and never by both.
+ */
+export async function addToSealedHours(tx: Sql, paymentIds: string[]): Promise<void> {
+  const [progress] = await tx.query<{ sealedTo: Instant | null }>(SEALED_TO);
+  if (progress?.sealedTo) await tx.query(ADD_LINES, [paymentIds, progress.sealedTo]);
+}
+
 async function sealSome(tx: Sql, lease: number, now: Instant): Promise<void> {
   await tx.query("set local jit = off");
-  const [first] = await tx.query<{ at: Instant | null }>(FIRST_UNSEALED, [lease]);
-  if (!first) return;
+  if ((await tx.query(LOCK, [lease])).length === 0) return;
+  // A statement of its own, so that it sees the lines of an import that held the lock.
+  const [first] = await tx.query<{ at: Instant | null }>(FIRST_UNSEALED);
   const limit = Math.floor((now - SEAL_AFTER_MS) / HOUR);
-  const start = Math.floor((first.at ?? Infinity) / HOUR);
+  const start = Math.floor((first?.at ?? Infinity) / HOUR);
   const end = Math.min(start + HOURS_AT_ONCE, limit);
   const hours: Stretch[] = [];
   for (let period = start; period < end; period++) {

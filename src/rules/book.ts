@@ -28,9 +28,9 @@ export type OrderStatus = (typeof ORDER_STATUSES)[number];
 
 /**
  * `card_setup` saves a card and owes nothing. `membership` is one period of the membership that `reference` names,
- * and `purchase` one transaction of the purchase that it names.
+ * and `purchase` one transaction of the purchase that it names. `imported` holds one payment that another system took.
  */
-export type OrderKind = "sale" | "top_up" | "card_setup" | "membership" | "purchase";
+export type OrderKind = "sale" | "top_up" | "card_setup" | "membership" | "purchase" | "imported";
 
 /** Who moves a paid order to `confirmed`: nobody, the shop's `confirm` function, or a call from the shop. */
 export type Confirmation = "automatic" | "check" | "manual";
@@ -113,6 +113,8 @@ export interface AttemptRow {
   action: CheckoutAction | null;
   details: Details;
   declines: Decline[];
+  /** How many declines it had at its last `charge.declined` notice. */
+  declinesTold: number | null;
   /** The buyer's payment was under way at some time, whatever became of it. */
   tried: boolean;
   /** The buyer came back from it to hear the outcome. Rules only read this. */
@@ -260,7 +262,7 @@ export interface CaseRow {
 }
 
 export type CauseKind =
-  "event" | "return" | "sweep" | "reconciliation" | "operation" | "expiry" | "shop" | "operator" | "engine";
+  "event" | "return" | "sweep" | "reconciliation" | "import" | "operation" | "expiry" | "shop" | "operator" | "engine";
 
 /** Why something changed. Every ledger line and history entry keeps it. */
 export interface Cause {

@@ -11,6 +11,7 @@ export const REMEDIES = [
   "dismiss",
 ] as const;
 
+/** What a person can do about a case. Each case lists those that it offers. */
 export type Remedy = (typeof REMEDIES)[number];
 
 /** Cases that follow from a book alone. Each is open exactly while its condition holds. */
@@ -46,11 +47,13 @@ const RAISED_CASES = {
   credentials_refused: ["dismiss"],
   webhooks_missing: ["dismiss"],
   balance_overdrawn: ["dismiss"],
+  foreign_subscriptions: ["dismiss"],
   purchase_without_customer: ["recheck", "dismiss"],
   purchase_unacknowledged: ["recheck", "dismiss"],
   purchase_oddity: ["recheck", "dismiss"],
 } as const satisfies Record<string, Remedy[]>;
 
+/** Why a case needs a person. Later versions may add kinds. */
 export type CaseKind = keyof typeof STANDING_CASES | keyof typeof RAISED_CASES;
 
 export const CASE_REMEDIES: Record<CaseKind, readonly Remedy[]> = { ...STANDING_CASES, ...RAISED_CASES };

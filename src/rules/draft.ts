@@ -40,6 +40,7 @@ export const NOTICE_TYPES = [
   "membership.ended",
 ] as const;
 
+/** What a notice tells. `order.confirmed` means "ship". Later versions may add types. */
 export type NoticeType = (typeof NOTICE_TYPES)[number];
 
 export interface NoticeIntent {
@@ -111,6 +112,8 @@ export function note(draft: Draft, kind: Step["kind"], text: string): void {
 
 /** `occasion` tells apart notices of one type about one subject, such as a refund's second success. */
 export function notify(draft: Draft, type: NoticeType, subjectId: string | null = null, occasion = 0): void {
+  // What an import finds is history, which nobody is to act on again.
+  if (draft.cause.cause === "import") return;
   const id = draft.ids.derive("ntc", type, subjectId ?? orderOf(draft).id, occasion);
   draft.added.notices.push({ id, type, subjectId, sequence: draft.order ? ++draft.order.noticeCount : 1 });
 }

@@ -107,10 +107,9 @@ function cancel(draft: Draft, order: OrderRow, reason: string | null): void {
   move(draft, order, "cancelled", reason ?? undefined);
   order.cancelledAt = draft.now;
   order.cancelReason = reason;
-  const revivals = draft.cases.filter(
-    ({ kind, actions }) => kind === "paid_after_cancel" && actions.some(({ action }) => action === "accept"),
-  );
-  if (order.kind !== "card_setup") notify(draft, "order.cancelled", null, revivals.length);
+  // Only an "accept", on a case of any kind, can come between two cancellations.
+  const accepts = draft.cases.flatMap(({ actions }) => actions.filter(({ action }) => action === "accept"));
+  if (order.kind !== "card_setup") notify(draft, "order.cancelled", null, accepts.length);
 }
 
 /** The shop's decision to ship. Repeating it changes nothing. */
@@ -118,6 +117,8 @@ export function confirmOrder(draft: Draft, terms: string | null): void {
   const order = orderOf(draft);
   if (order.status === "confirmed") return;
   if (order.kind === "card_setup") throw new RefusedTransition("transition_refused", "Saving a card ships nothing.");
+  if (order.kind === "imported")
+    throw new RefusedTransition("transition_refused", "An imported order ships nothing: another system sold it.");
   if (isCovered(order) || !FORWARD[order.status].includes("confirmed")) confirm(draft, order, null);
   else if (terms !== null) confirm(draft, order, terms);
   else if (isReserved(draft, order)) confirm(draft, order, RESERVATION_TERMS);

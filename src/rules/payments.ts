@@ -121,7 +121,7 @@ const REFUND_CAN_FAIL_MS = 35 * DAY;
 const FEE_AWAITED_MS = 7 * DAY;
 
 /** A payment is followed, at widening gaps, for as long as a lost webhook could leave it wrong. */
-function nextLookAt(draft: Draft, payment: PaymentRow, account: AccountFacts): Instant | null {
+export function nextLookAt(draft: Draft, payment: PaymentRow, account: AccountFacts): Instant | null {
   const gapsMs: number[] = [];
   for (const { paymentId, status, statusAt, origin } of draft.refunds) {
     if (paymentId !== payment.id || origin === "by_hand") continue;

@@ -82,10 +82,11 @@ function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
   // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
   const fellShort = last?.source === "provider" && order.reservedMinor === 0 && order.disputedMinor === 0;
   const unconfirmed = order.status === "pending" || (order.status === "paid" && order.refusal === null);
-  // A subscription's order has nothing to ship, so it stays `paid` whatever is refunded.
+  // A subscription's order, or an imported one, has nothing to ship, so it stays `paid` whatever is refunded.
   if (
     unconfirmed &&
     order.kind !== "purchase" &&
+    order.kind !== "imported" &&
     fellShort &&
     heldMinor > 0 &&
     heldMinor < order.dueMinor &&

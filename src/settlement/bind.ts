@@ -80,11 +80,10 @@ function choose(engine: Engine, item: Unbound, { byId, byCheckout, payments }: C
   if (booked?.orderId && booked.attemptId)
     return { to: "attempt", orderId: booked.orderId, attemptId: booked.attemptId };
   if (attempt && !mismatched && !booked) return toAttempt(attempt);
-  if (!mismatched && !payments && !namesAnother && !snapshot?.renewal) {
-    return { to: "nobody", why: "It carries no id of this installation's." };
-  }
-  const orderIds = new Map(
-    paymentIdsOf(engine, item).map((id) => [id, payments?.find((stored) => stored.id === id)?.orderId ?? null]),
-  );
+  const foreign = !mismatched && !namesAnother;
+  if (foreign && !payments) return { to: "nobody", why: "It carries no id of this installation's." };
+  // Importing one payment of somebody else's checkout doesn't make its others ours.
+  const ids = foreign && !attempt ? (payments ?? []).map(({ id }) => id) : paymentIdsOf(engine, item);
+  const orderIds = new Map(ids.map((id) => [id, payments?.find((stored) => stored.id === id)?.orderId ?? null]));
   return { to: "payments", orderIds, mayFindAttempt: namesAnother && !attempt && !payments };
 }

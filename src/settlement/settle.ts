@@ -107,7 +107,8 @@ function changesFor(engine: Engine, sighting: Sighting, binding: Exclude<Binding
       observe(draft, { account, snapshot, stamp, lookedAt, attemptId, afterClosing });
     return [{ key: { orderId, paymentIds }, cause, rule }];
   }
-  return paymentIds.map((paymentId, index) => {
+  return paymentIds.flatMap((paymentId, index) => {
+    if (!binding.orderIds.has(paymentId)) return [];
     const { payments, ...rest } = required(snapshot, "the snapshot");
     const seen = required(payments[index], "the payment");
     const one = { ...rest, payments: [{ ...seen, details: { ...seen.details, carriedAttemptId: rest.attemptId } }] };

@@ -137,3 +137,37 @@ describe.each(BOTH)("reconciliation on %s", (provider) => {
     }
   });
 });
+
+function signal() {
+  let resolve = () => {};
+  const promise = new Promise<undefined>((done) => {
+    resolve = () => done(undefined);
+  });
+  return { promise, resolve };
+}
+
+test("a run whose process died is marked as failed, also with no daily run, and a slow one is not", async () => {
+  const world = await createWorld({ providers: ["stripe"], reconcileDaily: false });
+  const { simulator, payments } = world;
+  await world.paidOrder();
+  const statuses = async () => (await payments.reconciliations.list()).data.map(({ status }) => status);
+  // To every other process, a run that hangs on its last list is one that has died.
+  const hung = signal();
+  const released = signal();
+  simulator.faults.api = ({ path }) => {
+    if (path === "/v1/balance_transactions") world.clock.advance(2 * HOUR);
+    if (path !== "/v1/disputes") return undefined;
+    hung.resolve();
+    return released.promise;
+  };
+  const run = world.open().reconcile();
+  await hung.promise;
+  await world.pass(30 * MINUTE);
+  expect(await statuses()).toEqual(["running"]);
+  await world.pass(31 * MINUTE);
+  expect(await statuses()).toEqual(["failed"]);
+  expect(await world.sql("select from paidonce.reconciliation_seen")).toEqual([]);
+  released.resolve();
+  await run;
+  expect(await statuses()).toEqual(["succeeded"]);
+});

@@ -1,0 +1,109 @@
+import { announce, type Change, changeWithin } from "../books/change.ts";
+import { ORDERS } from "../books/tables.ts";
+import { isDatabaseDown } from "../database/database.ts";
+import { toJson } from "../database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { newOrder } from "../orders/create.ts";
+import { required } from "../platform/collections.ts";
+import type { SeenPayment, Snapshot } from "../providers/snapshot.ts";
+import { addToSealedHours } from "../reports/seal.ts";
+import type { Book, OrderRow } from "../rules/book.ts";
+import { importPayment, timeOf } from "../rules/imports.ts";
+import { providerPaymentId } from "../rules/payments.ts";
+import { bind } from "../settlement/bind.ts";
+import type { Sighting } from "../settlement/settle.ts";
+
+/** One payment of a snapshot. */
+export interface Candidate extends Pick<Sighting, "account" | "stamp" | "lookedAt" | "cause"> {
+  snapshot: Snapshot;
+  seen: SeenPayment;
+}
+
+/** `ours`: it is this installation's own, booked or not. `held`: it has been booked already. */
+export type Booking = Book | "ours" | "held" | Error;
+
+const INSERT_ORDERS = `${ORDERS.insert("$1")} on conflict do nothing returning id`;
+
+function paymentIdOf({ ids }: Engine, { account, seen }: Candidate): string {
+  return providerPaymentId(ids, account.id, seen.reference);
+}
+
+/** Gives null for each that is somebody else's and not booked. The binding decides, as it does for any snapshot. */
+export async function obstacles(engine: Engine, candidates: Candidate[]): Promise<("ours" | "held" | null)[]> {
+  const bindings = await bind(
+    engine,
+    candidates.map(({ account, snapshot }) => ({ account, snapshot, asked: null })),
+  );
+  return candidates.map((candidate, index) => {
+    const binding = required(bindings[index], "a binding");
+    if (binding.to !== "payments") return binding.to === "attempt" ? "ours" : null;
+    const orderId = binding.orderIds.get(paymentIdOf(engine, candidate));
+    return orderId === undefined ? null : orderId === null ? "ours" : "held";
+  });
+}
+
+/** Gives each foreign payment an order, in one transaction. One that fails is split off and holds up no other. */
+export async function bookForeign(engine: Engine, candidates: Candidate[], firstTry = true): Promise<Booking[]> {
+  try {
+    const found = await obstacles(engine, candidates);
+    const books = await write(
+      engine,
+      candidates.filter((_, index) => found[index] === null),
+    );
+    return candidates.map((candidate, index) => found[index] ?? books.get(candidate) ?? "held");
+  } catch (error) {
+    if (isDatabaseDown(error)) throw error;
+    if (!firstTry) return [error as Error];
+    // A subscription's look-up may have booked one of them meanwhile, which the next binding sees.
+    const bookings: Booking[] = [];
+    for (const candidate of candidates) bookings.push(...(await bookForeign(engine, [candidate], false)));
+    return bookings;
+  }
+}
+
+async function write(engine: Engine, candidates: Candidate[]): Promise<Map<Candidate, Book>> {
+  if (candidates.length === 0) return new Map();
+  // By id, so that imports which race wait for each other and can't deadlock.
+  const planned = candidates
+    .map((candidate) => ({ candidate, order: orderFor(engine, candidate) }))
+    .sort((a, b) => (a.order.id < b.order.id ? -1 : 1));
+  const { books, changes } = await engine.db.transaction(async (tx) => {
+    const inserted = await tx.query<{ id: string }>(INSERT_ORDERS, [toJson(planned.map(({ order }) => order))]);
+    const ids = new Set(inserted.map(({ id }) => id));
+    const won = planned.filter(({ order }) => ids.delete(order.id));
+    const { outcomes, changes } = await changeWithin<Change<void>, void>(engine, tx, won.map(changeFor));
+    const books = new Map<Candidate, Book>();
+    for (const [index, { candidate }] of won.entries()) {
+      const outcome = required(outcomes[index], "an outcome");
+      if (outcome instanceof Error) throw outcome;
+      books.set(candidate, outcome.book);
+    }
+    await addToSealedHours(
+      tx,
+      won.map(({ candidate }) => paymentIdOf(engine, candidate)),
+    );
+    return { books, changes };
+  });
+  announce(engine, changes);
+  return books;
+}
+
+function changeFor({ candidate, order }: { candidate: Candidate; order: OrderRow }): Change<void> {
+  const { cause, seen, ...observation } = candidate;
+  const rule: Change<void>["rule"] = (draft) => importPayment(draft, { ...observation, attemptId: null }, seen);
+  return { key: { orderId: order.id }, cause, rule };
+}
+
+/** Its key derives from the payment, so there is one however often that is imported. It has no address to mail. */
+function orderFor(engine: Engine, { account, snapshot, seen }: Candidate): OrderRow {
+  const facts = {
+    key: engine.ids.derive("key", "import", account.id, seen.reference),
+    kind: "imported",
+    mode: account.mode,
+    amountMinor: seen.amountMinor,
+    currency: seen.currency,
+    // The other system's own id, where it sits in the field that we use for ours.
+    reference: snapshot.attemptId?.slice(0, 255) || seen.reference,
+  } as const;
+  return { ...newOrder(engine, facts, timeOf(seen, engine.clock.now())), confirmation: "manual" };
+}
