@@ -27,7 +27,7 @@ export interface Plan {
 }
 
 /** The faults that really happened. */
-export interface Tally {
+interface Tally {
   kills: number;
   crashes: number;
   cuts: number;

@@ -1,5 +1,5 @@
 /** Replaces the one place in `file` that reads `find`, however its lines are broken. */
-export type Patch = [file: string, find: string, replacement: string];
+type Patch = [file: string, find: string, replacement: string];
 
 export interface Bug {
   name: string;

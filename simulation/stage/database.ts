@@ -15,7 +15,7 @@ export interface SessionOwner extends Owner {
   mishapAtCommit(): Mishap | undefined;
 }
 
-export const CONNECTION_CUT = "the connection to the database was cut";
+const CONNECTION_CUT = "the connection to the database was cut";
 
 interface Statement extends Task {
   config: pg.QueryConfig;

@@ -9,7 +9,7 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 /** One line of plain text, whoever wrote it. The escapes are JSON's, so JSON stays JSON. */
-export function printable(text: string): string {
+function printable(text: string): string {
   return text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 

@@ -6,7 +6,7 @@ export function fileError(file: string, problem: string, line?: number): Paidonc
   return new PaidonceError("invalid_config", `${file}${line === undefined ? "" : `, line ${line}`}: ${problem}`);
 }
 
-export function lineAt(text: string, offset: number): number {
+function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n|\r|\n/).length;
 }
 

@@ -20,7 +20,7 @@ const COOKIES = {
 
 type Purpose = keyof typeof COOKIES;
 
-export const TRIES_A_MINUTE_MAX = 5;
+const TRIES_A_MINUTE_MAX = 5;
 
 /** Three hex digits make 4,096 buckets, which is all the rows that strangers can add. */
 const BUCKET_DIGITS = 3;

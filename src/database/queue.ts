@@ -13,7 +13,7 @@ export interface Leased {
 }
 
 /** SQL for rows of `t` that need work at the time `$1` and that nobody is working on. */
-export const IS_DUE = `t.due_at <= ${timestamp("$1")} and (t.leased_until is null or t.leased_until <= ${timestamp("$1")})`;
+const IS_DUE = `t.due_at <= ${timestamp("$1")} and (t.leased_until is null or t.leased_until <= ${timestamp("$1")})`;
 
 /** SQL that takes the lease on rows of `t`. */
 export const TAKE_LEASE = `leased_until = ${timestamp("$1")} + interval '${LEASE_MS} ms'`;

@@ -4,7 +4,7 @@ import { openStage } from "../rehearsal/stage.ts";
 import type { Sandbox } from "../testing/sandbox.ts";
 import { applySwitches, type SwitchName } from "./switches.ts";
 
-export const SHOP_NAME = "Corner Shop";
+const SHOP_NAME = "Corner Shop";
 
 /** A price is the same number of minor units in every currency. */
 export const PRODUCTS = {

@@ -8,7 +8,7 @@ export interface Worker {
   runOnce(): Promise<number>;
 }
 
-export interface Batch {
+interface Batch {
   size: number;
   /** More rows may be due. */
   full: boolean;

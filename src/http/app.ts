@@ -12,10 +12,10 @@ import { problemAnswer, toResponse, wrongMethod } from "./problems.ts";
 import { ROUTES } from "./routes.ts";
 import { webhookAccountOf } from "./webhooks.ts";
 
-export const API_BODY_BYTES_MAX = 1024 * 1024;
+const API_BODY_BYTES_MAX = 1024 * 1024;
 
 /** A form of ours, or what a provider posts when it sends the buyer back. */
-export const FORM_BYTES_MAX = 64 * 1024;
+const FORM_BYTES_MAX = 64 * 1024;
 
 const NO_STORE = { "cache-control": "no-store" };
 

@@ -5,10 +5,10 @@ import { PaidonceError } from "../platform/errors.ts";
 import { type Clock, SECOND } from "../platform/time.ts";
 
 /** Enough for the largest body at 50 kB a second. Providers give up sooner than this. */
-export const BODY_SECONDS_MAX = 20;
+const BODY_SECONDS_MAX = 20;
 
 /** For all bodies that are still arriving. */
-export const ARRIVING_BYTES_MAX = 64 * 1024 * 1024;
+const ARRIVING_BYTES_MAX = 64 * 1024 * 1024;
 
 /** What a chunk costs beyond its bytes, or a body sent a byte at a time would hold far more than it counts for. */
 const CHUNK_OVERHEAD_BYTES = 256;

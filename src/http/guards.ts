@@ -4,7 +4,7 @@ import { PaidonceError } from "../platform/errors.ts";
 import type { Edge, EdgeEnv } from "./edge.ts";
 
 /** For each part of the site by itself, so that a crowd on a public page leaves the API its room. */
-export const IN_HAND_MAX = { requests: 2000, bytes: 64 * 1024 * 1024 };
+const IN_HAND_MAX = { requests: 2000, bytes: 64 * 1024 * 1024 };
 
 // Digests have one length, so the comparison doesn't tell a key's length either.
 const digest = (key: string): Buffer => hash("sha256", key, "buffer");

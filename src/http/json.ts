@@ -2,10 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { invalidFields, messageOf, PaidonceError } from "../platform/errors.ts";
 
 /** Well past the deepest legal request, which is an order with metadata. */
-export const JSON_DEPTH_MAX = 32;
+const JSON_DEPTH_MAX = 32;
 
 /** For one array or object. Validating more would cost seconds, only to list what is wrong with each. */
-export const JSON_MEMBERS_MAX = 10_000;
+const JSON_MEMBERS_MAX = 10_000;
 
 // It drops a byte order mark, which Windows tools put first.
 const utf8 = new TextDecoder();

@@ -4,7 +4,7 @@ import { receiveWebhook, WEBHOOK_BYTES_MAX } from "../gateway-log/receive.ts";
 import type { Edge } from "./edge.ts";
 import { problemAnswer, toResponse } from "./problems.ts";
 
-export const WEBHOOK_ROUTE = "/webhooks/:account";
+const WEBHOOK_ROUTE = "/webhooks/:account";
 
 const WEBHOOK_PATH = /^\/webhooks\/([^/?]+)\/?(?:\?|$)/;
 

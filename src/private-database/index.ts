@@ -10,8 +10,6 @@ import { setupError } from "./errors.ts";
 import { type ProgramResult, startProgram } from "./programs.ts";
 import { ensureRunning, HOST, type ServerSettings, stopServer, urlOf } from "./server.ts";
 
-export type { ProgramResult, ServerSettings };
-
 /** How to run the server. */
 export interface ServerOptions {
   /** Applied when this process starts the server. One that is already running keeps its own. */

@@ -2,7 +2,7 @@ import { stringify } from "csv-stringify/sync";
 import type { Page } from "../database/pages.ts";
 
 /** Text that a spreadsheet should read as a number or a time. Only our own figures are written this way. */
-export interface Literal {
+interface Literal {
   literal: string;
 }
 

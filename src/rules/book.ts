@@ -33,7 +33,7 @@ export type OrderStatus = (typeof ORDER_STATUSES)[number];
 export type OrderKind = "sale" | "top_up" | "card_setup" | "membership" | "purchase" | "imported";
 
 /** Who moves a paid order to `confirmed`: nobody, the shop's `confirm` function, or a call from the shop. */
-export type Confirmation = "automatic" | "check" | "manual";
+type Confirmation = "automatic" | "check" | "manual";
 
 export interface OrderRow {
   id: string;
@@ -87,7 +87,7 @@ export interface OrderRow {
 
 export type AttemptStatus = "open" | "processing" | "failed" | "abandoned" | "succeeded";
 
-export interface Decline extends SeenDecline {
+interface Decline extends SeenDecline {
   at: Instant;
 }
 
@@ -211,7 +211,7 @@ export interface DisputeRow extends Charged, Changing {
 }
 
 export type OperationKind = "refund" | "charge" | "capture" | "release";
-export type OperationStatus = "planned" | "sent" | "succeeded" | "refused" | "unknown";
+type OperationStatus = "planned" | "sent" | "succeeded" | "refused" | "unknown";
 
 export interface OperationRow {
   id: string;
@@ -237,7 +237,7 @@ export interface OperationRow {
   dueAt: Instant | null;
 }
 
-export interface CaseAction {
+interface CaseAction {
   at: Instant;
   /** Null for the engine itself. */
   actor: string | null;

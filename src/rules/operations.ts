@@ -10,7 +10,7 @@ import { captureObstacle } from "./reservations.ts";
 import { leftMinor } from "./sums.ts";
 
 /** A call must leave and be answered within this time of `sent`. After it, its outcome is unknown. */
-export const SEND_LEASE_MS = 20 * SECOND;
+const SEND_LEASE_MS = 20 * SECOND;
 
 /** Allows for clocks that differ and requests in transit, at the end of a key's life. */
 const KEY_MARGIN = 0.9;

@@ -140,7 +140,7 @@ function isEnding(book: Book, attempt: AttemptRow): boolean {
 }
 
 /** Lets go of what is still reserved, once every capture that was asked for shows at the provider. */
-export function releaseReservation(draft: Draft, attempt: AttemptRow): void {
+function releaseReservation(draft: Draft, attempt: AttemptRow): void {
   const { reservation } = attempt;
   if (reservation?.status !== "held" || reservation.remainingMinor === 0) return;
   if (capturesUnderWay(draft, attempt).length > 0 || operationsOn(draft, attempt, "release").length > 0) return;

@@ -21,7 +21,7 @@ export interface Sighting extends Unbound {
   witness?: Witness;
 }
 
-export interface Witness {
+interface Witness {
   /** Gives this sighting's rows, once its book is decided. */
   rows(book: Book): unknown[];
   /** Called once for all the sightings of a batch that share it. */

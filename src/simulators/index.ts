@@ -1,6 +1,6 @@
 /** The kit that every provider's simulator is built on. Start at `buildSimulator` and `Dialect`. */
 export { buildSimulator } from "./build.ts";
-export { buildStoreSimulator, type StoreDialect } from "./build-store.ts";
+export { buildStoreSimulator } from "./build-store.ts";
 export type { Dialect, Failure, World } from "./dialect.ts";
 export type { KeyPolicy } from "./idempotency.ts";
 export { type PayPage, simulatorPage } from "./pay-page.ts";
@@ -8,6 +8,5 @@ export type * from "./simulator.ts";
 export * from "./store.ts";
 export { givesAccess, type StoreChange, type StoreRecords, transactionOf } from "./store-records.ts";
 export type { Span, Table, View } from "./table.ts";
-export type { NewWebhook, WebhookPolicy } from "./webhook-queue.ts";
+export type { WebhookPolicy } from "./webhook-queue.ts";
 export * from "./wire.ts";
-export { noFaults } from "./world.ts";

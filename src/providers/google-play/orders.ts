@@ -53,7 +53,7 @@ export async function readCharges(
 }
 
 /** A subscription names only its latest order. Renewals are numbered after the first: `…..0`, `…..1` and so on. */
-export function earlierIds(id: string): string[] {
+function earlierIds(id: string): string[] {
   const [, first, count] = /^(.+)\.\.(\d{1,3})$/.exec(id) ?? [];
   return first ? [first, ...Array.from({ length: Number(count) }, (_, place) => `${first}..${place}`)] : [];
 }

@@ -84,7 +84,6 @@ export const wholeInvoice = z.object({ Invoice: invoice, Transactions: z.array(t
 export type WholeInvoice = z.output<typeof wholeInvoice>;
 
 export const refund = z.object({ RefundId: id, RefundStatus: status, Amount: text, ExternalIdentifier: maybe(text) });
-export type Refund = z.output<typeof refund>;
 
 export const paymentEvent = z.object({
   Invoice: z.object({ Id: id, ExternalIdentifier: maybe(text) }),

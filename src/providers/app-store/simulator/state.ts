@@ -3,7 +3,7 @@ import type { World } from "../../../simulators/dialect.ts";
 import type { StorePurchase } from "../../../simulators/store.ts";
 import type { Signer } from "./signing.ts";
 
-export interface Notification {
+interface Notification {
   at: Instant;
   sandbox: boolean;
   /** Signed when it is first asked for, and the same from then on. */

@@ -7,7 +7,7 @@ export const STATUS = { active: 1, expired: 2, on_hold: 3, grace: 4, revoked: 5 
 
 const TYPES = { subscription: "Auto-Renewable Subscription", one_off: "Non-Consumable", consumable: "Consumable" };
 
-export function environmentOf({ sandbox }: StorePurchase): string {
+function environmentOf({ sandbox }: StorePurchase): string {
   return sandbox ? "Sandbox" : "Production";
 }
 

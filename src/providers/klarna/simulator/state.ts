@@ -41,7 +41,7 @@ export const line = z
     error: "must be the quantity times the unit price, less the discount",
   });
 
-export type Line = z.output<typeof line>;
+type Line = z.output<typeof line>;
 
 export interface Purchase {
   purchase_country: string;
@@ -52,7 +52,7 @@ export interface Purchase {
   merchant_reference2?: string;
 }
 
-export interface PaymentSession {
+interface PaymentSession {
   id: string;
   purchase: Purchase;
   expiresAt: Instant;

@@ -94,7 +94,7 @@ export interface Dispute {
   status: "PENDING" | "RESOLVED" | "LOST";
 }
 
-export interface LoggedEvent {
+interface LoggedEvent {
   id: string;
   at: Instant;
   signature: string;

@@ -89,7 +89,7 @@ export interface Dispute {
 }
 
 /** A saved card, under its authorization code. */
-export interface Card {
+interface Card {
   id: string;
   email: string;
   active: boolean;

@@ -89,7 +89,7 @@ export interface Dispute extends Entity {
   status: "open" | "won" | "lost";
 }
 
-export interface Customer extends Entity {
+interface Customer extends Entity {
   email: string | null;
 }
 

@@ -24,7 +24,7 @@ function stripeDigits(currency: string): number {
 }
 
 /** Every sum in the currency is a multiple of this. */
-export function stepOf(currency: string): number {
+function stepOf(currency: string): number {
   if (PADDED.has(currency)) return 100;
   return THREE_DECIMAL.has(currency) ? 10 : 1;
 }

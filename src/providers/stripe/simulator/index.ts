@@ -22,8 +22,6 @@ import { setupRoutes } from "./setups.ts";
 import { API_VERSION } from "./shapes.ts";
 import { writeRoutes } from "./write-routes.ts";
 
-export type { StripeBilling, StripeQuirks };
-
 /** A simulator with Stripe's own switches beside the common ones. */
 export interface StripeSimulator extends Simulator {
   readonly settings: { provider: "stripe"; secretKey: string; webhookSecret: string; apiUrl: string };
