@@ -111,12 +111,13 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
 
   async function sendOne(notice: ClaimedNotice, send: Destination["send"]): Promise<Result> {
     const { id, lease, tries, type, stream } = notice;
+    const orderId = stream.startsWith("ord_") ? stream : null;
     try {
       const status = (await send(notice)) ?? "delivered";
+      log.debug({ noticeId: id, type, orderId, status }, "a notice was finished");
       return { id, lease, tries, status, handled: notice.handled };
     } catch (thrown) {
       const failure = { id, lease, tries, handled: notice.handled, error: messageOf(thrown).slice(0, 500) };
-      const orderId = stream.startsWith("ord_") ? stream : null;
       log.warn({ noticeId: id, type, orderId, tries, error: failure.error }, "a notice could not be delivered");
       const refused = thrown instanceof Refused;
       if (!refused && (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < PARK_AFTER.ms)) {
