@@ -1,0 +1,73 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { ADAPTER_NAMES } from "../../src/providers/list.ts";
+import { distDirectory, spawnNode, temporaryFolder } from "../support/cli.ts";
+
+const ROOT = join(import.meta.dirname, "..", "..");
+const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+
+/** Every module that Node really loads for these entry points, as `http/app.js` or `node_modules/pg`. */
+async function loadedBy(entries: string[]) {
+  const cwd = temporaryFolder();
+  const dist = `${pathToFileURL(distDirectory)}/`;
+  writeFileSync(
+    join(cwd, "hooks.mjs"),
+    `import { appendFileSync } from "node:fs";
+     export const load = (url, context, next) => (appendFileSync("loaded", url + "\\n"), next(url, context));`,
+  );
+  writeFileSync(
+    join(cwd, "app.mjs"),
+    `import { register } from "node:module";
+     register("./hooks.mjs", import.meta.url);
+     ${entries.map((entry) => `await import("${manifest.exports[entry].replace("./dist/", dist)}");`).join("\n")}`,
+  );
+  expect(await spawnNode(["app.mjs"], { cwd }).exited).toMatchObject({ code: 0 });
+  const urls = readFileSync(join(cwd, "loaded"), "utf8").split("\n");
+  return urls.map((url) => /node_modules\/(@[^/]+\/)?[^/]+/.exec(url)?.[0] ?? url.replace(dist, ""));
+}
+
+const TOOLS = /^(console|simulators|demo|rehearsal|testing|cli|private-database)\/|\/simulator\//;
+
+// The providers' SDKs and the database's binaries are among these.
+const NOT_INSTALLED = Object.keys(manifest.devDependencies).map((name) => `node_modules/${name}`);
+
+const isUnwanted = (path: string) => TOOLS.test(path) || NOT_INSTALLED.includes(path);
+
+test("importing paidonce loads no console, simulator, adapter or provider's SDK", async () => {
+  const loaded = await loadedBy(["."]);
+  expect(loaded).toEqual(expect.arrayContaining(["create-payments.js", "node_modules/pg"]));
+  expect(loaded.filter((path) => isUnwanted(path) || /^providers\/.+\//.test(path))).toEqual([]);
+});
+
+test("importing the adapters loads no simulator or provider's SDK", async () => {
+  const loaded = await loadedBy(ADAPTER_NAMES.map((name) => `./${name}`));
+  expect(loaded).toEqual(expect.arrayContaining(ADAPTER_NAMES.map((name) => `providers/${name}/index.js`)));
+  expect(loaded.filter(isUnwanted)).toEqual([]);
+});
+
+/** Whether each name that a source file exports has a doc comment where it is declared. It relies on Biome's layout. */
+function exportsOf(path: string): Map<string, { path: string; documented: boolean }> {
+  const code = readFileSync(path, "utf8");
+  const found = new Map();
+  const declarations = /(\*\/\n)?^export (?:async |abstract )?(?:function\*?|const|class|interface|type) (\w+)/gm;
+  for (const [, comment, name] of code.matchAll(declarations))
+    if (!found.has(name)) found.set(name, { path, documented: comment !== undefined });
+  for (const [, list, from] of code.matchAll(/^export (?:type )?(\*|\{[^}]*\})(?: from "(\..+)")?;/gm)) {
+    if (list === "*") for (const [name, each] of exportsOf(join(dirname(path), from))) found.set(name, each);
+    for (const [, name, alias = name] of list.matchAll(/(?:type )?(\w+)(?: as (\w+))?/g)) {
+      const source = from ?? new RegExp(`^import [^;]*\\b${name}\\b[^;]* from "(\\..+)";`, "m").exec(code)?.[1];
+      found.set(alias, (source && exportsOf(join(dirname(path), source)).get(name)) || { path, documented: false });
+    }
+  }
+  return found;
+}
+
+test("every name that an entry point exports has a doc comment", () => {
+  const entries = Object.values<string>(manifest.exports).filter((path) => path.endsWith(".js"));
+  const names = entries.flatMap((path) => [...exportsOf(join(ROOT, path.replace(/dist(.*)\.js/, "src$1.ts")))]);
+  expect(names.length).toBeGreaterThan(150);
+  const bare = names.filter(([, { documented }]) => !documented);
+  expect([...new Set(bare.map(([name, { path }]) => `${path.slice(ROOT.length + 1)}: ${name}`))]).toEqual([]);
+});
