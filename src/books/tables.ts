@@ -81,6 +81,7 @@ export const ATTEMPTS = new Table<AttemptRow>("attempts", {
     action: "json",
     details: "jsonb",
     declines: "json",
+    declinesTold: "integer",
     tried: "boolean",
     oddities: "json",
     reservation: "json",

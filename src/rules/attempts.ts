@@ -95,6 +95,7 @@ export function addAttempt(draft: Draft, account: AccountFacts, facts: NewAttemp
     action: null,
     details: {},
     declines: [],
+    declinesTold: null,
     tried: false,
     returned: false,
     oddities: [],
@@ -159,8 +160,14 @@ export function setAttemptStatus(draft: Draft, attempt: AttemptRow, status: Atte
   attempt.statusAt = draft.now;
   attempt.overdueAt = null;
   note(draft, "attempt", `Attempt ${attempt.id} is now ${status}${why ? `: ${why}` : "."}`);
-  if (status === "failed" && attempt.kind === "card" && needsPaying(orderOf(draft)))
-    notify(draft, "charge.declined", attempt.id, attempt.declines.length);
+  if (status === "failed" && attempt.kind === "card" && needsPaying(orderOf(draft))) tellOfDecline(draft, attempt);
+}
+
+/** A stale read can take a declined charge back to `processing`. Its failing again for the same decline is not news. */
+function tellOfDecline(draft: Draft, attempt: AttemptRow): void {
+  if (attempt.declinesTold === attempt.declines.length) return;
+  attempt.declinesTold = attempt.declines.length;
+  notify(draft, "charge.declined", attempt.id, attempt.declinesTold);
 }
 
 export function endAttempt(draft: Draft, attempt: AttemptRow): void {
