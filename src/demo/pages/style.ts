@@ -7,9 +7,10 @@ button{color:inherit;font:inherit;cursor:pointer}
 :focus-visible,label:has(:focus-visible){outline:2px solid #2b4bc4;outline-offset:2px}
 .wrap{width:min(72rem,100% - 2rem);margin-inline:auto}
 header{padding:1.25rem 0 4.5rem;background:var(--night);color:#fff}
-nav{display:flex;align-items:center;gap:1.25rem;margin-bottom:2.25rem;font-size:.9375rem}
+nav{display:flex;flex-wrap:wrap;align-items:center;gap:.25rem 1.25rem;margin-bottom:2.25rem;font-size:.9375rem}
 nav a{padding:.25rem 0;color:#cfe6df;text-decoration:none}
 nav a:first-child{margin-right:auto;color:#fff;font-size:1.125rem;font-weight:700}
+@media (max-width:30rem){nav a:first-child{width:100%}}
 nav small{margin-left:.25rem;color:#7fdcc0;font-size:inherit;font-weight:400}
 h1{font-size:clamp(1.625rem,5vw,2.5rem);line-height:1.15;letter-spacing:-.02em;text-wrap:balance}
 header p{max-width:46rem;margin-top:.75rem;color:#cfe6df;font-size:1.0625rem;overflow-wrap:anywhere}
