@@ -9,7 +9,7 @@ RUN npm ci --ignore-scripts
 COPY migrations migrations
 COPY scripts scripts
 COPY src src
-# App Store accounts need Apple's library, which is an optional peer. Pruning keeps such peers.
+# Pruning removes Apple's library, which is optional. With an App Store account, don't prune.
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM node:24-slim

@@ -18,6 +18,7 @@ import { Cleanup } from "../../src/testing/cleanup.ts";
 import { createSimulator } from "../../src/testing/simulators.ts";
 
 const ROOT = join(import.meta.dirname, "..", "..");
+const TSC = join(ROOT, "node_modules", ".bin", "tsc");
 const [OLDEST_NODE, NEWEST_NODE] = [20, 24];
 
 /** What the README tells its reader to install beside paidonce. */
@@ -148,7 +149,10 @@ async function check(source: string, folder: string, node: string): Promise<void
   const entries = Object.keys(exports).filter((path) => path !== "./package.json");
   const imports = entries.map((path) => `import "paidonce${path.slice(1)}";`).join("");
   await run(folder, ["node", "--input-type=module", "--eval", imports], node);
-  print(`${label} ${entries.length} entry points load.`);
+  // Without skipLibCheck, this fails on a type that comes from a package which users don't get.
+  await writeFile(join(folder, "types.mts"), imports);
+  await run(folder, [TSC, "--noEmit", "--strict", "--module", "nodenext", "--types", "node", "types.mts"], node);
+  print(`${label} ${entries.length} entry points load, and their types check.`);
   // `--no` forbids npx to fetch a package of that name, should the installed one lack its command.
   const demo = await run(folder, ["npx", "--no", "--", "paidonce", "demo", "--check"], node);
   print(`${label} ${demo.split("\n").at(-1)}`);
