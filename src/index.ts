@@ -21,6 +21,7 @@ export type { HandledNotice, NoticeData, NoticeHandlers } from "./notices/notice
 export type { Acting } from "./operations/command.ts";
 export type { OperatorAction } from "./operators/actions.ts";
 export type { ConsoleSettings, Identify, Operator } from "./operators/settings.ts";
+export type { CallersTransaction } from "./orders/callers-client.ts";
 export type { OrderInput } from "./orders/create.ts";
 export type { TimelineEntry } from "./orders/timeline.ts";
 export type { PaymentInput } from "./payments/attested.ts";

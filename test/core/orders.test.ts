@@ -84,6 +84,15 @@ test("an order commits or rolls back with the caller's own transaction", async (
   expect(world.heard.map(({ type }) => type)).toEqual(["order.paid", "order.confirmed"]);
 });
 
+test("what can't hold the order in the caller's transaction is refused", async () => {
+  const world = await createWorld({ providers });
+  const create = (transaction) =>
+    world.payments.orders.create({ key: "mine", amountMinor: 500, currency: "USD" }, { transaction });
+  await expect(create(new pg.Pool({ connectionString: world.database }))).rejects.toThrow("transaction: is a pool");
+  await expect(create({ $queryRaw() {} })).rejects.toThrow("With Prisma or another driver, leave it out");
+  expect((await world.payments.orders.list()).data).toEqual([]);
+});
+
 test("the app's own pool is used, left open, and left with its own settings", async () => {
   const world = await createWorld({ providers });
   const pool = new pg.Pool({ connectionString: world.database, max: 1 });
