@@ -1,0 +1,34 @@
+import express from "express";
+import { createPayments } from "paidonce";
+import { stripe } from "paidonce/stripe";
+
+const { DATABASE_URL, PORT = "3000", SHOP_URL = `http://127.0.0.1:${PORT}` } = process.env;
+const { STRIPE_SECRET_KEY = "", STRIPE_WEBHOOK_SECRET = "", STRIPE_API_URL } = process.env;
+
+const payments = createPayments({
+  database: DATABASE_URL,
+  publicUrl: `${SHOP_URL}/payments`,
+  accounts: {
+    cards: stripe({ secretKey: STRIPE_SECRET_KEY, webhookSecret: STRIPE_WEBHOOK_SECRET, apiUrl: STRIPE_API_URL }),
+  },
+  on: {
+    // This insert commits with the notice, so it happens once.
+    "order.confirmed": ({ order, transaction }) =>
+      transaction((tx) => tx.query("insert into shipments (order_id) values ($1)", [order.id])),
+  },
+});
+await payments.start();
+
+const app = express();
+// Before any body parser, because a webhook's signature is checked on its raw bytes.
+app.use("/payments", payments.listener);
+app.use(express.json());
+
+app.post("/checkout/:basket", async (request, response) => {
+  // The same key gives the same order, so a double click makes one.
+  const order = await payments.orders.create({ key: request.params.basket, amountMinor: 4999, currency: "USD" });
+  response.redirect(303, order.payUrl);
+});
+
+const server = app.listen(Number(PORT), "127.0.0.1");
+process.once("SIGTERM", () => server.close(() => payments.stop()));
