@@ -38,7 +38,7 @@ export async function query<Row extends pg.QueryResultRow>(url: string, sql: str
   return (await client.query<Row>(sql).finally(() => client.end())).rows;
 }
 
-async function startProcess(args: string[], env: Record<string, string>): Promise<Running> {
+export async function startProcess(args: string[], env: Record<string, string>): Promise<Running> {
   const child = spawn(process.execPath, args, {
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "inherit"],
@@ -101,20 +101,21 @@ export async function seedOrders({ databaseUrl, providerUrl, orders }: Omit<Sett
     currency: "USD",
     customer: { email: "buyer@example.com" },
   });
-  await payments.attempts.create(order.id);
+  const attempt = await payments.attempts.create(order.id);
   await payments.stop();
   // Real order ids are hashes, so they are scattered over the index, and these must be too.
   const orderId = "'ord_' || left(md5(n::text), 24)";
-  const copies = (table: string, changes: string): string => `
+  const copies = (table: string, modelId: string, changes: string): string => `
     insert into paidonce.${table} overriding system value
     select copy.* from paidonce.${table} model, generate_series(1, ${orders}) n, lpad(n::text, 24, '0') digits,
-      jsonb_populate_record(model, jsonb_build_object('position', -n, ${changes})) copy;`;
+      jsonb_populate_record(model, jsonb_build_object('position', -n, ${changes})) copy
+    where model.id = '${modelId}';`;
   await query(
     databaseUrl,
     `update paidonce.installation set prefix = '${PREFIX}';
-     update paidonce.attempts set due_at = now() + interval '1 hour';
-     ${copies("orders", `'id', ${orderId}, 'key', md5(n::text)`)}
-     ${copies("attempts", `'id', '${PREFIX}-' || digits, 'order_id', ${orderId}, 'checkout_id', 'cs_' || digits`)}
+     update paidonce.attempts set due_at = now() + interval '1 hour' where id = '${attempt.id}';
+     ${copies("orders", order.id, `'id', ${orderId}, 'key', md5(n::text)`)}
+     ${copies("attempts", attempt.id, `'id', '${PREFIX}-' || digits, 'order_id', ${orderId}, 'checkout_id', 'cs_' || digits`)}
      analyze paidonce.orders, paidonce.attempts`,
   );
 }

@@ -1,0 +1,81 @@
+// The long jobs, each run through the CLI so that its peak memory is its own.
+import { deepStrictEqual } from "node:assert";
+import { query } from "../contenders.ts";
+import { serve } from "../wire.ts";
+import { daysAgo, YEAR } from "./features.ts";
+import { type CommandRun, runCommand, type Site } from "./site.ts";
+
+export interface Job {
+  /** The payments or lines that it went through. */
+  rows: number;
+  seconds: number;
+  peakMegabytes: number;
+}
+
+const QUARTER = { from: daysAgo(92), to: daysAgo(2) };
+
+const within = (time: string, { from, to }: typeof QUARTER): string =>
+  `${time} >= '${from}T00:00Z' and ${time} < '${to}T00:00Z'::timestamptz + interval '24 hours'`;
+
+const job = (rows: number, { seconds, peakMegabytes }: CommandRun): Job => ({ rows, seconds, peakMegabytes });
+
+async function count(site: Site, rows: string): Promise<number> {
+  return Number((await query(site.databaseUrl, `select count(*) from ${rows}`))[0]?.count);
+}
+
+async function exported(site: Site, what: string, { from, to }: typeof YEAR, rows: string): Promise<Job> {
+  const run = await runCommand(site, ["report", "--from", from, "--to", to, "--csv", what]);
+  deepStrictEqual(run.lines - 1, await count(site, rows), `The ${what} export lacks rows, or has too many.`);
+  return job(run.lines - 1, run);
+}
+
+const OF_STRIPE = "p.account_id = (select id from paidonce.accounts where provider = 'stripe')";
+
+const part = (table: string, status: string): string => `
+  select json_build_object('id', r.reference, 'payment_intent', p.reference, 'amount', r.amount_minor,
+    'currency', lower(p.currency), 'status', ${status})::text as source
+  from paidonce.${table} r join paidonce.payments p on p.id = r.payment_id
+  where ${OF_STRIPE} and ${within("r.created_at", QUARTER)}`;
+
+/** What Stripe's balance would list, if it agreed with us about everything. */
+const BALANCE = `
+  select json_build_object('id', 'ch_' || p.id, 'payment_intent', reference, 'amount', amount_minor,
+    'currency', lower(currency), 'metadata', json_build_object('attempt_id', attempt_id))::text as source
+  from paidonce.payments p where ${OF_STRIPE} and ${within("paid_at", QUARTER)}
+  union all ${part("refunds", "r.status")}
+  union all ${part("disputes", "replace(r.status, 'open', 'needs_response')")}`;
+
+const PAGE_SIZE = 100;
+
+async function reconciled(site: Site): Promise<Job> {
+  const entries = (await query(site.databaseUrl, BALANCE)).map(
+    ({ source }, index) => `{"id":"txn_${index + 1}","source":${source}}`,
+  );
+  const provider = await serve((path, _body, answer) => {
+    const listed = path.startsWith("/v1/balance_transactions") ? entries : [];
+    const start = Number(/starting_after=txn_(\d+)/.exec(path)?.[1] ?? 0);
+    answer(`{"data":[${listed.slice(start, start + PAGE_SIZE)}],"has_more":${start + PAGE_SIZE < listed.length}}`);
+  });
+  try {
+    const stripe = { ...site.sandbox.simulators.stripe.settings, apiUrl: provider.url, requestsPerSecond: 1_000_000 };
+    const args = ["reconcile", "--from", QUARTER.from, "--to", QUARTER.to, "--json"];
+    const run = await runCommand(site, args, site.config({ stripe }));
+    const allMatched = { matched: entries.length, repaired: 0, needsRepair: 0, mismatched: 0, notOurs: 0 };
+    deepStrictEqual(JSON.parse(run.tail)[0].counts, allMatched);
+    return job(entries.length, run);
+  } finally {
+    provider.close();
+  }
+}
+
+/** Each is checked: the audit must pass, an export must have every row, and reconciliation must match everything. */
+export async function timeJobs(site: Site): Promise<Record<string, Job>> {
+  const posted = (interval: typeof YEAR): string => `paidonce.ledger where ${within("posted_at", interval)}`;
+  const paymentsPosted = `(select distinct payment_id, currency from ${posted(QUARTER)}) shares`;
+  return {
+    audit: job(await count(site, "paidonce.payments"), await runCommand(site, ["audit"])),
+    "a year's journal as CSV": await exported(site, "journal", YEAR, posted(YEAR)),
+    "a quarter's payments as CSV": await exported(site, "payments", QUARTER, paymentsPosted),
+    "reconciling a quarter": await reconciled(site),
+  };
+}
