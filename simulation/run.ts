@@ -53,7 +53,8 @@ function tellStories(world: World, { stories = STORIES_A_SEED, flows }: Plan): v
     accounts: world.accounts.filter((account) => flow.fits?.(account) ?? true),
   }));
   const playable = casts.filter(
-    ({ name, accounts, needsStores }) => accounts.length > 0 && (flows?.includes(name) ?? !needsStores),
+    ({ name, accounts, needsStores, optIn }) =>
+      accounts.length > 0 && (flows?.includes(name) ?? !(needsStores || optIn)),
   );
   for (let number = 1; number <= stories && playable.length > 0; number++) {
     const { name, accounts, play } = dice.weighted(playable);
@@ -138,7 +139,11 @@ export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
   return {
     seed,
     hash: history.hash(),
-    orders: tally(orderRows.map(({ key, transaction_id }) => (transaction_id ? "stores" : unnumbered(key)))),
+    orders: tally(
+      orderRows.map(({ key, kind, transaction_id }) =>
+        transaction_id ? "stores" : kind === "imported" ? "switching" : unnumbered(key),
+      ),
+    ),
     payments: tally(payments.map(({ account, source }) => unnumbered(account ?? source))),
     faults: history.faults,
     cases: tally(cases.map(({ kind }) => kind)),

@@ -43,6 +43,11 @@ test.each(PROVIDER_NAMES)("the promises hold under faults on %s", async (provide
   expect(Object.keys(faults).length).toBeGreaterThan(3);
 });
 
+test("the promises hold while another system's payments are imported", async () => {
+  const { orders } = await expectPromisesToHold({ seed: 9, stories: 8, flows: ["switching", "refunds"] });
+  expect(orders.switching).toBeGreaterThan(0);
+});
+
 test("every planted bug still fits the engine, and one that doesn't is an error", async () => {
   for (const bug of BUGS) expect((await patchedFiles(ROOT, bug)).size).toBeGreaterThan(0);
   const stale = { ...BUGS[0], patches: [["src/index.ts", "code that is gone", ""]] } as (typeof BUGS)[number];

@@ -273,4 +273,18 @@ export const BUGS: Bug[] = [
     flows: "balances",
     seed: 8,
   },
+  {
+    name: "an import leaves its lines out of hours that are summed",
+    patches: [["src/reports/seal.ts", "if (progress?.sealedTo)", "if (false)"]],
+    caughtAs: ["report differs"],
+    flows: "switching",
+    seed: 8,
+  },
+  {
+    name: "an import dates its payments today",
+    patches: [["src/rules/imports.ts", "backDate(draft, payment, seen);", ""]],
+    caughtAs: ["misdated"],
+    flows: "switching",
+    seed: 8,
+  },
 ];

@@ -11,6 +11,8 @@ export interface Flow {
   fits?(account: Account): boolean;
   /** It is played only when asked for by name, since its run has more accounts and its faults last for months. */
   needsStores?: boolean;
+  /** It is played only when asked for by name, since each of its stories is costly. */
+  optIn?: boolean;
   play(story: Story): Promise<void>;
   /** Checks of its own, beside those that every order gets. */
   judge?(evidence: Evidence): Iterable<Finding>;

@@ -10,6 +10,7 @@ import { refunds } from "./refunds.ts";
 import { reservations } from "./reservations.ts";
 import { savedCards } from "./saved-cards.ts";
 import { stores } from "./stores.ts";
+import { switching } from "./switching.ts";
 import { twoTabs } from "./two-tabs.ts";
 
 export const FLOWS: Flow[] = [
@@ -25,4 +26,5 @@ export const FLOWS: Flow[] = [
   balances,
   memberships,
   stores,
+  switching,
 ];

@@ -41,6 +41,8 @@ export class Journal {
   readonly heard: Heard[] = [];
   /** Refunds that staff made in a dashboard, as `account reference`. */
   readonly dashboardRefunds = new Set<string>();
+  /** Another system's payments that staff import, as `account reference`, with the sum that they then ask to refund. */
+  readonly toImport = new Map<string, { key: string; askedMinor: number }>();
   /** Checkouts that took money although a newer one had been handed out, at providers that can close them. */
   readonly paidWhenReplaced: { key: string; attemptId: string }[] = [];
   /** Webhooks that got a 200, by account. */

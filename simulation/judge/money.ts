@@ -15,6 +15,7 @@ export function* booksAgree(evidence: Evidence): Iterable<Finding> {
   const takenAs = index(taken, ({ account, reference }) => `${account} ${reference}`);
   const attemptsWith = index(evidence.attempts, ({ id }) => id);
   const purchaseOrderIds = new Set(evidence.orderRows.flatMap((row) => (row.transaction_id ? row.id : [])));
+  const importedIds = new Set(evidence.orderRows.flatMap((row) => (row.kind === "imported" ? row.id : [])));
   const storeNames = evidence.sellers.flatMap(({ name, store }) => (store ? name : []));
   const refundsOf = index(evidence.refunds, (row) => row.payment_id);
   const disputesOf = index(evidence.disputes, (row) => row.payment_id);
@@ -57,7 +58,8 @@ export function* booksAgree(evidence: Evidence): Iterable<Finding> {
     const what = `${account}'s payment ${reference} for ${attemptId}`;
     if (ours && !attemptId && purchaseOrderIds.has(ours.order_id ?? "")) yield* compare(theirs, ours, key);
     else if (!attemptId?.startsWith(`${installation[0]?.prefix}-`)) {
-      if (ours) yield { rule: "money invented", key, text: `We recorded ${what}, which is somebody else's.` };
+      if (ours && importedIds.has(ours.order_id ?? "")) yield* compare(theirs, ours, journal.keyOf(ours.order_id));
+      else if (ours) yield { rule: "money invented", key, text: `We recorded ${what}, which is somebody else's.` };
     } else if (!ours) yield { rule: "payment lost", key, text: `We never recorded ${what}.` };
     else if (rows.length > 1) yield { rule: "recorded twice", key, text: `We recorded ${what} ${rows.length} times.` };
     else if (ours.order_id !== orderId) yield { rule: "wrong order", key, text: `We put ${what} on ${ours.order_id}.` };

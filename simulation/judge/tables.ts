@@ -7,6 +7,7 @@ interface Rows {
   orders: {
     id: string;
     key: string;
+    kind: string;
     status: string;
     paid_minor: number;
     refunded_minor: number;
@@ -49,7 +50,16 @@ interface Rows {
   };
   disputes: { id: string; payment_id: string; reference: string; status: string; amount_minor: number };
   operations: { id: string; order_id: string | null; kind: string; status: string };
-  ledger: { payment_id: string; debit: string; credit: string; amount_minor: number };
+  ledger: {
+    payment_id: string;
+    debit: string;
+    credit: string;
+    amount_minor: number;
+    currency: string;
+    posted_at: number;
+  };
+  /** What the report's hourly sums come to, for each currency in the ledger. */
+  hourlySums: { currency: string; sealed_to: number; net_minor: number };
   events: { id: number; account: string; order_id: string | null; status: string; type: string; detail: string | null };
   notices: { id: string; stream: string; type: string; status: string };
   cases: {
@@ -98,7 +108,7 @@ const dueIn = (queue: string, orderId = "order_id"): string =>
 
 const SELECTS: Record<keyof Rows, string> = {
   installation: "select prefix, created_at from paidonce.installation",
-  orders: `select id, key, status, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, customer_id, paid_at, expires_at,
+  orders: `select id, key, kind, status, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, customer_id, paid_at, expires_at,
     metadata->>'transactionId' as transaction_id
     from paidonce.orders`,
   attempts: `select id, order_id, ${ACCOUNT}, kind, status, reservation is not null as reserved, ended_at from paidonce.attempts`,
@@ -106,7 +116,10 @@ const SELECTS: Record<keyof Rows, string> = {
   refunds: "select id, payment_id, origin, reference, status, amount_minor, reason from paidonce.refunds",
   disputes: "select id, payment_id, reference, status, amount_minor from paidonce.disputes",
   operations: "select id, order_id, kind, status from paidonce.operations",
-  ledger: "select payment_id, sequence, debit, credit, amount_minor from paidonce.ledger",
+  ledger: `select payment_id, sequence, debit, credit, amount_minor, currency, ${ms("posted_at")} as posted_at from paidonce.ledger`,
+  hourlySums: `select currency, (select ${ms("sealed_to")} from paidonce.report_progress) as sealed_to,
+    coalesce(sum(gross_minor + surcharges_minor - refunds_minor - disputes_minor - known_fees_minor), 0) as net_minor
+    from (select distinct currency collate "C" from paidonce.ledger) c left join paidonce.report_hours using (currency) group by 1`,
   events: `select id, ${ACCOUNT}, order_id, status, type, detail from paidonce.events`,
   notices: "select id, stream, type, status from paidonce.notices where destination = 'shop'",
   cases: "select id, kind, status, decided, order_id, payment_id, summary, evidence from paidonce.cases",

@@ -204,7 +204,9 @@ async function readPayment(
     if (!snapshot || !seen) return passOver(run, reference, "The provider's API does not show it as captured money.");
     if ((snapshot.mode ?? account.mode) !== account.mode)
       return passOver(run, reference, `It is ${snapshot.mode} money, and the account is ${account.mode}.`);
-    return isWithin(run.window, timeOf(seen, lookedAt)) ? { account, snapshot, seen, stamp, lookedAt, cause } : null;
+    // With no time at all, the list's word stands.
+    const belongs = !(seen.paidAt ?? seen.askedAt) || isWithin(run.window, timeOf(seen, lookedAt));
+    return belongs ? { account, snapshot, seen, stamp, lookedAt, cause } : null;
   } catch (error) {
     if (error instanceof ProviderError && error.kind === "rejected") return passOver(run, reference, error.message);
     throw error;
