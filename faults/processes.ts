@@ -118,6 +118,8 @@ async function run(postgres: PrivateDatabase, { processes, pooled }: (typeof LAY
   if (payments !== orders) problems.push(`${payments} of ${orders} orders were paid`);
   if (refunds !== Math.floor(orders / 3)) problems.push(`${refunds} refunds were made, not one for every third order`);
 
+  const listeners = await query(`select from pg_stat_activity where datname = '${name}' and query like 'listen %'`);
+  if (listeners.length !== (pooled ? 0 : processes)) problems.push(`${listeners.length} connections listen for work`);
   const metrics = await fetch(`${servers[0]?.url}/metrics`, { headers: { authorization: `Bearer ${API_KEY}` } });
   if (!metrics.ok) problems.push(`/metrics answered ${metrics.status}`);
   for (const command of pooled ? ["doctor", "migrate", "reconcile", "sweep", "audit"] : ["audit"]) {
