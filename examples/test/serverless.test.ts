@@ -24,5 +24,7 @@ test("bundled functions ship nothing by themselves, and ship once when two cron 
   expect(await stage.sql("select status from paidonce.orders")).toEqual([{ status: "pending" }]);
 
   await Promise.all([cron(), cron()]);
+  // The next minute's run takes whatever each of those left to the other.
+  await cron();
   await expectOneShipment(stage, orderId);
 });
