@@ -77,6 +77,7 @@ function copied(table: string, { name, type }: Column, models: Record<string, un
   // No provider knows the copies, so whatever is still watched must not fall due during the run.
   if (name === "due_at") return "case when m.due_at is not null then now() + interval '1 day' + c.shift / 50 end";
   if (type.startsWith("timestamp")) return `m.${name} + c.shift`;
+  if (type === "bytea") return `m.${name}`;
   const has = (mark: string): boolean => models.some((row) => String(row[name]).includes(mark));
   let value = `m.${name}`;
   for (const [own, mark] of Object.entries(MARKS)) if (has(mark)) value = `replace(${value}, '${mark}', c.${own})`;

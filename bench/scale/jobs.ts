@@ -33,14 +33,14 @@ const OF_STRIPE = "p.account_id = (select id from paidonce.accounts where provid
 
 const part = (table: string, status: string): string => `
   select json_build_object('id', r.reference, 'payment_intent', p.reference, 'amount', r.amount_minor,
-    'currency', lower(p.currency), 'status', ${status})::text as source
+    'currency', lower(p.currency), 'status', ${status})::text as source, r.created_at as at
   from paidonce.${table} r join paidonce.payments p on p.id = r.payment_id
   where ${OF_STRIPE} and ${within("r.created_at", QUARTER)}`;
 
 /** What Stripe's balance would list, if it agreed with us about everything. */
 const BALANCE = `
   select json_build_object('id', 'ch_' || p.id, 'payment_intent', reference, 'amount', amount_minor,
-    'currency', lower(currency), 'metadata', json_build_object('attempt_id', attempt_id))::text as source
+    'currency', lower(currency), 'metadata', json_build_object('attempt_id', attempt_id))::text as source, paid_at as at
   from paidonce.payments p where ${OF_STRIPE} and ${within("paid_at", QUARTER)}
   union all ${part("refunds", "r.status")}
   union all ${part("disputes", "replace(r.status, 'open', 'needs_response')")}`;
@@ -48,13 +48,18 @@ const BALANCE = `
 const PAGE_SIZE = 100;
 
 async function reconciled(site: Site): Promise<Job> {
-  const entries = (await query(site.databaseUrl, BALANCE)).map(
-    ({ source }, index) => `{"id":"txn_${index + 1}","source":${source}}`,
-  );
+  const entries = await query<{ source: string; at: Date }>(site.databaseUrl, `${BALANCE} order by at`);
   const provider = await serve((path, _body, answer) => {
-    const listed = path.startsWith("/v1/balance_transactions") ? entries : [];
-    const start = Number(/starting_after=txn_(\d+)/.exec(path)?.[1] ?? 0);
-    answer(`{"data":[${listed.slice(start, start + PAGE_SIZE)}],"has_more":${start + PAGE_SIZE < listed.length}}`);
+    const { pathname, searchParams } = new URL(path, "http://127.0.0.1");
+    if (pathname !== "/v1/balance_transactions") return answer('{"data":[],"has_more":false}');
+    const isBefore = (index: number, bound: "gte" | "lt"): boolean =>
+      Number(entries[index]?.at) < Number(searchParams.get(`created[${bound}]`)) * 1000;
+    let next = Number(searchParams.get("starting_after")?.replace("txn_", "") ?? 0);
+    while (isBefore(next, "gte")) next++;
+    const page: string[] = [];
+    for (; page.length < PAGE_SIZE && isBefore(next, "lt"); next++)
+      page.push(`{"id":"txn_${next + 1}","source":${entries[next]?.source}}`);
+    answer(`{"data":[${page}],"has_more":${isBefore(next, "lt")}}`);
   });
   try {
     const stripe = { ...site.sandbox.simulators.stripe.settings, apiUrl: provider.url, requestsPerSecond: 1_000_000 };

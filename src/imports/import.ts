@@ -19,13 +19,11 @@ import { reconcilePurchases } from "../purchases/reconcile.ts";
 import { UNHURRIED, withOurRecords } from "../recovery/reconcile-item.ts";
 import { persistent, retrying } from "../recovery/retrying.ts";
 import { beginRun, endRun, recordProgress, withoutRepeats } from "../recovery/runs.ts";
+import { SLICE_MS } from "../recovery/slices.ts";
 import type { Cause } from "../rules/book.ts";
 import { timeOf } from "../rules/imports.ts";
 import { lookUp } from "../settlement/look-up.ts";
 import { bookForeign, type Candidate, obstacles } from "./book.ts";
-
-/** Adapters keep notes on the window that they list, so a long one is read in parts. */
-const SLICE_MS = 30 * DAY;
 
 /** Payments to a transaction. An interruption wastes at most this many look-ups. */
 const BATCH_SIZE = 100;

@@ -20,6 +20,7 @@ import { mismatchName, reconcileItem, UNHURRIED, type Verdict, withOurRecords } 
 import { type Counts, type Finding, getReconciliation, type Reconciliation } from "./reconciliations.ts";
 import { persistent, retrying } from "./retrying.ts";
 import { beginRun, endRun, recordProgress, withoutRepeats } from "./runs.ts";
+import { slicesOf } from "./slices.ts";
 
 /** A record can show in a list well after the time that it is stamped with, so each run goes over old ground. */
 const OVERLAP_MS = 2 * DAY;
@@ -121,8 +122,9 @@ const COUNT_OF: Record<Verdict, keyof Counts> = {
   not_ours: "notOurs",
 };
 
+// The statistics predate this run's rows. Without `offset 0` the planner reads them all again for each payment.
 const unseen = (kind: string, reference: string): string =>
-  `not exists (select from paidonce.reconciliation_seen s where (s.run_id, s.kind, s.reference) = ($1, '${kind}', ${reference}))`;
+  `not exists (select from paidonce.reconciliation_seen s where (s.run_id, s.kind, s.reference) = ($1, '${kind}', ${reference}) offset 0)`;
 
 // What was recorded after the run began may be newer than the pages that it read.
 const OUR_UNSEEN_PAYMENTS = `
@@ -155,8 +157,10 @@ async function compareBothWays(run: Run, window: Window): Promise<void> {
   });
 
   await callProvider(engine, account, UNHURRIED, async (io) => {
-    for await (const page of account.adapter.listActivity?.(window, persistent(engine, io)) ?? []) {
-      await compare(await withoutRepeats(engine, run.id, page), true);
+    for (const slice of slicesOf(window, { from: account.createdAt, to: run.startedAt })) {
+      for await (const page of account.adapter.listActivity?.(slice, persistent(engine, io)) ?? []) {
+        await compare(await withoutRepeats(engine, run.id, page), true);
+      }
     }
   });
 

@@ -46,6 +46,20 @@ describe.each(BOTH)("reconciliation on %s", (provider) => {
     expect((await payments.reconciliations.list()).data).toEqual([again, real, dry]);
   });
 
+  test("a window of months is read in parts, with nothing lost or counted twice where they meet", async () => {
+    const world = await byHand();
+    const { payments, simulator, clock } = world;
+    const [{ from }] = await world.sql<{ from: Date }>('select created_at as "from" from paidonce.accounts');
+    for (const afterMs of [DAY, 30 * DAY - 500, 30 * DAY, 45 * DAY, 70 * DAY]) {
+      clock.advance(Math.max(from.getTime() + afterMs - clock.now(), 0));
+      simulator.payElsewhere({ amountMinor: 900, currency: simulator.currency });
+    }
+    const progress = [];
+    const [run] = await payments.reconcile({ from, onProgress: ({ counts }) => progress.push(counts) });
+    expect(run.counts).toEqual({ ...NOTHING, notOurs: 5 });
+    expect(progress).toHaveLength(3);
+  });
+
   test("it runs daily, and finds a record that showed in the list only after its window had been read", async () => {
     const world = await createWorld({ providers: [provider] });
     const order = await world.paidOrder();
