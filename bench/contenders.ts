@@ -9,7 +9,7 @@ import { createPayments } from "../src/index.ts";
 import { stripe } from "../src/providers/stripe/index.ts";
 import { PREFIX, SECRET_KEY, WEBHOOK_SECRET } from "./stand-ins.ts";
 
-export interface Setting {
+interface Setting {
   databaseUrl: string;
   providerUrl: string;
   noticeUrl: string;
@@ -84,7 +84,7 @@ export async function servePaidonce(
 }
 
 /** Makes one order and its attempt through the library, and copies those rows under the ids that the stand-ins use. */
-export async function seedOrders({ databaseUrl, providerUrl, orders }: Omit<Setting, "noticeUrl">): Promise<void> {
+async function seedOrders({ databaseUrl, providerUrl, orders }: Omit<Setting, "noticeUrl">): Promise<void> {
   const payments = createPayments({
     database: databaseUrl,
     publicUrl: "http://127.0.0.1",

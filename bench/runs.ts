@@ -10,7 +10,7 @@ export function percentile(values: number[], fraction: number): number {
   return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * fraction)] ?? Number.NaN;
 }
 
-export async function withDatabase<Result>(serverUrl: string, work: (url: string) => Promise<Result>): Promise<Result> {
+async function withDatabase<Result>(serverUrl: string, work: (url: string) => Promise<Result>): Promise<Result> {
   const url = new URL(serverUrl);
   url.pathname = `bench_${randomUUID().slice(0, 8)}`;
   await query(serverUrl, `create database ${url.pathname.slice(1)}`);
