@@ -42,7 +42,7 @@ const BOOKS = `
 const { values } = parseArgs({ options: { orders: { type: "string" }, dist: { type: "string" } } });
 const { orders, dist } = validate(
   z.object({
-    orders: z.coerce.number().int().min(3).default(300),
+    orders: z.coerce.number().int().min(3).default(150),
     dist: z.string().default(join(import.meta.dirname, "..", "dist")),
   }),
   { ...values },
