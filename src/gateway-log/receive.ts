@@ -15,9 +15,11 @@ export const WEBHOOK_BYTES_MAX = 1024 * 1024;
 /** Past either, the database is not keeping up. A 503 makes the provider keep the webhook for us. */
 const WAITING_MAX = { deliveries: 10_000, bytes: 64 * 1024 * 1024 };
 
-/** So many deliveries waiting at one moment is a flood. It has passed when there has been none for a while. */
+/** So many deliveries waiting at one moment is a flood. */
 const CROWD = 24;
-const CROWD_GONE_MS = 25;
+
+/** A flood has passed after so many ticks without a crowd. By time alone, a busy moment of ours would pass for a lull. */
+const LULL = { ticks: 3, tickMs: 10 };
 
 /** How long settling gives way to a flood before it takes its turn. */
 const GIVE_WAY_MS = 2 * SECOND;
@@ -56,7 +58,7 @@ const COUNT_REFUSALS = `
   on conflict (account_id, minute, reason) do update set count = t.count + excluded.count, last_at = excluded.last_at`;
 
 const doorOf = oneEach(({ db, clock }: Engine) => ({
-  waiting: { deliveries: 0, bytes: 0, crowdedAt: -Infinity },
+  waiting: { deliveries: 0, bytes: 0, calmTicks: LULL.ticks },
   store: batcher<Verified, void>({
     sizeMax: 500,
     lanes: 2,
@@ -106,7 +108,7 @@ export async function receiveWebhook(
   if (waiting.deliveries >= WAITING_MAX.deliveries || waiting.bytes >= WAITING_MAX.bytes) {
     throw new PaidonceError("overloaded", "Too many webhooks are waiting to be stored. Send it again shortly.");
   }
-  if (++waiting.deliveries >= CROWD) waiting.crowdedAt = engine.clock.now();
+  if (++waiting.deliveries >= CROWD) waiting.calmTicks = 0;
   waiting.bytes += body.length;
   try {
     const now = engine.clock.now();
@@ -136,7 +138,10 @@ export async function giveWayToFlood(engine: Engine): Promise<void> {
   const { clock } = engine;
   const { waiting } = doorOf(engine);
   const deadline = clock.now() + GIVE_WAY_MS;
-  while (clock.now() - waiting.crowdedAt < CROWD_GONE_MS && clock.now() < deadline) await clock.sleep(CROWD_GONE_MS);
+  while (waiting.calmTicks < LULL.ticks && clock.now() < deadline) {
+    await clock.sleep(LULL.tickMs);
+    if (waiting.deliveries < CROWD) waiting.calmTicks++;
+  }
 }
 
 type Listening = Account & { adapter: Required<Pick<Account["adapter"], "verify">> };
