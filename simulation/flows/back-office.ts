@@ -20,6 +20,8 @@ export async function workCases(world: World): Promise<void> {
     const remedy = chooseRemedy(world, found);
     const sale = world.journal.sales.get(world.journal.keyOf(found.orderId) ?? "");
     if (sale && remedy === "accept") sale.onTerms = true;
+    // With only a reservation there is nothing to refund, so the remedy cancels.
+    if (sale && remedy === "refund" && found.kind === "confirmation_refused") sale.cancelAsked = true;
     world.history.count("case remedy");
     await call(world, sale?.key ?? "", `an operator chooses ${remedy} on the ${found.kind} case`, ({ cases }) =>
       cases.resolve(found.id, { remedy, note: "Checked in the dashboard." }, { actor: "operator" }),
