@@ -1,7 +1,8 @@
-import { createLibrary, type Library } from "./engine/library.ts";
-import { createLifecycle } from "./engine/lifecycle.ts";
 import { optionsSchema, type PaymentsOptions } from "./engine/options.ts";
 import { createHandlers, type Handlers } from "./http/handlers.ts";
+import { createLibrary } from "./library/create-library.ts";
+import type { Library } from "./library/library.ts";
+import { createLifecycle } from "./library/lifecycle.ts";
 import { validate } from "./platform/errors.ts";
 
 /** One installation of paidonce, as this process sees it. */

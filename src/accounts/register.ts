@@ -1,6 +1,6 @@
 import type { Sql } from "../database/database.ts";
 import { instant, timestamp } from "../database/table.ts";
-import type { Platform } from "../engine/open.ts";
+import type { Platform } from "../engine/engine.ts";
 import { required } from "../platform/collections.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import { DAY, type Instant, SECOND } from "../platform/time.ts";

@@ -1,9 +1,9 @@
 import { type Context, Hono } from "hono";
 import { html } from "hono/html";
 import { routePath } from "hono/route";
-import type { Library } from "../engine/library.ts";
 import type { Settings } from "../engine/options.ts";
 import type { Edge } from "../http/edge.ts";
+import type { Library } from "../library/library.ts";
 import { notFound, PaidonceError } from "../platform/errors.ts";
 import { type Action, showAction, takeAction } from "./actions/action.ts";
 import { ACTIONS } from "./actions/list.ts";

@@ -1,6 +1,6 @@
 import type { html } from "hono/html";
 import type { Engine } from "../engine/engine.ts";
-import type { Library } from "../engine/library.ts";
+import type { Library } from "../library/library.ts";
 import type { Operator } from "../operators/settings.ts";
 
 export type Markup = ReturnType<typeof html>;

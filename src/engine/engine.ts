@@ -23,6 +23,9 @@ export interface Engine {
   wake(worker: string): void;
 }
 
+/** What exists before the database has been reached. */
+export type Platform = Omit<Engine, "ids" | "links" | "accounts">;
+
 /** Lets a module keep one batcher, cache or limiter for each engine or account. */
 export function oneEach<Owner extends object, Value>(create: (owner: Owner) => Value): (owner: Owner) => Value {
   const values = new WeakMap<Owner, Value>();

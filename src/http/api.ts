@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Context, Handler } from "hono";
 import type { z } from "zod";
-import type { Library } from "../engine/library.ts";
+import type { Library } from "../library/library.ts";
 import { type FieldProblem, invalidFields, notFound, PaidonceError, validate } from "../platform/errors.ts";
 import { id as idSchema, text } from "../platform/input.ts";
 import type { EdgeEnv } from "./edge.ts";

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { routePath } from "hono/route";
-import type { Library } from "../engine/library.ts";
 import type { Settings } from "../engine/options.ts";
+import type { Library } from "../library/library.ts";
 import { buyerPages } from "../pages/index.ts";
 import { batcher } from "../platform/batcher.ts";
 import { PaidonceError } from "../platform/errors.ts";

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { getPath } from "hono/utils/url";
-import type { Library } from "../engine/library.ts";
-import type { Lifecycle } from "../engine/lifecycle.ts";
+import type { Library } from "../library/library.ts";
+import type { Lifecycle } from "../library/lifecycle.ts";
 import { createApp } from "./app.ts";
 import { Bodies } from "./bodies.ts";
 import type { Edge, EdgeEnv } from "./edge.ts";

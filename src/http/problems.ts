@@ -1,5 +1,5 @@
 import { STATUS_CODES } from "node:http";
-import type { Platform } from "../engine/open.ts";
+import type { Platform } from "../engine/engine.ts";
 import { type ErrorCode, type FieldProblem, messageOf, PaidonceError } from "../platform/errors.ts";
 import { type Instant, SECOND } from "../platform/time.ts";
 

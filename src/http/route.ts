@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Library } from "../engine/library.ts";
+import type { Library } from "../library/library.ts";
 import type { Acting } from "../operations/command.ts";
 import type { RESPONSES } from "./responses.ts";
 

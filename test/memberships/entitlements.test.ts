@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { createLifecycle } from "../../src/engine/lifecycle.ts";
 import { optionsSchema } from "../../src/engine/options.ts";
 import { type Grant, setGrants } from "../../src/entitlements/grants.ts";
+import { createLifecycle } from "../../src/library/lifecycle.ts";
 import { DAY, HOUR, isoTime } from "../../src/platform/time.ts";
 import { PROVIDERS } from "../../src/providers/list.ts";
 import { adapterFor, createWorld } from "../support/world.ts";

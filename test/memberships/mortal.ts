@@ -1,9 +1,9 @@
 import type pg from "pg";
-import { createLibrary } from "../../src/engine/library.ts";
-import { createLifecycle } from "../../src/engine/lifecycle.ts";
 import { optionsSchema } from "../../src/engine/options.ts";
 import { createHandlers } from "../../src/http/handlers.ts";
 import type { PaymentsOptions } from "../../src/index.ts";
+import { createLibrary } from "../../src/library/create-library.ts";
+import { createLifecycle } from "../../src/library/lifecycle.ts";
 
 export type Fate = "before" | "after" | undefined;
 

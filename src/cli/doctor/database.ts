@@ -1,8 +1,8 @@
 import { Database } from "../../database/database.ts";
 import { pendingMigrations } from "../../database/migrate.ts";
 import { instant } from "../../database/table.ts";
-import { checkServer } from "../../engine/open.ts";
 import type { PaymentsOptions } from "../../engine/options.ts";
+import { checkServer } from "../../library/open.ts";
 import { required } from "../../platform/collections.ts";
 import { createLogger } from "../../platform/log.ts";
 import { type Instant, systemClock } from "../../platform/time.ts";

@@ -1,9 +1,9 @@
+import type { Engine } from "../engine/engine.ts";
+import type { QueueWorker } from "../engine/worker.ts";
 import { allFinished } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
 import { SECOND } from "../platform/time.ts";
-import type { Engine } from "./engine.ts";
 import { listenForHints } from "./hints.ts";
-import type { QueueWorker } from "./worker.ts";
 
 const POLL_MS = SECOND;
 

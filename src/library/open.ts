@@ -2,16 +2,13 @@ import { registerAccounts } from "../accounts/register.ts";
 import type { Database } from "../database/database.ts";
 import { migrate, pendingMigrations } from "../database/migrate.ts";
 import { timestamp } from "../database/table.ts";
+import type { Engine, Platform } from "../engine/engine.ts";
+import { Links } from "../engine/links.ts";
+import type { Settings } from "../engine/options.ts";
 import { registerDestinations } from "../mail/destinations.ts";
 import { required } from "../platform/collections.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import { Ids } from "../rules/ids.ts";
-import type { Engine } from "./engine.ts";
-import { Links } from "./links.ts";
-import type { Settings } from "./options.ts";
-
-/** What exists before the database has been reached. */
-export type Platform = Omit<Engine, "ids" | "links" | "accounts">;
 
 /** Checks the database, brings it up to date, and finds this installation and its accounts in it. */
 export async function openEngine(platform: Platform): Promise<Engine> {

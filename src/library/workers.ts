@@ -1,4 +1,6 @@
 import { cardWorker } from "../customers/cards.ts";
+import { type Engine, oneEach } from "../engine/engine.ts";
+import type { QueueWorker } from "../engine/worker.ts";
 import { accessWorker } from "../entitlements/access.ts";
 import { eventWorker } from "../gateway-log/work.ts";
 import { alertDestinations } from "../mail/alerts.ts";
@@ -14,8 +16,6 @@ import { purchaseWorker } from "../purchases/work.ts";
 import { healthWorker, reconciliationWorker } from "../recovery/chores.ts";
 import { attemptWorker, paymentWorker } from "../recovery/sweeper.ts";
 import { sealingWorker } from "../reports/seal.ts";
-import { type Engine, oneEach } from "./engine.ts";
-import type { QueueWorker } from "./worker.ts";
 
 /** Every kind of background work that this process can do. */
 export const workersOf = oneEach((engine: Engine): QueueWorker[] => {

@@ -1,12 +1,12 @@
 import { Database } from "../database/database.ts";
+import type { Engine, Platform } from "../engine/engine.ts";
+import type { Settings } from "../engine/options.ts";
 import { createLogger } from "../platform/log.ts";
 import { systemNetwork } from "../platform/network.ts";
 import { systemRandom } from "../platform/random.ts";
 import { systemClock } from "../platform/time.ts";
-import type { Engine } from "./engine.ts";
 import { hintSender } from "./hints.ts";
-import { openEngine, type Platform } from "./open.ts";
-import type { Settings } from "./options.ts";
+import { openEngine } from "./open.ts";
 import { type Runner, startRunner } from "./runner.ts";
 import { workersOf } from "./workers.ts";
 

@@ -1,8 +1,8 @@
 import pg from "pg";
 import type { Database } from "../database/database.ts";
+import type { Engine } from "../engine/engine.ts";
 import { batcher } from "../platform/batcher.ts";
 import { SECOND } from "../platform/time.ts";
-import type { Engine } from "./engine.ts";
 
 // Hints let a process without workers wake one that has them. They only save a poll, so their failures don't matter.
 const CHANNEL = "paidonce_wake";
