@@ -6,7 +6,7 @@ import { type FieldProblem, invalidFields, notFound, PaidonceError, validate } f
 import { id as idSchema, text } from "../platform/input.ts";
 import type { EdgeEnv } from "./edge.ts";
 import { parseJsonObject } from "./json.ts";
-import { NOTHING, type Route, takesKey } from "./route.ts";
+import { NOTHING, type Route, takesKey } from "./routes/route.ts";
 
 export const KEY_HEADER = "Idempotency-Key";
 export const ACTOR_HEADER = "Paidonce-Actor";

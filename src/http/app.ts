@@ -9,7 +9,7 @@ import { apiHandler } from "./api.ts";
 import type { Edge, EdgeEnv } from "./edge.ts";
 import { admit, requireKey, restoreBody } from "./guards.ts";
 import { problemAnswer, toResponse, wrongMethod } from "./problems.ts";
-import { ROUTES } from "./routes.ts";
+import { ROUTES } from "./routes/list.ts";
 import { webhookAccountOf } from "./webhooks.ts";
 
 const API_BODY_BYTES_MAX = 1024 * 1024;

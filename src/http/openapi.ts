@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { MANIFEST } from "../platform/package-files.ts";
 import { ACTOR_HEADER, actorHeader, KEY_HEADER } from "./api.ts";
-import { RESPONSES } from "./responses.ts";
-import { type ResponseName, type Route, takesKey } from "./route.ts";
-import { ROUTES } from "./routes.ts";
+import { RESPONSES } from "./responses/list.ts";
+import { ROUTES } from "./routes/list.ts";
+import { type ResponseName, type Route, takesKey } from "./routes/route.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { ROUTES } from "../../src/http/routes.ts";
+import { ROUTES } from "../../src/http/routes/list.ts";
 import type { StripeSimulator } from "../../src/providers/stripe/simulator/index.ts";
 import { API_KEY } from "../support/world.ts";
 import { client, createShop, expectProblem, key, ORDER, read, serve } from "./support.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Library } from "../library/library.ts";
-import type { Acting } from "../operations/command.ts";
-import type { RESPONSES } from "./responses.ts";
+import type { Library } from "../../library/library.ts";
+import type { Acting } from "../../operations/command.ts";
+import type { RESPONSES } from "../responses/list.ts";
 
 export type ResponseName = keyof typeof RESPONSES;
 

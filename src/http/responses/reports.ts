@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { ReportPayment } from "../reports/lines.ts";
-import type { Report, ReportRow } from "../reports/report.ts";
-import { flag, int, maybeText, mode, page, text, time, view } from "./response-parts.ts";
+import type { ReportPayment } from "../../reports/lines.ts";
+import type { Report, ReportRow } from "../../reports/report.ts";
+import { flag, int, maybeText, mode, page, text, time, view } from "./parts.ts";
 
 const figures = {
   provider: text,

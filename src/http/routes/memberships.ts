@@ -1,6 +1,6 @@
-import { cancelMembershipInput, cardChangeInput, priceChangeInput } from "../memberships/commands.ts";
-import { membershipInput } from "../memberships/create.ts";
-import { membershipsQuery } from "../memberships/read.ts";
+import { cancelMembershipInput, cardChangeInput, priceChangeInput } from "../../memberships/commands.ts";
+import { membershipInput } from "../../memberships/create.ts";
+import { membershipsQuery } from "../../memberships/read.ts";
 import { NOTHING, type Route, route } from "./route.ts";
 
 // biome-ignore format: a table, with each route's address and call kept on two lines

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { PURCHASE_STATES } from "../providers/purchases.ts";
-import type { Purchase } from "../purchases/read.ts";
-import { flag, maybeText, maybeTime, oneOf, page, text, time, view } from "./response-parts.ts";
+import { PURCHASE_STATES } from "../../providers/purchases.ts";
+import type { Purchase } from "../../purchases/read.ts";
+import { flag, maybeText, maybeTime, oneOf, page, text, time, view } from "./parts.ts";
 
 const purchase = view<Purchase>({
   id: text,

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Capture, Order, Refund } from "../books/views.ts";
-import type { Page } from "../database/pages.ts";
+import type { Capture, Order, Refund } from "../../books/views.ts";
+import type { Page } from "../../database/pages.ts";
 
 /** The compiler demands one schema of the right type for each field of the view, and no others. */
 export function view<View>(shape: { [Field in keyof View]-?: z.ZodType<View[Field]> }): z.ZodType<View> {

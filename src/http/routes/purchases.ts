@@ -1,5 +1,5 @@
-import { assignInput, checkInput } from "../purchases/commands.ts";
-import { purchasesQuery } from "../purchases/read.ts";
+import { assignInput, checkInput } from "../../purchases/commands.ts";
+import { purchasesQuery } from "../../purchases/read.ts";
 import { NOTHING, type Route, route } from "./route.ts";
 
 // biome-ignore format: a table, with each route's address and call kept on two lines

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { journalQuery } from "../reports/exports.ts";
-import { rowPaymentsQuery } from "../reports/lines.ts";
-import { reportQuery } from "../reports/report.ts";
+import { journalQuery } from "../../reports/exports.ts";
+import { rowPaymentsQuery } from "../../reports/lines.ts";
+import { reportQuery } from "../../reports/report.ts";
 import { type Route, route } from "./route.ts";
 
 const either = { format: z.enum(["json", "csv"]).optional() };
