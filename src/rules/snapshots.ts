@@ -1,7 +1,7 @@
 import { HOUR, type Instant } from "../platform/time.ts";
 import type { Claim } from "../providers/messages.ts";
 import type { Snapshot } from "../providers/snapshot.ts";
-import { observeAttempt } from "./attempts.ts";
+import { observeAttempt } from "./attempt-look-ups.ts";
 import type { Book } from "./book.ts";
 import { observeCharge } from "./charges.ts";
 import { type AccountFacts, byId, type Draft } from "./draft.ts";
