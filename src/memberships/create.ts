@@ -3,21 +3,13 @@ import { toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Acting } from "../operations/command.ts";
 import { PaidonceError, validate } from "../platform/errors.ts";
-import { amountMinor, emailAddress, id, idempotencyKey, metadata, text, time } from "../platform/input.ts";
+import { amountMinor, emailAddress, id, idempotencyKey, isTimeZone, metadata, text, time } from "../platform/input.ts";
 import { currencyCode, httpUrl } from "../providers/settings.ts";
 import { type Calendar, INTERVALS, loadCalendar } from "./calendar.ts";
 import { checkCard } from "./cards.ts";
 import { command } from "./commands.ts";
 import { MEMBERSHIPS, type Membership, type MembershipRow } from "./membership.ts";
 import { PAYABLE_DAYS } from "./rules/next.ts";
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
 
 const isPlausible = (at: number): boolean => at >= Date.UTC(2000, 0) && at < Date.UTC(2200, 0);
 

@@ -31,6 +31,14 @@ export const time = z
   .union([z.iso.datetime({ offset: true, error: INSTANT_HINT }), z.date()], { error: INSTANT_HINT })
   .transform((value) => new Date(value).getTime());
 
+export function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
 const METADATA_BYTES_MAX = 16 * 1024;
 const METADATA_DEPTH_MAX = 8;
 

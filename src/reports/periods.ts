@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { invalidFields } from "../platform/errors.ts";
+import { isTimeZone } from "../platform/input.ts";
 import type { Instant } from "../platform/time.ts";
 
 const BOUND_HINT = "must be a date such as 2027-01-31, or a time with an offset such as 2027-01-31T12:00:00Z";
@@ -7,14 +8,6 @@ const BOUND_HINT = "must be a date such as 2027-01-31, or a time with an offset 
 const bound = z.union([z.iso.date(BOUND_HINT), z.iso.datetime({ offset: true, error: BOUND_HINT }), z.date()], {
   error: BOUND_HINT,
 });
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
 
 export const intervalQuery = {
   /** A date starts at its midnight in `timeZone`. */
