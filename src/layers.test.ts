@@ -9,29 +9,59 @@ const files = readdirSync(SOURCE, { recursive: true, encoding: "utf8" })
   .map((path) => ({ path, code: readFileSync(join(SOURCE, path), "utf8") }));
 
 const imports = files.flatMap(({ path, code }) =>
-  [...code.matchAll(/(?:from |import\()"(\.[^"]+)"/g)].map(([, target]) => ({
+  [...code.matchAll(/(?:from |import |import\()"(\.[^"]+)"/g)].map(([, target]) => ({
     from: path,
     to: normalize(join(dirname(path), target)),
   })),
 );
 
-const GROUND = /^(platform|money|database|private-database)\//;
-const PROVIDERS = /^(providers|simulators)\//;
-const EDGES = /^(cli|config|http|pages|client|console|demo|rehearsal|testing)\/|^[^/]+$/;
-
-function layerOf(path: string) {
-  return GROUND.test(path) ? 0 : PROVIDERS.test(path) ? 1 : path.startsWith("rules/") ? 2 : EDGES.test(path) ? 4 : 3;
+/** The folder table of the architecture page, from the top. A row that names no layer continues the one above. */
+const layers: string[][] = [];
+const [, table] = readFileSync(join(SOURCE, "../docs/architecture.md"), "utf8").split("| Layer | Folders |");
+for (const [, layer, folders] of table.matchAll(/^\| (\w*) ?\| (`.+?`) \|/gm)) {
+  if (layer) layers.push([]);
+  layers.at(-1)?.push(...folders.replaceAll("`", "").split(", "));
 }
+
+/** Files outside any folder are the package's entry, which is an edge. */
+function depthOf(path: string) {
+  return path.includes("/") ? layers.findIndex((folders) => folders.includes(path.split("/")[0])) : 0;
+}
+
+function pointsOutward({ from, to }: { from: string; to: string }) {
+  // The conformance suite brings the test clock and dice with it.
+  if (from.startsWith("providers/conformance/") && /^testing\/(clock|random)\.ts$/.test(to)) return false;
+  return depthOf(to) < depthOf(from);
+}
+
+test("the architecture page lists every folder once", () => {
+  const folders = new Set(files.filter(({ path }) => path.includes("/")).map(({ path }) => path.split("/")[0]));
+  expect(layers.flat().sort()).toEqual([...folders].sort());
+});
 
 test("imports point inward", () => {
   expect(imports.length).toBeGreaterThan(1000);
-  // The conformance suite brings the test clock with it.
-  const outward = imports.filter(({ from, to }) => layerOf(to) > layerOf(from) && !/^testing\/(clock|random)/.test(to));
-  expect(outward).toEqual([]);
+  expect(imports.filter(pointsOutward)).toEqual([]);
 });
 
-test("the rules know no SQL", () => {
-  expect(imports.filter(({ from, to }) => from.startsWith("rules/") && to.startsWith("database/"))).toEqual([]);
+test.each([
+  ["library/open.ts", "http/app.ts"],
+  ["orders/create.ts", "library/workers.ts"],
+  ["orders/create.ts", "testing/clock.ts"],
+  ["orders/create.ts", "index.ts"],
+  ["rules/sums.ts", "books/load.ts"],
+  ["providers/adapter.ts", "rules/book.ts"],
+  ["money/amounts.ts", "providers/adapter.ts"],
+])("%s may not import %s", (from, to) => {
+  expect(pointsOutward({ from, to })).toBe(true);
+});
+
+test("the rules know no SQL, clock, chance or network", () => {
+  const isRule = (path: string) => /(^|\/)rules(\/|\.ts$)/.test(path);
+  const impure = /^(database\/|engine\/|platform\/(network|random)\.ts$)/;
+  expect(imports.filter(({ from, to }) => isRule(from) && impure.test(to))).toEqual([]);
+  const ambient = /Date\.now|new Date\(\)|systemClock|Math\.random|from "(pg|undici)"/;
+  expect(files.filter(({ path, code }) => isRule(path) && ambient.test(code)).map(({ path }) => path)).toEqual([]);
 });
 
 test("an adapter and its simulator share no code", () => {
