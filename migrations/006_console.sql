@@ -32,6 +32,8 @@ create index console_forms_by_time on paidonce.console_forms (sent_at);
 create index orders_by_email on paidonce.orders (lower(coalesce(customer_email, buyer_email)), position)
   where coalesce(customer_email, buyer_email) is not null;
 create index orders_by_status on paidonce.orders (status, position) where status <> 'confirmed';
+create index orders_maybe_owed on paidonce.orders (position)
+  where status = 'confirmed' and (paid_at is null or due_minor > paid_minor - credited_minor);
 create index attempts_by_reservation on paidonce.attempts ((reservation ->> 'reference')) where reservation is not null;
 create index payments_reversed on paidonce.payments (reference) where reversed_at is not null;
 create index refunds_in_order on paidonce.refunds (position);
@@ -39,6 +41,7 @@ create index refunds_by_status on paidonce.refunds (status, position) where stat
 create index refunds_by_reference on paidonce.refunds (reference) where reference is not null;
 create index disputes_by_reference on paidonce.disputes (reference);
 create index events_by_account on paidonce.events (account_id, id);
-create index events_passed_over on paidonce.events (status, id) where status in ('not_applicable', 'duplicated');
+create index events_passed_over on paidonce.events (status, id, account_id) where status in ('not_applicable', 'duplicated');
 create index notices_stuck on paidonce.notices (status, position) where status in ('parked', 'withheld');
+create index notices_by_type on paidonce.notices (type, position) where type not in ('order.paid', 'order.confirmed');
 create index memberships_by_status on paidonce.memberships (status, position) where status <> 'active';

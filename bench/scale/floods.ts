@@ -23,6 +23,12 @@ async function openTarget(databaseUrl: string, paymentsARound: number): Promise<
   const before: number[] = [];
   for (const [rows] of paidonce.rows(0, 0))
     before.push(Number((await query(databaseUrl, `select count(*) from ${rows}`))[0]?.count));
+  // The stand-ins know nothing of the work that the timed features left behind.
+  for (const table of ["attempts", "payments", "operations", "notices"])
+    await query(
+      databaseUrl,
+      `update paidonce.${table} set due_at = due_at + interval '2 years' where due_at is not null`,
+    );
   // With no merchant on record, the stand-in takes over the account of its name, history and all.
   await query(databaseUrl, "update paidonce.accounts set merchant_id = null");
   const [provider, shop] = await Promise.all([serveProvider(0), serveShop()]);

@@ -31,6 +31,9 @@ export const ORDER_EMAIL = "lower(coalesce(customer_email, buyer_email))";
 const IS_OWED = `status = 'confirmed' and due_minor > greatest(0, paid_minor - credited_minor - case
   when paid_at is not null or terms = '${RESERVATION_TERMS}' then 0 else refunded_minor + refunding_minor + disputed_minor end)`;
 
+/** Follows from `IS_OWED`, and is what the index holds. */
+const MAY_BE_OWED = "paid_at is null or due_minor > paid_minor - credited_minor";
+
 export async function listOrders(engine: Engine, query: z.input<typeof ordersQuery> = {}): Promise<Page<Order>> {
   const { key, reference, customerId, email, status, owed, ...page } = validate(ordersQuery, query);
   const filters = {
@@ -40,6 +43,7 @@ export async function listOrders(engine: Engine, query: z.input<typeof ordersQue
     [`${ORDER_EMAIL} = lower(?)`]: email,
     "status = ?": status,
     [`(${IS_OWED}) = ?`]: owed,
+    [`(${MAY_BE_OWED}) = ?`]: owed || undefined,
   };
   const { data, next } = await listRows<{ orderId: string }>(engine.db, {
     table: "orders",

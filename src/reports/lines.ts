@@ -122,9 +122,11 @@ async function pageOf<Row extends { paymentId: string; sequence: number }>(
   filters: unknown[] = [],
 ): Promise<Page<Row>> {
   const [paymentId, sequence] = cursor?.split(".") ?? [];
-  const rows = await reading(engine, (tx) =>
-    tx.query<Row>(statement, [from, to, paymentId, sequence, limit + 1, ...filters]),
-  );
+  const rows = await reading(engine, async (tx) => {
+    // For a small row the planner would read the whole interval and sort it, rather than stop when the page is full.
+    await tx.query("set local enable_sort = off");
+    return tx.query<Row>(statement, [from, to, paymentId, sequence, limit + 1, ...filters]);
+  });
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return { data: rows.slice(0, limit), next: last ? `${last.paymentId}.${last.sequence}` : null };
 }
