@@ -94,6 +94,9 @@ function fieldProblems(schema: z.ZodType, input: unknown): FieldProblem[] {
     reportInput: true,
     error(issue) {
       if (issue.code === "unrecognized_keys") allowedKeys.set(issue.input, keysOf(issue.inst));
+      if (issue.code === "invalid_value")
+        return `must be ${issue.values.map((value) => JSON.stringify(value)).join(" or ")}`;
+      if (issue.code === "too_small" && issue.input === "") return "must not be empty";
       return issue.code === "invalid_type" && issue.input === undefined ? "is required" : undefined;
     },
   });

@@ -39,6 +39,10 @@ describe("a config", () => {
       { ...good, notify: { url: "http://127.0.0.1", secert: SECRET } },
       'notify.secert: is not a known name (did you mean "secret"?)',
     ],
+    [
+      { ...good, console: { operators: [{ name: "", role: "Act", password: SECRET }] } },
+      'name: must not be empty; console.operators.0.role: must be "read" or "act" (did you mean "act"?)',
+    ],
     [{ ...good, colour: 1 }, "colour: is not a known name (the known ones are "],
     [
       { ...good, accounts: { cards: { ...cards, secret_key: SECRET } } },
