@@ -25,6 +25,9 @@ import { timeOf } from "../rules/imports.ts";
 import { lookUp } from "../settlement/look-up.ts";
 import { bookForeign, type Candidate, obstacles } from "./book.ts";
 
+/** A list may date a payment by when it reached the balance. Without this it could fall between two windows. */
+const LISTED_LATE_MS = 2 * DAY;
+
 /** Payments to a transaction. An interruption wastes at most this many look-ups. */
 const BATCH_SIZE = 100;
 
@@ -46,7 +49,7 @@ export const importInput = z.strictObject({
 export type ImportInput = z.input<typeof importInput> & {
   /** Called after each batch of payments, and each month of the window. */
   onProgress?(progress: {
-    counts: Import["counts"] /** The part of the window being read. */;
+    counts: Import["counts"] /** The part of the provider's list being read. */;
     from: string;
     to: string;
   }): void;
@@ -109,8 +112,9 @@ export async function importPayments(engine: Engine, given: ImportInput, by?: Ac
   let error: string | null = null;
   try {
     if (!dryRun) await claimOwnSubscriptions(run);
-    for (let start = from; start < window.to; start += SLICE_MS) {
-      const slice = { from: start, to: Math.min(start + SLICE_MS, window.to) };
+    const listedTo = Math.min(window.to + LISTED_LATE_MS, now + MINUTE);
+    for (let start = from; start < listedTo; start += SLICE_MS) {
+      const slice = { from: start, to: Math.min(start + SLICE_MS, listedTo) };
       await importSlice(run, slice, async () => {
         await recordProgress(engine, runId, counts);
         onProgress?.({ counts: { ...counts }, from: isoTime(slice.from), to: isoTime(Math.min(slice.to, now)) });

@@ -55,6 +55,16 @@ test("imports that are cut short, and that race each other and the report's work
   expect(await world.sql("select from paidonce.reconciliation_seen")).toEqual([]);
 });
 
+test("a payment that the list dates after the window's end is imported with the day that it was paid", async () => {
+  const world = await switchingShop({ providers: ["stripe"] });
+  world.simulator.faults.feeDelayMs = 2 * HOUR;
+  world.sell();
+  const to = iso(world.clock.now() + MINUTE);
+  await world.pass(DAY);
+  expect((await world.importAll({ from: to })).counts.imported).toBe(0);
+  expect((await world.importAll({ to })).counts.imported).toBe(1);
+});
+
 test("old news needs nobody, but an open dispute is a case, and its end is heard", async () => {
   const world = await switchingShop({ providers: ["stripe"] });
   const { simulator } = world;
