@@ -7,7 +7,8 @@ import type { Story } from "./story.ts";
 /** Staff import until the payment shows, or until an import has run to its end with no fault about. Gives its id. */
 async function importUntilFound(story: Story, reference: string, paidAt: number): Promise<string | undefined> {
   const { world, account, name: key } = story;
-  const window = { account: account.name, from: new Date(paidAt - HOUR), to: new Date(paidAt + HOUR) };
+  const reachMs = story.dice.chance(0.2) ? HOUR : 2 * SECOND;
+  const window = { account: account.name, from: new Date(paidAt - reachMs), to: new Date(paidAt + reachMs) };
   for (;;) {
     const wasCalm = world.weather === CALM && account.simulator.faults.lagMs === 0;
     const run = await story.call({ key }, "import", ({ importPayments }) => importPayments(window));
@@ -19,7 +20,7 @@ async function importUntilFound(story: Story, reference: string, paidAt: number)
   }
 }
 
-/** Another system takes a payment. Staff import its hours, which hold payments of ours too, and it lives on. */
+/** Another system takes a payment. Staff import a window that holds others too, some of them ours, and it lives on. */
 export const switching: Flow = {
   name: "switching",
   weight: 3,
@@ -28,6 +29,8 @@ export const switching: Flow = {
   async play(story) {
     const { world, dice, account, name: key } = story;
     const { simulator } = account;
+    // Some come when ticks are hours apart, so that the report has summed their hour before they are imported.
+    await story.wait(0, 10);
     const amountMinor = dice.between(200, 5000) * 10;
     const attemptId = dice.chance(0.5) ? `old-${key}` : undefined;
     const reference = simulator.payElsewhere({ amountMinor, currency: simulator.currency, attemptId });
@@ -45,7 +48,7 @@ export const switching: Flow = {
       await story.wait(0, 8);
       if (dispute) simulator.settleDispute(dispute, dice.pick(["won", "lost"] as const));
     });
-    await story.wait(0, 12);
+    await story.wait(2, 8);
     const paymentId = await importUntilFound(story, reference, paidAt);
     if (!paymentId || !account.can.refunds || dice.chance(0.5)) return;
     record.askedMinor = story.partOf(amountMinor);

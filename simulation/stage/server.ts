@@ -28,6 +28,7 @@ const EMPTY = `
       where schemaname = 'paidonce' and tablename <> 'migrations');
     perform setval('paidonce.' || sequencename, 1, false) from pg_sequences where schemaname = 'paidonce';
   end $$;
+  insert into paidonce.report_progress default values;
   commit`;
 
 /** The real connections to one database. They outlive a run, and so do their prepared statements. */
