@@ -12,7 +12,7 @@ export interface Bug {
   seed: number;
 }
 
-const SCHEMA = "migrations/001_core.sql";
+const SCHEMA = "migrations/003_books.sql";
 
 /** Takes away guards of the database's, so that it is the judge that is tested. */
 function dropping(...statements: string[]): Patch {

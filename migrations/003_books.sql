@@ -1,44 +1,5 @@
--- Money is bigint minor units. Tables with `due_at`, `lease`, `leased_until` and `tries` are also work queues.
--- The constraints repeat the rules in src/rules, so that a bug there fails loudly and writes nothing.
-
--- Orders look-ups that overlap, and fences leases.
-create sequence paidonce.stamps;
-
-create table paidonce.installation (
-  one_row boolean primary key default true check (one_row),
-  -- Starts every id that a provider carries for us.
-  prefix text not null,
-  -- Ids and pay links derive from it, so they come out the same after a restore.
-  secret text not null,
-  -- While set, nothing that moves money or tells the shop leaves.
-  paused_at timestamptz,
-  created_at timestamptz not null
-);
-
-create table paidonce.accounts (
-  id integer generated always as identity primary key,
-  name text not null,
-  provider text not null,
-  mode text not null check (mode in ('test', 'live')),
-  merchant_id text,
-  -- Keyed hashes of every credential that the account has had.
-  fingerprints text[] not null,
-  last_webhook_at timestamptz,
-  credentials_refused_at timestamptz,
-  -- Reconciliation has covered everything up to here.
-  reconciled_to timestamptz,
-  created_at timestamptz not null,
-  unique (provider, mode, merchant_id)
-);
-
--- Unlogged, because it is written before provider calls and is worth nothing after a crash.
-create unlogged table paidonce.rate_limits (
-  account_id integer primary key,
-  free_at_ms double precision not null,
-  granted integer not null,
-  -- The end of the provider's latest Retry-After.
-  quiet_until_ms double precision not null default 0
-) with (fillfactor = 10);
+-- An order and all that hangs from it.
+-- The constraints and triggers repeat the rules in src/rules, so that a bug there fails loudly and writes nothing.
 
 create table paidonce.orders (
   id text collate "C" primary key,
@@ -88,6 +49,12 @@ create table paidonce.orders (
 create index orders_due on paidonce.orders (due_at) where due_at is not null;
 create index orders_by_reference on paidonce.orders (reference, position) where reference is not null;
 create index orders_by_customer on paidonce.orders (customer_id, position) where customer_id is not null;
+create index orders_by_email on paidonce.orders (lower(coalesce(customer_email, buyer_email)), position)
+  where coalesce(customer_email, buyer_email) is not null;
+-- Indexes for lists leave out the usual status, whose pages any recent rows fill.
+create index orders_by_status on paidonce.orders (status, position) where status <> 'confirmed';
+create index orders_maybe_owed on paidonce.orders (position)
+  where status = 'confirmed' and (paid_at is null or due_minor > paid_minor - credited_minor);
 
 create table paidonce.attempts (
   id text collate "C" primary key,
@@ -106,6 +73,10 @@ create table paidonce.attempts (
   declines json not null,
   -- How many declines it had at its last `charge.declined` notice.
   declines_told integer,
+  -- The buyer's payment was under way at some time, whatever became of it.
+  tried boolean not null default false,
+  -- The buyer came back from it to hear the outcome.
+  returned boolean not null default false,
   oddities json not null,
   reserve boolean not null,
   reservation json,
@@ -131,6 +102,7 @@ create index attempts_by_order on paidonce.attempts (order_id);
 create unique index one_payable_attempt_an_order on paidonce.attempts (order_id) where holds_slot;
 create unique index attempts_by_checkout on paidonce.attempts (checkout_id, account_id) where checkout_id is not null;
 create index attempts_due on paidonce.attempts (account_id, due_at) where due_at is not null;
+create index attempts_by_reservation on paidonce.attempts ((reservation ->> 'reference')) where reservation is not null;
 
 create table paidonce.payments (
   id text collate "C" primary key,
@@ -170,6 +142,7 @@ create unique index one_payment_a_reference on paidonce.payments (reference, coa
 create index payments_by_order on paidonce.payments (order_id) where order_id is not null;
 create index payments_by_time on paidonce.payments (paid_at);
 create index payments_due on paidonce.payments (account_id, due_at) where due_at is not null;
+create index payments_reversed on paidonce.payments (reference) where reversed_at is not null;
 
 create table paidonce.refunds (
   id text collate "C" primary key,
@@ -193,8 +166,10 @@ create table paidonce.refunds (
   status_at timestamptz not null,
   unique (payment_id, reference)
 );
-
 create index refunds_by_time on paidonce.refunds (created_at);
+create index refunds_in_order on paidonce.refunds (position);
+create index refunds_by_status on paidonce.refunds (status, position) where status <> 'succeeded';
+create index refunds_by_reference on paidonce.refunds (reference) where reference is not null;
 
 create table paidonce.disputes (
   id text collate "C" primary key,
@@ -214,6 +189,7 @@ create table paidonce.disputes (
   status_at timestamptz not null,
   unique (payment_id, reference)
 );
+create index disputes_by_reference on paidonce.disputes (reference);
 
 create table paidonce.operations (
   id text collate "C" primary key,
@@ -282,82 +258,6 @@ create table paidonce.history (
   primary key (order_id, revision)
 ) with (toast_tuple_target = 4000);
 
--- The gateway log: every verified delivery.
-create sequence paidonce.event_ids;
-create table paidonce.events (
-  id bigint primary key,
-  account_id integer not null,
-  key text collate "C" not null,
-  key_is_signed boolean not null,
-  repeat boolean not null,
-  type text not null,
-  -- The subject, claim and mode that the message named.
-  message json not null,
-  status text not null default 'received' check (status in ('received', 'ok', 'not_applicable', 'duplicated', 'failed')),
-  detail text,
-  order_id text collate "C",
-  received_at timestamptz not null,
-  looked_up_at timestamptz,
-  doubted_at timestamptz,
-  finished_at timestamptz,
-  due_at timestamptz,
-  lease bigint,
-  leased_until timestamptz,
-  tries integer not null default 0,
-  constraint unfinished_event_is_due check ((status = 'received') = (due_at is not null))
-) with (fillfactor = 70);
-create unique index one_original_a_message on paidonce.events (key, account_id) where not repeat;
-create index events_due on paidonce.events (account_id, due_at) where due_at is not null;
-create index events_by_order on paidonce.events (order_id) where order_id is not null;
-create index events_failed on paidonce.events (id) where status = 'failed';
-
--- Apart from the log, whose rows are rewritten as they are worked on and outlive their bodies.
-create table paidonce.event_bodies (
-  event_id bigint primary key,
-  body bytea not null
-);
-do $$ begin
-  alter table paidonce.event_bodies alter body set compression lz4;
-exception when feature_not_supported then null; -- This server was built without lz4, and keeps its default.
-end $$;
-
-create table paidonce.webhook_refusals (
-  account_id integer not null,
-  minute timestamptz not null,
-  reason text not null,
-  count integer not null,
-  last_at timestamptz not null,
-  primary key (account_id, minute, reason)
-);
-
-create table paidonce.notices (
-  id text collate "C" primary key,
-  position bigint generated always as identity unique,
-  destination text not null,
-  -- Notices of one stream and destination go out in sequence. It is the order's id, where there is an order.
-  stream text collate "C" not null,
-  sequence integer not null,
-  type text not null,
-  body text not null,
-  -- The row of `history` whose order belongs in the body.
-  revision integer,
-  status text not null default 'pending' check (status in ('pending', 'delivered', 'parked', 'withheld')),
-  last_error text,
-  created_at timestamptz not null,
-  -- Set in the same transaction as the handler's own rows.
-  committed_at timestamptz,
-  handled_at timestamptz,
-  delivered_at timestamptz,
-  due_at timestamptz,
-  lease bigint,
-  leased_until timestamptz,
-  tries integer not null default 0,
-  unique (stream, destination, sequence),
-  constraint pending_notice_is_due check ((status = 'pending') = (due_at is not null))
-) with (fillfactor = 70);
-create unique index one_ship_notice_an_order on paidonce.notices (stream, destination) where type = 'order.confirmed';
-create index notices_due on paidonce.notices (destination, due_at) where due_at is not null;
-
 create table paidonce.cases (
   id text collate "C" primary key,
   position bigint generated always as identity unique,
@@ -379,107 +279,6 @@ create table paidonce.cases (
 create index cases_by_order on paidonce.cases (order_id) where order_id is not null;
 create index cases_in_suspense on paidonce.cases (payment_id) where order_id is null;
 create index cases_open on paidonce.cases (position) where status = 'open';
-
--- Recurring work, one row for each account and chore.
-create table paidonce.chores (
-  id text primary key,
-  account_id integer not null,
-  name text not null,
-  due_at timestamptz not null,
-  lease bigint,
-  leased_until timestamptz,
-  tries integer not null default 0
-);
-
--- Each reading of an account's lists.
--- Orders whose buyer's personal data was erased. Whatever reaches one later is erased again.
-create table paidonce.erased_orders (
-  order_id text collate "C" primary key references paidonce.orders,
-  -- The order's revision when it was last erased.
-  revision integer not null
-);
-
--- Daily walks over a table in the order of its key, so that they need no index or column there.
-create table paidonce.rounds (
-  id text primary key,
-  -- The last key that was done. Null between rounds.
-  cursor text,
-  due_at timestamptz not null default 'epoch',
-  lease bigint,
-  leased_until timestamptz,
-  tries integer not null default 0
-);
-insert into paidonce.rounds (id) values ('payloads'), ('erasures');
-
-create table paidonce.reconciliations (
-  id bigint generated always as identity primary key,
-  account_id integer not null,
-  kind text not null check (kind in ('reconciliation', 'import')),
-  window_from timestamptz not null,
-  window_to timestamptz not null,
-  dry_run boolean not null,
-  status text not null check (status in ('running', 'succeeded', 'failed')),
-  counts json not null,
-  findings json not null,
-  error text,
-  started_at timestamptz not null,
-  -- Moved on by each page, so that a run whose process died can be told from a long one.
-  alive_at timestamptz not null,
-  finished_at timestamptz
-);
-create index reconciliations_running on paidonce.reconciliations (account_id) where status = 'running';
-
--- What a running reconciliation has seen, kept here so that its memory stays flat.
-create table paidonce.reconciliation_seen (
-  run_id bigint not null,
-  kind text not null,
-  reference text collate "C" not null,
-  primary key (run_id, kind, reference)
-);
-
-create table paidonce.provider_customers (
-  customer_id text not null,
-  account_id integer not null,
-  -- Null until the provider has answered the request that holds the claim.
-  provider_id text,
-  claimed_until timestamptz not null,
-  primary key (customer_id, account_id)
-);
-
-create table paidonce.cards (
-  id text collate "C" primary key,
-  position bigint generated always as identity,
-  customer_id text not null,
-  account_id integer not null,
-  attempt_id text not null,
-  token text not null,
-  details json not null,
-  brand text,
-  last4 text,
-  expiry_month integer,
-  expiry_year integer,
-  -- The words that the buyer agreed to, and when.
-  consent text not null,
-  consent_at timestamptz not null,
-  created_at timestamptz not null,
-  removed_at timestamptz,
-  -- Due while the provider has still to be told of the removal.
-  due_at timestamptz,
-  lease bigint,
-  leased_until timestamptz,
-  tries integer not null default 0
-);
-create index cards_by_customer on paidonce.cards (customer_id);
-create index cards_due on paidonce.cards (account_id, due_at) where due_at is not null;
-
--- The sum of each customer's ledger lines. Only taking back a top-up may leave it negative.
-create table paidonce.balances (
-  customer_id text not null,
-  mode text not null,
-  currency text not null,
-  amount_minor bigint not null,
-  primary key (customer_id, mode, currency)
-);
 
 create function paidonce.refuse() returns trigger language plpgsql as $$
 begin
