@@ -3,6 +3,9 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    // Each worker loads and warms up the engine once, not once a file. So no test may mock a module.
+    isolate: false,
+    setupFiles: "test/support/restore-process.ts",
     // These only end a hung test, so they leave room for a busy machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,

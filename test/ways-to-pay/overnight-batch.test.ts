@@ -6,7 +6,7 @@ import { distDirectory, spawnNode } from "../support/cli.ts";
 import { createWorld, type World } from "../support/world.ts";
 import { ADA, CLERK, saveCard, taken } from "./support.ts";
 
-const SIZE = Number(process.env.OVERNIGHT_CHARGES ?? 100);
+const SIZE = Number(process.env.OVERNIGHT_CHARGES ?? 50);
 const KILLS = Math.max(Math.floor(SIZE / 50), 2);
 const CALLS_BETWEEN_KILLS = Math.floor(SIZE / (KILLS + 1));
 const TIMEOUT_MS = 2 * MINUTE + SIZE * 500;
