@@ -1,5 +1,5 @@
 import { type Clock, type Instant, SECOND } from "../platform/time.ts";
-import type { Sql } from "./database.ts";
+import { isDatabaseDown, type Sql } from "./database.ts";
 import { timestamp } from "./table.ts";
 
 /** Work left by a dead process waits this long. A live one renews its lease, however slow the work. */
@@ -30,6 +30,11 @@ export async function nextStamp(sql: Sql): Promise<number> {
 
 export function backOffMs(tries: number, firstMs: number, longestMs: number): number {
   return Math.min(firstMs * 2 ** Math.max(tries - 1, 0), longestMs);
+}
+
+/** The wait after work has thrown. A database that was away says nothing about the row, so that wait doesn't grow. */
+export function waitAfterMs(error: unknown, tries: number, firstMs: number, longestMs: number): number {
+  return isDatabaseDown(error) ? firstMs : backOffMs(tries, firstMs, longestMs);
 }
 
 export interface QueueShape {

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { backOffMs, type Leased, Queue } from "../database/queue.ts";
+import { type Leased, Queue, waitAfterMs } from "../database/queue.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { allFinished } from "../platform/collections.ts";
@@ -27,7 +27,7 @@ export function membershipWorker(engine: Engine): QueueWorker {
       return due;
     } catch (error) {
       log.error({ membershipId: due.id, error: messageOf(error) }, "a membership will be tried again");
-      return { ...due, retryAt: clock.now() + backOffMs(due.tries, 5 * SECOND, HOUR) };
+      return { ...due, retryAt: clock.now() + waitAfterMs(error, due.tries, 5 * SECOND, HOUR) };
     }
   }
 

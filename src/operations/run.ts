@@ -2,7 +2,7 @@ import type { Account } from "../accounts/accounts.ts";
 import { type CallOptions, callProvider } from "../accounts/calls.ts";
 import { changeBook } from "../books/change.ts";
 import { type BookKey, bookOfPayment, readBook } from "../books/load.ts";
-import { backOffMs, type Leased, NOT_PAUSED, nextStamp, Queue } from "../database/queue.ts";
+import { type Leased, NOT_PAUSED, nextStamp, Queue, waitAfterMs } from "../database/queue.ts";
 import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName, type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { allFinished, required } from "../platform/collections.ts";
@@ -66,7 +66,7 @@ async function runAll(
           { operationId: due.id, orderId: due.orderId, error: messageOf(error) },
           "an operation will be taken up again",
         );
-        return { ...due, retryAt: engine.clock.now() + backOffMs(due.tries, 5 * SECOND, 10 * MINUTE) };
+        return { ...due, retryAt: engine.clock.now() + waitAfterMs(error, due.tries, 5 * SECOND, 10 * MINUTE) };
       },
     ),
   );
@@ -142,12 +142,12 @@ async function run(
     return;
   }
 
-  // 2. Commit that it is being sent.
+  // 2. Commit that it is being sent. The stamp comes first, as dying between this commit and the call leaves it unknown.
+  const stamp = await nextStamp(engine.db);
   const { result: send } = await changeBook(engine, key, CAUSE, (draft) => beginSend(draft, id, account));
   if (!send) return;
 
   // 3. Send it, holding no lock.
-  const stamp = await nextStamp(engine.db);
   const sentAt = engine.clock.now();
   const { answer, reply } = await makeCall(engine, account, call, { priority, deadline: send.deadline });
 

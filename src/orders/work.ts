@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { type Change, changeBooks } from "../books/change.ts";
 import { loadBooks } from "../books/load.ts";
 import { orderView } from "../books/views.ts";
-import { backOffMs, type Leased, NOT_PAUSED, Queue } from "../database/queue.ts";
+import { type Leased, NOT_PAUSED, Queue, waitAfterMs } from "../database/queue.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { ConfirmCheck } from "../engine/options.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
@@ -72,7 +72,7 @@ export function orderWorker(engine: Engine): QueueWorker {
           return order;
         } catch (error) {
           engine.log.warn({ ...key, error: messageOf(error) }, "an order will be tried again");
-          return { ...order, retryAt: clock.now() + backOffMs(order.tries, SECOND, 10 * MINUTE) };
+          return { ...order, retryAt: clock.now() + waitAfterMs(error, order.tries, SECOND, 10 * MINUTE) };
         }
       });
       await QUEUE.release(db, await allFinished(done));

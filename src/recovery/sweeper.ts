@@ -2,7 +2,7 @@ import type { Account } from "../accounts/accounts.ts";
 import { type CallOptions, callProvider } from "../accounts/calls.ts";
 import { changeBook } from "../books/change.ts";
 import { ATTEMPTS } from "../books/tables.ts";
-import { backOffMs, type Leased, nextStamp, Queue } from "../database/queue.ts";
+import { backOffMs, type Leased, nextStamp, Queue, waitAfterMs } from "../database/queue.ts";
 import { timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName, type QueueWorker, queueWorker } from "../engine/worker.ts";
@@ -94,7 +94,10 @@ async function workOnEach<Row extends Leased & { orderId: string | null }>(
             { id: row.id, orderId: row.orderId, error: messageOf(error) },
             "a look-up will be tried again",
           );
-        return { ...row, retryAt: retryAt ?? engine.clock.now() + backOffMs(row.tries, 15 * SECOND, 10 * MINUTE) };
+        return {
+          ...row,
+          retryAt: retryAt ?? engine.clock.now() + waitAfterMs(error, row.tries, 15 * SECOND, 10 * MINUTE),
+        };
       },
     ),
   );
