@@ -2,7 +2,8 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // One more than two cores, as tests also wait for disks, sockets and child processes.
+    maxWorkers: 3,
     // Each worker loads and warms up the engine once, not once a file. So no test may mock a module.
     isolate: false,
     setupFiles: "test/support/restore-process.ts",

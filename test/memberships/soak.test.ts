@@ -11,7 +11,8 @@ import { adapterFor } from "../support/world.ts";
 import { type Fate, mortalEngine } from "./mortal.ts";
 
 const SIZE = Number(process.env.SOAK_MEMBERSHIPS ?? 15);
-const MONTHS = 24;
+// The suite's short run needs thicker faults, to be sure of meeting each kind.
+const [MONTHS, LOST_REPLY_CHANCE] = process.env.SOAK_MEMBERSHIPS ? [24, 0.05] : [9, 0.2];
 const GRACE_MS = 7 * DAY;
 const START = Date.UTC(2027, 0, 1);
 const KILL_CHANCE = Math.min(0.3 / SIZE, 0.005) + 0.0007;
@@ -70,7 +71,8 @@ async function openShop() {
     });
     simulator.webhookUrl = `http://127.0.0.1:10/webhooks/${name}`;
     simulator.faults.webhook = () => ({ copies: draw() < 0.2 ? 1 : 0, delayMs: 0 });
-    simulator.faults.api = ({ kind }) => (kind === "money" && befalls("lostReplies", 0.05) ? "lost_reply" : undefined);
+    simulator.faults.api = ({ kind }) =>
+      kind === "money" && befalls("lostReplies", LOST_REPLY_CHANCE) ? "lost_reply" : undefined;
     simulator.cardOutcome = () =>
       befalls("declines", 0.1)
         ? ((["declined_for_good", "needs_buyer"][Math.floor(draw() * 8)] as never) ?? "declined")
@@ -125,7 +127,7 @@ async function openShop() {
   return { clock, draw, counts, weather, heard, asked, simulators, frontDesk, work, nextDueAt };
 }
 
-it(`bills ${SIZE} memberships at most once a period for two years, through kills, declines and lost replies`, {
+it(`bills ${SIZE} memberships at most once a period for ${MONTHS} months, through kills, declines and lost replies`, {
   timeout: Math.max(SIZE, 60) * 10_000,
 }, async () => {
   const { clock, draw, counts, weather, heard, asked, simulators, frontDesk, work, nextDueAt } = await openShop();
