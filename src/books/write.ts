@@ -2,7 +2,7 @@ import type { Sql } from "../database/database.ts";
 import { type Table, timestamp, toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName } from "../engine/worker.ts";
-import { buyerNotices, operatorNotices } from "../mail/occasions.ts";
+import { buyerNotices, mayRecur, operatorNotices } from "../mail/occasions.ts";
 import { composeNotices, insertNotices, type NoticeRow } from "../notices/notice.ts";
 import type { Instant } from "../platform/time.ts";
 import { DECLINES, LATE_FACTS, lateFacts, newDeclines } from "../reports/facts.ts";
@@ -61,6 +61,11 @@ const holdShipments: Statement = (parameter) => `
   from json_to_recordset(${parameter}) as x(id text, held boolean, now float8)
   where t.stream = x.id and t.type = 'order.confirmed' and t.status = case when x.held then 'pending' else 'withheld' end`;
 
+// Its id is taken, so the insert drops it. That is right only if the first was sent.
+const reviveMail: Statement = (parameter) => `
+  update paidonce.notices t set status = 'pending', tries = 0, due_at = ${timestamp('x."dueAt"')}
+  from json_to_recordset(${parameter}) as x(id text, "dueAt" float8) where t.id = x.id and t.status = 'withheld'`;
+
 const retryEvents: Statement = (parameter) => `
   update paidonce.events t set status = 'received', finished_at = null, due_at = ${timestamp("x.now")}
   from json_to_recordset(${parameter}) as x(id bigint, now float8) where t.id = x.id and t.status = 'failed'`;
@@ -102,6 +107,7 @@ export class Changes {
       ...buyerNotices(this.#engine, before, book, added.notices, this.#now),
     );
     this.#add<NoticeRow>(insertNotices, ...notices);
+    this.#add<NoticeRow>(reviveMail, ...notices.filter(mayRecur));
     for (const { destination } of notices) this.workers.add(`notices:${destination}`);
     for (const row of book.cases) {
       if (added.notices.some(({ subjectId }) => subjectId === row.id)) this.openedCases.push(row);
@@ -189,6 +195,7 @@ const ALL_STATEMENTS: Statement[] = [
   insertNotices,
   saveCards,
   holdShipments,
+  reviveMail,
   retryEvents,
   wakeMemberships,
 ];

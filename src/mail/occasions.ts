@@ -124,6 +124,13 @@ export function buyerNotices(
   return notices;
 }
 
+const RECURRING_TYPES = (["notPaid", "released", "cancelled"] as const).map(noticeTypeOf);
+
+/** Whether it tells of a state that an order can leave and come back to, under the same id. */
+export function mayRecur({ type }: NoticeRow): boolean {
+  return RECURRING_TYPES.includes(type);
+}
+
 /** A copy of each new case's notice for each way of reaching the operators. */
 export function operatorNotices({ ids }: Engine, shopNotices: NoticeRow[]): NoticeRow[] {
   return shopNotices

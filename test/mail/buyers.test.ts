@@ -85,6 +85,23 @@ test("a promise of mail is kept on a part-paid order that can't expire, and not 
   expect(take()).toEqual(["Your payment to Acme did not go through"]);
 });
 
+test("mail that was withheld while the buyer opened another checkout is sent when that comes to nothing too", async () => {
+  const { world, take } = await createMailWorld();
+  const { order, attempt } = await world.checkout({}, { outcome: "slow" });
+  await world.settle();
+  world.simulator.clear(attempt.id, "failed");
+  await world.settle();
+  await world.attempt(order);
+  await world.pass(6 * MINUTE);
+  expect((await world.payments.notices.list({ status: "withheld" })).data).toMatchObject([{ type: "email.notPaid" }]);
+  await world.pass(3 * HOUR, HOUR);
+  expect(take()).toEqual(["Your payment to Acme did not go through"]);
+
+  await world.attempt(order);
+  await world.pass(3 * HOUR, HOUR);
+  expect(take()).toEqual([]);
+});
+
 test("pay links go out for a declined card and a renewal, unless they were paid while the mail waited", async () => {
   const { world, inbox, refuse, take } = await createMailWorld();
   const { payments } = world;
