@@ -12,6 +12,8 @@ create table paidonce.installation (
   secret text not null,
   -- While set, nothing that moves money or tells the shop leaves.
   paused_at timestamptz,
+  -- When the last pause ended. A refund from before then may be one of ours that a restore lost.
+  resumed_at timestamptz,
   created_at timestamptz not null
 );
 

@@ -6,6 +6,7 @@ import type { Engine } from "../engine/engine.ts";
 import { newOrder } from "../orders/create.ts";
 import { required } from "../platform/collections.ts";
 import type { SeenPayment, Snapshot } from "../providers/snapshot.ts";
+import { doubtImportedRefunds } from "../recovery/pause.ts";
 import { addToSealedHours } from "../reports/seal.ts";
 import type { Book, OrderRow } from "../rules/book.ts";
 import { importPayment, timeOf } from "../rules/imports.ts";
@@ -78,10 +79,9 @@ async function write(engine: Engine, candidates: Candidate[]): Promise<Map<Candi
       if (outcome instanceof Error) throw outcome;
       books.set(candidate, outcome.book);
     }
-    await addToSealedHours(
-      tx,
-      won.map(({ candidate }) => paymentIdOf(engine, candidate)),
-    );
+    const paymentIds = won.map(({ candidate }) => paymentIdOf(engine, candidate));
+    await doubtImportedRefunds(tx, paymentIds);
+    await addToSealedHours(tx, paymentIds);
     return { books, changes };
   });
   announce(engine, changes);

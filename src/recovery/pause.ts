@@ -1,5 +1,6 @@
 import { changeBook } from "../books/change.ts";
 import { bookOfPayment } from "../books/load.ts";
+import type { Sql } from "../database/database.ts";
 import { timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { PaidonceError } from "../platform/errors.ts";
@@ -24,7 +25,10 @@ export async function isPaused({ db }: Pick<Engine, "db">): Promise<boolean> {
 }
 
 /** Refuses until every account has been reconciled since the pause, unless forced. */
-export async function resume({ db, accounts }: Engine, { force = false }: { force?: boolean } = {}): Promise<void> {
+export async function resume(
+  { db, accounts, clock }: Engine,
+  { force = false }: { force?: boolean } = {},
+): Promise<void> {
   const behind = await db.query<{ id: number }>(
     `select a.id from paidonce.accounts a, paidonce.installation i
      where a.id = any($1) and i.paused_at is not null and (a.reconciled_to is null or a.reconciled_to < i.paused_at) order by a.id`,
@@ -42,6 +46,18 @@ export async function resume({ db, accounts }: Engine, { force = false }: { forc
       `update paidonce.refunds set maybe_ours = true
        where origin = 'provider' and created_at >= (select paused_at from paidonce.installation)`,
     );
-    await tx.query("update paidonce.installation set paused_at = null");
+    await tx.query(
+      `update paidonce.installation set paused_at = null, resumed_at = ${timestamp("$1")} where paused_at is not null`,
+      [clock.now()],
+    );
   });
+}
+
+const DOUBT_IMPORTED = `
+  update paidonce.refunds set maybe_ours = true where payment_id = any($1)
+    and created_at <= (select case when paused_at is null then resumed_at else 'infinity' end from paidonce.installation)`;
+
+/** A restore loses an import with the refunds that we made on it. They come back with past dates, which `resume` passes over. */
+export async function doubtImportedRefunds(tx: Sql, paymentIds: string[]): Promise<void> {
+  await tx.query(DOUBT_IMPORTED, [paymentIds]);
 }

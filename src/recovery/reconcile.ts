@@ -140,6 +140,18 @@ const OUR_UNSEEN_REFUNDS = `
     and r.created_at <= ${timestamp("$6")} and not p.indicative and r.origin <> 'by_hand' and r.status <> 'failed' and r.reference is not null and ${unseen("refund", "r.reference")}
   order by r.created_at, r.id limit ${PAGE_SIZE}`;
 
+const FIRST_PAID = `
+  select ${instant("min(paid_at)")} as at from paidonce.payments
+  where account_id = $1 and paid_at >= ${timestamp("$2")} and paid_at < ${timestamp("$3")}`;
+
+/** When the account's history begins, which an import puts before the account itself. */
+async function busyFrom({ engine, account }: Run, window: Window): Promise<Instant> {
+  const [first] = await engine.db.plainTransaction((tx) =>
+    tx.query<{ at: Instant | null }>(FIRST_PAID, [account.id, window.from, account.createdAt]),
+  );
+  return first?.at ?? account.createdAt;
+}
+
 async function compareBothWays(run: Run, window: Window): Promise<void> {
   const { engine, account } = run;
   const { db } = engine;
@@ -156,8 +168,9 @@ async function compareBothWays(run: Run, window: Window): Promise<void> {
     record: (verdict, reference) => tally(run, verdict, { kind: "purchase", reference, orderId: null }),
   });
 
+  const busy = { from: await busyFrom(run, window), to: run.startedAt };
   await callProvider(engine, account, UNHURRIED, async (io) => {
-    for (const slice of slicesOf(window, { from: account.createdAt, to: run.startedAt })) {
+    for (const slice of slicesOf(window, busy)) {
       for await (const page of account.adapter.listActivity?.(slice, persistent(engine, io)) ?? []) {
         await compare(await withoutRepeats(engine, run.id, page), true);
       }

@@ -125,3 +125,46 @@ test("the command shows its progress, includes the day of --to, and fails with i
   world.simulator.faults.api = () => "unauthorized";
   expect(await cli.run(...command)).toMatchObject({ code: 1, stderr: expect.stringContaining("stopped early") });
 });
+
+test.each(["before", "after"])(
+  "a refund lost with a restore is not sent again when imported %s resuming",
+  async (when) => {
+    const world = await switchingShop({ providers: ["payfast"] });
+    const { payments, simulator, clock } = world;
+    world.dropWebhooks();
+    const reference = world.sell();
+    clock.advance(HOUR);
+    // The backup has neither the import nor this refund, which carries no id of ours.
+    simulator.refund(reference, 1000);
+    clock.advance(HOUR);
+    await payments.pause();
+    await payments.reconcile();
+    if (when === "before") await world.importAll();
+    await payments.resume();
+    if (when === "after") await world.importAll();
+
+    const [order] = await world.found(reference);
+    await payments.refunds.create({ key: "retried", paymentId: order.payments[0].id, amountMinor: 1000 });
+    await world.pass(MINUTE);
+    expect(simulator.books()[0].refunds).toHaveLength(1);
+    expect(await openKinds(world)).toEqual(["refund_failed"]);
+  },
+);
+
+test("a reconciliation reads imported history a month at a time, like the rest", async () => {
+  const world = await switchingShop({ providers: ["stripe"] });
+  world.dropWebhooks();
+  world.sell();
+  world.clock.advance(100 * DAY);
+  await world.sql("update paidonce.accounts set created_at = $1", [iso(world.clock.now())]);
+  const { stripe } = world.accounts;
+  const days: number[] = [];
+  const listActivity = (window, io) => {
+    days.push(Math.round((window.to - window.from) / DAY));
+    return stripe.listActivity(window, io);
+  };
+  await world.importAll();
+  const [run] = await world.open({ accounts: { stripe: { ...stripe, listActivity } } }).reconcile({ from: iso(0) });
+  expect(run.counts).toMatchObject({ matched: 1, mismatched: 0 });
+  expect(days.slice(1)).toEqual([30, 30, 10]);
+});
