@@ -9,7 +9,7 @@ import { required } from "../platform/collections.ts";
 import { type FieldProblem, validate } from "../platform/errors.ts";
 import { emailAddress, id } from "../platform/input.ts";
 import { ERASED } from "./blank.ts";
-import { orderObstacles, refuseIfAny } from "./obstacles.ts";
+import { noticeObstacles, orderObstacles, refuseIfAny } from "./obstacles.ts";
 import { eraseBooks, eraseNotices, lockAndRead, ORDERS_AT_ONCE, readBooks } from "./orders.ts";
 import { removeStrayPayloads } from "./payloads.ts";
 
@@ -74,9 +74,14 @@ const LIVE_MEMBERSHIPS = `
   union select m.id from paidonce.cards c join paidonce.memberships m on m.customer_id = c.customer_id and m.card_id = c.id
   where c.id = any($2) and m.ended_at is null order by 1`;
 
-async function membershipObstacles(sql: Sql, { membershipIds, cardIds }: Holdings): Promise<FieldProblem[]> {
+async function membershipObstacles(
+  engine: Engine,
+  sql: Sql,
+  { membershipIds, cardIds }: Holdings,
+): Promise<FieldProblem[]> {
   const rows = await sql.query<{ id: string }>(LIVE_MEMBERSHIPS, [membershipIds, cardIds]);
-  return rows.map((row) => ({ field: row.id, message: "has not ended. Cancel the membership" }));
+  const live = rows.map((row) => ({ field: row.id, message: "has not ended. Cancel the membership" }));
+  return live.length > 0 ? live : noticeObstacles(engine, sql, membershipIds);
 }
 
 const ERASE_MEMBERSHIPS = `
@@ -110,13 +115,13 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
   const { orderIds, membershipIds, cardIds, words, otherCustomerIds } = found;
   const batches: string[][] = [];
   for (let at = 0; at < orderIds.length; at += ORDERS_AT_ONCE) batches.push(orderIds.slice(at, at + ORDERS_AT_ONCE));
-  const obstacles = await membershipObstacles(db, found);
+  const obstacles = await membershipObstacles(engine, db, found);
   for (const batch of batches) obstacles.push(...(await orderObstacles(engine, db, await readBooks(db, batch))));
   refuseIfAny(obstacles);
 
   const strays = await removeStrayPayloads(engine, { words, customerId });
   const cards = await db.transaction(async (tx) => {
-    refuseIfAny(await membershipObstacles(tx, found));
+    refuseIfAny(await membershipObstacles(engine, tx, found));
     await tx.query(ERASE_MEMBERSHIPS, [membershipIds]);
     await eraseNotices(engine, tx, membershipIds);
     await record(tx, "erased the member's personal data", membershipIds);

@@ -2,7 +2,7 @@ import type { Sql } from "../database/database.ts";
 import type { Engine } from "../engine/engine.ts";
 import { SHOP } from "../notices/notice.ts";
 import { type FieldProblem, PaidonceError } from "../platform/errors.ts";
-import type { Book } from "../rules/book.ts";
+import type { Book, OrderRow } from "../rules/book.ts";
 import { orderOf } from "../rules/draft.ts";
 import { isUnfinished } from "../rules/operation-rows.ts";
 import { isCovered, needsPaying } from "../rules/sums.ts";
@@ -32,16 +32,28 @@ const UNHEARD = `
   select distinct stream as id from paidonce.notices
   where stream = any($1) and destination = '${SHOP}' and status = 'pending' and ($2 or tries > 0)`;
 
+export async function noticeObstacles({ settings }: Engine, sql: Sql, streams: string[]): Promise<FieldProblem[]> {
+  const rows = await sql.query<{ id: string }>(UNHEARD, [streams, Boolean(settings.on ?? settings.notify)]);
+  return rows.map(({ id }) => ({ field: id, message: "has a notice that the shop has not taken. Wait for that" }));
+}
+
+/** The streams whose notices show this order. A period's order has its membership's id as its reference. */
+export function streamsShowing({ id, kind, reference }: OrderRow): string[] {
+  return kind === "membership" && reference ? [id, reference] : [id];
+}
+
 /** Why each of these orders still needs its personal data. Those that don't are left out. */
-export async function orderObstacles({ settings }: Engine, sql: Sql, books: Book[]): Promise<FieldProblem[]> {
-  const ids = books.map((book) => orderOf(book).id);
-  const rows = await sql.query<{ id: string }>(UNHEARD, [ids, Boolean(settings.on ?? settings.notify)]);
-  const unheard = new Set(rows.map(({ id }) => id));
+export async function orderObstacles(engine: Engine, sql: Sql, books: Book[]): Promise<FieldProblem[]> {
+  const waiting = await noticeObstacles(engine, sql, books.map(orderOf).flatMap(streamsShowing));
+  const unheard = new Map(waiting.map(({ field, message }) => [field, message]));
   return books.flatMap((book) => {
-    const { id } = orderOf(book);
+    const order = orderOf(book);
     const message =
-      obstacleIn(book) ?? (unheard.has(id) ? "has a notice that the shop has not taken. Wait for that" : undefined);
-    return message ? { field: id, message } : [];
+      obstacleIn(book) ??
+      streamsShowing(order)
+        .map((stream) => unheard.get(stream))
+        .find(Boolean);
+    return message ? { field: order.id, message } : [];
   });
 }
 

@@ -19,6 +19,7 @@ import {
   blankText,
   ERASED,
 } from "./blank.ts";
+import { streamsShowing } from "./obstacles.ts";
 import { DONE_WITH } from "./payloads.ts";
 
 /** Keeps each transaction short, however many orders a customer has. */
@@ -113,7 +114,8 @@ export async function eraseBooks(engine: Engine, tx: Sql, books: Book[]): Promis
 
   // Mail about an attempt has that attempt's stream, and a notice from a payment's time in suspense has its own.
   const streams = rows(({ attempts, cases, refunds }, order) => [
-    ...[order, ...attempts].map(({ id }) => id),
+    ...streamsShowing(order),
+    ...attempts.map(({ id }) => id),
     ...cases.flatMap(({ id, openings }) => noticeIds(engine, "case.opened", id, openings)),
     ...refunds.flatMap(({ id, changes }) =>
       ["refund.succeeded", "refund.failed"].flatMap((type) => noticeIds(engine, type, id, changes)),

@@ -145,6 +145,42 @@ test("with every provider, a guest is erased by email, and what comes later is e
   expect(await hisPayloads()).toEqual(expect.arrayContaining(kept));
 });
 
+test.each([{ email: ADA.email }, { customerId: ADA.id }])(
+  "a membership's notices are heard first, and then lose the email that was typed to pay it: %j",
+  async (name) => {
+    const world = await createWorld({ providers: ["paystack"], reconcileDaily: false });
+    const { memberships, customers } = world.payments;
+    const plan = { customerId: ADA.id, amountMinor: 9000, currency: world.simulator.currency, entitlement: "club" };
+    const { id } = await memberships.create({ ...plan, key: "m", interval: "month" });
+    await world.settle();
+    await world.pay({ id: (await memberships.get(id)).period?.orderId ?? "" }, {}, { email: ADA.email });
+    await world.settle();
+    await memberships.cancel(id, { when: "now" });
+    await expect(customers.erase(name)).rejects.toThrow("has not taken");
+    await world.settle();
+    await customers.erase(name);
+    expect(await placesOf(world)).toEqual([]);
+    expect(await placesOf(world, LAST_FOUR)).toEqual([]);
+  },
+);
+
+test("a description that the provider repeats does not come back with a later look-up", async () => {
+  const world = await createWorld({ providers: ["klarna"], reconcileDaily: false });
+  const { payments } = world;
+  const { order } = await world.checkout({ ...described, customer: ADA });
+  await world.pass(MINUTE);
+  await payments.orders.capture(order.id, { key: "part", amountMinor: 5000 });
+  await world.pass(MINUTE);
+  await payments.orders.release(order.id, { key: "rest" });
+  await world.pass(MINUTE);
+  expect(await placesOf(world)).toContain("attempts.details");
+  await payments.customers.erase({ customerId: ADA.id });
+  await payments.refunds.create({ key: "r", paymentId: (await world.get(order)).payments[0].id });
+  await world.pass(2 * DAY, DAY);
+  expect(await world.get(order)).toMatchObject({ refundedMinor: 5000 });
+  expect(await placesOf(world)).toEqual([]);
+});
+
 test("it is refused, with nothing erased, while anything needs the data", async () => {
   const world = await createWorld({ providers: ["stripe"], reconcileDaily: false, confirm: "manual" });
   const { payments, simulator } = world;

@@ -57,9 +57,10 @@ test.each(Object.keys(RENEW) as (keyof typeof RENEW)[])(
     await RENEW[provider](world);
     await world.settle();
     for (const { id } of (await world.payments.events.list()).data) await world.payments.events.replay(id);
-    expect(await world.sql("select reference, amount_minor::int, order_id from paidonce.payments")).toEqual([
-      { reference: world.simulator.books()[0].reference, amount_minor: 10_000, order_id: null },
+    expect(await world.sql("select reference, amount_minor::int from paidonce.payments")).toEqual([
+      { reference: world.simulator.books()[0].reference, amount_minor: 10_000 },
     ]);
-    expect(await world.openCases()).toMatchObject([{ kind: "unmatched_payment" }]);
+    expect((await world.payments.orders.list()).data).toMatchObject([{ kind: "imported", paidMinor: 10_000 }]);
+    expect(await world.openCases()).toMatchObject([{ kind: "foreign_subscriptions" }]);
   },
 );

@@ -2,7 +2,7 @@ import { describeAmount, type Money } from "../../money/amounts.ts";
 import type { RefundRequest, ReservationRequest } from "../adapter.ts";
 import { ProviderError } from "../provider-error.ts";
 import type { SeenRefund } from "../snapshot.ts";
-import { allocateRefunds, seenRefund, unrefundedMinor } from "./allocation.ts";
+import { allocateRefunds, ourLine, seenRefund, unrefundedMinor } from "./allocation.ts";
 import type { Api } from "./api.ts";
 import { wireLine } from "./lines.ts";
 import { type Order, orderPath, readOrder } from "./objects.ts";
@@ -47,7 +47,7 @@ export async function release(api: Api, request: ReservationRequest): Promise<vo
 }
 
 export async function sendRefund(api: Api, request: RefundRequest): Promise<SeenRefund | null> {
-  const { operationId, amountMinor, paymentDetails } = request;
+  const { operationId, amountMinor } = request;
   const { orderId, captureId } = readPaymentReference(request.paymentReference);
   const share = allocateRefunds(await currentOrder(api, orderId)).find((each) => each.capture.capture_id === captureId);
   if (!share) throw new ProviderError("unavailable", `Klarna does not show capture ${captureId}`);
@@ -58,12 +58,14 @@ export async function sendRefund(api: Api, request: RefundRequest): Promise<Seen
     const left = describeAmount(Math.max(unrefundedMinor(share), 0), request.currency);
     throw new ProviderError("rejected", `Only ${left} of this capture is left to refund at Klarna.`);
   }
-  const line = { name: String(paymentDetails.lineName ?? ""), quantity: 1, unitAmountMinor: amountMinor };
+  const line = ourLine(share.capture);
   // The reason stays with us: Klarna would show it to the buyer.
   const fields = {
     refunded_amount: amountMinor,
     reference: refundTag(operationId, captureId),
-    order_lines: paymentDetails.lineReference ? [wireLine(line, String(paymentDetails.lineReference))] : undefined,
+    order_lines: line && [
+      wireLine({ name: line.name ?? "", quantity: 1, unitAmountMinor: amountMinor }, String(line.reference)),
+    ],
   };
   const { headers } = api.check(await api.call("POST", `${orderPath(orderId)}/refunds`, fields, operationId));
   const refundId = headers["refund-id"];

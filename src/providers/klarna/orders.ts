@@ -1,6 +1,6 @@
 import { describeAmount, sumOf } from "../../money/amounts.ts";
 import type { SeenPayment, SeenReservation, Snapshot } from "../snapshot.ts";
-import { allocateRefunds, ourLine, type Share } from "./allocation.ts";
+import { allocateRefunds, type Share } from "./allocation.ts";
 import type { Order } from "./objects.ts";
 import { ourIdIn, paymentReference } from "./references.ts";
 
@@ -50,7 +50,6 @@ export function orderSnapshot(order: Order, checkoutId: string | null): Snapshot
 
 function seenPayment(order: Order, { capture, refunds }: Share): SeenPayment {
   const klarnaMethod = order.initial_payment_method?.type ?? null;
-  const line = ourLine(capture);
   return {
     reference: paymentReference(order.order_id, capture.capture_id),
     amountMinor: capture.captured_amount,
@@ -60,12 +59,7 @@ function seenPayment(order: Order, { capture, refunds }: Share): SeenPayment {
     paidAt: capture.captured_at,
     operationId: ourIdIn(capture.reference),
     refunds,
-    details: {
-      orderId: order.order_id,
-      captureId: capture.capture_id,
-      klarnaMethod,
-      ...(line && { lineReference: line.reference, lineName: line.name }),
-    },
+    details: { orderId: order.order_id, captureId: capture.capture_id, klarnaMethod },
   };
 }
 
