@@ -54,7 +54,7 @@ export async function startProcess(args: string[], env: Record<string, string>):
   return { url, pid: child.pid ?? 0, stop: async () => void (child.kill() && (await exited)) };
 }
 
-function peer(script: string): Contender["start"] {
+function peer(script: string, env: Record<string, string> = {}): Contender["start"] {
   return ({ databaseUrl, providerUrl, noticeUrl, orders }) =>
     startProcess([fromHere(`peers/${script}`)], {
       DATABASE_URL: databaseUrl,
@@ -63,6 +63,7 @@ function peer(script: string): Contender["start"] {
       ORDERS: String(orders),
       SECRET_KEY,
       WEBHOOK_SECRET,
+      ...env,
     });
 }
 
@@ -144,12 +145,18 @@ export const CONTENDERS = {
   },
   recipe: {
     noticesAPayment: 1,
-    start: peer("recipe.js"),
+    start: peer("recipe.js", { WORKERS: "2" }),
     rows: (payments) =>
       ["events where done", "payments", "orders where status = 'paid'", "outbox where sent"].map((sql) => [
         sql,
         payments,
       ]),
+  },
+  // paidonce holds its workers back in a flood, so the fair match for its acknowledgements is a recipe with none.
+  recipeAcksOnly: {
+    noticesAPayment: 0,
+    start: peer("recipe.js", { WORKERS: "0" }),
+    rows: (payments) => ["events", "pgboss.job where name = 'events'"].map((sql) => [sql, payments]),
   },
   syncEngine: {
     noticesAPayment: 0,

@@ -8,11 +8,18 @@ const { values: flags } = parseArgs({ options: { quick: { type: "boolean" }, jso
 const ROUNDS = 3;
 
 /** The slower contenders get fewer payments, so that each run lasts about as long. */
-const PAYMENTS: Record<ContenderName, number> = { paidonce: 27_000, recipe: 9000, syncEngine: 9000, ceiling: 27_000 };
+const PAYMENTS: Record<ContenderName, number> = {
+  paidonce: 27_000,
+  recipe: 9000,
+  recipeAcksOnly: 9000,
+  syncEngine: 9000,
+  ceiling: 27_000,
+};
 
 const RUNS: [ContenderName, providerDelayMs: number][] = [
   ["paidonce", 0],
   ["recipe", 0],
+  ["recipeAcksOnly", 0],
   ["syncEngine", 0],
   ["ceiling", 0],
   ["paidonce", 100],
@@ -65,12 +72,13 @@ try {
   const ratio = (field: keyof Figures, ours: string, theirs: string): number =>
     rounded(Number(figures[ours]?.[field]) / Number(figures[theirs]?.[field]));
   const ratios = {
-    acks: ratio("acksASecond", "paidonce", "recipe"),
+    acks: ratio("acksASecond", "paidonce", "recipeAcksOnly"),
     settled: ratio("settledASecond", "paidonce", "recipe"),
     acksToSyncEngine: ratio("acksASecond", "paidonce", "syncEngine"),
-    ackP99: ratio("ackP99Ms", "paidonce", "recipe"),
+    acksToWorkingRecipe: ratio("acksASecond", "paidonce", "recipe"),
+    ackP99: ratio("ackP99Ms", "paidonce", "recipeAcksOnly"),
     idleP50: ratio("idleP50Ms", "paidonce", "recipe"),
-    acksSlowProvider: ratio("acksASecond", "paidonceSlowProvider", "recipeSlowProvider"),
+    acksSlowProvider: ratio("acksASecond", "paidonceSlowProvider", "recipeAcksOnly"),
     settledSlowProvider: ratio("settledASecond", "paidonceSlowProvider", "recipeSlowProvider"),
   };
   const [postgres] = await query<{ server_version: string }>(server.url, "show server_version");

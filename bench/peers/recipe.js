@@ -8,7 +8,7 @@ import PgBoss from "pg-boss";
 import Stripe from "stripe";
 import { request } from "undici";
 
-const { DATABASE_URL, PROVIDER_URL, NOTICE_URL, SECRET_KEY, WEBHOOK_SECRET, ORDERS } = process.env;
+const { DATABASE_URL, PROVIDER_URL, NOTICE_URL, SECRET_KEY, WEBHOOK_SECRET, ORDERS, WORKERS } = process.env;
 const pool = new pg.Pool({ connectionString: DATABASE_URL, max: 20 });
 const { hostname: host, port } = new URL(PROVIDER_URL);
 const stripe = new Stripe(SECRET_KEY, {
@@ -108,8 +108,8 @@ async function send({ body }) {
 
 const workers = [];
 let next = 0;
-const wakeWorker = () => boss.notifyWorker(workers[next++ % workers.length]);
-for (let count = 0; count < 2; count++) {
+const wakeWorker = () => workers.length > 0 && boss.notifyWorker(workers[next++ % workers.length]);
+for (let count = 0; count < Number(WORKERS); count++) {
   const options = { batchSize: 250, pollingIntervalSeconds: 0.5 };
   const id = await boss.work("events", options, async (jobs) => {
     await Promise.all(jobs.map(settle));
