@@ -243,6 +243,7 @@ create table paidonce.ledger (
   constraint a_payment_posts_once check (kind <> 'payment' or sequence = 1)
 );
 create index ledger_by_time on paidonce.ledger (posted_at);
+create index ledger_by_report_row on paidonce.ledger (currency, method, posted_at);
 
 -- What changed about an order, and why.
 create table paidonce.history (

@@ -19,11 +19,11 @@ create table paidonce.late_facts (
 );
 create index late_facts_by_time on paidonce.late_facts (learnt_at);
 
--- The report's figures for each finished hour. They are a cache: see docs/reports.md for how to rebuild them.
-create table paidonce.report_hours (
-  hour timestamptz not null,
-  -- Earlier than `hour` where a late fact corrects that hour. Only a period that holds both counts the row.
-  about_hour timestamptz not null,
+-- The report's figures for each finished half hour. They are a cache: see docs/reports.md for how to rebuild them.
+create table paidonce.report_slots (
+  slot timestamptz not null,
+  -- Earlier than `slot` where a late fact corrects that slot. Only a period that holds both counts the row.
+  about_slot timestamptz not null,
   account_id integer,
   method text collate "C" not null,
   currency text collate "C" not null,
@@ -43,11 +43,11 @@ create table paidonce.report_hours (
   from_balance_minor bigint not null,
   failed_attempts bigint not null
 );
-create index report_hours_by_time on paidonce.report_hours (hour);
+create index report_slots_by_time on paidonce.report_slots (slot);
 
 create table paidonce.report_progress (
-  id text primary key default 'hours' check (id = 'hours'),
-  -- Every hour before this is in `report_hours`.
+  id text primary key default 'slots' check (id = 'slots'),
+  -- Every slot before this is in `report_slots`.
   sealed_to timestamptz,
   due_at timestamptz not null default 'epoch',
   lease bigint,

@@ -124,7 +124,7 @@ async function inPairs(url: string, statements: string[]): Promise<void> {
   await Promise.all([lane(), lane()]);
 }
 
-/** Adds about this many payments, over the 364 days after the models. The report's hours are left to be sealed again. */
+/** Adds about this many payments, over the 364 days after the models. The report's slots are left to be sealed again. */
 export async function copyModels(url: string, models: Model[], payments: number): Promise<void> {
   const paying = (await query(url, "select order_id from paidonce.payments")).map((row) => row.order_id);
   const weightOf = (some: Model[]): number => some.reduce((sum, { weight }) => sum + weight, 0);
@@ -149,7 +149,7 @@ export async function copyModels(url: string, models: Model[], payments: number)
     url,
     `select ${required(sequences, "the sequences").names.map((name) => `setval('${name}', ${(count + 1) * SPAN})`)};
      drop schema seed cascade;
-     truncate paidonce.report_hours;
+     truncate paidonce.report_slots;
      update paidonce.report_progress set sealed_to = null, due_at = 'epoch'`,
   );
   await inPairs(

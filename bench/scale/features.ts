@@ -188,7 +188,6 @@ export const FEATURES: Record<string, Feature> = {
   metrics: page(() => ({ api: "/metrics" })),
   "a year's report": report({}),
   "a year's report by month": report({ by: "month", timeZone: "Africa/Johannesburg" }),
-  // Each of these days begins and ends in the middle of a sealed hour.
   "a year's report by day, half an hour off UTC": report({ by: "day", timeZone: "Asia/Kolkata" }),
   "payments behind a large row": rowPayments({ provider: "stripe", currency: "USD", method: "card:visa" }),
   "payments behind a small row": rowPayments({ provider: "stripe", currency: "JPY", method: "card:visa" }),

@@ -53,7 +53,7 @@ export async function openSite(databaseUrl: string, payments: number): Promise<S
   const seal = await secondsOf(async () => {
     while ((await required(sealer, "the report's worker").runOnce()) > 0);
   });
-  await query(databaseUrl, "vacuum analyze paidonce.report_hours");
+  await query(databaseUrl, "vacuum analyze paidonce.report_slots");
 
   const folder = mkdtempSync(join(tmpdir(), "paidonce-bench-"));
   const simulated = PROVIDERS.map((name) => [name, { ...sandbox.simulators[name].settings, ...UNLIMITED }]);

@@ -274,7 +274,7 @@ export const BUGS: Bug[] = [
     seed: 8,
   },
   {
-    name: "an import leaves its lines out of hours that are summed",
+    name: "an import leaves its lines out of slots that are summed",
     patches: [["src/reports/seal.ts", "if (progress?.sealedTo)", "if (false)"]],
     caughtAs: ["report differs"],
     flows: "switching",

@@ -29,7 +29,7 @@ export const switching: Flow = {
   async play(story) {
     const { world, dice, account, name: key } = story;
     const { simulator } = account;
-    // Some come when ticks are hours apart, so that the report has summed their hour before they are imported.
+    // Some come when ticks are hours apart, so that the report has summed their slot before they are imported.
     await story.wait(0, 10);
     const amountMinor = dice.between(200, 5000) * 10;
     const attemptId = dice.chance(0.5) ? `old-${key}` : undefined;
@@ -56,7 +56,7 @@ export const switching: Flow = {
     await story.call({ key }, `refund ${record.askedMinor}`, ({ refunds }) => refunds.create(refund));
   },
 
-  *judge({ journal, taken, payments, refunds, ledger, notices, hourlySums }) {
+  *judge({ journal, taken, payments, refunds, ledger, notices, sealedSums }) {
     const recordedAs = index(payments, ({ account, reference }) => `${account} ${reference}`);
     const linesOf = index(ledger, (line) => line.payment_id);
     for (const theirs of taken) {
@@ -80,7 +80,7 @@ export const switching: Flow = {
       if (total(sent, (row) => row.amountMinor) > askedMinor + total(byRemedy, (row) => row.amount_minor))
         yield { rule: "refunded twice", key, text: `More of ${name} went back than staff asked for.` };
     }
-    for (const { currency, sealed_to, net_minor } of hourlySums) {
+    for (const { currency, sealed_to, net_minor } of sealedSums) {
       const held = (account: string): number => Number(["provider", "bank", "cash"].includes(account));
       const lines = ledger.filter((line) => line.currency === currency && line.posted_at < sealed_to);
       const postedMinor = total(
@@ -88,7 +88,7 @@ export const switching: Flow = {
         ({ debit, credit, amount_minor }) => amount_minor * (held(debit) - held(credit)),
       );
       if (postedMinor !== net_minor)
-        yield { rule: "report differs", key: null, text: `Its hours hold ${net_minor} ${currency} of ${postedMinor}.` };
+        yield { rule: "report differs", key: null, text: `Its slots hold ${net_minor} ${currency} of ${postedMinor}.` };
     }
   },
 };

@@ -58,8 +58,8 @@ interface Rows {
     currency: string;
     posted_at: number;
   };
-  /** What the report's hourly sums come to, for each currency in the ledger. */
-  hourlySums: { currency: string; sealed_to: number; net_minor: number };
+  /** What the report's sealed sums come to, for each currency in the ledger. */
+  sealedSums: { currency: string; sealed_to: number; net_minor: number };
   events: { id: number; account: string; order_id: string | null; status: string; type: string; detail: string | null };
   notices: { id: string; stream: string; type: string; status: string };
   cases: {
@@ -117,9 +117,9 @@ const SELECTS: Record<keyof Rows, string> = {
   disputes: "select id, payment_id, reference, status, amount_minor from paidonce.disputes",
   operations: "select id, order_id, kind, status from paidonce.operations",
   ledger: `select payment_id, sequence, debit, credit, amount_minor, currency, ${ms("posted_at")} as posted_at from paidonce.ledger`,
-  hourlySums: `select currency, (select ${ms("sealed_to")} from paidonce.report_progress) as sealed_to,
+  sealedSums: `select currency, (select ${ms("sealed_to")} from paidonce.report_progress) as sealed_to,
     coalesce(sum(gross_minor + surcharges_minor - refunds_minor - disputes_minor - known_fees_minor), 0) as net_minor
-    from (select distinct currency collate "C" from paidonce.ledger) c left join paidonce.report_hours using (currency) group by 1`,
+    from (select distinct currency collate "C" from paidonce.ledger) c left join paidonce.report_slots using (currency) group by 1`,
   events: `select id, ${ACCOUNT}, order_id, status, type, detail from paidonce.events`,
   notices: "select id, stream, type, status from paidonce.notices where destination = 'shop'",
   cases: "select id, kind, status, decided, order_id, payment_id, summary, evidence from paidonce.cases",

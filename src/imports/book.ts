@@ -7,7 +7,7 @@ import { newOrder } from "../orders/create.ts";
 import { required } from "../platform/collections.ts";
 import type { SeenPayment, Snapshot } from "../providers/snapshot.ts";
 import { doubtImportedRefunds } from "../recovery/pause.ts";
-import { addToSealedHours } from "../reports/seal.ts";
+import { addToSealedSlots } from "../reports/seal.ts";
 import type { Book, OrderRow } from "../rules/book.ts";
 import { importPayment, timeOf } from "../rules/imports.ts";
 import { providerPaymentId } from "../rules/payments.ts";
@@ -81,7 +81,7 @@ async function write(engine: Engine, candidates: Candidate[]): Promise<Map<Candi
     }
     const paymentIds = won.map(({ candidate }) => paymentIdOf(engine, candidate));
     await doubtImportedRefunds(tx, paymentIds);
-    await addToSealedHours(tx, paymentIds);
+    await addToSealedSlots(tx, paymentIds);
     return { books, changes };
   });
   announce(engine, changes);

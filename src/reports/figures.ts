@@ -1,4 +1,5 @@
 import { timestamp } from "../database/table.ts";
+import { MINUTE } from "../platform/time.ts";
 
 /** Sums are minor units of one currency. A correction counts, as a negative, in the period that it was made in. */
 export interface Figures {
@@ -79,6 +80,13 @@ export function providerOf(accountId: string): string {
 
 export function within(time: string, from: string, to: string): string {
   return `${time} >= ${timestamp(from)} and ${time} < ${timestamp(to)}`;
+}
+
+/** Figures are added up ahead of time in slots of half an hour, so that India's midnights cut none either. */
+export const SLOT_MS = 30 * MINUTE;
+
+export function slotOf(time: string): string {
+  return `date_bin('${SLOT_MS} ms', ${time}, 'epoch')`;
 }
 
 /** A stretch of time whose figures are read from the ledger. */

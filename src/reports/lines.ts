@@ -82,7 +82,14 @@ const ABOUT_PAYMENT = `
 
 const KNOWN_BY = `${timestamp("$2")} as known_by`;
 
-const PAYMENTS = `
+/** Reads only one row's lines, however rare. A line whose method was unknown may have learnt it since. */
+const ROW_LINES = `(${["method = $7", "method = 'unknown' and $7 <> 'unknown'"]
+  .map(
+    (method) => `(select * from paidonce.ledger l where currency = $8 and ${method} and ${AFTER_CURSOR} ${IN_ORDER})`,
+  )
+  .join(" union all ")})`;
+
+const paymentsIn = (lines: string): string => `
   select page.*, sums.*, array(
     select event_id::text from (
       select event_id from paidonce.ledger where payment_id = page."paymentId" and event_id is not null
@@ -91,7 +98,7 @@ const PAYMENTS = `
   from (
     select ${ABOUT_PAYMENT}, ${LINE_METHOD} as method, ${instant("p.paid_at")} as "paidAt"
     from (
-      select *, ${KNOWN_BY} from paidonce.ledger l where ${AFTER_CURSOR}
+      select *, ${KNOWN_BY} from ${lines} l where ${AFTER_CURSOR}
         and ($6::text is null or coalesce(account_id, 0) = any(array(
           select id from paidonce.accounts where provider = $6 union all select 0 where $6 = 'direct')))
         and ($7::text is null or method in ($7, 'unknown'))
@@ -143,7 +150,8 @@ export async function paymentsPage(
   slice: Interval & Slice,
   { provider, method, currency, mode, indicative }: Partial<RowKey>,
 ): Promise<Page<ReportPayment>> {
-  const page = await pageOf<StoredShare>(engine, PAYMENTS, slice, [provider, method, currency, mode, indicative]);
+  const statement = paymentsIn(method && currency ? ROW_LINES : "paidonce.ledger");
+  const page = await pageOf<StoredShare>(engine, statement, slice, [provider, method, currency, mode, indicative]);
   const data = page.data.map((row) => ({
     paymentId: row.paymentId,
     orderId: row.orderId,

@@ -4,7 +4,7 @@ import { instant, timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { required } from "../platform/collections.ts";
 import { validate } from "../platform/errors.ts";
-import { HOUR, type Instant, isoTime } from "../platform/time.ts";
+import { type Instant, isoTime } from "../platform/time.ts";
 import type { Mode } from "../providers/snapshot.ts";
 import {
   ANY_TOTAL,
@@ -13,6 +13,7 @@ import {
   figuresOf,
   HAPPENINGS,
   providerOf,
+  SLOT_MS,
   type Stretch,
   SUM_NAMES,
   type Sums,
@@ -64,8 +65,8 @@ const REPORT = `
     select s.period, h.* from json_to_recordset($2) as s(period integer, "from" float8, "to" float8)
     cross join lateral (
       select ${DIMENSIONS}, ${TOTALS} from (
-        select ${COLUMNS} from paidonce.report_hours
-        where ${within("hour", 's."from"', 's."to"')} and about_hour >= ${timestamp('s."from"')}) sealed
+        select ${COLUMNS} from paidonce.report_slots
+        where ${within("slot", 's."from"', 's."to"')} and about_slot >= ${timestamp('s."from"')}) sealed
       group by ${DIMENSIONS}) h
   ) parts
   group by 1, 2, 3, 4, 5, 6 having ${ANY_TOTAL} order by period, mode, currency, provider, method, indicative`;
@@ -106,18 +107,22 @@ export async function paymentsReport(engine: Engine, query: z.input<typeof repor
   return { from: isoTime(interval.from), to: isoTime(interval.to), timeZone: bounds.timeZone, data };
 }
 
-/** A period's whole hours are read from their sealed figures, and whatever is left at either end from the ledger. */
+/** A period's whole slots are read from their sealed figures, and whatever is left at either end from the ledger. */
 function plan(
   { from, to }: Interval,
   period: number,
   sealedTo: Instant,
 ): { live: Stretch[]; sealed: (Interval & { period: number })[] } {
-  const hours = { period, from: Math.ceil(from / HOUR) * HOUR, to: Math.min(Math.floor(to / HOUR) * HOUR, sealedTo) };
+  const slots = {
+    period,
+    from: Math.ceil(from / SLOT_MS) * SLOT_MS,
+    to: Math.min(Math.floor(to / SLOT_MS) * SLOT_MS, sealedTo),
+  };
   const whole = { period, from, to, knownBy: to, correctsFrom: from };
-  if (hours.from >= hours.to) return { live: [whole], sealed: [] };
+  if (slots.from >= slots.to) return { live: [whole], sealed: [] };
   const ends = [
-    { ...whole, to: hours.from },
-    { ...whole, from: hours.to, correctsFrom: hours.from },
+    { ...whole, to: slots.from },
+    { ...whole, from: slots.to, correctsFrom: slots.from },
   ];
-  return { live: ends.filter((end) => end.from < end.to), sealed: [hours] };
+  return { live: ends.filter((end) => end.from < end.to), sealed: [slots] };
 }

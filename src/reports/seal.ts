@@ -10,16 +10,18 @@ import {
   HAPPENINGS,
   LINE_JOINS,
   LINE_SUMS,
+  SLOT_MS,
   type Stretch,
   SUM_NAMES,
+  slotOf,
   TOTALS,
 } from "./figures.ts";
 
-/** An hour is sealed this long after it ends. That outlasts any transaction, and any likely drift between clocks. */
+/** A slot is sealed this long after it ends. That outlasts any transaction, and any likely drift between clocks. */
 const SEAL_AFTER_MS = HOUR;
 
 /** Keeps each transaction short while a long history is caught up with. */
-const HOURS_AT_ONCE = 7 * 24;
+const SLOTS_AT_ONCE = 7 * 48;
 
 const QUEUE = new Queue<Leased>({ table: "report_progress", where: "true" });
 
@@ -35,20 +37,20 @@ const LOCK = "select from paidonce.report_progress where lease = $1 for no key u
 const SEALED_TO = `select ${instant("sealed_to")} as "sealedTo" from paidonce.report_progress for share`;
 
 const ADD_LINES = `
-  insert into paidonce.report_hours (hour, about_hour, ${DIMENSIONS}, ${SUM_NAMES.join(", ")})
-  select hour, hour, ${DIMENSIONS}, ${TOTALS} from (
-    select date_bin('1 hour', l.posted_at, 'epoch') as hour, l.account_id, l.method, l.currency, l.mode, p.indicative,
+  insert into paidonce.report_slots (slot, about_slot, ${DIMENSIONS}, ${SUM_NAMES.join(", ")})
+  select slot, slot, ${DIMENSIONS}, ${TOTALS} from (
+    select ${slotOf("l.posted_at")} as slot, l.account_id, l.method, l.currency, l.mode, p.indicative,
       ${Object.entries(LINE_SUMS).map(([name, sum]) => `${sum} as ${name}`)}, 0 as failed_attempts
     from (select *, posted_at as known_by from paidonce.ledger where payment_id = any($1) offset 0) l ${LINE_JOINS}
     where l.posted_at < ${timestamp("$2")}) lines
-  group by hour, ${DIMENSIONS} having ${ANY_TOTAL}`;
+  group by slot, ${DIMENSIONS} having ${ANY_TOTAL}`;
 
 const SEAL = `
-  insert into paidonce.report_hours (hour, about_hour, ${DIMENSIONS}, ${SUM_NAMES.join(", ")})
-  select 'epoch'::timestamptz + period * interval '1 hour', date_bin('1 hour', at, 'epoch'), ${DIMENSIONS}, ${TOTALS}
+  insert into paidonce.report_slots (slot, about_slot, ${DIMENSIONS}, ${SUM_NAMES.join(", ")})
+  select 'epoch'::timestamptz + period * interval '${SLOT_MS} ms', ${slotOf("at")}, ${DIMENSIONS}, ${TOTALS}
   from (${HAPPENINGS}) happenings group by 1, 2, ${DIMENSIONS} having ${ANY_TOTAL} order by 1`;
 
-/** Adds up finished hours ahead of time, so that a year's report reads thousands of rows and not millions. */
+/** Adds up finished slots ahead of time, so that a year's report reads thousands of rows and not millions. */
 export function sealingWorker(engine: Engine): QueueWorker {
   return queueWorker(engine, {
     name: "reports",
@@ -62,10 +64,10 @@ export function sealingWorker(engine: Engine): QueueWorker {
 }
 
 /**
- * Adds the back-dated lines of payments that this transaction recorded to the hours that are sealed already. It holds
+ * Adds the back-dated lines of payments that this transaction recorded to the slots that are sealed already. It holds
  * off sealing until the commit, so each line is counted by one of the two, and never by both.
  */
-export async function addToSealedHours(tx: Sql, paymentIds: string[]): Promise<void> {
+export async function addToSealedSlots(tx: Sql, paymentIds: string[]): Promise<void> {
   const [progress] = await tx.query<{ sealedTo: Instant | null }>(SEALED_TO);
   if (progress?.sealedTo) await tx.query(ADD_LINES, [paymentIds, progress.sealedTo]);
 }
@@ -75,18 +77,18 @@ async function sealSome(tx: Sql, lease: number, now: Instant): Promise<void> {
   if ((await tx.query(LOCK, [lease])).length === 0) return;
   // A statement of its own, so that it sees the lines of an import that held the lock.
   const [first] = await tx.query<{ at: Instant | null }>(FIRST_UNSEALED);
-  const limit = Math.floor((now - SEAL_AFTER_MS) / HOUR);
-  const start = Math.floor((first?.at ?? Infinity) / HOUR);
-  const end = Math.min(start + HOURS_AT_ONCE, limit);
-  const hours: Stretch[] = [];
+  const limit = Math.floor((now - SEAL_AFTER_MS) / SLOT_MS);
+  const start = Math.floor((first?.at ?? Infinity) / SLOT_MS);
+  const end = Math.min(start + SLOTS_AT_ONCE, limit);
+  const slots: Stretch[] = [];
   for (let period = start; period < end; period++) {
-    const to = (period + 1) * HOUR;
-    hours.push({ period, from: to - HOUR, to, knownBy: to, correctsFrom: 0 });
+    const to = (period + 1) * SLOT_MS;
+    slots.push({ period, from: to - SLOT_MS, to, knownBy: to, correctsFrom: 0 });
   }
-  if (hours.length > 0) await tx.query(SEAL, [JSON.stringify(hours)]);
+  if (slots.length > 0) await tx.query(SEAL, [JSON.stringify(slots)]);
   await tx.query(
     `update paidonce.report_progress set sealed_to = coalesce(${timestamp("$1")}, sealed_to), due_at = ${timestamp("$2")},
        lease = null, leased_until = null, tries = 0`,
-    [hours.at(-1)?.to ?? null, end < limit ? now : (limit + 1) * HOUR + SEAL_AFTER_MS],
+    [slots.at(-1)?.to ?? null, end < limit ? now : (limit + 1) * SLOT_MS + SEAL_AFTER_MS],
   );
 }

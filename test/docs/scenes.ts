@@ -209,7 +209,7 @@ export const SCENES: Record<string, SetScene[]> = {
   "docs/refunds.md": [about(paid, { refundedMinor: 2500 })],
   "docs/reports.md": [
     async (stage) => {
-      const hoursAddedUp = async () => (await stage.sql("select from paidonce.report_hours")).length;
+      const hoursAddedUp = async () => (await stage.sql("select from paidonce.report_slots")).length;
       await stage.pass(3 * HOUR);
       const before = await hoursAddedUp();
       return {

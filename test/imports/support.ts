@@ -29,7 +29,7 @@ export function finishRefunds({ simulator }: World) {
     if (status === "pending") simulator.settleRefund(reference, "succeeded");
 }
 
-/** The report, read from its hourly sums where it has them, comes to what the provider's own books do. */
+/** The report, read from its sealed sums where it has them, comes to what the provider's own books do. */
 export async function expectReportToMatchProvider({ payments, simulator }: World) {
   const books = simulator.books();
   const refunds = books.flatMap((each) => each.refunds).filter(({ status }) => status === "succeeded");

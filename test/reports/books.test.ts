@@ -89,9 +89,9 @@ test("after a seeded run the report equals the simulators' books, sealed or not,
   const reports = () => Promise.all(cuts.map((cut) => payments.reports.payments(cut)));
   const sealed = await reports();
   await expectRowsToOpen(world, [...sealed[0].data, ...sealed[1].data]);
-  expect((await world.sql("select from paidonce.report_hours where about_hour < hour")).length).toBeGreaterThan(0);
+  expect((await world.sql("select from paidonce.report_slots where about_slot < slot")).length).toBeGreaterThan(0);
   await world.sql(
-    "truncate paidonce.report_hours; update paidonce.report_progress set sealed_to = null, due_at = 'epoch'",
+    "truncate paidonce.report_slots; update paidonce.report_progress set sealed_to = null, due_at = 'epoch'",
   );
   expect(await reports()).toEqual(sealed);
   await world.settle();
