@@ -15,7 +15,7 @@ const { minutes, rate } = validate(
   z.object({
     // The orders are made first, and after an hour the sweeper would find them paid before their webhooks came.
     minutes: z.coerce.number().int().min(1).max(45).default(20),
-    rate: z.coerce.number().int().min(1).default(1000),
+    rate: z.coerce.number().int().min(1).default(750),
   }),
   { ...parseArgs({ options: { minutes: { type: "string" }, rate: { type: "string" } } }).values },
 );
