@@ -43,6 +43,10 @@ test.each(PROVIDER_NAMES)("the promises hold under faults on %s", async (provide
   expect(Object.keys(faults).length).toBeGreaterThan(3);
 });
 
+test("the promises hold when nobody answers a refused order, and it expires only as its reservation lapses", async () => {
+  await expectPromisesToHold({ seed: 500174, stories: 150, flows: ["endings"] });
+});
+
 test("the promises hold while another system's payments are imported", async () => {
   const { orders } = await expectPromisesToHold({ seed: 9, stories: 8, flows: ["switching", "refunds"] });
   expect(orders.switching).toBeGreaterThan(0);

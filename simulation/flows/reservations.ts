@@ -76,7 +76,9 @@ export const reservations: Flow = {
         };
       }
       // One that lapsed while the faults lasted may have been out of reach. A case closes by itself at the lapse.
-      const forgotten = held.some(({ status, expiresAt }) => status !== "ended" && expiresAt > journal.settledAt);
+      // An order doesn't expire while its money is reserved, so its cancelling may come only after the lapse.
+      const releasableAt = Math.max(journal.settledAt, row.cancelled_at ?? 0);
+      const forgotten = held.some(({ status, expiresAt }) => status !== "ended" && expiresAt > releasableAt);
       if (row.status === "cancelled" && forgotten && !cases.some(({ kind }) => kind === "operation_refused")) {
         yield {
           rule: "work left hanging",

@@ -17,6 +17,7 @@ interface Rows {
     customer_id: string | null;
     paid_at: Time;
     expires_at: Time;
+    cancelled_at: number | null;
     /** The store's charge that it stands for. */
     transaction_id: string | null;
   };
@@ -109,7 +110,7 @@ const dueIn = (queue: string, orderId = "order_id"): string =>
 const SELECTS: Record<keyof Rows, string> = {
   installation: "select prefix, created_at from paidonce.installation",
   orders: `select id, key, kind, status, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, customer_id, paid_at, expires_at,
-    metadata->>'transactionId' as transaction_id
+    ${ms("cancelled_at")} as cancelled_at, metadata->>'transactionId' as transaction_id
     from paidonce.orders`,
   attempts: `select id, order_id, ${ACCOUNT}, kind, status, reservation is not null as reserved, ended_at from paidonce.attempts`,
   payments: `select id, order_id, ${ACCOUNT}, source, reference, amount_minor, currency, reversed_at from paidonce.payments`,
