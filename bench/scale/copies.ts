@@ -55,7 +55,7 @@ function plan(models: Model[], count: number): string {
     select n, order_id collate "C" as model, left(md5(n::text), 12) as copy,
       (array['visa', 'mastercard', 'amex', 'diners'])[width_bucket(${drawn(4, 10_000)}, array[0, 6000, 9500, 9999]::bigint[])] as brand,
       case when ${drawn(2, 50)} = 0 then 'regular' else 'c' || left(md5('c' || ${drawn(3, Math.ceil(count / 3))}), 12) end as customer,
-      date_trunc('second', interval '8736 hours' * n / ${count}) as shift
+      date_trunc('second', interval '8736 hours' * (n::float8 / ${count})) as shift
     from generate_series(1::bigint, ${count}) n
     join unnest(${tickets}) with ordinality as tickets(order_id, place) on place = 1 + ${drawn(1, total)}
     order by n;
