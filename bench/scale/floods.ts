@@ -31,6 +31,8 @@ async function openTarget(databaseUrl: string, paymentsARound: number): Promise<
     );
   // With no merchant on record, the stand-in takes over the account of its name, history and all.
   await query(databaseUrl, "update paidonce.accounts set merchant_id = null");
+  // The timed refunds were paid with no webhook, and the case about that would add a notice to the count.
+  await query(databaseUrl, "update paidonce.accounts set last_webhook_at = now()");
   const [provider, shop] = await Promise.all([serveProvider(0), serveShop()]);
   const orders = (ROUNDS + 1) * paymentsARound;
   const running = await paidonce.start({ databaseUrl, providerUrl: provider.url, noticeUrl: shop.url, orders });
