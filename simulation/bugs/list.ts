@@ -108,7 +108,8 @@ export const BUGS: Bug[] = [
     ],
     caughtAs: ["refunded twice"],
     flows: "refunds",
-    seed: 8,
+    // Rare: the look before each resend hides it, unless that look lags behind a lost reply.
+    seed: 248,
   },
   {
     name: "a lost reply is taken for a refusal",
