@@ -2,7 +2,7 @@
 #
 # From the repository's root: docker build --file deploy/Dockerfile --tag paidonce .
 # It has no PostgreSQL. Set DATABASE_URL, and mount a config at /app/paidonce.config.json.
-FROM node:24-slim AS build
+FROM node:26-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json tsconfig.json ./
 RUN npm ci --ignore-scripts
@@ -12,7 +12,7 @@ COPY src src
 # Pruning removes Apple's library, which is optional. With an App Store account, don't prune.
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
-FROM node:24-slim
+FROM node:26-slim
 WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules

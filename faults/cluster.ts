@@ -6,7 +6,6 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
 import { openThrowAwayDatabase } from "../src/private-database/index.ts";
-import type { Cleanup } from "../src/testing/cleanup.ts";
 import { listenOnLoopback } from "../src/testing/loopback.ts";
 
 const HOST = "127.0.0.1";
@@ -24,7 +23,7 @@ export interface Cluster {
   query<Row>(text: string): Promise<Row[]>;
 }
 
-export async function startCluster(cleanup: Cleanup): Promise<Cluster> {
+export async function startCluster(cleanup: AsyncDisposableStack): Promise<Cluster> {
   // With this default, only paidonce's own setting makes a commit wait for the disk and the standby.
   const settings = { synchronous_commit: "off", synchronous_standby_names: "*" };
   const primary = await openThrowAwayDatabase({ settings });
@@ -86,7 +85,10 @@ export async function freePort(): Promise<number> {
   return Number(new URL(url).port);
 }
 
-async function startProxy(cleanup: Cleanup, target: () => number): Promise<{ port: number; cut(): number }> {
+async function startProxy(
+  cleanup: AsyncDisposableStack,
+  target: () => number,
+): Promise<{ port: number; cut(): number }> {
   const clients = new Set<Socket>();
   const server = createServer({ noDelay: true }, (client) => {
     const upstream = connect({ host: HOST, port: target(), noDelay: true });

@@ -3,7 +3,6 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SECOND, systemClock } from "../src/platform/time.ts";
-import type { Cleanup } from "../src/testing/cleanup.ts";
 import { testClock } from "../src/testing/clock.ts";
 import { createSimulator } from "../src/testing/simulators.ts";
 import { type Cluster, startCluster } from "./cluster.ts";
@@ -51,7 +50,7 @@ const RECOVERY_MS_MAX = 100 * SECOND;
 /** One provider whose refunds have idempotency keys, and one whose refunds have none. */
 const PROVIDERS = ["stripe", "paystack"] as const;
 
-export async function runDrill(cleanup: Cleanup, plan: Plan): Promise<Outcome> {
+export async function runDrill(cleanup: AsyncDisposableStack, plan: Plan): Promise<Outcome> {
   const folder = await mkdtemp(join(tmpdir(), "paidonce-faults-"));
   cleanup.defer(() => rm(folder, { recursive: true, force: true }));
   const clock = testClock();

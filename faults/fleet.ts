@@ -1,7 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { SECOND, systemClock } from "../src/platform/time.ts";
-import type { Cleanup } from "../src/testing/cleanup.ts";
 
 const START_MS_MAX = 120 * SECOND;
 const LOG_KEPT_MAX = 2000;
@@ -17,7 +16,7 @@ export class Server {
   readonly #args: string[];
   readonly #folder: string;
 
-  constructor(cleanup: Cleanup, cli: string, folder: string) {
+  constructor(cleanup: AsyncDisposableStack, cli: string, folder: string) {
     this.#args = [cli, "serve", "--port", "0"];
     this.#folder = folder;
     cleanup.defer(() => {

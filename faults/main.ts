@@ -5,7 +5,6 @@ import { print, printNote, table } from "../src/cli/output.ts";
 import { atExit, cleanUp } from "../src/cli/shutdown.ts";
 import { validate } from "../src/platform/errors.ts";
 import { SECOND } from "../src/platform/time.ts";
-import { assemble } from "../src/testing/cleanup.ts";
 import { runDrill } from "./drill.ts";
 
 const PROBLEMS_SHOWN_MAX = 30;
@@ -27,11 +26,11 @@ const plan = {
   buyers: 8,
   lifeMsMax: 2 * SECOND,
 };
-const { tally, evidence, problems, ...outcome } = await assemble((cleanup) => {
-  atExit(cleanup.close);
-  return runDrill(cleanup, { ...plan, onProgress: printNote });
-});
-await cleanUp();
+const cleanup = new AsyncDisposableStack();
+atExit(() => cleanup.disposeAsync());
+const { tally, evidence, problems, ...outcome } = await runDrill(cleanup, { ...plan, onProgress: printNote }).finally(
+  cleanUp,
+);
 
 const { webhooks, orders, refunds } = evidence.acknowledged;
 const figures = {

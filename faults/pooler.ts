@@ -4,7 +4,6 @@ import { stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import pg from "pg";
 import type { PrivateDatabase } from "../src/private-database/index.ts";
-import type { Cleanup } from "../src/testing/cleanup.ts";
 import { freePort } from "./cluster.ts";
 
 /** Far fewer than the processes' own pools add up to, so that every connection keeps changing hands. */
@@ -24,7 +23,11 @@ export interface Pooler {
 }
 
 /** Real PgBouncer in transaction mode, with its other settings left at their defaults. */
-export async function startPooler(cleanup: Cleanup, server: PrivateDatabase, database: string): Promise<Pooler> {
+export async function startPooler(
+  cleanup: AsyncDisposableStack,
+  server: PrivateDatabase,
+  database: string,
+): Promise<Pooler> {
   const { hostname, port, username, password } = new URL(database);
   const url = Object.assign(new URL(database), { port: await freePort() });
   const folder = await server.makeFolder();

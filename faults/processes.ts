@@ -11,7 +11,6 @@ import { atExit, cleanUp } from "../src/cli/shutdown.ts";
 import { validate } from "../src/platform/errors.ts";
 import { SECOND, systemClock } from "../src/platform/time.ts";
 import { openThrowAwayDatabase, type PrivateDatabase } from "../src/private-database/index.ts";
-import { Cleanup } from "../src/testing/cleanup.ts";
 import { createSimulator } from "../src/testing/simulators.ts";
 import { Server } from "./fleet.ts";
 import { judge } from "./judge.ts";
@@ -85,8 +84,8 @@ interface Result {
 }
 
 async function run(postgres: PrivateDatabase, { processes, pooled }: (typeof LAYOUTS)[number]): Promise<Result> {
-  const cleanup = new Cleanup();
-  atExit(cleanup.close);
+  const cleanup = new AsyncDisposableStack();
+  atExit(() => cleanup.disposeAsync());
   const name = `shop_${processes}_${pooled}`;
   await queryAt(postgres.url, `create database ${name}`);
   const direct = new URL(`/${name}`, postgres.url).href;
@@ -132,7 +131,7 @@ async function run(postgres: PrivateDatabase, { processes, pooled }: (typeof LAY
     if (code !== 0) problems.push(`a process ended with ${code} after SIGTERM`, ...server.deaths);
   }
   problems.push(...((await pooler?.problems()) ?? []));
-  await cleanup.close();
+  await cleanup.disposeAsync();
 
   const deadlocks = await deadlocksIn(postgres, name);
   if (deadlocks !== 0) problems.push(`PostgreSQL counted ${deadlocks} deadlocks`);

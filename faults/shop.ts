@@ -4,7 +4,6 @@ import { json } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { SECOND } from "../src/platform/time.ts";
 import type { Simulator } from "../src/simulators/simulator.ts";
-import type { Cleanup } from "../src/testing/cleanup.ts";
 import { listenOnLoopback } from "../src/testing/loopback.ts";
 
 export const API_KEY = "faults-api-key-0123456789";
@@ -18,7 +17,7 @@ export interface Shop {
   shipNotices: Map<string, Set<string>>;
 }
 
-export async function startShop(cleanup: Cleanup): Promise<Shop> {
+export async function startShop(cleanup: AsyncDisposableStack): Promise<Shop> {
   const shipNotices: Shop["shipNotices"] = new Map();
   const { url, close } = await listenOnLoopback(async (request, response) => {
     // The sender may be killed in mid-body.

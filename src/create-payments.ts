@@ -17,7 +17,7 @@ export interface Payments extends Library, Handlers {
  * Checks the options and gives the library and its HTTP handlers. It connects on first use.
  * @example
  * const payments = createPayments({ database, publicUrl: "https://shop.example/payments", accounts, on });
- * app.mount("/payments", payments.fetch);
+ * app.all("/payments/*", (c) => payments.fetch(c.req.raw, c.env));
  * await payments.start();
  */
 export function createPayments(options: PaymentsOptions): Payments {

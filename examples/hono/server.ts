@@ -20,7 +20,7 @@ const payments = createPayments({
 });
 await payments.start();
 
-const app = new Hono().mount("/payments", payments.fetch);
+const app = new Hono().all("/payments/*", (c) => payments.fetch(c.req.raw, c.env));
 
 app.post("/checkout/:basket", async (c) => {
   // The same key gives the same order, so a double click makes one.

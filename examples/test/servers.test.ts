@@ -9,7 +9,7 @@ import { buy, createStage, expectOneShipment, freeUrl, listen, start } from "./s
 
 test.each(["express", "hono", "fastify", "drizzle"])("the %s shop ships once, and stops cleanly", async (name) => {
   const stage = await createStage();
-  const server = await start([process.execPath, "--import=tsx", `${name}/server.ts`], stage.env, stage.url);
+  const server = await start([process.execPath, `${name}/server.ts`], stage.env, stage.url);
   const orderId = await buy(stage);
   await expectOneShipment(stage, orderId);
   if (name === "drizzle") expect(await stage.sql("select order_id from baskets")).toEqual([{ order_id: orderId }]);

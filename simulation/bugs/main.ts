@@ -28,7 +28,7 @@ async function copy(from: string, to: string): Promise<void> {
 }
 
 function simulateIn(cwd: string, { flows }: Bug, ...more: (string | number)[]): Promise<string> {
-  const args = ["--import", "tsx", "simulation/main.ts", "--flows", flows, "--stories", STORIES, ...more];
+  const args = ["simulation/main.ts", "--flows", flows, "--stories", STORIES, ...more];
   return text(spawn(process.execPath, args.map(String), { cwd, stdio: ["ignore", "pipe", "inherit"] }).stdout);
 }
 

@@ -1,5 +1,5 @@
 import type { Sql } from "../database/database.ts";
-import { groupBy, required } from "../platform/collections.ts";
+import { required } from "../platform/collections.ts";
 import { notFound } from "../platform/errors.ts";
 import type { Book, CaseRow, OrderRow } from "../rules/book.ts";
 import { ATTEMPTS, CASES, DISPUTES, OPERATIONS, ORDERS, PAYMENTS, REFUNDS } from "./tables.ts";
@@ -74,15 +74,15 @@ type Loaded = { [Part in Exclude<keyof Book, "order">]: Book[Part] | null } & { 
 export async function loadBooks(sql: Sql, keys: BookKey[]): Promise<Map<string, Book>> {
   const loaded = required((await sql.query<Loaded>(LOAD, parameters(keys)))[0], "the books");
   const orders = new Map(loaded.orders?.map((order) => [order.id, order]));
-  const attempts = groupBy(loaded.attempts ?? [], ({ orderId }) => orderId);
-  const payments = groupBy(loaded.payments ?? [], ({ orderId, id }) => orderId ?? id);
-  const refunds = groupBy(loaded.refunds ?? [], ({ paymentId }) => paymentId);
-  const disputes = groupBy(loaded.disputes ?? [], ({ paymentId }) => paymentId);
-  const operations = groupBy(loaded.operations ?? [], ({ orderId, paymentId }) => orderId ?? paymentId);
-  const cases = groupBy(loaded.cases ?? [], ({ orderId, paymentId, id }) => orderId ?? paymentId ?? id);
+  const attempts = Map.groupBy(loaded.attempts ?? [], ({ orderId }) => orderId);
+  const payments = Map.groupBy(loaded.payments ?? [], ({ orderId, id }) => orderId ?? id);
+  const refunds = Map.groupBy(loaded.refunds ?? [], ({ paymentId }) => paymentId);
+  const disputes = Map.groupBy(loaded.disputes ?? [], ({ paymentId }) => paymentId);
+  const operations = Map.groupBy(loaded.operations ?? [], ({ orderId, paymentId }) => orderId ?? paymentId);
+  const cases = Map.groupBy(loaded.cases ?? [], ({ orderId, paymentId, id }) => orderId ?? paymentId ?? id);
 
   const books = new Map<string, Book>();
-  for (const [name, sameBook] of groupBy(keys, bookName)) {
+  for (const [name, sameBook] of Map.groupBy(keys, bookName)) {
     const order = orders.get(name) ?? null;
     if (!order && sameBook[0].orderId) continue;
     const owners = [...new Set([name, ...sameBook.flatMap(({ paymentIds }) => paymentIds ?? [])])];

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { parse } from "dotenv";
+import { parseEnv } from "node:util";
 import { type FieldProblem, invalidFields } from "../platform/errors.ts";
 import { readTextFile } from "./text-file.ts";
 
@@ -8,7 +8,7 @@ export const ENV_FILE = ".env";
 /** Adds the variables of .env, if there is one. Those that are already set win. */
 export async function loadEnvFile(): Promise<void> {
   if (!existsSync(ENV_FILE)) return;
-  for (const [name, value] of Object.entries(parse(await readTextFile(ENV_FILE)))) process.env[name] ??= value;
+  for (const [name, value] of Object.entries(parseEnv(await readTextFile(ENV_FILE)))) process.env[name] ??= value;
 }
 
 const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;

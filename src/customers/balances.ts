@@ -3,7 +3,7 @@ import { closing, findCase, opening } from "../cases/raise.ts";
 import type { Sql } from "../database/database.ts";
 import type { Engine } from "../engine/engine.ts";
 import { describeAmount, sumOf } from "../money/amounts.ts";
-import { groupBy, required } from "../platform/collections.ts";
+import { required } from "../platform/collections.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import type { LedgerRow } from "../rules/book.ts";
 import { caseId } from "../rules/cases.ts";
@@ -19,7 +19,7 @@ const MOVE = `
  */
 export async function moveBalances(engine: Engine, tx: Sql, ledger: LedgerRow[]): Promise<Change<void>[]> {
   const lines = ledger.filter(({ customerId }) => customerId !== null);
-  const balances = groupBy(lines, ({ customerId, mode, currency }) => `${mode} ${currency} ${customerId}`);
+  const balances = Map.groupBy(lines, ({ customerId, mode, currency }) => `${mode} ${currency} ${customerId}`);
   const caseChanges: Change<void>[] = [];
   for (const about of [...balances.keys()].sort()) {
     const moves = required(balances.get(about), "the balance's lines");

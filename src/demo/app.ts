@@ -51,7 +51,7 @@ export function demoApp(shop: Shop, theatre: Theatre): Hono {
   };
 
   const app = new Hono();
-  app.mount("/payments", stage.payments.fetch);
+  app.all("/payments/*", (c) => stage.payments.fetch(c.req.raw, c.env));
   app.use(csrf(), bodyLimit({ maxSize: FORM_BYTES_MAX }), async (c, next) => {
     c.header("cache-control", "no-store");
     await next();

@@ -4,7 +4,6 @@ import { Table, timestamp, toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { type NoticeRow, SHOP, shopNotice, writeNotices } from "../notices/notice.ts";
-import { groupBy } from "../platform/collections.ts";
 import type { Instant } from "../platform/time.ts";
 import { type Entitlement, entitlementsOf, type GrantRow, review, type Told } from "./rules.ts";
 
@@ -58,7 +57,7 @@ export async function reviewAccess(
   const { ids, accounts, clock } = engine;
   const rows = await tx.query<AccessRow>(LOCK, [customerIds]);
   const all = await tx.query<GrantRow>(READ, [customerIds, accounts.defaultMode]);
-  const grants = groupBy(all, ({ customerId }) => customerId);
+  const grants = Map.groupBy(all, ({ customerId }) => customerId);
   const now = clock.now();
   const notices: NoticeRow[] = [];
   const reviewed = rows.map(({ id: customerId, told: before, noticeCount }): AccessRow => {

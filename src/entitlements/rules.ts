@@ -1,4 +1,3 @@
-import { groupBy } from "../platform/collections.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
 import type { Mode } from "../providers/snapshot.ts";
 
@@ -33,7 +32,7 @@ export function endOf({ until, leewayMs }: Pick<GrantRow, "until" | "leewayMs">)
 
 /** For each name, the grant that lasts longest. */
 function longest(grants: GrantRow[]): GrantRow[] {
-  return [...groupBy(grants, ({ name }) => name).values()].map((same) =>
+  return [...Map.groupBy(grants, ({ name }) => name).values()].map((same) =>
     same.reduce((best, grant) => (endOf(grant) > endOf(best) ? grant : best)),
   );
 }

@@ -4,7 +4,6 @@ import { timestamp, toJson } from "../database/table.ts";
 import { type Engine, oneEach } from "../engine/engine.ts";
 import { accountWorkerName } from "../engine/worker.ts";
 import { batcher } from "../platform/batcher.ts";
-import { groupBy } from "../platform/collections.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { Delivery, Message, RefusalReason } from "../providers/messages.ts";
@@ -85,7 +84,7 @@ const doorOf = oneEach(({ db, clock }: Engine) => ({
   countRefusal: batcher<{ account: number; reason: RefusalReason }, void>({
     sizeMax: Infinity,
     async run(refusals) {
-      const groups = groupBy(refusals, ({ account, reason }) => `${account} ${reason}`);
+      const groups = Map.groupBy(refusals, ({ account, reason }) => `${account} ${reason}`);
       const counts = [...groups.values()].map((group) => ({ ...group[0], count: group.length }));
       const now = clock.now();
       // The sender is refused either way, so a count that is lost does no harm.

@@ -7,7 +7,7 @@ import { type Engine, oneEach } from "../engine/engine.ts";
 import { accountWorkerName, type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { bookRenewal } from "../imports/renewals.ts";
 import { batcher } from "../platform/batcher.ts";
-import { allFinished, groupBy } from "../platform/collections.ts";
+import { allFinished } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
 import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import { ProviderError } from "../providers/provider-error.ts";
@@ -95,7 +95,7 @@ async function workOn(engine: Engine, account: Account, events: ClaimedEvent[]):
       return !verdict;
     });
   // Events about one payment share a look-up. It starts after all of them arrived, because they are claimed already.
-  const groups = [...groupBy(toLookUp, subjectKey).values()];
+  const groups = [...Map.groupBy(toLookUp, subjectKey).values()];
   const listable = groups.flatMap((group) => (needsThorough(group) ? [] : (group[0].asked ?? [])));
   const lookingUp = readAhead(engine, account, { priority: "event" }, listable).then((listed) =>
     allFinished(groups.map((group) => workOnGroup(engine, account, group, lookedAt, listed))),

@@ -37,9 +37,9 @@ function checkId(id: string | undefined): string | undefined {
 
 function queryOf(c: Context, schema: z.ZodType): unknown {
   const entries = Object.entries(c.req.queries());
-  const repeated = entries.find(([, values]) => values.length > 1);
+  const repeated = entries.find(([, values = []]) => values.length > 1);
   if (repeated) throw wrong([{ field: repeated[0], message: "must be given once" }]);
-  return check(schema, Object.fromEntries(entries.map(([name, [value]]) => [name, value])));
+  return check(schema, Object.fromEntries(entries.map(([name, values]) => [name, values?.[0]])));
 }
 
 function bodyOf(c: Context<EdgeEnv>, route: Route): unknown {

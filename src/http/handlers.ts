@@ -13,7 +13,7 @@ import { takeNodeWebhook, takeWebWebhook, webhookAccountOf } from "./webhooks.ts
 export interface Handlers {
   /**
    * A Web-standard handler. It takes whatever else a host passes, and finds the peer's address in Hono's Node bindings.
-   * @example app.mount("/payments", payments.fetch);
+   * @example app.all("/payments/*", (c) => payments.fetch(c.req.raw, c.env));
    */
   fetch(request: Request, ...host: unknown[]): Promise<Response>;
   /**

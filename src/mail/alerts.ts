@@ -1,7 +1,7 @@
 import type { Case } from "../books/views.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { ClaimedNotice, GroupDestination } from "../notices/deliver.ts";
-import { allFinished, groupBy } from "../platform/collections.ts";
+import { allFinished } from "../platform/collections.ts";
 import { MINUTE, SECOND } from "../platform/time.ts";
 import { OPERATORS_CHAT, OPERATORS_EMAIL } from "./destinations.ts";
 import { layOut, oneLine } from "./layout.ts";
@@ -39,7 +39,7 @@ export function alertDestinations(engine: Engine): GroupDestination[] {
 
 function digestOf({ settings }: Engine, group: ClaimedNotice[]): Digest {
   const cases = group.map(({ body }): Case => JSON.parse(body).data.case);
-  const kinds = [...groupBy(cases, ({ kind }) => kind).values()].sort((a, b) => b.length - a.length);
+  const kinds = [...Map.groupBy(cases, ({ kind }) => kind).values()].sort((a, b) => b.length - a.length);
   const lines = kinds.slice(0, KINDS_SHOWN_MAX).map(([{ kind, summary, id, orderId }, ...others]) => {
     const words = oneLine(summary).slice(0, SUMMARY_LENGTH_MAX).toWellFormed();
     return `${kind}: ${words} (${orderId ?? id})${others.length > 0 ? `, and ${others.length} more like it` : ""}`;

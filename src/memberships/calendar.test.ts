@@ -1,14 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { DAY, isoTime } from "../platform/time.ts";
-import { INTERVALS, type Interval, loadCalendar, periodAt } from "./calendar.ts";
-
-const calendar = await loadCalendar();
+import { INTERVALS, type Interval, periodAt } from "./calendar.ts";
 
 function starts(anchor: string, interval: Interval, timeZone: string, count: number) {
   const schedule = { anchorAt: Date.parse(anchor), interval, timeZone };
   return Array.from({ length: count }, (_, index) =>
-    isoTime(periodAt(calendar, schedule, schedule.anchorAt, index + 1).startsAt).slice(0, 16),
+    isoTime(periodAt(schedule, schedule.anchorAt, index + 1).startsAt).slice(0, 16),
   );
 }
 
@@ -66,10 +64,10 @@ describe("a membership's dates", () => {
   it("put every moment in exactly one period, with no gap before the next", () => {
     const property = fc.property(schedules, fc.integer({ min: 0, max: 40 * 365 * DAY }), (schedule, laterMs) => {
       const at = schedule.anchorAt + laterMs;
-      const period = periodAt(calendar, schedule, at);
+      const period = periodAt(schedule, at);
       expect(period.startsAt <= at && at < period.endsAt).toBe(true);
-      expect(periodAt(calendar, schedule, period.endsAt - 1)).toEqual(period);
-      expect(periodAt(calendar, schedule, period.endsAt)).toMatchObject({
+      expect(periodAt(schedule, period.endsAt - 1)).toEqual(period);
+      expect(periodAt(schedule, period.endsAt)).toMatchObject({
         index: period.index + 1,
         startsAt: period.endsAt,
       });
@@ -87,7 +85,7 @@ describe("a membership's dates", () => {
         expected.setUTCMonth(expected.getUTCMonth() + index * (schedule.interval === "year" ? 12 : 1) + 1, 0);
         expected.setUTCDate(Math.min(day, expected.getUTCDate()));
       }
-      const { startsAt } = periodAt(calendar, schedule, schedule.anchorAt, index);
+      const { startsAt } = periodAt(schedule, schedule.anchorAt, index);
       const lateMs = wallClock(startsAt).getTime() - expected.getTime();
       // Only a time that the clocks jumped over moves, and by no more than the jump.
       const jumpMs = wallClock(startsAt).getTime() - wallClock(startsAt - DAY).getTime() - DAY;

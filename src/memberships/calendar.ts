@@ -9,23 +9,11 @@ export interface Schedule {
   timeZone: string;
 }
 
-export interface Calendar {
-  /** Moves by the wall clock of a time zone. A day that a month lacks becomes its last. */
-  add(at: Instant, count: number, unit: Interval | "day", timeZone: string): Instant;
-}
-
-let loading: Promise<typeof import("temporal-polyfill")> | undefined;
-
-/** Loaded once, on first use, so that a shop with no memberships never pays for it. */
-export async function loadCalendar(): Promise<Calendar> {
-  loading ??= import("temporal-polyfill");
-  const { Temporal } = await loading;
-  return {
-    add: (at, count, unit, timeZone) =>
-      Temporal.Instant.fromEpochMilliseconds(at)
-        .toZonedDateTimeISO(timeZone)
-        .add({ [`${unit}s`]: count }).epochMilliseconds,
-  };
+/** Moves by the wall clock of a time zone. A day that a month lacks becomes its last. */
+export function addTo(at: Instant, count: number, unit: Interval | "day", timeZone: string): Instant {
+  return Temporal.Instant.fromEpochMilliseconds(at)
+    .toZonedDateTimeISO(timeZone)
+    .add({ [`${unit}s`]: count }).epochMilliseconds;
 }
 
 export interface Span {
@@ -41,9 +29,9 @@ const AVERAGE_MS: Record<Interval, number> = { week: 7 * DAY, month: 30.436875 *
  * The period that `at` falls in, but none before `indexMin`. Each date is counted from the anchor and never from the
  * date before it, or one short month would move all the rest.
  */
-export function periodAt(calendar: Calendar, schedule: Schedule, at: Instant, indexMin = 0): Span {
+export function periodAt(schedule: Schedule, at: Instant, indexMin = 0): Span {
   const { anchorAt, interval, timeZone } = schedule;
-  const startOf = (index: number): Instant => calendar.add(anchorAt, index, interval, timeZone);
+  const startOf = (index: number): Instant => addTo(anchorAt, index, interval, timeZone);
   // The estimate is never more than one too high.
   let index = Math.max(Math.floor((at - anchorAt) / AVERAGE_MS[interval]) - 1, indexMin);
   while (startOf(index + 1) <= at) index++;

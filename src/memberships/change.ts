@@ -16,7 +16,6 @@ import { planCharge } from "../rules/charges.ts";
 import type { Rule } from "../rules/decide.ts";
 import { orderOf } from "../rules/draft.ts";
 import { cancelOrder } from "../rules/order-status.ts";
-import { loadCalendar } from "./calendar.ts";
 import { type ChargeableCard, chargeableCard } from "./cards.ts";
 import { MEMBERSHIPS, type MembershipRow, membershipView } from "./membership.ts";
 import type { Action, MembershipDraft } from "./rules/draft.ts";
@@ -50,7 +49,6 @@ export async function changeMembership(
   engine: Engine,
   { id, cause, before, request }: MembershipChange,
 ): Promise<Pick<MembershipDraft, "membership" | "book">> {
-  const calendar = await loadCalendar();
   const { draft, written } = await engine.db.transaction(async (tx) => {
     await before?.(tx);
     const [membership] = await tx.query<MembershipRow>(LOCK, [id]);
@@ -58,7 +56,7 @@ export async function changeMembership(
     const orderId = membership.period?.orderId;
     const book = orderId ? await readBook(tx, { orderId }) : null;
     const now = engine.clock.now();
-    const draft: MembershipDraft = { membership, book, card: null, now, ids: engine.ids, calendar, notices: [] };
+    const draft: MembershipDraft = { membership, book, card: null, now, ids: engine.ids, notices: [] };
     await request?.(draft, tx);
     const written = await follow(engine, tx, draft, cause);
     await save(engine, tx, draft);

@@ -5,7 +5,7 @@ import type { Acting } from "../operations/command.ts";
 import { PaidonceError, validate } from "../platform/errors.ts";
 import { amountMinor, emailAddress, id, idempotencyKey, isTimeZone, metadata, text, time } from "../platform/input.ts";
 import { currencyCode, httpUrl } from "../providers/settings.ts";
-import { type Calendar, INTERVALS, loadCalendar } from "./calendar.ts";
+import { addTo, INTERVALS } from "./calendar.ts";
 import { checkCard } from "./cards.ts";
 import { command } from "./commands.ts";
 import { MEMBERSHIPS, type Membership, type MembershipRow } from "./membership.ts";
@@ -47,7 +47,7 @@ const EXISTS = "select from paidonce.memberships where id = $1";
 
 export async function createMembership(engine: Engine, input: MembershipInput, by?: Acting): Promise<Membership> {
   const facts = validate(membershipInput, input);
-  const asked = newMembership(engine, await loadCalendar(), facts);
+  const asked = newMembership(engine, facts);
   return command(engine, asked.id, by, {
     async before(tx) {
       // A retry must find its membership even if the card has been removed since.
@@ -59,7 +59,7 @@ export async function createMembership(engine: Engine, input: MembershipInput, b
   });
 }
 
-function newMembership(engine: Engine, calendar: Calendar, facts: z.output<typeof membershipInput>): MembershipRow {
+function newMembership(engine: Engine, facts: z.output<typeof membershipInput>): MembershipRow {
   const { key, customerId, cardId = null, amountMinor, currency, interval, entitlement, timeZone, trialDays } = facts;
   const mode = facts.mode ?? engine.accounts.defaultMode;
   const terms = { customerId, cardId, amountMinor, currency, interval, entitlement, timeZone, mode };
@@ -78,7 +78,7 @@ function newMembership(engine: Engine, calendar: Calendar, facts: z.output<typeo
     cardSavedBy: null,
     status: "scheduled",
     startsAt,
-    anchorAt: calendar.add(startsAt, trialDays, "day", timeZone),
+    anchorAt: addTo(startsAt, trialDays, "day", timeZone),
     anchorNumber: 1,
     period: null,
     nextTryAt: null,

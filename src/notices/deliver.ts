@@ -6,7 +6,7 @@ import { instant, timestamp, toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { batcher } from "../platform/batcher.ts";
-import { allFinished, groupBy } from "../platform/collections.ts";
+import { allFinished } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
 import { DAY, HOUR, type Instant, SECOND } from "../platform/time.ts";
 import { holdShipmentIfUncovered } from "../rules/order-status.ts";
@@ -168,7 +168,7 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
     ...plan,
     sizeMax: 250,
     async work(notices) {
-      const streams = [...groupBy(notices, ({ stream }) => stream).values()];
+      const streams = [...Map.groupBy(notices, ({ stream }) => stream).values()];
       await allFinished(streams.map(async (stream) => record(await limit(sendInSequence, stream, destination.send))));
     },
   });

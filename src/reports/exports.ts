@@ -69,7 +69,7 @@ export async function reportCsv(engine: Engine, query: z.input<typeof reportQuer
 
 export async function rowPaymentsCsv(engine: Engine, query: z.input<typeof rowQuery>): Csv {
   const row = validate(rowQuery, query);
-  const interval = await intervalOf(row);
+  const interval = intervalOf(row);
   const local = wallClock(row.timeZone);
   const columns: Columns<ReportPayment> = {
     posted_at: ({ postedAt }) => ({ literal: local(postedAt) }),
@@ -85,7 +85,7 @@ export async function rowPaymentsCsv(engine: Engine, query: z.input<typeof rowQu
 
 export async function journalCsv(engine: Engine, query: z.input<typeof journalQuery>): Csv {
   const bounds = validate(journalQuery, query);
-  const interval = await intervalOf(bounds);
+  const interval = intervalOf(bounds);
   const local = wallClock(bounds.timeZone);
   const columns: Columns<JournalLine> = {
     posted_at: (line) => ({ literal: local(isoTime(line.postedAt)) }),

@@ -176,5 +176,5 @@ export async function rowPayments(
   query: z.input<typeof rowPaymentsQuery>,
 ): Promise<Page<ReportPayment>> {
   const { cursor, limit, ...row } = validate(rowPaymentsQuery, query);
-  return paymentsPage(engine, { ...(await intervalOf(row)), cursor, limit }, row);
+  return paymentsPage(engine, { ...intervalOf(row), cursor, limit }, row);
 }

@@ -39,8 +39,7 @@ function refuse(field: string, message: string): never {
   throw invalidFields("invalid_request", [{ field, message }]);
 }
 
-export async function intervalOf({ timeZone, ...bounds }: IntervalQuery): Promise<Interval> {
-  const { Temporal } = await import("temporal-polyfill");
+export function intervalOf({ timeZone, ...bounds }: IntervalQuery): Interval {
   const read = (value: string | Date, days: number): Instant =>
     typeof value === "string" && !value.includes("T")
       ? Temporal.PlainDate.from(value).add({ days }).toZonedDateTime(timeZone).epochMilliseconds
@@ -52,9 +51,8 @@ export async function intervalOf({ timeZone, ...bounds }: IntervalQuery): Promis
 }
 
 /** Cuts an interval at the zone's own midnights, so a day may have 23 or 25 hours. */
-export async function periodsOf(interval: Interval, timeZone: string, by?: "day" | "month"): Promise<Period[]> {
+export function periodsOf(interval: Interval, timeZone: string, by?: "day" | "month"): Period[] {
   if (!by) return [{ ...interval, name: null }];
-  const { Temporal } = await import("temporal-polyfill");
   let date = Temporal.Instant.fromEpochMilliseconds(interval.from).toZonedDateTimeISO(timeZone).toPlainDate();
   if (by === "month") date = date.with({ day: 1 });
   const periods: Period[] = [];

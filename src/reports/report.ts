@@ -81,8 +81,8 @@ export function reading<Result>({ db }: Engine, work: (tx: Sql) => Promise<Resul
 
 export async function paymentsReport(engine: Engine, query: z.input<typeof reportQuery>): Promise<Report> {
   const { by, ...bounds } = validate(reportQuery, query);
-  const interval = await intervalOf(bounds);
-  const periods = await periodsOf(interval, bounds.timeZone, by);
+  const interval = intervalOf(bounds);
+  const periods = periodsOf(interval, bounds.timeZone, by);
   const rows = await reading(engine, async (tx) => {
     const [progress] = await tx.query<{ sealedTo: Instant | null }>(
       `select ${instant("sealed_to")} as "sealedTo" from paidonce.report_progress`,

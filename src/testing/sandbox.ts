@@ -10,7 +10,6 @@ import type { ProviderName, StoreName } from "../providers/list.ts";
 import { NOTICE_TYPES, type NoticeType } from "../rules/draft.ts";
 import type { Simulator } from "../simulators/simulator.ts";
 import type { StoreSimulator } from "../simulators/store.ts";
-import { assemble, type Cleanup } from "./cleanup.ts";
 import { type TestClock, testClock } from "./clock.ts";
 import { type Helpers, helpersFor, type Parts } from "./helpers.ts";
 import { listenOnLoopback } from "./loopback.ts";
@@ -72,7 +71,7 @@ export interface Sandbox extends Parts, Helpers {
  * assert.equal((await sandbox.sql("select * from shipments")).length, 1);
  * await sandbox.close();
  */
-export function createSandbox(sandboxOptions: SandboxOptions): Promise<Sandbox> {
+export async function createSandbox(sandboxOptions: SandboxOptions): Promise<Sandbox> {
   const {
     providers,
     stores: storeNames,
@@ -83,67 +82,67 @@ export function createSandbox(sandboxOptions: SandboxOptions): Promise<Sandbox> 
     clock = testClock(),
     ...options
   } = sandboxOptions;
-  return assemble(async (cleanup) => {
-    const [first] = Array.isArray(providers) ? providers : [];
-    if (!first) throw invalidFields("invalid_config", [{ field: "providers", message: "must name at least one" }]);
-    const { database, sql } = await openDatabase(cleanup, given, schema);
-    const simulators = {} as Record<ProviderName, Simulator>;
-    const accounts: Record<string, Adapter> = {};
-    const instances: Payments[] = [];
-    const door = { isDown: false };
-    const { url, close } = await listenOnLoopback((request, response) => {
-      if (door.isDown) response.writeHead(503).end();
-      else instances[0]?.listener(request, response);
-    });
-    cleanup.defer(close);
-    const { publicUrl = url } = options;
-    async function connect<Simulated extends Simulator | StoreSimulator>(simulator: Simulated): Promise<Simulated> {
-      await simulator.listen({ manualWebhooks: !live });
-      cleanup.defer(() => simulator.close());
-      simulator.webhookUrl = `${publicUrl.replace(/\/+$/, "")}/webhooks/${simulator.provider}`;
-      accounts[simulator.provider] = await adapterFor(simulator, account);
-      return simulator;
-    }
-    for (const name of new Set(providers)) simulators[name] = await connect(await createSimulator(name, { clock }));
-    const stores: Record<string, StoreSimulator> = {};
-    for (const name of new Set(storeNames)) stores[name] = await connect(await createStoreSimulator(name, { clock }));
-
-    const heard: HeardNotice[] = [];
-    const logged: string[] = [];
-    const log = (fields: object, message: string): void => void logged.push(`${message} ${JSON.stringify(fields)}`);
-    function open(more: Partial<PaymentsOptions> = {}): Payments {
-      const instance = createPayments({
-        database,
-        accounts,
-        clock,
-        logger: { debug() {}, info: log, warn: log, error: log },
-        network: networkForMovedClock(more.notify ?? options.notify),
-        ...options,
-        publicUrl,
-        ...more,
-        on: recording({ ...options.on, ...more.on }, heard),
-      });
-      instances.push(instance);
-      return instance;
-    }
-    cleanup.defer(() => Promise.all(instances.map((instance) => instance.stop())));
-    const payments = open();
-    await payments.start({ workers: live });
-
-    const parts = { payments, clock, simulator: simulators[first], simulators, stores, sql };
-    return {
-      ...parts,
-      ...helpersFor(parts, door),
-      database,
-      url,
-      accounts,
-      heard,
-      heardOf: ({ id }) => heard.filter(({ order }) => order?.id === id).map(({ type }) => type),
-      logged,
-      open,
-      close: cleanup.close,
-    };
+  await using cleanup = new AsyncDisposableStack();
+  const [first] = Array.isArray(providers) ? providers : [];
+  if (!first) throw invalidFields("invalid_config", [{ field: "providers", message: "must name at least one" }]);
+  const { database, sql } = await openDatabase(cleanup, given, schema);
+  const simulators = {} as Record<ProviderName, Simulator>;
+  const accounts: Record<string, Adapter> = {};
+  const instances: Payments[] = [];
+  const door = { isDown: false };
+  const { url, close } = await listenOnLoopback((request, response) => {
+    if (door.isDown) response.writeHead(503).end();
+    else instances[0]?.listener(request, response);
   });
+  cleanup.defer(close);
+  const { publicUrl = url } = options;
+  async function connect<Simulated extends Simulator | StoreSimulator>(simulator: Simulated): Promise<Simulated> {
+    await simulator.listen({ manualWebhooks: !live });
+    cleanup.defer(() => simulator.close());
+    simulator.webhookUrl = `${publicUrl.replace(/\/+$/, "")}/webhooks/${simulator.provider}`;
+    accounts[simulator.provider] = await adapterFor(simulator, account);
+    return simulator;
+  }
+  for (const name of new Set(providers)) simulators[name] = await connect(await createSimulator(name, { clock }));
+  const stores: Record<string, StoreSimulator> = {};
+  for (const name of new Set(storeNames)) stores[name] = await connect(await createStoreSimulator(name, { clock }));
+
+  const heard: HeardNotice[] = [];
+  const logged: string[] = [];
+  const log = (fields: object, message: string): void => void logged.push(`${message} ${JSON.stringify(fields)}`);
+  function open(more: Partial<PaymentsOptions> = {}): Payments {
+    const instance = createPayments({
+      database,
+      accounts,
+      clock,
+      logger: { debug() {}, info: log, warn: log, error: log },
+      network: networkForMovedClock(more.notify ?? options.notify),
+      ...options,
+      publicUrl,
+      ...more,
+      on: recording({ ...options.on, ...more.on }, heard),
+    });
+    instances.push(instance);
+    return instance;
+  }
+  cleanup.defer(async () => void (await Promise.all(instances.map((instance) => instance.stop()))));
+  const payments = open();
+  await payments.start({ workers: live });
+
+  const opened = cleanup.move();
+  const parts = { payments, clock, simulator: simulators[first], simulators, stores, sql };
+  return {
+    ...parts,
+    ...helpersFor(parts, door),
+    database,
+    url,
+    accounts,
+    heard,
+    heardOf: ({ id }) => heard.filter(({ order }) => order?.id === id).map(({ type }) => type),
+    logged,
+    open,
+    close: () => opened.disposeAsync(),
+  };
 }
 
 function recording(handlers: NoticeHandlers, heard: HeardNotice[]): NoticeHandlers {
@@ -157,7 +156,7 @@ function recording(handlers: NoticeHandlers, heard: HeardNotice[]): NoticeHandle
 }
 
 async function openDatabase(
-  cleanup: Cleanup,
+  cleanup: AsyncDisposableStack,
   given: string | undefined,
   schema: string | undefined,
 ): Promise<Pick<Sandbox, "database" | "sql">> {

@@ -1,12 +1,11 @@
 import { expect, onTestFinished, test } from "vitest";
 import { runDrill } from "../../faults/drill.ts";
 import { judge } from "../../faults/judge.ts";
-import { Cleanup } from "../../src/testing/cleanup.ts";
 import { distDirectory } from "../support/cli.ts";
 
 test("three processes lose and double nothing under kills, a crash, cut connections and a failover", async () => {
-  const cleanup = new Cleanup();
-  onTestFinished(cleanup.close);
+  const cleanup = new AsyncDisposableStack();
+  onTestFinished(() => cleanup.disposeAsync());
   const plan = { dist: distDirectory, kills: 4, crashes: 1, cuts: 1, buyers: 4, lifeMsMax: 300, skipWaiting: true };
   const { problems, tally, payments, refunds, refundsUnknown, evidence } = await runDrill(cleanup, plan);
 

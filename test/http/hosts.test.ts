@@ -2,6 +2,8 @@ import type { IncomingMessage } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
+import { mount } from "hono/mount";
+import { Hono as Hono4 } from "hono-4";
 import { expect, test } from "vitest";
 import { serveHttp } from "../../src/http/server.ts";
 import type { Payments } from "../../src/index.ts";
@@ -18,7 +20,10 @@ const HOSTS: Record<string, (payments: Payments, prefix: string) => Payments["li
       request.url = request.url.slice(encodeURI(prefix).length);
       listener(request, response);
     },
-  "Hono's mount": ({ fetch }, prefix) => web(new Hono().mount(prefix, fetch).fetch),
+  "a Hono route": ({ fetch }, prefix) => web(new Hono().all(`${prefix}/*`, (c) => fetch(c.req.raw, c.env)).fetch),
+  "Hono's mount": ({ fetch }, prefix) => web(new Hono().all(`${prefix}/*`, mount(fetch)).fetch),
+  "a Hono 4 route": ({ fetch }, prefix) => web(new Hono4().all(`${prefix}/*`, (c) => fetch(c.req.raw, c.env)).fetch),
+  "Hono 4's mount": ({ fetch }, prefix) => web(new Hono4().mount(prefix, fetch).fetch),
   "a Web-standard route with arguments of its own": ({ fetch }) =>
     web((request) => fetch(request, { params: Promise.resolve({}) }, null)),
 };

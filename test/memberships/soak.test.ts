@@ -1,6 +1,5 @@
 import pg from "pg";
 import { expect, it, onTestFinished } from "vitest";
-import { groupBy } from "../../src/platform/collections.ts";
 import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
 import { PROVIDERS } from "../../src/providers/list.ts";
 import type { Simulator } from "../../src/simulators/simulator.ts";
@@ -194,8 +193,8 @@ it(`bills ${SIZE} memberships at most once a period for ${MONTHS} months, throug
 
   /** Gives the number of members with access. */
   async function judge() {
-    const chargesOf = groupBy(books(), ({ amountMinor }) => amountMinor);
-    const newsOf = groupBy([...heard.values()].filter(Boolean), ({ customerId }) => customerId as string);
+    const chargesOf = Map.groupBy(books(), ({ amountMinor }) => amountMinor);
+    const newsOf = Map.groupBy([...heard.values()].filter(Boolean), ({ customerId }) => customerId as string);
     let withAccess = 0;
     for (const member of members) {
       const charges = chargesOf.get(member.priceMinor) ?? [];

@@ -14,7 +14,6 @@ import { atExit, cleanUp } from "../../src/cli/shutdown.ts";
 import { press, visit } from "../../src/demo/browser.ts";
 import { MINUTE, systemClock } from "../../src/platform/time.ts";
 import { openThrowAwayDatabase } from "../../src/private-database/index.ts";
-import { Cleanup } from "../../src/testing/cleanup.ts";
 import { createSimulator } from "../../src/testing/simulators.ts";
 
 const ROOT = join(import.meta.dirname, "..", "..");
@@ -98,8 +97,8 @@ async function runExample(folder: string, node: string): Promise<void> {
   assert.ok(code, "The README has no example under its heading.");
   await writeFile(join(folder, "shop.mjs"), code);
 
-  const cleanup = new Cleanup();
-  atExit(cleanup.close);
+  const cleanup = new AsyncDisposableStack();
+  atExit(() => cleanup.disposeAsync());
   const postgres = await openThrowAwayDatabase();
   cleanup.defer(postgres.stop);
   const simulator = await createSimulator("stripe");
@@ -140,7 +139,7 @@ async function runExample(folder: string, node: string): Promise<void> {
     { key: "basket-1", status: "confirmed" },
   ]);
   assert.equal(simulator.books().length, 1);
-  await cleanup.close();
+  await cleanup.disposeAsync();
 }
 
 async function check(source: string, folder: string, node: string): Promise<void> {

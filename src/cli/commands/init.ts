@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { createInterface } from "node:readline/promises";
+import { parseEnv } from "node:util";
 import type { Command } from "commander";
-import { parse } from "dotenv";
 import { z } from "zod";
 import { DEFAULT_PORT } from "../../config/addresses.ts";
 import { ENV_FILE } from "../../config/environment.ts";
@@ -53,7 +53,7 @@ async function init(options: InitOptions): Promise<void> {
     .filter(Boolean);
   const { config, variables } = await starterFor(validate(wishesSchema, { ...options, providers }));
 
-  const known = existsSync(ENV_FILE) ? parse(await readTextFile(ENV_FILE)) : {};
+  const known = existsSync(ENV_FILE) ? parseEnv(await readTextFile(ENV_FILE)) : {};
   const added = variables.filter(({ name }) => !(name in known));
   await addLines(
     ENV_FILE,

@@ -1,5 +1,4 @@
 import { html } from "hono/html";
-import { parse, stringify } from "lossless-json";
 import type { GatewayEvent } from "../../gateway-log/events.ts";
 import { EVENT_STATUSES } from "../../gateway-log/verdicts.ts";
 import { offerNow } from "../actions/action.ts";
@@ -66,7 +65,10 @@ export const eventsScreen: Show = async (visit) => {
 /** Indents JSON with every digit kept. Any other body is shown as it came. */
 function readable(body: string): string {
   try {
-    return stringify(parse(body), null, 2) ?? body;
+    const exact = JSON.parse(body, (_key, value, { source = "" }) =>
+      typeof value === "number" ? JSON.rawJSON(source) : value,
+    );
+    return JSON.stringify(exact, null, 2);
   } catch {
     return body;
   }

@@ -1,6 +1,5 @@
 import { html } from "hono/html";
 import type { z } from "zod";
-import { groupBy } from "../../platform/collections.ts";
 import { notFound, PaidonceError } from "../../platform/errors.ts";
 import type { ReportPayment, rowPaymentsQuery } from "../../reports/lines.ts";
 import type { Report, ReportRow } from "../../reports/report.ts";
@@ -96,7 +95,7 @@ ${field({ name: "by", label: "Split by", choices: groupings }, query.by)}${field
     lead: "From the ledger. A later refund belongs to its own day, so past figures don't move.",
   };
   if (report instanceof PaidonceError) return { ...about, status: 400, content: [form, note(report.message, "bad")] };
-  const pots = [...groupBy(report.data, (row) => potOf(visit, row))].map(([pot, rows]) =>
+  const pots = [...Map.groupBy(report.data, (row) => potOf(visit, row))].map(([pot, rows]) =>
     potCard(visit, report, pot, rows),
   );
   return {

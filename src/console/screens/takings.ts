@@ -1,5 +1,4 @@
 import { html } from "hono/html";
-import { groupBy } from "../../platform/collections.ts";
 import { grouped, money, moneyText } from "../format.ts";
 import { card, empty, facts, link, table, tabs } from "../parts.ts";
 import { type Markup, type Visit, withQuery } from "../visit.ts";
@@ -22,7 +21,7 @@ export async function takingsCard(visit: Visit): Promise<Markup> {
     SPANS_IN_DAYS.map((days) => [days, `${days} days`]),
     USUAL_SPAN,
   );
-  const pots = [...groupBy(data, (row) => potOf(visit, row))].sort(
+  const pots = [...Map.groupBy(data, (row) => potOf(visit, row))].sort(
     ([, a], [, b]) => totalsOf(b).payments - totalsOf(a).payments,
   );
   const chosen = pots.find(([name]) => name === query.currency) ?? pots[0];
@@ -35,7 +34,7 @@ export async function takingsCard(visit: Visit): Promise<Markup> {
 
   const [pot, rows] = chosen;
   const [{ currency }] = rows;
-  const byDay = groupBy(rows, ({ period }) => period);
+  const byDay = Map.groupBy(rows, ({ period }) => period);
   const days = Array.from({ length: span }, (_, index) => addDays(from, index)).map((date) => ({
     date,
     ...totalsOf(byDay.get(date) ?? []),

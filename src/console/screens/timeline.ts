@@ -1,7 +1,6 @@
 import { html } from "hono/html";
 import type { Order } from "../../books/views.ts";
 import type { TimelineEntry } from "../../orders/timeline.ts";
-import { groupBy } from "../../platform/collections.ts";
 import { when } from "../format.ts";
 import { card, link, tabs, theirs } from "../parts.ts";
 import type { Content, Markup, Visit } from "../visit.ts";
@@ -38,7 +37,7 @@ function plainly(text: string, { attempts, payments }: Order): string {
 
 /** Steps that happened together, for one reason, share one dot and one time. */
 function moments(entries: TimelineEntry[]): [TimelineEntry, ...TimelineEntry[]][] {
-  return [...groupBy(entries, ({ at, eventId, actor, cause }) => `${at} ${eventId} ${actor} ${cause}`).values()];
+  return [...Map.groupBy(entries, ({ at, eventId, actor, cause }) => `${at} ${eventId} ${actor} ${cause}`).values()];
 }
 
 function moment(visit: Visit, order: Order, steps: [TimelineEntry, ...TimelineEntry[]]): Markup {

@@ -1,4 +1,4 @@
-import { v4 as randomUuid } from "uuid";
+import { randomUUID } from "node:crypto";
 import { required } from "../../platform/collections.ts";
 import { HOUR } from "../../platform/time.ts";
 import type { Drill } from "../../rehearsal/drill.ts";
@@ -31,7 +31,7 @@ async function follow(scene: Scene, stores: StoreSimulator[]): Promise<void> {
   const { stage, payments } = scene;
   const subscribers = stores.map((store): Subscriber => {
     store.faults.webhook = () => ({ copies: 2, delayMs: 0 });
-    const customerId = randomUuid();
+    const customerId = randomUUID();
     const { label } = required(stage.accounts[store.provider], "The store's account");
     return { store, label, customerId, reference: store.buy({ customerId }) };
   });

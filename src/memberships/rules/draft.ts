@@ -1,7 +1,6 @@
 import type { Instant } from "../../platform/time.ts";
 import type { Book } from "../../rules/book.ts";
 import type { Ids } from "../../rules/ids.ts";
-import type { Calendar } from "../calendar.ts";
 import type { EndReason, MembershipRow, PaymentDueReason } from "../membership.ts";
 
 type MembershipNotice =
@@ -17,7 +16,6 @@ export interface MembershipDraft {
   card: { id: string; savedAt: Instant } | null;
   readonly now: Instant;
   readonly ids: Ids;
-  readonly calendar: Calendar;
   readonly notices: MembershipNotice[];
 }
 

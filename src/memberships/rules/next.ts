@@ -76,9 +76,9 @@ function beginFreePeriod(draft: MembershipDraft, span: Pick<Period, "number" | "
 
 /** Only ever the period that it is now: those that passed while nothing was running are not billed. */
 function openPeriod(draft: MembershipDraft): Action {
-  const { membership, now, ids, calendar } = draft;
+  const { membership, now, ids } = draft;
   const { id, period: last, anchorNumber, createdAt } = membership;
-  const { index, startsAt, endsAt } = periodAt(calendar, membership, now, last ? last.number + 1 - anchorNumber : 0);
+  const { index, startsAt, endsAt } = periodAt(membership, now, last ? last.number + 1 - anchorNumber : 0);
   const span = { number: anchorNumber + index, startsAt, endsAt };
   // Billing the tail of a period would put two charges close together. A start date in the past is the shop's choice.
   if (startsAt >= createdAt && endsAt - now < now - startsAt) return beginFreePeriod(draft, span);

@@ -1,4 +1,3 @@
-import { LosslessNumber } from "lossless-json";
 import { formatAmount, type Money, parseAmount } from "../../money/amounts.ts";
 import { ProviderError } from "../provider-error.ts";
 
@@ -9,8 +8,8 @@ export function refusal({ amountMinor, currency }: Money, baseCurrency: string):
 }
 
 /** Major units as a JSON number, written digit for digit. */
-export function toWire({ amountMinor, currency }: Money): LosslessNumber {
-  return new LosslessNumber(formatAmount(amountMinor, currency));
+export function toWire({ amountMinor, currency }: Money): RawJSON {
+  return JSON.rawJSON(formatAmount(amountMinor, currency));
 }
 
 /** Null unless the text is a whole number of minor units, and not negative. */

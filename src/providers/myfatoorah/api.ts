@@ -1,4 +1,3 @@
-import { stringify } from "lossless-json";
 import { z } from "zod";
 import type { NetworkRequest } from "../../platform/network.ts";
 import type { ProviderIo } from "../adapter.ts";
@@ -48,7 +47,7 @@ export class Api {
       ...(fields && { "content-type": "application/json" }),
       ...(key && { "idempotency-key": key }),
     };
-    const response = await this.io.request({ method, url: apiUrl + path, headers, body: stringify(fields) });
+    const response = await this.io.request({ method, url: apiUrl + path, headers, body: JSON.stringify(fields) });
     const answer = interpret(response.status, response.body);
     return { ...answer, reasons: answer.reasons.map((reason) => reason.replaceAll(apiKey, "[API key]")) };
   }

@@ -1,11 +1,10 @@
-import { parse } from "lossless-json";
 import { z } from "zod";
 import { isCurrency } from "../../money/currencies.ts";
 
 /** Reads every JSON number as its own text, since sums are decimals and ids outgrow a float. Undefined if not JSON. */
 export function parseBody(body: string): unknown {
   try {
-    return parse(body, null, (digits) => digits);
+    return JSON.parse(body, (_key, value, { source }) => (typeof value === "number" ? source : value));
   } catch {
     return undefined;
   }

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { batcher } from "../../platform/batcher.ts";
-import { groupBy } from "../../platform/collections.ts";
 import { DAY, HOUR, type Instant } from "../../platform/time.ts";
 import type { Window } from "../adapter.ts";
 import { ProviderError, readAnswer } from "../provider-error.ts";
@@ -54,8 +53,8 @@ export async function readHistory(api: Api, window: Window): Promise<History> {
   const movements: Movement[] = [];
   for await (const page of historyPages(api, window)) movements.push(...page);
   return {
-    byAttempt: groupBy(movements, ({ attemptId }) => attemptId),
-    byReference: groupBy(movements, ({ reference }) => reference),
+    byAttempt: Map.groupBy(movements, ({ attemptId }) => attemptId),
+    byReference: Map.groupBy(movements, ({ reference }) => reference),
   };
 }
 
@@ -73,7 +72,9 @@ export function sharedHistory(): HistorySince {
       const results: (History | Error)[] = [];
       // Searches that begin in the same month overlap. One about an old payment must not widen the others.
       const newest = asks.reduce((latest, { from }) => Math.max(latest, from), 0);
-      for (const group of groupBy(asks.entries(), ([, { from }]) => Math.floor((newest - from) / SEARCH_MS)).values()) {
+      for (const group of Map.groupBy(asks.entries(), ([, { from }]) =>
+        Math.floor((newest - from) / SEARCH_MS),
+      ).values()) {
         const { api } = group[0][1];
         const starts = group.map(([, { from }]) => from).sort((one, other) => one - other);
         const window = { from: starts[0] ?? newest, to: Math.min((starts.at(-1) ?? newest) + SEARCH_MS, api.io.now()) };

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { describeAmount } from "../../money/amounts.ts";
-import { groupBy } from "../../platform/collections.ts";
 import type { Instant } from "../../platform/time.ts";
 import type { RefundRequest } from "../adapter.ts";
 import { ProviderError, readAnswer } from "../provider-error.ts";
@@ -34,7 +33,7 @@ export async function readLedger(api: Api, paymentReference: string): Promise<Le
   const rows = readAnswer(ledger, resultOf(answer)).transactions.sort((one, other) => one.date - other.date);
   const refunded = rows.filter(({ type, amount }) => type === "Funds Received (Refund)" && amount !== 0);
   // A refund has no id. Its sum and its place among equal ones stay the same, in whatever order PayFast lists them.
-  const refunds = [...groupBy(refunded, ({ amount }) => Math.abs(amount))].flatMap(([amountMinor, equals]) =>
+  const refunds = [...Map.groupBy(refunded, ({ amount }) => Math.abs(amount))].flatMap(([amountMinor, equals]) =>
     equals.map(({ date }, index) => {
       const reference = `${paymentReference}-refund-${amountMinor}-${index + 1}`;
       return {

@@ -1,4 +1,3 @@
-import { groupBy } from "../../platform/collections.ts";
 import type { Instant } from "../../platform/time.ts";
 import type { PurchaseQuery, SeenPurchase } from "../purchases.ts";
 import type { Api } from "./api.ts";
@@ -17,7 +16,7 @@ export async function lookUp(api: Api, query: PurchaseQuery, now: Instant): Prom
     .sort((one, other) => (one.event_timestamp_ms ?? 0) - (other.event_timestamp_ms ?? 0));
 
   const seen: SeenPurchase[] = [];
-  for (const [appUserId, owned] of groupBy(rows, (row) => row.customer_id)) {
+  for (const [appUserId, owned] of Map.groupBy(rows, (row) => row.customer_id)) {
     const customerId = await customerBehind(api, appUserId);
     const evidence = { events, receipts: await api.receipts(appUserId) };
     for (const row of owned) {

@@ -1,4 +1,3 @@
-import { LosslessNumber } from "lossless-json";
 import { z } from "zod";
 import { formatAmount } from "../../../money/amounts.ts";
 import type { NetworkResponse } from "../../../platform/network.ts";
@@ -53,7 +52,7 @@ function refundStatus(state: State, { body }: Call): NetworkResponse {
   if (rows.length === 0 && state.quirks.refusesEmptyRefundList) return noMatch(state, "This invoice has no refund");
   const RefundStatusResult = rows.map(({ id, status, invoiceId, paymentId, amountMinor, externalId }) => {
     const { currency } = state.transactions.require(paymentId);
-    const Amount = new LosslessNumber(formatAmount(amountMinor, currency));
+    const Amount = JSON.rawJSON(formatAmount(amountMinor, currency));
     const ids = { RefundId: Number(id), InvoiceId: Number(invoiceId), ExternalIdentifier: externalId };
     return { ...ids, RefundStatus: status, Amount, RefundAmount: Amount, BaseCurrency: currency };
   });

@@ -1,5 +1,4 @@
 import { createHmac } from "node:crypto";
-import { isLosslessNumber, type LosslessNumber, parse, stringify } from "lossless-json";
 import { z } from "zod";
 import { formatAmount, type Money, parseAmount } from "../../../money/amounts.ts";
 import type { NetworkResponse } from "../../../platform/network.ts";
@@ -7,7 +6,7 @@ import { type Instant, isoTime, MINUTE } from "../../../platform/time.ts";
 import { BadInput, checked, type Failure, json, type KeyPolicy } from "../../../simulators/index.ts";
 import type { Invoice, State } from "./state.ts";
 
-const jsonNumber = z.custom<LosslessNumber>(isLosslessNumber, "must be a number").transform(String);
+const jsonNumber = z.custom<RawJSON>(JSON.isRawJSON, "must be a number").transform(({ rawJSON }) => rawJSON);
 
 /** Dinars as a JSON number, read as fils. */
 export const fils = jsonNumber
@@ -21,7 +20,9 @@ export const instant = z.iso.datetime().transform(Date.parse);
 export function readBody<Schema extends z.ZodType>(body: string, schema: Schema): z.output<Schema> {
   let input: unknown;
   try {
-    input = parse(body);
+    input = JSON.parse(body, (_key, value, { source = "" }) =>
+      typeof value === "number" ? JSON.rawJSON(source) : value,
+    );
   } catch {
     throw new BadInput("The body is not valid JSON.");
   }
@@ -40,13 +41,13 @@ export function timestamp(at: Instant): string {
 }
 
 export function ok({ quirks }: State, Data: unknown, status = 200): NetworkResponse {
-  const body = stringify({
+  const body = JSON.stringify({
     IsSuccess: quirks.otherSpellings ? "true" : true,
     Message: "",
     ValidationErrors: null,
     Data,
   });
-  return { status, headers: { "content-type": "application/json" }, body: String(body) };
+  return { status, headers: { "content-type": "application/json" }, body };
 }
 
 export function noMatch({ quirks }: State, message: string): NetworkResponse {

@@ -1,4 +1,3 @@
-import { LosslessNumber } from "lossless-json";
 import { z } from "zod";
 import { formatAmount } from "../../../money/amounts.ts";
 import type { NetworkResponse } from "../../../platform/network.ts";
@@ -131,7 +130,7 @@ function makeRefund(state: State, { body, headers }: Call): NetworkResponse {
     paymentId && requestRefund(state, { paymentId, amountMinor: Amount, externalId: ExternalIdentifier, key });
   if (!made) throw new BadInput("The amount is more than can be refunded", "Amount");
   const ids = { Key, RefundId: Number(made.id), RefundInvoiceId: Number(`9${made.id}`), ExternalIdentifier };
-  return ok(state, { ...ids, Amount: new LosslessNumber(formatAmount(Amount, "KWD")) });
+  return ok(state, { ...ids, Amount: JSON.rawJSON(formatAmount(Amount, "KWD")) });
 }
 
 function cancelToken(state: State, { query }: Call): NetworkResponse {
