@@ -4,6 +4,7 @@ import type { Instant } from "../platform/time.ts";
 import type { Activity, Delivery, Message, Refusal, Subject } from "./messages.ts";
 import type { Purchases } from "./purchases.ts";
 import type { Details, Mode, SeenCard, SeenRefund, Snapshot } from "./snapshot.ts";
+import type { Permission, TestMode } from "./test-mode.ts";
 
 /**
  * One account at one provider. An adapter translates and decides nothing. What its provider can't do it leaves
@@ -50,6 +51,10 @@ export interface Adapter {
   cards?: Cards;
   reservations?: Reservations;
   purchases?: Purchases;
+
+  /** For a provider whose keys can be restricted: all that the engine will need, for `doctor` to probe. */
+  permissions?: Permission[];
+  testMode?: TestMode;
 }
 
 /** An adapter's only way to the outside. */

@@ -15,3 +15,4 @@ export * from "./settings.ts";
 export * from "./signatures.ts";
 export type * from "./snapshot.ts";
 export * from "./stores.ts";
+export type * from "./test-mode.ts";
