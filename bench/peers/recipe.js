@@ -4,7 +4,7 @@ import { createHmac } from "node:crypto";
 import { Agent } from "node:http";
 import express from "express";
 import pg from "pg";
-import PgBoss from "pg-boss";
+import { PgBoss } from "pg-boss";
 import Stripe from "stripe";
 import { request } from "undici";
 
