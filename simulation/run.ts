@@ -1,4 +1,3 @@
-import { loadCalendar } from "../src/memberships/calendar.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../src/platform/time.ts";
 import { moveRefunds, workCases } from "./flows/back-office.ts";
 import { FLOWS } from "./flows/list.ts";
@@ -9,9 +8,6 @@ import type { Line } from "./stage/history.ts";
 import type { Server } from "./stage/server.ts";
 import { CALM, drawStorm } from "./stage/weather.ts";
 import { World } from "./stage/world.ts";
-
-// Reading a module takes real time, which must have no say in a run.
-await loadCalendar();
 
 export const STORIES_A_SEED = 400;
 
