@@ -4,14 +4,14 @@ import { callProvider, providerFailure } from "../accounts/calls.ts";
 import { changeBook } from "../books/change.ts";
 import { readBook } from "../books/load.ts";
 import { type Attempt, attemptView } from "../books/views.ts";
-import { providerCustomerId } from "../customers/provider-customers.ts";
+import { callForCustomer } from "../customers/provider-customers.ts";
 import type { Engine } from "../engine/engine.ts";
 import { sumOf } from "../money/amounts.ts";
 import { type Acting, causeOf } from "../operations/command.ts";
 import { invalidFields, messageOf, PaidonceError, validate } from "../platform/errors.ts";
 import { emailAddress, id, idempotencyKey, text } from "../platform/input.ts";
 import { MINUTE } from "../platform/time.ts";
-import type { Checkout } from "../providers/adapter.ts";
+import type { Checkout, ProviderIo } from "../providers/adapter.ts";
 import type { Details } from "../providers/snapshot.ts";
 import { addAttempt, CREATION_MS, dropUnseenAttempt, isBeingCreated, recordCheckout } from "../rules/attempts.ts";
 import type { AttemptRow, Cause, OrderRow } from "../rules/book.ts";
@@ -191,12 +191,8 @@ async function createCheckout(
   const options = { priority: "buyer", deadline: attempt.createdAt + CREATION_MS } as const;
   const email = order.customerEmail ?? order.buyerEmail;
   const saveCard = attempt.cardConsent !== null;
-  const providerId =
-    saveCard && order.customerId
-      ? await providerCustomerId(engine, account, { id: order.customerId, email }, options)
-      : null;
   const lines = order.lines ?? [];
-  return callProvider(engine, account, options, (io) =>
+  const create = (io: ProviderIo, providerId: string | null): Promise<Checkout> =>
     account.adapter.checkouts.create(
       {
         attemptId: attempt.id,
@@ -215,6 +211,8 @@ async function createCheckout(
         reserve: attempt.reserve,
       },
       io,
-    ),
-  );
+    );
+  return saveCard && order.customerId
+    ? callForCustomer(engine, account, { id: order.customerId, email }, options, create)
+    : callProvider(engine, account, options, (io) => create(io, null));
 }

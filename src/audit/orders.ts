@@ -32,11 +32,11 @@ export const ORDER_INVARIANTS: Invariant[] = [
   },
   {
     name: "order_disputed_sum",
-    description: "An order's disputed sum is that of its open and lost disputes.",
+    description: "An order's disputed sum is that of its open and lost chargebacks.",
     brokenBy: orderSum(
       "disputed_minor",
       "d.amount_minor",
-      "join paidonce.disputes d on d.payment_id = p.id and d.status <> 'won'",
+      "join paidonce.disputes d on d.payment_id = p.id and d.status <> 'won' and not d.inquiry",
     ),
   },
   {

@@ -15,7 +15,7 @@ const PAYMENTS_WITH_WHAT_IS_LEFT = `(
   from paidonce.payments p left join (
     select payment_id, sum(amount_minor) as minor from (
       select payment_id, amount_minor from paidonce.refunds where status <> 'failed'
-      union all select payment_id, amount_minor from paidonce.disputes where status <> 'won') returns
+      union all select payment_id, amount_minor from paidonce.disputes where status <> 'won' and not inquiry) returns
     group by 1) gone on gone.payment_id = p.id
   where p.reversed_at is null)`;
 

@@ -145,6 +145,7 @@ export const DISPUTES = new Table<DisputeRow>("disputes", {
     ...STATUS,
     amountMinor: "bigint",
     withdrawnMinor: "bigint",
+    inquiry: "boolean",
     ...FEE,
     reason: "text",
     respondBy: "time",

@@ -34,7 +34,7 @@ export interface Order extends Money {
   /** Refunds that succeeded. */
   refundedMinor: number;
   refundPendingMinor: number;
-  /** Open and lost disputes. */
+  /** Open and lost chargebacks. Inquiries are left out. */
   disputedMinor: number;
   reservedMinor: number;
   /** What the buyer still has to pay. */
@@ -125,6 +125,8 @@ export interface Dispute extends Money {
   id: string;
   paymentId: string;
   status: DisputeStatus;
+  /** The bank is only asking. The sum still covers the order and can be refunded, unless it becomes a chargeback. */
+  inquiry: boolean;
   providerReference: string;
   reason: string | null;
   respondBy: string | null;
@@ -281,6 +283,7 @@ export function disputeView(book: Book, dispute: DisputeRow): Dispute {
     status,
     amountMinor,
     currency,
+    inquiry: dispute.inquiry,
     providerReference: dispute.reference,
     reason,
     feeMinor,

@@ -3,6 +3,8 @@ import { type CallOptions, callProvider } from "../accounts/calls.ts";
 import { LEASE_MS } from "../database/queue.ts";
 import { timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { ProviderIo } from "../providers/adapter.ts";
+import { UnknownCustomer } from "../providers/provider-error.ts";
 
 const ROW = "customer_id = $1 and account_id = $2";
 const PROVIDER_ID = 'provider_id as "providerId"';
@@ -19,11 +21,13 @@ const KEEP = `update paidonce.provider_customers set provider_id = coalesce(prov
 
 const GIVE_UP = `update paidonce.provider_customers set claimed_until = '-infinity' where ${ROW}`;
 
+const FORGET = `delete from paidonce.provider_customers where ${ROW} and provider_id = $3`;
+
 /** How often a request that lost the race looks for the winner's answer. */
 const WAIT_MS = 50;
 
 /** The provider's one record of our customer, made on first need. Null where its cards need none. */
-export async function providerCustomerId(
+async function providerCustomerId(
   engine: Engine,
   account: Account,
   customer: { id: string; email: string | null },
@@ -49,4 +53,22 @@ export async function providerCustomerId(
   });
   const [kept] = await db.query<{ providerId: string }>(KEEP, [...row, made]);
   return kept?.providerId ?? null;
+}
+
+/** Makes a call that names the customer. Staff can delete one in the provider's dashboard, and it is then made anew. */
+export async function callForCustomer<Result>(
+  engine: Engine,
+  account: Account,
+  customer: { id: string; email: string | null },
+  options: CallOptions,
+  call: (io: ProviderIo, providerId: string | null) => Promise<Result>,
+): Promise<Result> {
+  const providerId = await providerCustomerId(engine, account, customer, options);
+  const answer = await callProvider(engine, account, options, (io) =>
+    call(io, providerId).catch((error) => (error instanceof UnknownCustomer ? error : Promise.reject(error))),
+  );
+  if (!(answer instanceof UnknownCustomer)) return answer;
+  await engine.db.query(FORGET, [customer.id, account.id, providerId]);
+  const newId = await providerCustomerId(engine, account, customer, options);
+  return callProvider(engine, account, options, (io) => call(io, newId));
 }

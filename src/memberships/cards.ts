@@ -42,7 +42,8 @@ const CHARGEABLE = `
       a.kind = 'card' and a.created_at >= c.consent_at and a.declines::jsonb @> '[{"retry": "never"}]'
       or o.disputed_minor > 0 and exists (
         select from paidonce.payments p join paidonce.disputes d on d.payment_id = p.id
-        where p.order_id = o.id and p.attempt_id = a.id and d.status <> 'won' and d.created_at >= c.consent_at)))`;
+        where p.order_id = o.id and p.attempt_id = a.id and d.status <> 'won' and not d.inquiry
+          and d.created_at >= c.consent_at)))`;
 
 export interface ChargeableCard {
   id: string;

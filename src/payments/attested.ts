@@ -12,6 +12,7 @@ import type { Book, PaymentRow } from "../rules/book.ts";
 import { byId, type Draft, orderOf } from "../rules/draft.ts";
 import { confirmOrder } from "../rules/order-status.ts";
 import { locatePayment } from "./read.ts";
+import { assertRestIsPayable } from "./remainder.ts";
 
 export const paymentInput = z.strictObject({
   method: z.enum(["bank_transfer", "cash_on_delivery", "balance"]),
@@ -53,7 +54,10 @@ export async function recordPayment(
     source === "balance"
       ? withSlot(engine, orderId, causeOf(by), {
           repeated: (draft) => (named(draft).length > 0 ? record(draft) : undefined),
-          take: record,
+          take(draft) {
+            assertRestIsPayable(engine, orderOf(draft), amount);
+            return record(draft);
+          },
         }).then(({ book }) => book)
       : command(engine, { orderId: validate(id, orderId) }, by, record);
   const book = await changing.catch((error) => {

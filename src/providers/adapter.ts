@@ -186,8 +186,11 @@ export interface Cards extends Resendable {
   createCustomer?(customer: { key: string; id: string; email: string | null }, io: ProviderIo): Promise<string>;
   /** Whether a checkout of zero can save a card. */
   savesWithoutPayment: boolean;
-  /** Creates, without moving money, an object that can be paid only once. Its id is stored before `charge`. */
-  prepareCharge?(request: ChargeRequest, io: ProviderIo): Promise<string>;
+  /**
+   * Creates, without moving money, an object that can be paid only once. Its id is stored before `charge`.
+   * Null if the provider no longer has the card, which `charge` then reports as a decline.
+   */
+  prepareCharge?(request: ChargeRequest, io: ProviderIo): Promise<string | null>;
   /** A decline is a `failed` snapshot, not an error. Null means accepted, with the outcome left to a look-up. */
   charge(request: ChargeRequest, io: ProviderIo): Promise<Snapshot | null>;
   remove?(card: StoredCard, io: ProviderIo): Promise<void>;

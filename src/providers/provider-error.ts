@@ -23,6 +23,13 @@ export class ProviderError extends Error {
   }
 }
 
+/** A checkout was refused because the provider no longer has the customer that `createCustomer` made. */
+export class UnknownCustomer extends ProviderError {
+  constructor(message: string) {
+    super("rejected", message);
+  }
+}
+
 /** Undefined where the text is not JSON, as with a gateway's error page. */
 export function parseJson(text: string): unknown {
   try {

@@ -97,6 +97,8 @@ export type DisputeStatus = "open" | "won" | "lost";
 export interface SeenDispute {
   reference: string;
   status: DisputeStatus;
+  /** True while the bank is only asking about the payment: no money has left, and it can be refunded. */
+  inquiry?: boolean;
   /** In the payment's currency. */
   amountMinor: number;
   /** How much of it the provider is holding back from the shop right now. */

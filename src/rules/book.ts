@@ -204,6 +204,7 @@ export interface DisputeRow extends Charged, Changing {
   paymentId: string;
   reference: string;
   status: DisputeStatus;
+  inquiry: boolean;
   amountMinor: number;
   withdrawnMinor: number;
   reason: string | null;

@@ -5,7 +5,7 @@ import type { Problem } from "./cases.ts";
 import type { Draft } from "./draft.ts";
 import { describeOperation } from "./operation-rows.ts";
 import { warnAt } from "./reservations.ts";
-import { countedPayments, leftMinor, needsPaying, netMinor } from "./sums.ts";
+import { countedPayments, leftMinor, needsPaying, netMinor, takesMoney } from "./sums.ts";
 
 /** Longer than any provider says that a refund takes. */
 const REFUND_OVERDUE_MS = 21 * DAY;
@@ -41,18 +41,21 @@ export function surplusMinor(book: Book, order: OrderRow): number {
   const payments = countedPayments(book, order);
   const first = payments.find((payment) => payment.surplusMinor > 0);
   if (!first) return 0;
-  const returned = [...book.refunds, ...book.disputes].filter(
+  const returned = [...book.refunds, ...book.disputes.filter(takesMoney)].filter(
     ({ paymentId, status, createdAt }) =>
-      status !== "failed" &&
-      status !== "won" &&
-      createdAt >= first.recordedAt &&
-      payments.some(({ id }) => id === paymentId),
+      status !== "failed" && createdAt >= first.recordedAt && payments.some(({ id }) => id === paymentId),
   );
   const surplus =
     sumOf(payments, (payment) => payment.surplusMinor) -
     order.creditedMinor -
     sumOf(returned, (row) => row.amountMinor);
   return Math.min(surplus, netMinor(order));
+}
+
+/** The rest of its money can no longer be asked for. A membership cancels such an order by itself. */
+function isPastPaying({ now, attempts }: Draft, { status, kind, expiresAt }: OrderRow): boolean {
+  const expired = status === "pending" && kind !== "membership" && (expiresAt ?? Infinity) <= now;
+  return expired && attempts.every((attempt) => attempt.endedAt !== null && attempt.status !== "processing");
 }
 
 function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
@@ -79,8 +82,11 @@ function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
     const summary = `The buyer paid ${sum(extraMinor)} more than the order needed.`;
     yield { ...facts, kind: "surplus_payment", summary, evidence: { ...evidence, surplusMinor: extraMinor } };
   }
-  // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
-  const fellShort = last?.source === "provider" && order.reservedMinor === 0 && order.disputedMinor === 0;
+  // Bank, cash and balance may come in parts by design, until time is up. A checkout was for all that was owed.
+  const fellShort =
+    (last?.source === "provider" || isPastPaying(draft, order)) &&
+    order.reservedMinor === 0 &&
+    order.disputedMinor === 0;
   const unconfirmed = order.status === "pending" || (order.status === "paid" && order.refusal === null);
   // A subscription's order, or an imported one, has nothing to ship, so it stays `paid` whatever is refunded.
   if (
@@ -175,10 +181,14 @@ function* paymentProblems(draft: Draft, payment: PaymentRow): Generator<Problem>
   for (const dispute of draft.disputes) {
     if (dispute.paymentId !== id || dispute.status !== "open") continue;
     const respondBy = isoTime(dispute.respondBy);
-    const summary = `The buyer disputes ${sum(dispute.amountMinor)}, so answer in the provider's dashboard${respondBy ? ` by ${respondBy}` : ""}.`;
+    const answer = `answer in the provider's dashboard${respondBy ? ` by ${respondBy}` : ""}`;
+    const summary = dispute.inquiry
+      ? `The buyer's bank asks about ${sum(dispute.amountMinor)} and has taken nothing yet, so refund it or ${answer}.`
+      : `The buyer disputes ${sum(dispute.amountMinor)}, so ${answer}.`;
     yield {
       ...facts,
-      about: dispute.id,
+      // Dismissing an inquiry must not hide the chargeback that it may become.
+      about: dispute.inquiry ? `${dispute.id} inquiry` : dispute.id,
       kind: "dispute_open",
       summary,
       evidence: { disputeId: dispute.id, reason: dispute.reason, respondBy },

@@ -1,5 +1,5 @@
 import { sumOf } from "../money/amounts.ts";
-import type { Book, OrderRow, PaymentRow } from "./book.ts";
+import type { Book, DisputeRow, OrderRow, PaymentRow } from "./book.ts";
 
 export function refundsMinor(book: Book, payment: PaymentRow, status: "pending" | "succeeded"): number {
   return sumOf(book.refunds, (refund) =>
@@ -7,10 +7,14 @@ export function refundsMinor(book: Book, payment: PaymentRow, status: "pending" 
   );
 }
 
-/** Open and lost disputes. */
+/** An open or lost chargeback takes its sum from the payment. An inquiry takes nothing. */
+export function takesMoney({ status, inquiry }: DisputeRow): boolean {
+  return status !== "won" && !inquiry;
+}
+
 export function disputedMinor(book: Book, payment: PaymentRow): number {
   return sumOf(book.disputes, (dispute) =>
-    dispute.paymentId === payment.id && dispute.status !== "won" ? dispute.amountMinor : 0,
+    dispute.paymentId === payment.id && takesMoney(dispute) ? dispute.amountMinor : 0,
   );
 }
 

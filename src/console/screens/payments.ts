@@ -71,6 +71,7 @@ export function moneyBackCards(visit: Visit, { refunds, disputes }: Pick<Order, 
     tableCard("Refunds", refunds, refundColumns(visit)),
     tableCard("Disputes", disputes, [
       ["Amount", ({ amountMinor, currency }) => money(amountMinor, currency)],
+      ["Kind", ({ inquiry }) => (inquiry ? "Inquiry" : "Chargeback")],
       ["Status", (dispute) => status(dispute.status)],
       ["Reason", ({ reason, providerReference }) => [theirs(reason), small(code(providerReference))]],
       ["Respond by", ({ respondBy }) => when(visit, respondBy)],

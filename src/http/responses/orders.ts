@@ -80,6 +80,7 @@ const refund = view<Refund>({
 const dispute = view<Dispute>({
   ...ofPayment,
   status: oneOf<Dispute["status"]>({ open: 0, won: 0, lost: 0 }),
+  inquiry: z.boolean(),
   providerReference: text,
   respondBy: maybeTime,
   feeMinor: int.nullable(),

@@ -4,7 +4,7 @@ import { periodAt } from "../calendar.ts";
 import { nextPeriodAt, type Period } from "../membership.ts";
 import { collect } from "./collect.ts";
 import { type Action, end, type MembershipDraft, wait } from "./draft.ts";
-import { leewayMs, standingOf } from "./standing.ts";
+import { graceEndsAt, leewayMs, standingOf } from "./standing.ts";
 
 /** How long a period's order can be paid, if the period lasts that long. No grace is longer. */
 export const PAYABLE_DAYS = 30;
@@ -19,7 +19,7 @@ export function nextAction(draft: MembershipDraft): Action {
   if (standing === "covered") takeInPayment(draft);
 
   const { period } = membership;
-  if (period && book && standing === "unpaid") return wakingAtEndOfGrace(draft, period, collect(draft, period, book));
+  if (period && book && standing === "unpaid") return wakingAtEndOfGrace(draft, collect(draft, period, book));
   const hasTimeLeft = period !== null && standing !== "cancelled" && now < period.endsAt;
   if (membership.cancelAtPeriodEnd) return hasTimeLeft ? wait(period.endsAt) : end(draft, "cancelled_at_period_end");
   if (membership.pausedAt !== null) return wait();
@@ -54,8 +54,9 @@ function takeInPayment(draft: MembershipDraft): void {
 }
 
 /** The status changes then, even if nothing else does. */
-function wakingAtEndOfGrace({ now }: MembershipDraft, { graceUntil }: Period, action: Action): Action {
-  if (action.do !== "wait" || graceUntil === null || graceUntil <= now) return action;
+function wakingAtEndOfGrace(draft: MembershipDraft, action: Action): Action {
+  const graceUntil = graceEndsAt(draft);
+  if (action.do !== "wait" || graceUntil === null || graceUntil <= draft.now) return action;
   return wait(Math.min(action.until ?? Infinity, graceUntil));
 }
 

@@ -1,5 +1,5 @@
 import type { Grant } from "../../entitlements/grants.ts";
-import { DAY, HOUR } from "../../platform/time.ts";
+import { DAY, HOUR, type Instant } from "../../platform/time.ts";
 import type { Book } from "../../rules/book.ts";
 import { netMinor } from "../../rules/sums.ts";
 import { type MembershipStatus, willRenew } from "../membership.ts";
@@ -30,6 +30,17 @@ export function leewayMs({ membership: { graceDays, period } }: MembershipDraft)
   return period?.number === 0 ? Math.min(graceMs, TRIAL_LEEWAY_MAX_MS) : graceMs;
 }
 
+/**
+ * When an unpaid renewal stops granting access. A payment that was begun within the grace, such as a bank debit,
+ * keeps it going until the payment fails or is overdue.
+ */
+export function graceEndsAt({ membership: { period }, book }: MembershipDraft): Instant | null {
+  const graceUntil = period?.graceUntil ?? null;
+  if (graceUntil === null) return null;
+  const clearing = book?.attempts.filter(({ status, createdAt }) => status === "processing" && createdAt < graceUntil);
+  return Math.max(graceUntil, ...(clearing ?? []).flatMap(({ overdueAt }) => overdueAt ?? []));
+}
+
 export function entitlementsOf(draft: MembershipDraft): Grant["entitlements"] {
   const { membership, book } = draft;
   const { period, entitlement: name, endReason } = membership;
@@ -37,17 +48,21 @@ export function entitlementsOf(draft: MembershipDraft): Grant["entitlements"] {
   const standing = standingOf(book);
   if (standing === "covered")
     return [{ name, until: period.endsAt, leewayMs: willRenew(membership) ? leewayMs(draft) : 0 }];
-  if (standing !== "unpaid" || period.graceUntil === null) return [];
-  return [{ name, until: period.startsAt, leewayMs: Math.max(period.graceUntil - period.startsAt, 0) }];
+  const graceUntil = graceEndsAt(draft);
+  if (standing !== "unpaid" || graceUntil === null) return [];
+  return [{ name, until: period.startsAt, leewayMs: Math.max(graceUntil - period.startsAt, 0) }];
 }
 
-export function statusOf({ membership: { period, endedAt, pausedAt }, book, now }: MembershipDraft): MembershipStatus {
+export function statusOf(draft: MembershipDraft): MembershipStatus {
+  const { membership, book, now } = draft;
+  const { period, endedAt, pausedAt } = membership;
   if (endedAt !== null) return "ended";
   if (pausedAt !== null) return "paused";
   if (!period) return "scheduled";
   const standing = standingOf(book);
   if (standing === "covered") return period.number === 0 ? "trialing" : "active";
   if (standing !== "unpaid") return "suspended";
-  if (period.graceUntil === null) return "pending";
-  return period.asked > 0 || now >= period.graceUntil ? "past_due" : "active";
+  const graceUntil = graceEndsAt(draft);
+  if (graceUntil === null) return "pending";
+  return period.asked > 0 || now >= graceUntil ? "past_due" : "active";
 }

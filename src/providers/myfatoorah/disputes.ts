@@ -31,6 +31,7 @@ export async function addDisputes(api: Api, { payments }: Snapshot, since: Insta
     payment.disputes = latest.map(({ DisputeTransactionId, Status, Type, Reason }) => ({
       reference: DisputeTransactionId,
       status: DISPUTE_STATUSES.get(Status) ?? "open",
+      inquiry: Type === "DOCUMENTREQUEST" || Type === "FRAUDALERT",
       amountMinor: payment.amountMinor,
       withdrawnMinor: Status === "LOST" && Type === "CHARGEBACK" ? payment.amountMinor : 0,
       respondBy: null,

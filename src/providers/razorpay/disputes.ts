@@ -18,6 +18,8 @@ export function seenDispute(dispute: objects.Dispute, payment: objects.Payment):
   return {
     reference: dispute.id,
     status: disputeStatus(dispute) ?? "open",
+    // A fraud report and a request for records both come before any chargeback.
+    inquiry: dispute.phase === "fraud" || dispute.phase === "retrieval",
     amountMinor: inPaymentCurrency(dispute.amount),
     withdrawnMinor: inPaymentCurrency(dispute.amount_deducted),
     at: dispute.created_at,

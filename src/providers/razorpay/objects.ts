@@ -97,6 +97,7 @@ export const dispute = z.object({
   amount,
   currency,
   amount_deducted: amount,
+  phase: word,
   reason_code: word,
   respond_by: time.nullable().catch(null),
   created_at: time,
