@@ -22,6 +22,7 @@ export const COMMANDS: Record<string, [summary: string, load: () => Promise<Comm
   audit: ["Check every invariant of the stored data", () => import("./commands/audit.ts")],
   erase: ["Erase a customer's personal data, and keep the books", () => import("./commands/erase.ts")],
   rehearse: ["Drill paidonce and your handlers against a simulator", () => import("./commands/rehearse.ts")],
+  sandbox: ["Serve simulated providers, for a shop in any language", () => import("./commands/sandbox.ts")],
   pause: ["Hold refunds, charges and notices, in every process", () => import("./commands/pause.ts")],
   resume: ["Let refunds, charges and notices go out again", () => import("./commands/resume.ts")],
   backup: ["Dump the private database to a file", () => import("./commands/backup.ts")],

@@ -23,3 +23,8 @@ export function parsePort(text: string): number {
   if (/^\d{1,5}$/.test(text.trim()) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("A port is a whole number up to 65535, or 0 for any that is free.");
 }
+
+export function parseUrl(text: string): string {
+  if (/^https?:$/.test(URL.parse(text)?.protocol ?? "")) return text;
+  throw new InvalidArgumentError("Give a full http:// or https:// address.");
+}

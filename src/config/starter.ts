@@ -15,6 +15,10 @@ export interface Wishes {
   notifyUrl?: string | undefined;
 }
 
+export function variableName(provider: string, setting: string): string {
+  return `${provider}_${setting.replace(/[A-Z]/g, "_$&")}`.replaceAll("-", "_").toUpperCase();
+}
+
 /** A first config, which holds no secret, and the variables that it reads. */
 export async function starterFor({
   providers,
@@ -37,8 +41,7 @@ export async function starterFor({
   for (const provider of new Set(providers)) {
     const account: Record<string, string> = { provider };
     for (const [setting, rule] of await requiredSettings(provider)) {
-      const name = `${provider}_${setting.replace(/[A-Z]/g, "_$&")}`.toUpperCase();
-      account[setting] = variable(name, `${setting} ${rule}`);
+      account[setting] = variable(variableName(provider, setting), `${setting} ${rule}`);
     }
     accounts[provider] = account;
   }

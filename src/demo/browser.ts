@@ -1,3 +1,4 @@
+import { isLoopback } from "../config/addresses.ts";
 import { type NetworkRequest, systemNetwork } from "../platform/network.ts";
 import { SECOND } from "../platform/time.ts";
 
@@ -12,6 +13,7 @@ const REDIRECTS_MAX = 10;
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'" };
 
 async function load(request: NetworkRequest, redirects = 0): Promise<Page> {
+  if (!isLoopback(request.url)) throw new Error(`${new URL(request.url).host} is not on this machine.`);
   const { status, headers, body } = await systemNetwork(request, ANSWER_WAIT_MS);
   const { location } = headers;
   if (typeof location === "string" && redirects < REDIRECTS_MAX) {

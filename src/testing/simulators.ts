@@ -13,7 +13,7 @@ import type { Simulator, SimulatorOptions } from "../simulators/simulator.ts";
 import type { StoreSimulator } from "../simulators/store.ts";
 
 /** A simulator has no rate limit unless a test sets one, so its account need not wait either. */
-const REQUESTS_PER_SECOND = 100_000;
+export const REQUESTS_PER_SECOND = 100_000;
 
 function providerNamed(name: unknown): (typeof PROVIDERS)[ProviderName] {
   if (PROVIDER_NAMES.includes(name as ProviderName)) return PROVIDERS[name as ProviderName];

@@ -1,0 +1,26 @@
+import { hasButton, type Page, press, visit } from "../demo/browser.ts";
+import { systemNetwork } from "../platform/network.ts";
+import { SECOND } from "../platform/time.ts";
+import { PAY_PAGE_PATH } from "../simulators/pay-page.ts";
+import type { PayOptions } from "../simulators/simulator.ts";
+import { formPost } from "../simulators/wire.ts";
+
+/** Our pay page, and then the page that hands a form over to the provider. */
+const PRESSES_MAX = 2;
+
+/** Goes from a link on this machine to the simulator's pay page that it leads to. Throws if it leads to none. */
+export async function reachPayPage(url: string): Promise<Page> {
+  let page = await visit(url);
+  for (let presses = 0; !new URL(page.url).pathname.startsWith(PAY_PAGE_PATH); presses++) {
+    if (presses === PRESSES_MAX) throw new Error("It leads to no simulator's pay page.");
+    page = await press(page, hasButton(page, "Pay") ? "Pay" : "");
+  }
+  if (!hasButton(page, "Pay")) throw new Error("Its checkout takes no more payments.");
+  return page;
+}
+
+/** The buyer then closes the tab, so the shop hears only from the provider. */
+export async function choose(page: Page, outcome: NonNullable<PayOptions["outcome"]>): Promise<void> {
+  const { status, body } = await systemNetwork(formPost(page.url, { outcome }), 10 * SECOND);
+  if (status >= 400) throw new Error(`The pay page answered ${status}: ${body.slice(0, 200)}`);
+}
