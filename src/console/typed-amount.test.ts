@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { AMOUNT_MINOR_MAX, formatAmount } from "../money/amounts.ts";
 import { amountText } from "./format.ts";

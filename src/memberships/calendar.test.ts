@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { DAY, isoTime } from "../platform/time.ts";
 import { INTERVALS, type Interval, periodAt } from "./calendar.ts";

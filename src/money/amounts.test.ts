@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { AMOUNT_MINOR_MAX, describeAmount, formatAmount, parseAmount, rescale } from "./amounts.ts";
 

@@ -118,7 +118,7 @@ describe("init", () => {
     writeFileSync(join(second, ".env"), "MINE=1\r\nPAYSTACK_SECRET_KEY=sk_test_mine");
     const args = ["init", "--provider", "stripe,paystack", "--json"];
     const [, { stdout }] = await Promise.all([runCli(args, { cwd: first }), runCli(args, { cwd: second })]);
-    const [fresh, kept] = [first, second].map((cwd) => parseEnv(readFileSync(join(cwd, ".env"))));
+    const [fresh, kept] = [first, second].map((cwd) => parseEnv(readFileSync(join(cwd, ".env"), "utf8")));
 
     expect(JSON.parse(stdout).toFillIn).toEqual(["STRIPE_SECRET_KEY", "STRIPE_WEBHOOK_SECRET"]);
     expect(kept).toMatchObject({ MINE: "1", PAYSTACK_SECRET_KEY: "sk_test_mine" });

@@ -53,7 +53,7 @@ test("the handlers work under a prefix on every kind of host, and leave the glob
     }
   }
   const stored = await world.sql("select body from paidonce.event_bodies");
-  expect(stored).toEqual(Array(prefixes.length * 4).fill({ body: Buffer.from(webhook.body) }));
+  expect(stored).toEqual(Array(prefixes.length * Object.keys(HOSTS).length).fill({ body: Buffer.from(webhook.body) }));
   expect({ Request, Response }).toEqual(globals);
 });
 
@@ -69,7 +69,7 @@ test("the adapter is told the peer's address where the host gives it", async () 
       400,
       "webhook_refused",
     );
-  expect(peers).toEqual(["127.0.0.1", "127.0.0.1", "127.0.0.1", undefined]);
+  expect(peers).toEqual([...Array(6).fill("127.0.0.1"), undefined]);
 });
 
 test("a body that a parser has eaten is named as such, and one kept as bytes is used", async () => {

@@ -1,6 +1,6 @@
 import { createHmac, X509Certificate } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { DAY } from "../../platform/time.ts";
 import { testClock } from "../../testing/clock.ts";

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR } from "../../platform/time.ts";
 import { allPages, Rig, START } from "../conformance/rig.ts";

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ProviderError } from "../provider-error.ts";
 import { razorpay } from "./index.ts";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR } from "../../platform/time.ts";
 import { prepareCharge, saveCard } from "../conformance/cards.ts";

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { Webhook } from "svix";
 import { describe, expect, test } from "vitest";
 import { Rig } from "../conformance/rig.ts";

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { inspect } from "node:util";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import Stripe from "stripe";
 import { describe, expect, test } from "vitest";
 import type { ProviderIo, Query } from "../adapter.ts";

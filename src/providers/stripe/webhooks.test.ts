@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import Stripe from "stripe";
 import { describe, expect, test } from "vitest";
 import { verify } from "./webhooks.ts";
