@@ -1,5 +1,5 @@
 import { invalidFields, PaidonceError } from "../platform/errors.ts";
-import type { Instant } from "../platform/time.ts";
+import { type Instant, SECOND } from "../platform/time.ts";
 import type { Adapter } from "../providers/adapter.ts";
 import type { Mode } from "../providers/snapshot.ts";
 import type { AccountFacts } from "../rules/draft.ts";
@@ -17,8 +17,11 @@ export interface Account extends StoredAccount, AccountFacts {
   adapter: Adapter;
 }
 
+/** Outlasts a slow card authorisation. */
+const TIMEOUT_MS = 12 * SECOND;
+
 export function withAdapter(stored: StoredAccount, adapter: Adapter): Account {
-  const { checkouts, refunds, cards, reservations } = adapter;
+  const { checkouts, refunds, cards, reservations, timeoutMs = TIMEOUT_MS } = adapter;
   return {
     ...stored,
     adapter,
@@ -28,6 +31,14 @@ export function withAdapter(stored: StoredAccount, adapter: Adapter): Account {
     reportsFees: adapter.reportsFees,
     refundsCarryOurId: refunds?.carriesOurId ?? true,
     guaranteesReservations: reservations?.when === "always",
+    canRefund: refunds !== undefined,
+    timeoutMs: {
+      refund: timeoutMs,
+      charge: cards?.timeoutMs ?? timeoutMs,
+      capture: timeoutMs,
+      release: timeoutMs,
+      other: timeoutMs,
+    },
     keyLifetimeMs: {
       refund: refunds?.keyLifetimeMs ?? 0,
       charge: cards?.keyLifetimeMs ?? 0,

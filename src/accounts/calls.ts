@@ -10,9 +10,6 @@ import { ProviderError } from "../providers/provider-error.ts";
 import type { Account } from "./accounts.ts";
 import { type Priority, RateLimit } from "./rate-limit.ts";
 
-/** Outlasts a slow card authorisation, and fits inside a lease with its wait for a turn. */
-const REQUEST_TIMEOUT_MS = 12 * SECOND;
-
 /** A request with less time than this left is not worth starting: it would only end unknown. */
 const REQUEST_TIME_MIN_MS = 4 * SECOND;
 
@@ -22,6 +19,8 @@ export interface CallOptions {
   priority: Exclude<Priority, "started">;
   /** How long to wait for a turn under the rate limit. */
   waitMs?: number;
+  /** How long to wait for each answer. */
+  timeoutMs?: number;
   /** No request is still out after this, however long the process has stalled. */
   deadline?: Instant;
 }
@@ -67,7 +66,7 @@ export function withoutSecrets({ secrets }: Adapter, message: string): string {
 export function providerIo(
   engine: Engine,
   account: Account,
-  { priority, waitMs = TURN_WAIT_MS, deadline = Infinity }: CallOptions,
+  { priority, waitMs = TURN_WAIT_MS, timeoutMs = account.timeoutMs.other, deadline = Infinity }: CallOptions,
 ): ProviderIo {
   const { clock, network } = engine;
   let started = false;
@@ -79,10 +78,16 @@ export function providerIo(
       const latestStart = deadline - REQUEST_TIME_MIN_MS;
       await limit.turn(goesOn ? "started" : priority, Math.min(clock.now() + (goesOn ? MINUTE : waitMs), latestStart));
       started = true;
-      if (clock.now() > latestStart) throw new ProviderError("throttled", "the time allowed for the call had passed");
-      const response = await network(request, Math.min(REQUEST_TIMEOUT_MS, deadline - clock.now())).catch((error) => {
-        throw new ProviderError("unavailable", `the provider could not be reached: ${messageOf(error)}`);
-      });
+      const assertInTime = (): void => {
+        if (clock.now() > latestStart) throw new ProviderError("throttled", "the time allowed for the call had passed");
+      };
+      assertInTime();
+      const response = await network(request, Math.min(timeoutMs, deadline - clock.now()), assertInTime).catch(
+        (error) => {
+          if (error instanceof ProviderError) throw error;
+          throw new ProviderError("unavailable", `the provider could not be reached: ${messageOf(error)}`);
+        },
+      );
       const retryAfter = response.headers["retry-after"];
       if (response.status !== 429 && !(response.status === 503 && retryAfter)) return response;
       const retryAt = retryTime(String(retryAfter), clock.now());

@@ -165,6 +165,7 @@ export const OPERATIONS = new Table<OperationRow>("operations", {
     problem: "text",
     firstSentAt: "time",
     sentAt: "time",
+    deadline: "time",
     escalateAt: "time",
     dueAt: "time",
   },

@@ -149,7 +149,8 @@ async function run(
 
   // 3. Send it, holding no lock.
   const sentAt = engine.clock.now();
-  const { answer, reply } = await makeCall(engine, account, call, { priority, deadline: send.deadline });
+  const { deadline, timeoutMs } = send;
+  const { answer, reply } = await makeCall(engine, account, call, { priority, deadline, timeoutMs });
 
   // 4. Commit the answer, and put what it shows through the one door.
   const { book } = await changeBook(engine, key, CAUSE, (draft) => recordAnswer(draft, id, account, send, answer));

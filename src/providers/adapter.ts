@@ -25,6 +25,8 @@ export interface Adapter {
   secrets: string[];
   /** The most calls to make in a second, over all processes. */
   requestsPerSecond: number;
+  /** How long to wait for an answer, where the provider needs more than the default of 12 seconds. */
+  timeoutMs?: number;
   /** The events to subscribe to in the provider's dashboard. */
   webhookEvents: string[];
 
@@ -186,6 +188,8 @@ export interface Cards extends Resendable {
   createCustomer?(customer: { key: string; id: string; email: string | null }, io: ProviderIo): Promise<string>;
   /** Whether a checkout of zero can save a card. */
   savesWithoutPayment: boolean;
+  /** How long to wait for the answer to `charge`, where it takes longer than the adapter's other calls. */
+  timeoutMs?: number;
   /**
    * Creates, without moving money, an object that can be paid only once. Its id is stored before `charge`.
    * Null if the provider no longer has the card, which `charge` then reports as a decline.

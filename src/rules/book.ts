@@ -233,6 +233,8 @@ export interface OperationRow {
   createdAt: Instant;
   firstSentAt: Instant | null;
   sentAt: Instant | null;
+  /** The latest send must leave and be answered by then. After it, its outcome is unknown. */
+  deadline: Instant | null;
   /** When an unknown outcome becomes a case. */
   escalateAt: Instant | null;
   dueAt: Instant | null;

@@ -16,7 +16,10 @@ export interface AccountFacts {
   reportsFees: boolean;
   refundsCarryOurId: boolean;
   guaranteesReservations: boolean;
+  canRefund: boolean;
   keyLifetimeMs: Record<OperationKind, number>;
+  /** How long the answer to each kind of call is waited for. */
+  timeoutMs: Record<OperationKind | "other", number>;
 }
 
 export const NOTICE_TYPES = [

@@ -19,6 +19,7 @@ export function planOperation(draft: Draft, facts: NewOperation): void {
     createdAt: draft.now,
     firstSentAt: null,
     sentAt: null,
+    deadline: null,
     escalateAt: null,
     dueAt: draft.now,
     ...facts,

@@ -1,7 +1,7 @@
 import { PaidonceError } from "../platform/errors.ts";
 import { clamp, HOUR, type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { SeenRefund } from "../providers/snapshot.ts";
-import type { OperationRow } from "./book.ts";
+import type { OperationKind, OperationRow } from "./book.ts";
 import { chargeObstacle, declineCharge } from "./charges.ts";
 import { type AccountFacts, byId, type Draft, note } from "./draft.ts";
 import { describeOperation, finishOperation, isUnfinished } from "./operation-rows.ts";
@@ -9,8 +9,8 @@ import { isAtProvider, observeRefund, refundObstacle, setRefundStatus } from "./
 import { captureObstacle } from "./reservations.ts";
 import { leftMinor } from "./sums.ts";
 
-/** A call must leave and be answered within this time of `sent`. After it, its outcome is unknown. */
-const SEND_LEASE_MS = 20 * SECOND;
+/** What a send is allowed beyond the wait for its answer: for the commit, and for a turn under the rate limit. */
+const SEND_MARGIN_MS = 8 * SECOND;
 
 /** Allows for clocks that differ and requests in transit, at the end of a key's life. */
 const KEY_MARGIN = 0.9;
@@ -18,12 +18,13 @@ const KEY_MARGIN = 0.9;
 /** An unknown outcome often explains itself, by a resend or a look-up, before a person is needed. */
 const ESCALATE_MS = { resending: HOUR, lookingOnly: 5 * MINUTE };
 
-/** Leave to make one call. */
+/** Permission to make the call once, before a deadline. */
 export interface Send {
   number: number;
   /** No earlier send can have reached the provider. */
   first: boolean;
   deadline: Instant;
+  timeoutMs: number;
 }
 
 export type Answer =
@@ -31,8 +32,12 @@ export type Answer =
   | { outcome: "rejected" | "unknown"; problem: string }
   | { outcome: "not_sent"; problem: string; retryAt?: Instant | undefined };
 
-function isInFlight({ now }: Draft, { status, sentAt }: OperationRow): boolean {
-  return status === "sent" && now < (sentAt ?? 0) + SEND_LEASE_MS;
+function isInFlight({ now }: Draft, { status, deadline }: OperationRow): boolean {
+  return status === "sent" && now < (deadline ?? 0);
+}
+
+function deadlineOf({ now }: Draft, kind: OperationKind, account: AccountFacts): Instant {
+  return now + account.timeoutMs[kind] + SEND_MARGIN_MS;
 }
 
 /** Decides whether the call may go out now and, if so, marks it `sent`. That commits before the call is made. */
@@ -40,8 +45,8 @@ export function beginSend(draft: Draft, operationId: string, account: AccountFac
   const operation = byId(draft.operations, operationId);
   if (!isUnfinished(operation) || isInFlight(draft, operation)) return null;
   const first = operation.status === "planned";
-  // If the first send never arrived, a resend would take money that the order has stopped needing.
-  if (!first && operation.kind !== "refund" && obstacleTo(draft, operation)) operation.mayResend = false;
+  // If the first send never arrived, a resend would move money that may no longer move.
+  if (!first && obstacleTo(draft, operation)) operation.mayResend = false;
   if (first) {
     const obstacle = repeatsLostRefund(draft, operation, account) ?? obstacleTo(draft, operation);
     if (obstacle) return refuse(draft, operation, obstacle);
@@ -49,14 +54,19 @@ export function beginSend(draft: Draft, operationId: string, account: AccountFac
   } else if (!keyProtects(draft, operation, account)) {
     return postpone(draft, operation, account, operation.problem ?? "No answer was recorded.");
   }
-  const deadline = draft.now + SEND_LEASE_MS;
-  Object.assign(operation, { status: "sent", sentAt: draft.now, dueAt: deadline } satisfies Partial<OperationRow>);
+  const deadline = deadlineOf(draft, operation.kind, account);
+  Object.assign(operation, {
+    status: "sent",
+    sentAt: draft.now,
+    deadline,
+    dueAt: deadline,
+  } satisfies Partial<OperationRow>);
   operation.firstSentAt ??= draft.now;
   // A provider's lag counts from the call. Counted from an old plan, a stale read would free the order for a second charge.
   const charge = draft.attempts.find(({ id, status }) => id === operation.id && status === "processing");
   if (charge) charge.statusAt = draft.now;
   if (first) note(draft, "operation", `The ${describeOperation(operation)} was sent.`);
-  return { number: ++operation.sends, first, deadline };
+  return { number: ++operation.sends, first, deadline, timeoutMs: account.timeoutMs[operation.kind] };
 }
 
 /** What was allowed when it was planned may not be now: the order was cancelled, say, or a dispute came. */
@@ -101,7 +111,7 @@ function mustWaitItsTurn(draft: Draft, operation: OperationRow, account: Account
 }
 
 function keyProtects(draft: Draft, { kind, firstSentAt, mayResend }: OperationRow, account: AccountFacts): boolean {
-  return mayResend && draft.now + SEND_LEASE_MS < (firstSentAt ?? 0) + account.keyLifetimeMs[kind] * KEY_MARGIN;
+  return mayResend && deadlineOf(draft, kind, account) < (firstSentAt ?? 0) + account.keyLifetimeMs[kind] * KEY_MARGIN;
 }
 
 /** Comes back to it later. Whatever was sent is unknown meanwhile: not finding it proves nothing. */
