@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import type { Adapter, ChargeRequest, KnownAttempt, StoredCard } from "../adapter.ts";
+import type { Adapter, KnownAttempt, StoredCard } from "../adapter.ts";
 import { ProviderError } from "../provider-error.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { moneyCallRules } from "./money-calls.ts";
-import { AMOUNT_MINOR, assertHas, BUYER, PART_MINOR, present, type Rig, type Rule, SHOP_URL } from "./rig.ts";
+import { AMOUNT_MINOR, assertHas, BUYER, PART_MINOR, present, type Rig, type Rule } from "./rig.ts";
 
 const cardsOf = (adapter: Adapter): Adapter["cards"] => adapter.cards;
 
@@ -25,28 +25,10 @@ export interface ReadyCharge {
 }
 
 export async function prepareCharge(rig: Rig, card: StoredCard): Promise<ReadyCharge> {
-  const cards = present(rig.adapter.cards, "cards");
-  const money = { amountMinor: PART_MINOR, currency: rig.simulator.currency };
-  const id = rig.newId();
-  const request: ChargeRequest = {
-    ...money,
-    operationId: rig.newId(),
-    attemptId: id,
-    checkoutId: null,
-    card,
-    customer: BUYER,
-    description: "Overnight order",
-    webhookUrl: rig.webhookUrl,
-    returnUrl: `${SHOP_URL}/pay/token/return`,
-  };
-  const checkoutId = (await cards.prepareCharge?.(request, rig.io)) ?? null;
-  const timesDone = (): number => rig.simulator.books().filter(({ attemptId }) => attemptId === id).length;
+  const { attempt, send } = await rig.prepareCharge(card);
+  const timesDone = (): number => rig.simulator.books().filter(({ attemptId }) => attemptId === attempt.id).length;
   assert.equal(timesDone(), 0, "preparing a charge moved money");
-  return {
-    attempt: { ...money, id, kind: "card", checkoutId, createdAt: rig.clock.now(), details: {} },
-    send: () => cards.charge({ ...request, checkoutId }, rig.io),
-    timesDone,
-  };
+  return { attempt, send, timesDone };
 }
 
 async function assertCharges(rig: Rig, card: StoredCard): Promise<void> {

@@ -1,13 +1,7 @@
 import assert from "node:assert/strict";
 import { DAY } from "../../platform/time.ts";
-import type { Snapshot } from "../snapshot.ts";
 import { AMOUNT_MINOR, assertHas, PART_MINOR, type Rig, type Rule } from "./rig.ts";
-
-function assertUnpaid(snapshot: Snapshot | null): void {
-  assert.notEqual(snapshot?.state, "succeeded");
-  assert.deepEqual(snapshot?.payments ?? [], []);
-  assert.notEqual(snapshot?.reservation?.status, "held");
-}
+import { assertUnpaid } from "./stand-in.ts";
 
 async function paysAndBinds(rig: Rig, kind: "hosted" | "widget"): Promise<void> {
   const { attempt, checkout } = await rig.open({ kind });

@@ -7,11 +7,6 @@ import { AMOUNT_MINOR, assertHas, PART_MINOR, type Paid, present, type Rig, type
 
 const refundsOf = (adapter: Adapter): Adapter["refunds"] => adapter.refunds;
 
-function refundRequest(rig: Rig, { payment }: Paid, amountMinor: number): RefundRequest {
-  const { reference: paymentReference, currency, details: paymentDetails = {} } = payment;
-  return { operationId: rig.newId(), paymentReference, paymentDetails, amountMinor, currency, reason: "Damaged" };
-}
-
 function send(rig: Rig, request: RefundRequest): Promise<SeenRefund | null> {
   return present(rig.adapter.refunds, "refunds").send(request, rig.io);
 }
@@ -29,7 +24,7 @@ async function assertMatchesBooks(rig: Rig, { attempt }: Paid): Promise<void> {
 
 export const refundRules: Rule[] = [
   ...moneyCallRules("refund", refundsOf, async (rig) => {
-    const request = refundRequest(rig, await rig.paid(), PART_MINOR);
+    const request = rig.refundRequest(await rig.paid(), PART_MINOR);
     return {
       send: () => send(rig, request),
       timesDone: () => sumOf(rig.simulator.books(), (each) => each.refunds.length),
@@ -40,7 +35,7 @@ export const refundRules: Rule[] = [
     applies: refundsOf,
     async run(rig) {
       const paid = await rig.paid();
-      const requests = [refundRequest(rig, paid, PART_MINOR), refundRequest(rig, paid, PART_MINOR)];
+      const requests = [rig.refundRequest(paid, PART_MINOR), rig.refundRequest(paid, PART_MINOR)];
       const answers: (SeenRefund | null)[] = [];
       for (const request of requests) answers.push(await send(rig, request));
       await assertMatchesBooks(rig, paid);
@@ -57,7 +52,7 @@ export const refundRules: Rule[] = [
     name: "a refund of more than was paid is rejected",
     applies: refundsOf,
     async run(rig) {
-      await rig.fails(send(rig, refundRequest(rig, await rig.paid(), 2 * AMOUNT_MINOR)), "rejected");
+      await rig.fails(send(rig, rig.refundRequest(await rig.paid(), 2 * AMOUNT_MINOR)), "rejected");
       assert.deepEqual(rig.simulator.books()[0]?.refunds, []);
     },
   },
@@ -68,7 +63,7 @@ export const refundRules: Rule[] = [
       const paid = await rig.paid();
       rig.simulator.faults.slowRefunds = true;
       for (const status of ["failed", "succeeded"] as const) {
-        await send(rig, refundRequest(rig, paid, PART_MINOR));
+        await send(rig, rig.refundRequest(paid, PART_MINOR));
         await assertMatchesBooks(rig, paid);
         // Where refunds are instant, none is ever pending.
         const pending = rig.simulator.books()[0]?.refunds.find((refund) => refund.status === "pending");
