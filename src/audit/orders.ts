@@ -55,10 +55,13 @@ export const ORDER_INVARIANTS: Invariant[] = [
   },
   {
     name: "order_due_sum",
-    description: "An order owes its whole amount, unless part of a reservation was released.",
+    description:
+      "An order owes its whole amount, less a provider's discount, unless part of a reservation was released.",
     brokenBy: `
       select id, amount_minor as "amountMinor", due_minor as "dueMinor" from paidonce.orders o
-      where due_minor <> amount_minor and not exists (
+      where due_minor <> amount_minor - coalesce((
+        select max(discount_minor) from paidonce.payments p where p.order_id = o.id and p.surplus_minor = 0), 0)
+      and not exists (
         select from paidonce.attempts a where a.order_id = o.id and a.reservation->>'status' = 'ended')`,
   },
   {

@@ -32,7 +32,7 @@ export type RemedyInput = z.input<typeof remedyInput>;
 
 export async function resolveCase(engine: Engine, caseId: string, input: RemedyInput, by?: Acting): Promise<Case> {
   const { remedy, note = null, orderId } = validate(remedyInput, input);
-  if (note === null && ["dismiss", "record_succeeded", "record_failed"].includes(remedy)) {
+  if (note === null && (remedy === "dismiss" || remedy.startsWith("record_"))) {
     throw invalidFields("invalid_request", [
       { field: "note", message: `is required for "${remedy}". Say what you found` },
     ]);

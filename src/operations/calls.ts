@@ -6,7 +6,7 @@ import { findCard } from "../customers/cards.ts";
 import type { Engine } from "../engine/engine.ts";
 import { required } from "../platform/collections.ts";
 import type { ChargeRequest, ProviderIo } from "../providers/adapter.ts";
-import { ProviderError } from "../providers/provider-error.ts";
+import { ProviderError, type ProviderErrorKind } from "../providers/provider-error.ts";
 import type { SeenRefund, Snapshot } from "../providers/snapshot.ts";
 import type { Book, OperationRow } from "../rules/book.ts";
 import { byId, orderOf } from "../rules/draft.ts";
@@ -20,8 +20,8 @@ export interface Reply {
 
 export type Call = (io: ProviderIo) => Promise<Reply>;
 
-function refusing(problem: string): Call {
-  return () => Promise.reject(new ProviderError("rejected", problem));
+function refusing(problem: string, kind: ProviderErrorKind = "rejected"): Call {
+  return () => Promise.reject(new ProviderError(kind, problem));
 }
 
 /** Gathers all that an operation's call needs. Nothing here moves money. */
@@ -71,7 +71,7 @@ async function prepareCharge(
   const attempt = byId(book.attempts, operation.id);
   const card = await findCard(engine.db, required(attempt.cardId, "the card"));
   if (!cards) return refusing(`"${account.name}" can't charge saved cards.`);
-  if (!card || card.removed) return refusing("The card has been removed.");
+  if (!card || card.removed) return refusing("The card has been removed.", "unusable_card");
   const request: ChargeRequest = {
     operationId: operation.id,
     attemptId: attempt.id,
@@ -89,7 +89,8 @@ async function prepareCharge(
     try {
       prepared = await callProvider(engine, account, options, async (io) => cards.prepareCharge?.(request, io));
     } catch (error) {
-      if (error instanceof ProviderError && error.kind === "rejected") return refusing(error.message);
+      if (error instanceof ProviderError && (error.kind === "rejected" || error.kind === "unusable_card"))
+        return refusing(error.message, error.kind);
       throw error;
     }
     // Whoever stores one first wins, so that every send charges the same object.

@@ -186,7 +186,7 @@ async function makeCall(
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
     const { kind, message: problem, retryAt } = error;
-    if (kind === "rejected") return { answer: { outcome: "rejected", problem }, reply: {} };
+    if (kind === "rejected" || kind === "unusable_card") return { answer: { outcome: kind, problem }, reply: {} };
     if (kind === "unavailable" && wrote) return { answer: { outcome: "unknown", problem }, reply: {} };
     return { answer: { outcome: "not_sent", problem, retryAt }, reply: {} };
   }

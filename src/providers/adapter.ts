@@ -102,6 +102,11 @@ export interface Checkouts {
   close?(attempt: KnownAttempt, io: ProviderIo): Promise<void>;
   /** Whether `create` can give a token for an embedded widget or a mobile sheet. */
   widget: boolean;
+  /**
+   * For a provider that sends buyers back only to addresses that are listed with it. `returnUrl` is then the same for
+   * every order, and these are the names of the query parameters in which the provider adds the two ids.
+   */
+  fixedReturn?: { attemptId: string; checkoutId: string };
   /** Whether the provider insists on the buyer's email. The pay page asks for it if the order has none. */
   needsEmail: boolean;
   /** How long money can still turn up after we gave an attempt up. Zero where closing is certain. */
@@ -195,7 +200,10 @@ export interface Cards extends Resendable {
    * Null if the provider no longer has the card, which `charge` then reports as a decline.
    */
   prepareCharge?(request: ChargeRequest, io: ProviderIo): Promise<string | null>;
-  /** A decline is a `failed` snapshot, not an error. Null means accepted, with the outcome left to a look-up. */
+  /**
+   * A decline is a `failed` snapshot, and a card that is gone an `unusable_card` error. Any other refusal is
+   * `rejected`, and is never held against the buyer. Null means accepted, with the outcome left to a look-up.
+   */
   charge(request: ChargeRequest, io: ProviderIo): Promise<Snapshot | null>;
   remove?(card: StoredCard, io: ProviderIo): Promise<void>;
 }

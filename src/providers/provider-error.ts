@@ -3,11 +3,12 @@ import type { Instant } from "../platform/time.ts";
 
 /**
  * - `rejected`: the provider refused this very request for good, and certainly did nothing.
+ * - `unusable_card`: it refused a charge because the saved card can't be used any more, and did nothing.
  * - `credentials`: it refused our keys, and did nothing.
  * - `throttled`: it, or our own rate limit, said "later", and nothing was done.
  * - `unavailable`: anything else, such as a timeout, a 5xx, a conflict or an unreadable answer. It may have acted.
  */
-export type ProviderErrorKind = "rejected" | "credentials" | "throttled" | "unavailable";
+export type ProviderErrorKind = "rejected" | "unusable_card" | "credentials" | "throttled" | "unavailable";
 
 /** How an adapter fails. Its `kind` tells the engine whether the provider may have acted. */
 export class ProviderError extends Error {

@@ -38,6 +38,11 @@ export interface Snapshot {
   renewal?: boolean;
   /** Sentences on whatever needs a person, such as an unknown status. Each is a case for as long as it is reported. */
   oddities?: string[];
+  /**
+   * With `closed`, for a charge that the provider took in and then failed because of our request or the account's
+   * set-up: its words. This is no decline.
+   */
+  refusal?: string;
   /** Handed back in every later query and operation on this attempt. */
   details?: Details;
 }
@@ -48,6 +53,8 @@ export interface SeenPayment extends Money {
   reference: string;
   /** What the buyer paid on top of `amountMinor` because the provider passed its fee on. */
   surchargeMinor?: number;
+  /** What the provider took off the sum that we asked for, by an offer that the shop set up there. */
+  discountMinor?: number;
   /** True for a store's price, which is not what the shop will be paid. */
   indicative?: boolean;
   /** All that the provider keeps, in the currency that it charges it in. Null while unknown. */
@@ -84,6 +91,8 @@ export interface SeenRefund {
   operationId: string | null;
   amountMinor: number;
   status: RefundStatus;
+  /** Where the provider's status is unknown to us, and `status` is `pending` for want of better: a sentence on it. */
+  unclear?: string | undefined;
   failureReason?: string | null;
   /** When it was made. Without it, an import dates it as its payment. */
   at?: Instant | null;
@@ -97,6 +106,8 @@ export type DisputeStatus = "open" | "won" | "lost";
 export interface SeenDispute {
   reference: string;
   status: DisputeStatus;
+  /** Where the provider's answer doesn't say how it stands, and `status` is only the safest reading: a sentence on it. */
+  unclear?: string | undefined;
   /** True while the bank is only asking about the payment: no money has left, and it can be refunded. */
   inquiry?: boolean;
   /** In the payment's currency. */

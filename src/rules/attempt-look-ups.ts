@@ -48,6 +48,7 @@ function followState(draft: Draft, attempt: AttemptRow, snapshot: Snapshot, decl
   // A success that shows no money yet is money on its way.
   let state = snapshot.state === "succeeded" ? "processing" : snapshot.state;
   if (reservation) state = reservation.status === "held" ? "processing" : "closed";
+  if (attempt.writtenOff && state === "processing" && snapshot.oddities?.length) return;
   const mayBeStale = snapshot.payable && !declined && draft.now - attempt.statusAt < PROVIDER_LAG_MS;
   // Asking the buyer to pay again on the strength of a stale read would charge them twice.
   if (
@@ -61,6 +62,7 @@ function followState(draft: Draft, attempt: AttemptRow, snapshot: Snapshot, decl
   if (state === "processing") {
     setAttemptStatus(draft, attempt, state);
     attempt.endedAt = null;
+    attempt.writtenOff = false;
   } else if (attempt.endedAt === null) {
     const declinedCharge = attempt.kind === "card" && attempt.status === "failed";
     if (!declinedCharge) setAttemptStatus(draft, attempt, state === "closed" ? "abandoned" : state);

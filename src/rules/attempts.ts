@@ -92,6 +92,7 @@ export function addAttempt(draft: Draft, account: AccountFacts, facts: NewAttemp
     tried: false,
     returned: false,
     oddities: [],
+    writtenOff: false,
     reserve: false,
     reservation: null,
     cardConsent: null,

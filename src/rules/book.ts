@@ -120,6 +120,8 @@ export interface AttemptRow {
   /** The buyer came back from it to hear the outcome. Rules only read this. */
   returned: boolean;
   oddities: string[];
+  /** A person found that nothing was paid. Only an answer that we understand overrules that. */
+  writtenOff: boolean;
   reserve: boolean;
   reservation: Reservation | null;
   /** The words under which the buyer agreed to save a card. */
@@ -157,6 +159,8 @@ export interface PaymentRow extends Charged {
   amountMinor: number;
   currency: string;
   surchargeMinor: number;
+  /** What the provider took off the price by the shop's own offer, which the order therefore doesn't owe. */
+  discountMinor: number;
   /** A store's word for what the buyer paid, which is not what the shop will be paid. */
   indicative: boolean;
   /** How much of it the order did not need when it came. */
@@ -195,6 +199,8 @@ export interface RefundRow extends Charged, Changing {
   postedMinor: number;
   reason: string | null;
   failureReason: string | null;
+  /** What the provider last said, if we can't tell what it means. */
+  unclear: string | null;
   /** Found at the provider after a restore, and not yet set against a request for the same sum. */
   maybeOurs: boolean;
 }
@@ -207,6 +213,8 @@ export interface DisputeRow extends Charged, Changing {
   inquiry: boolean;
   amountMinor: number;
   withdrawnMinor: number;
+  /** What the provider last said, if we can't tell what it means. */
+  unclear: string | null;
   reason: string | null;
   respondBy: Instant | null;
 }

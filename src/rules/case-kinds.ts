@@ -8,6 +8,9 @@ export const REMEDIES = [
   "resend",
   "record_succeeded",
   "record_failed",
+  "record_won",
+  "record_lost",
+  "ask_buyer",
   "dismiss",
 ] as const;
 
@@ -25,6 +28,10 @@ export const STANDING_CASES = {
   shipment_held: ["accept", "dismiss"],
   processing_overdue: ["recheck", "dismiss"],
   provider_oddity: ["recheck", "dismiss"],
+  payment_unclear: ["recheck", "record_failed", "accept", "dismiss"],
+  refund_unclear: ["recheck", "record_succeeded", "record_failed", "dismiss"],
+  dispute_unclear: ["recheck", "record_won", "record_lost", "dismiss"],
+  charge_refused: ["ask_buyer", "dismiss"],
   // No dismissing: its sum stays reserved until somebody says what happened.
   operation_unknown: ["recheck", "record_succeeded", "record_failed"],
   operation_refused: ["dismiss"],
@@ -44,6 +51,7 @@ const RAISED_CASES = {
   reconciliation_mismatch: ["recheck", "dismiss"],
   reconciliation_failing: ["dismiss"],
   signatures_failing: ["dismiss"],
+  checkouts_refused: ["dismiss"],
   credentials_refused: ["dismiss"],
   webhooks_missing: ["dismiss"],
   balance_overdrawn: ["dismiss"],

@@ -1,11 +1,13 @@
 import { required } from "../platform/collections.ts";
-import type { SeenCard } from "../providers/snapshot.ts";
+import { PaidonceError } from "../platform/errors.ts";
+import type { SeenCard, SeenDecline } from "../providers/snapshot.ts";
 import { addAttempt, endAttempt, keepDeclines, setAttemptStatus } from "./attempts.ts";
-import type { AttemptRow, OperationRow } from "./book.ts";
+import type { AttemptRow, Book, OperationRow } from "./book.ts";
+import type { Problem } from "./cases.ts";
 import { type AccountFacts, byId, type Draft, note, notify, orderOf } from "./draft.ts";
-import { finishOperation, isUnfinished, planOperation } from "./operation-rows.ts";
+import { describeOperation, finishOperation, isUnfinished, planOperation } from "./operation-rows.ts";
 import type { Observation } from "./snapshots.ts";
-import { outstandingMinor } from "./sums.ts";
+import { needsPaying, outstandingMinor } from "./sums.ts";
 
 /** A charge is an attempt and an operation under one id. It is `processing` from the start, which blocks any other. */
 export function planCharge(draft: Draft, account: AccountFacts, id: string, cardId: string): void {
@@ -31,10 +33,16 @@ export function chargeObstacle(draft: Draft, operation: OperationRow): string | 
 }
 
 /** For a charge that certainly took nothing. */
-export function declineCharge(draft: Draft, operation: OperationRow, message: string): void {
+export function declineCharge(
+  draft: Draft,
+  operation: OperationRow,
+  message: string,
+  retry?: SeenDecline["retry"],
+): void {
   const attempt = byId(draft.attempts, operation.id);
   if (attempt.status === "succeeded") return;
-  keepDeclines(draft, attempt, [{ reference: operation.id, code: "not_charged", message, at: draft.now }]);
+  const decline = { reference: operation.id, code: "not_charged", message, at: draft.now };
+  keepDeclines(draft, attempt, [{ ...decline, ...(retry && { retry }) }]);
   setAttemptStatus(draft, attempt, "failed");
   endAttempt(draft, attempt);
   attempt.payable = false;
@@ -42,11 +50,52 @@ export function declineCharge(draft: Draft, operation: OperationRow, message: st
   attempt.dueAt = operation.sends > 0 ? draft.now : null;
 }
 
+/** The provider would not take our request. No bank was asked, so the buyer is neither declined nor told. */
+export function abandonCharge(draft: Draft, operation: OperationRow, problem: string): void {
+  const attempt = byId(draft.attempts, operation.id);
+  finishOperation(draft, operation, "refused", problem);
+  if (attempt.status !== "processing") return;
+  setAttemptStatus(draft, attempt, "abandoned", "the provider refused our request.");
+  endAttempt(draft, attempt);
+  attempt.payable = false;
+  attempt.dueAt = null;
+}
+
+/** Whether a charge came to nothing through a fault of ours, and not of the card. */
+export function wasRefused(book: Book, { id, status }: AttemptRow): boolean {
+  return status === "abandoned" && book.operations.some((each) => each.id === id && each.status === "refused");
+}
+
+/** One case lasts through all the tries, until one of them reaches the bank. */
+export function* refusedChargeProblems(book: Book): Generator<Problem> {
+  const last = book.attempts.findLast(({ kind, status }) => kind === "card" && status !== "processing");
+  if (!last || !book.order || !needsPaying(book.order) || !wasRefused(book, last)) return;
+  const operation = byId(book.operations, last.id);
+  yield {
+    kind: "charge_refused",
+    about: book.order.id,
+    accountId: last.accountId,
+    summary: `The ${describeOperation(operation)} was refused through no fault of the buyer's: ${operation.problem}`,
+    evidence: { problem: operation.problem },
+  };
+}
+
+/** A person's decision to stop waiting for a refused charge to work. */
+export function askBuyerToPay(draft: Draft): void {
+  const last = draft.attempts.findLast(({ kind }) => kind === "card");
+  if (!last || !wasRefused(draft, last)) {
+    throw new PaidonceError("remedy_not_offered", "The card is being tried again just now. Wait for the outcome.");
+  }
+  declineCharge(draft, byId(draft.operations, last.id), "We could not charge your saved card.", "with_buyer");
+}
+
 /** Anything but silence from the provider shows that the charge reached it. */
 export function observeCharge(draft: Draft, attempt: AttemptRow, { snapshot }: Observation): void {
   const operation = draft.operations.find(({ id }) => id === attempt.id);
   if (!operation || !snapshot || snapshot.state === "open") return;
-  if (isUnfinished(operation) || snapshot.payments.length > 0) finishOperation(draft, operation, "succeeded");
+  if (snapshot.refusal !== undefined && attempt.status === "processing")
+    abandonCharge(draft, operation, snapshot.refusal);
+  else if (isUnfinished(operation) || snapshot.payments.length > 0) finishOperation(draft, operation, "succeeded");
 }
 
 /** Keeps a card only with its owner's consent, and once. */

@@ -1,7 +1,7 @@
 import { describeAmount } from "../money/amounts.ts";
-import type { SeenDispute } from "../providers/snapshot.ts";
+import type { DisputeStatus, SeenDispute } from "../providers/snapshot.ts";
 import type { DisputeRow, PaymentRow } from "./book.ts";
-import { type Draft, note, notify } from "./draft.ts";
+import { byId, type Draft, note, notify } from "./draft.ts";
 import { post, postFee } from "./ledger.ts";
 import { believes, type Observation, PROVIDER_LAG_MS } from "./snapshots.ts";
 
@@ -9,26 +9,49 @@ export function observeDispute(draft: Draft, payment: PaymentRow, { stamp }: Obs
   const id = draft.ids.derive("dsp", payment.id, seen.reference);
   const dispute = draft.disputes.find((stored) => stored.id === id) ?? addDispute(draft, payment, id, seen);
   if (stamp <= dispute.stamp) return;
+  if (seen.unclear !== undefined && dispute.status !== "open") {
+    // An outcome, the provider's or a person's, is not undone by an answer that we can't interpret.
+    Object.assign(dispute, { stamp, unclear: seen.unclear } satisfies Partial<DisputeRow>);
+    return;
+  }
   const inquiry = isInquiry(seen);
   const escalated = dispute.inquiry && !inquiry;
   if (!escalated && !believes(draft, dispute, seen.status)) return;
   // A lagging read may still show the inquiry that a chargeback grew out of.
   if (inquiry && !dispute.inquiry && draft.now - dispute.statusAt < PROVIDER_LAG_MS) return;
 
-  const amountMinor = seen.withdrawnMinor - dispute.withdrawnMinor;
-  post(draft, payment, { kind: "dispute", debit: "disputes", credit: "provider", amountMinor, subjectId: id });
+  setWithdrawn(draft, dispute, seen.withdrawnMinor);
   postFee(draft, payment, dispute, seen.fee);
   dispute.stamp = stamp;
   dispute.amountMinor = seen.amountMinor;
-  dispute.withdrawnMinor = seen.withdrawnMinor;
+  dispute.unclear = seen.unclear ?? null;
   dispute.respondBy = seen.respondBy ?? dispute.respondBy;
   dispute.reason = seen.reason ?? dispute.reason;
   dispute.inquiry = inquiry;
   if (dispute.status === seen.status && !(escalated && seen.status === "open")) return;
-  dispute.status = seen.status;
+  setStatus(draft, dispute, seen.status, escalated ? ", as a chargeback" : "");
+}
+
+/** A person's word on a dispute whose outcome the provider doesn't give. */
+export function recordDisputeOutcome(draft: Draft, disputeId: string, status: "won" | "lost"): void {
+  const dispute = byId(draft.disputes, disputeId);
+  setWithdrawn(draft, dispute, status === "lost" ? dispute.amountMinor : 0);
+  if (status === "lost") dispute.inquiry = false;
+  if (dispute.status !== status) setStatus(draft, dispute, status, `, as ${draft.cause.actor} found`);
+}
+
+function setWithdrawn(draft: Draft, dispute: DisputeRow, withdrawnMinor: number): void {
+  const amountMinor = withdrawnMinor - dispute.withdrawnMinor;
+  const payment = byId(draft.payments, dispute.paymentId);
+  post(draft, payment, { kind: "dispute", debit: "disputes", credit: "provider", amountMinor, subjectId: dispute.id });
+  dispute.withdrawnMinor = withdrawnMinor;
+}
+
+function setStatus(draft: Draft, dispute: DisputeRow, status: DisputeStatus, how: string): void {
+  dispute.status = status;
   dispute.statusAt = draft.now;
-  note(draft, "dispute", `Dispute ${seen.reference} is now ${seen.status}${escalated ? ", as a chargeback" : ""}.`);
-  notify(draft, seen.status === "open" ? "dispute.opened" : `dispute.${seen.status}`, id, ++dispute.changes);
+  note(draft, "dispute", `Dispute ${dispute.reference} is now ${status}${how}.`);
+  notify(draft, status === "open" ? "dispute.opened" : `dispute.${status}`, dispute.id, ++dispute.changes);
 }
 
 /** Whatever the provider calls it, one that has cost money is a chargeback. */
@@ -46,6 +69,7 @@ function addDispute(draft: Draft, payment: PaymentRow, id: string, seen: SeenDis
     inquiry: isInquiry(seen),
     amountMinor,
     withdrawnMinor: 0,
+    unclear: null,
     feeMinor: null,
     feeCurrency: null,
     reason: null,

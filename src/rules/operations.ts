@@ -2,7 +2,7 @@ import { PaidonceError } from "../platform/errors.ts";
 import { clamp, HOUR, type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { SeenRefund } from "../providers/snapshot.ts";
 import type { OperationKind, OperationRow } from "./book.ts";
-import { chargeObstacle, declineCharge } from "./charges.ts";
+import { abandonCharge, chargeObstacle, declineCharge } from "./charges.ts";
 import { type AccountFacts, byId, type Draft, note } from "./draft.ts";
 import { describeOperation, finishOperation, isUnfinished } from "./operation-rows.ts";
 import { isAtProvider, observeRefund, refundObstacle, setRefundStatus } from "./refunds.ts";
@@ -29,7 +29,7 @@ export interface Send {
 
 export type Answer =
   | { outcome: "accepted"; refund?: SeenRefund | null }
-  | { outcome: "rejected" | "unknown"; problem: string }
+  | { outcome: "rejected" | "unusable_card" | "unknown"; problem: string }
   | { outcome: "not_sent"; problem: string; retryAt?: Instant | undefined };
 
 function isInFlight({ now }: Draft, { status, deadline }: OperationRow): boolean {
@@ -164,12 +164,18 @@ export function recordAnswer(
   }
   // A worker that stalled has nothing to add once another has sent again, or the outcome is known.
   if (!isUnfinished(operation) || operation.sends !== send.number) return;
-  if (answer.outcome === "rejected" && send.first) {
-    refuse(draft, operation, answer.problem);
+  const rejected = answer.outcome === "rejected" || answer.outcome === "unusable_card";
+  if (rejected && send.first) {
+    if (operation.kind !== "charge") refuse(draft, operation, answer.problem);
+    else if (answer.outcome === "rejected") abandonCharge(draft, operation, answer.problem);
+    else {
+      finishOperation(draft, operation, "refused", answer.problem);
+      declineCharge(draft, operation, "This saved card can no longer be used.", "never");
+    }
     return;
   }
   // A resend may be rejected for the very reason that the first send worked.
-  if (answer.outcome === "rejected") operation.mayResend = false;
+  if (rejected) operation.mayResend = false;
   if (answer.outcome === "not_sent" && send.first) {
     Object.assign(operation, {
       status: "planned",

@@ -24,6 +24,7 @@ export function addPayment(draft: Draft, facts: NewPayment): PaymentRow {
     attemptId: null,
     accountId: null,
     surchargeMinor: 0,
+    discountMinor: 0,
     indicative: false,
     surplusMinor: draft.order ? surplusOf(draft, draft.order, facts) : 0,
     creditedMinor: 0,
@@ -80,6 +81,7 @@ export function observePayment(draft: Draft, observation: Observation, seen: See
       paidAt: seen.paidAt ?? draft.now,
     });
   if (payment.orderId === null && draft.order) assignPayment(draft, payment, attemptId);
+  if (seen.discountMinor) keepDiscount(draft, payment, seen.discountMinor);
 
   const latest = stamp > payment.stamp;
   if (latest || payment.feeMinor === null) postFee(draft, payment, payment, seen.fee);
@@ -98,6 +100,15 @@ export function observePayment(draft: Draft, observation: Observation, seen: See
   for (const refund of seen.refunds ?? []) observeRefund(draft, payment, observation, refund);
   for (const dispute of seen.disputes ?? []) observeDispute(draft, payment, observation, dispute);
   payment.dueAt = nextLookAt(draft, payment, account);
+}
+
+/** A discount counts only where it explains all that the payment lacks of the sum that we asked for. */
+function keepDiscount(draft: Draft, payment: PaymentRow, discountMinor: number): void {
+  const asked = draft.attempts.find(({ id }) => id === payment.attemptId);
+  if (payment.discountMinor > 0 || asked?.currency !== payment.currency) return;
+  if (payment.amountMinor + discountMinor !== asked.amountMinor) return;
+  payment.discountMinor = discountMinor;
+  note(draft, "payment", `An offer at the provider took ${describeAmount(discountMinor, payment.currency)} off.`);
 }
 
 /** Moves a payment out of suspense, onto the draft's order. */

@@ -2,17 +2,19 @@ import { describeAmount, sumOf } from "../money/amounts.ts";
 import { DAY, isoTime } from "../platform/time.ts";
 import type { AttemptRow, Book, OrderRow, PaymentRow, RefundRow } from "./book.ts";
 import type { Problem } from "./cases.ts";
+import { refusedChargeProblems } from "./charges.ts";
 import type { Draft } from "./draft.ts";
 import { describeOperation } from "./operation-rows.ts";
 import { warnAt } from "./reservations.ts";
 import { countedPayments, leftMinor, needsPaying, netMinor, takesMoney } from "./sums.ts";
+import { isUnclear, unclearProblems } from "./unclear.ts";
 
 /** Longer than any provider says that a refund takes. */
 const REFUND_OVERDUE_MS = 21 * DAY;
 
 /** Everything about a book that needs a person, as of now. */
 export function findProblems(draft: Draft): Problem[] {
-  const problems: Problem[] = [];
+  const problems = [...unclearProblems(draft), ...refusedChargeProblems(draft)];
   if (draft.order) problems.push(...orderProblems(draft, draft.order));
   for (const payment of draft.payments) problems.push(...paymentProblems(draft, payment));
   for (const attempt of draft.attempts) problems.push(...attemptProblems(draft, attempt));
@@ -199,7 +201,7 @@ function* paymentProblems(draft: Draft, payment: PaymentRow): Generator<Problem>
 function* attemptProblems(draft: Draft, attempt: AttemptRow): Generator<Problem> {
   const { id, accountId, reservation } = attempt;
   const facts = { about: id, accountId, evidence: { attemptId: id, checkoutId: attempt.checkoutId } };
-  for (const summary of attempt.oddities)
+  for (const summary of isUnclear(attempt) ? [] : attempt.oddities)
     yield { ...facts, about: `${id} ${summary}`, kind: "provider_oddity", summary };
   if (attempt.overdueAt !== null && attempt.overdueAt <= draft.now) {
     const summary = `A payment has been processing since ${isoTime(attempt.statusAt)}, which is longer than it should take.`;

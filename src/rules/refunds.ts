@@ -93,6 +93,7 @@ function addRefund(
     feeCurrency: null,
     reason: null,
     failureReason: null,
+    unclear: null,
     maybeOurs: false,
     changes: 0,
     stamp: 0,
@@ -155,6 +156,9 @@ export function observeRefund(
     return;
   }
   refund.stamp = stamp;
+  // A person has said what this answer means.
+  if (seen.unclear === refund.unclear && refund.status !== "pending") return;
+  refund.unclear = seen.unclear ?? null;
   refund.amountMinor = seen.amountMinor;
   setRefundStatus(draft, refund, seen.status, seen.failureReason);
   postFee(draft, payment, refund, seen.fee);

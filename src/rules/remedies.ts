@@ -3,6 +3,8 @@ import { creditCustomer } from "./balances.ts";
 import type { Book, CaseRow, PaymentRow } from "./book.ts";
 import { CASE_REMEDIES, type Remedy } from "./case-kinds.ts";
 import { recordRemedy } from "./cases.ts";
+import { askBuyerToPay } from "./charges.ts";
+import { recordDisputeOutcome } from "./disputes.ts";
 import { byId, type Draft, orderOf } from "./draft.ts";
 import { recordOutcome } from "./operations.ts";
 import { acceptOrder, cancelOrder } from "./order-status.ts";
@@ -10,6 +12,7 @@ import { assignPayment } from "./payments.ts";
 import { surplusMinor } from "./problems.ts";
 import { requestRefund } from "./refunds.ts";
 import { countedPayments, leftMinor } from "./sums.ts";
+import { writeOff } from "./unclear.ts";
 
 export interface RemedyChoice {
   caseId: string;
@@ -29,7 +32,14 @@ export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundabl
     throw new PaidonceError("remedy_not_offered", `A ${row.kind} case offers: ${CASE_REMEDIES[row.kind].join(", ")}.`);
   }
   // Other remedies close the case by removing its cause, so that it opens again if they don't work.
-  recordRemedy(draft, row, remedy, note, remedy === "dismiss" || remedy === "accept");
+  const writesOff = row.kind === "payment_unclear" && remedy === "record_failed";
+  recordRemedy(
+    draft,
+    row,
+    remedy,
+    note,
+    writesOff || ["dismiss", "accept", "record_won", "record_lost"].includes(remedy),
+  );
   switch (remedy) {
     case "refund":
       for (const [payment, amountMinor] of moneyToReturn(draft, row)) {
@@ -54,14 +64,23 @@ export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundabl
     case "assign":
       assign(draft, byId(draft.payments, row.paymentId));
       break;
+    case "ask_buyer":
+      askBuyerToPay(draft);
+      break;
+    case "record_won":
+    case "record_lost":
+      recordDisputeOutcome(draft, String(row.evidence.disputeId), remedy === "record_won" ? "won" : "lost");
+      break;
     case "record_succeeded":
     case "record_failed":
-      recordOutcome(
-        draft,
-        String(row.evidence.operationId ?? row.evidence.refundId),
-        remedy === "record_succeeded",
-        `${draft.cause.actor} found that it did not happen.`,
-      );
+      if (writesOff) writeOff(draft, byId(draft.attempts, String(row.evidence.attemptId)));
+      else
+        recordOutcome(
+          draft,
+          String(row.evidence.operationId ?? row.evidence.refundId),
+          remedy === "record_succeeded",
+          `${draft.cause.actor} found that it did not happen.`,
+        );
       break;
   }
   return true;

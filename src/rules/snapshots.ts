@@ -57,7 +57,8 @@ export function bearsOut(book: Book, snapshot: Snapshot | null, claim: Claim | u
     case "payment":
       return claim.reference === undefined ? snapshot.state === "succeeded" : book.payments.some(named);
     case "decline":
-      return snapshot.state === "succeeded" || book.attempts.some(({ declines }) => declines.some(named));
+      if (snapshot.state === "succeeded" || snapshot.refusal !== undefined) return true;
+      return book.attempts.some(({ declines }) => declines.some(named));
     default: {
       // Some providers pay a lost dispute out as a refund, and announce it as one.
       if (claim.kind === "refund" && book.disputes.some(({ status }) => status === "lost")) return true;

@@ -81,5 +81,8 @@ export function totalUp(book: Book, order: OrderRow): void {
       releasedMinor += Math.max(Math.min(reservation.amountMinor, amountMinor) - capturedMinor, 0);
     }
   }
-  order.dueMinor = Math.max(order.amountMinor - releasedMinor, Math.min(order.paidMinor, order.amountMinor));
+  // A buyer who pays twice gets the second payment back, and not a second discount.
+  const discountMinor = Math.max(0, ...payments.map((each) => (each.surplusMinor > 0 ? 0 : each.discountMinor)));
+  order.dueMinor =
+    Math.max(order.amountMinor - releasedMinor, Math.min(order.paidMinor, order.amountMinor)) - discountMinor;
 }

@@ -30,6 +30,9 @@ export const REMEDY_WORDS: Record<Remedy, About> = {
   resend: { label: "Resend", needs: ["now"], effect: "The notice is sent again, under the same id." },
   record_succeeded: { label: "Record that it happened", needs: ["note", "money"], effect: "The books change on your word. Check the provider's dashboard first." },
   record_failed: { label: "Record that it failed", needs: ["note", "money"], effect: "Its sum is freed on your word, and could be sent again. Check the provider's dashboard first." },
+  record_won: { label: "Record that we won", needs: ["note", "money"], effect: "The dispute closes with no loss on your word, and its sum can be refunded again. Check the provider's dashboard first." },
+  record_lost: { label: "Record that we lost", needs: ["note", "money"], effect: "The disputed sum is booked as lost on your word. Check the provider's dashboard first." },
+  ask_buyer: { label: "Ask the buyer to pay", needs: ["money"], effect: "The charge counts as declined and is not tried again. A member is asked to pay, and their grace begins." },
   dismiss: { label: "Dismiss", needs: ["note"], effect: "The case closes, and nothing else changes." },
 };
 
