@@ -99,7 +99,14 @@ export interface BookedPayment extends Money {
     amountMinor: number;
     status: "pending" | "succeeded" | "failed";
   }[];
-  disputes: { reference: string; amountMinor: number; withdrawnMinor: number; status: "open" | "won" | "lost" }[];
+  disputes: {
+    reference: string;
+    amountMinor: number;
+    withdrawnMinor: number;
+    status: "open" | "won" | "lost";
+    /** Set while the bank is only asking, and has taken nothing. */
+    inquiry?: boolean;
+  }[];
 }
 
 /** `amountMinor` was reserved at first, and is the sum of what is captured, released and remaining. */

@@ -89,6 +89,11 @@ export const nullIfMissing = nullWhen(
   ({ status, body }) => status === 404 && (body?.code === "resource_missing" || /^No such/.test(body?.message ?? "")),
 );
 
+/** A request named an object that Stripe doesn't have, or no longer has. */
+export function namesMissing(error: unknown, param: string): boolean {
+  return error instanceof StripeError && error.body?.code === "resource_missing" && error.body.param === param;
+}
+
 export interface Credentials {
   apiUrl: string;
   secretKey: string;

@@ -1,19 +1,31 @@
 import { z } from "zod";
 import type { Cards, ChargeRequest } from "../adapter.ts";
+import { ProviderError } from "../provider-error.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { toStripeAmount } from "./amounts.ts";
-import { type Api, type Connect, KEY_LIFETIME_MS, nullWhen, pathOf, StripeError } from "./api.ts";
+import { type Api, type Connect, KEY_LIFETIME_MS, namesMissing, nullWhen, pathOf, StripeError } from "./api.ts";
 import { INTENT_EXPANSION } from "./look-up.ts";
 import { identified, paymentIntent } from "./objects.ts";
 import { intentSnapshot } from "./snapshots.ts";
 
 export const DESCRIPTION_LENGTH_MAX = 250;
 
+const MANDATE_CODES = ["india_recurring_payment_mandate_canceled", "payment_intent_mandate_invalid"];
+
 export async function createCustomer(
   api: Api,
   { key, id, email }: { key: string; id: string | null; email: string | null },
 ): Promise<string> {
   return (await api.post(identified, "customers", { email, metadata: { customer_id: id } }, `${key}:customer`)).id;
+}
+
+/** Tells a card that was detached, or whose customer was deleted, from a request that is wrong. */
+function orUnusableCard(error: unknown): unknown {
+  if (!(error instanceof StripeError) || error.status !== 400) return error;
+  const { param, message } = error.body ?? {};
+  const gone =
+    param === "payment_method" || /may not be used again/.test(message ?? "") || namesMissing(error, "customer");
+  return gone ? new ProviderError("unusable_card", error.message) : error;
 }
 
 /** An unconfirmed intent. It can succeed only once, which protects the charge for longer than any key does. */
@@ -28,7 +40,8 @@ async function prepareCharge(api: Api, request: ChargeRequest): Promise<string> 
     description: request.description.slice(0, DESCRIPTION_LENGTH_MAX) || null,
     metadata: { attempt_id: attemptId, attempt_kind: "card" },
   };
-  return (await api.post(identified, "payment_intents", params, `${operationId}:prepare`)).id;
+  const made = api.post(identified, "payment_intents", params, `${operationId}:prepare`);
+  return (await made.catch((error) => Promise.reject(orUnusableCard(error)))).id;
 }
 
 async function charge(api: Api, request: ChargeRequest): Promise<Snapshot | null> {
@@ -40,9 +53,12 @@ async function charge(api: Api, request: ChargeRequest): Promise<Snapshot | null
     if (!(error instanceof StripeError) || error.kind !== "rejected") throw error;
     // An earlier send may have paid it already, so this refusal must not read as "nothing happened".
     if (error.body?.code === "payment_intent_unexpected_state") return null;
-    if (error.status !== 402) throw error;
     const declined = paymentIntent.safeParse(error.body?.payment_intent).data;
-    return declined ? intentSnapshot(declined) : null;
+    if (error.status === 402) return declined ? intentSnapshot(declined) : null;
+    // A mandate that no longer covers the charge is the cardholder's doing, though Stripe calls the request invalid.
+    if (!MANDATE_CODES.includes(error.body?.code ?? "")) throw orUnusableCard(error);
+    if (declined?.last_payment_error) return intentSnapshot(declined);
+    throw new ProviderError("unusable_card", error.message);
   }
 }
 

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { clamp, DAY, MINUTE, SECOND } from "../../platform/time.ts";
 import type { Checkout, CheckoutRequest, Checkouts } from "../adapter.ts";
+import { UnknownCustomer } from "../provider-error.ts";
 import { httpUrl } from "../settings.ts";
 import { exactAmount, toStripeAmount } from "./amounts.ts";
-import { type Api, type Connect, nullIfMissing, nullWhen, type Params, pathOf } from "./api.ts";
+import { type Api, type Connect, namesMissing, nullIfMissing, nullWhen, type Params, pathOf } from "./api.ts";
 import { createCustomer, DESCRIPTION_LENGTH_MAX } from "./cards.ts";
-import { identified } from "./objects.ts";
+import { identified, paymentIntent, setupIntent } from "./objects.ts";
+import { intentState } from "./snapshots.ts";
 
 // Stripe allows 30 minutes to 24 hours by its own clock. The margins cover drift and a wait under the rate limit.
 const SESSION_LIFE_MIN_MS = 35 * MINUTE;
@@ -17,10 +19,14 @@ const PROCESSING_MS = 21 * DAY;
 
 const createdSession = identified.extend({ url: httpUrl });
 const createdIntent = identified.extend({ client_secret: z.string().min(1) });
-const withStatus = z.object({ status: z.string() });
 
 function savesOnly({ saveCard, amountMinor }: CheckoutRequest): boolean {
   return saveCard && amountMinor === 0;
+}
+
+/** An attempt whose customer had been deleted is sent again with a new one, and Stripe would refuse the same key. */
+function keyFor({ attemptId, customer }: CheckoutRequest): string {
+  return customer.providerId ? `${attemptId}:${customer.providerId}` : attemptId;
 }
 
 /** Only cards can be saved or held here. Otherwise the dashboard's choice of methods applies. */
@@ -74,12 +80,14 @@ async function createSession(api: Api, request: CheckoutRequest): Promise<Checko
     ...buyer,
     ...allowedMethods(request),
     metadata,
+    // On by default on new accounts, where it refuses our prices or makes Link the seller and adds tax.
+    managed_payments: { enabled: false },
     client_reference_id: attemptId,
     success_url: request.returnUrl,
     cancel_url: request.cancelUrl,
     expires_at: Math.ceil(clamp(request.expiresAt, now + SESSION_LIFE_MIN_MS, now + SESSION_LIFE_MAX_MS) / SECOND),
   };
-  const { id, url } = await api.post(createdSession, "checkout/sessions", params, attemptId);
+  const { id, url } = await api.post(createdSession, "checkout/sessions", params, keyFor(request));
   return { checkoutId: id, action: { kind: "redirect", url } };
 }
 
@@ -95,7 +103,7 @@ async function createIntent(api: Api, request: CheckoutRequest): Promise<Checkou
     customer: customer.providerId ?? (saveCard ? await createCustomer(api, { ...customer, key: attemptId }) : null),
     metadata: { attempt_id: attemptId, attempt_kind: "widget" },
   };
-  const intent = await api.post(createdIntent, setup ? "setup_intents" : "payment_intents", params, attemptId);
+  const intent = await api.post(createdIntent, setup ? "setup_intents" : "payment_intents", params, keyFor(request));
   const options = { intent: setup ? "setup" : "payment", returnUrl: request.returnUrl };
   return { checkoutId: intent.id, action: { kind: "widget", token: intent.client_secret, options } };
 }
@@ -111,9 +119,11 @@ async function close(api: Api, checkoutId: string): Promise<void> {
     await api.post(z.unknown(), pathOf("checkout/sessions", checkoutId, "expire"), {}).catch(nullIfTooLate);
     return;
   }
-  // Cancelling also voids a hold and some bank debits, and those are the buyer's payment.
-  const intent = await api.get(withStatus, pathOf(collection, checkoutId)).catch(nullIfMissing);
-  if (!intent || !/^requires_(payment_method|confirmation|action)$/.test(intent.status)) return;
+  // Cancelling also voids a hold, a voucher and some bank debits, and those are the buyer's payment.
+  const intent = await api
+    .get(collection === "setup_intents" ? setupIntent : paymentIntent, pathOf(collection, checkoutId))
+    .catch(nullIfMissing);
+  if (!intent || intentState(intent) !== "open") return;
   const params = { cancellation_reason: "abandoned" };
   await api.post(z.unknown(), pathOf(collection, checkoutId, "cancel"), params).catch(nullIfTooLate);
 }
@@ -124,7 +134,10 @@ export function stripeCheckouts(connect: Connect): Checkouts {
     needsEmail: false,
     watchAfterCloseMs: 0,
     processingMs: PROCESSING_MS,
-    create: (request, io) => (request.kind === "widget" ? createIntent : createSession)(connect(io), request),
+    create: (request, io) =>
+      (request.kind === "widget" ? createIntent : createSession)(connect(io), request).catch((error) => {
+        throw namesMissing(error, "customer") ? new UnknownCustomer(error.message) : error;
+      }),
     async close({ checkoutId }, io) {
       if (checkoutId) await close(connect(io), checkoutId);
     },

@@ -1,4 +1,5 @@
-import { sumOf } from "../../money/amounts.ts";
+import { type Money, sumOf } from "../../money/amounts.ts";
+import { clamp } from "../../platform/time.ts";
 import type { DisputeStatus, SeenDispute } from "../snapshot.ts";
 import { exactMoney, fromStripeAmount } from "./amounts.ts";
 import { type Dispute, instantOf } from "./objects.ts";
@@ -24,19 +25,34 @@ export function isKnownDisputeStatus(status: string): boolean {
   return status === "prevented" || DISPUTE_STATUSES.has(status);
 }
 
-/** On Stripe's scale, in the payment's currency. */
-function withdrawnAmount({ amount, status, balance_transactions: moves }: Dispute, currency: string): number {
-  if (!moves) return /^(warning_|won$|prevented$)/.test(status) ? 0 : amount;
-  if (moves.every((move) => move.currency === currency.toLowerCase())) {
-    return Math.max(0, -sumOf(moves, (move) => move.amount ?? 0));
-  }
-  // Converted sums go out and come back at different rates, so only their directions can be compared.
-  return sumOf(moves, (move) => Math.sign(move.amount ?? 0)) < 0 ? amount : 0;
+/** A line this much smaller than the withdrawal only corrects its conversion. */
+const CORRECTION_SHARE_MAX = 0.05;
+
+/** How much of a dispute is withdrawn, from 0 to 1, where its lines are in another currency than the payment. */
+function withdrawnShare(status: string, amounts: number[]): number {
+  const taken = -Math.min(0, ...amounts);
+  if (taken === 0) return 0;
+  const moves = amounts.filter((amount) => Math.abs(amount) > taken * CORRECTION_SHARE_MAX);
+  // The money comes back at another day's rate, so the lines of a win don't add up to nothing.
+  if (status === "won" && moves.some((amount) => amount > 0)) return 0;
+  const share = -sumOf(moves, (amount) => amount) / taken;
+  return share < CORRECTION_SHARE_MAX ? 0 : clamp(share, 0, 1);
 }
 
-export function seenDispute(found: Dispute, paymentCurrency: string): SeenDispute {
-  const currency = found.currency ?? paymentCurrency;
-  const withdrawnMinor = fromStripeAmount(withdrawnAmount(found, currency), currency).amountMinor;
+function withdrawnMinorOf({ status, balance_transactions: lines }: Dispute, { amountMinor, currency }: Money): number {
+  if (!lines) return /^(warning_|won$|prevented$)/.test(status) ? 0 : amountMinor;
+  const amounts = lines.map((line) => line.amount ?? 0);
+  if (lines.some((line) => line.currency !== currency.toLowerCase())) {
+    return Math.round(amountMinor * withdrawnShare(status, amounts));
+  }
+  return fromStripeAmount(Math.max(0, -sumOf(amounts, (amount) => amount)), currency).amountMinor;
+}
+
+export function seenDispute(found: Dispute, payment: Money): SeenDispute {
+  const currency = found.currency?.toUpperCase() ?? payment.currency;
+  // A sum in another currency can't be compared with the payment, so all of the payment is taken to be at stake.
+  const disputed = currency === payment.currency ? fromStripeAmount(found.amount, currency) : payment;
+  const withdrawnMinor = withdrawnMinorOf(found, disputed);
   const moves = found.balance_transactions ?? [];
   const feeCurrency = moves[0]?.currency;
   const fee = sumOf(moves, (move) => move.fee ?? 0);
@@ -45,7 +61,8 @@ export function seenDispute(found: Dispute, paymentCurrency: string): SeenDisput
   return {
     reference: found.id,
     status: found.status === "prevented" ? prevented : (disputeStatus(found.status) ?? "open"),
-    amountMinor: fromStripeAmount(found.amount, currency).amountMinor,
+    inquiry: found.status.startsWith("warning_"),
+    amountMinor: disputed.amountMinor,
     withdrawnMinor,
     fee: feeCurrency ? exactMoney(fee, feeCurrency) : null,
     at: instantOf(found.created),

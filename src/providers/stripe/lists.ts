@@ -10,7 +10,7 @@ import { disputeStatus } from "./disputes.ts";
 import { historySigns, INTENT_EXPANSION } from "./look-up.ts";
 import * as objects from "./objects.ts";
 import { type Charge, collectionOf, type Dispute, expanded, type Refund, type Session } from "./objects.ts";
-import { LAPSED_HOLD, refundStatus } from "./refunds.ts";
+import { isMarkedRelease, PARTIAL_CAPTURE, REFUND_EXPANSIONS, refundStatus } from "./refunds.ts";
 import { intentSnapshot, sessionSnapshot } from "./snapshots.ts";
 
 export function createdIn({ from, to }: Window): Params {
@@ -60,9 +60,9 @@ function partActivity(part: Refund | Dispute, claim: Activity["claim"]): Activit
 }
 
 function refundActivity(refund: Refund): Activity[] {
-  // What is let go of a hold never touched the balance.
+  // What is let go of a hold may never have touched the balance.
   const offBalance = refund.status === "succeeded" && refund.balance_transaction === null;
-  if (refund.reason === LAPSED_HOLD || (offBalance && !refund.metadata?.operation_id)) return [];
+  if (isMarkedRelease(refund) || (offBalance && !refund.metadata?.operation_id)) return [];
   return [partActivity(refund, { kind: "refund", reference: refund.id, status: refundStatus(refund.status) })];
 }
 
@@ -72,13 +72,15 @@ function disputeActivity(dispute: Dispute): Activity {
 
 const balanceEntry = z.object({
   id: z.string(),
+  reporting_category: z.string().nullish(),
   source: z.union([z.looseObject({ id: z.string() }), z.string()]).nullish(),
 });
 
-async function entryActivity(api: Api, { source }: z.output<typeof balanceEntry>): Promise<Activity[]> {
+async function entryActivity(api: Api, entry: z.output<typeof balanceEntry>): Promise<Activity[]> {
+  const { source } = entry;
   const id = typeof source === "string" ? source : source?.id;
   const collection = id && collectionOf(id);
-  if (!collection) return [];
+  if (!collection || entry.reporting_category === PARTIAL_CAPTURE) return [];
   const object = expanded(source) ?? (await api.get(z.unknown(), pathOf(collection, id)));
   if (collection === "charges") return chargeActivity(api, readAnswer(objects.charge, object));
   if (collection === "refunds") return refundActivity(readAnswer(objects.refund, object));
@@ -98,7 +100,7 @@ export async function* listActivity(api: Api, window: Window): AsyncIterable<Act
     for (const entry of page) activity.push(...(await entryActivity(api, entry)));
     yield activity.filter(isNew);
   }
-  for await (const page of api.pages(objects.refund, "refunds", created))
+  for await (const page of api.pages(objects.refund, "refunds", { ...created, expand: REFUND_EXPANSIONS }))
     yield page.flatMap(refundActivity).filter(isNew);
   for await (const page of api.pages(objects.dispute, "disputes", created))
     yield page.map(disputeActivity).filter(isNew);

@@ -4,6 +4,7 @@ import type { Snapshot } from "../snapshot.ts";
 import { type Api, nullIfMissing, nullWhen, pathOf } from "./api.ts";
 import * as objects from "./objects.ts";
 import { collectionOf, expanded, type PaymentIntent, type Session, type SetupIntent } from "./objects.ts";
+import { REFUND_EXPANSIONS } from "./refunds.ts";
 import { type History, intentSnapshot, sessionSnapshot, setupSnapshot } from "./snapshots.ts";
 
 export const INTENT_EXPANSION = "latest_charge.balance_transaction";
@@ -34,14 +35,19 @@ async function readHistory(api: Api, intent: PaymentIntent, query: Query, sessio
   const list = async <Item extends { id: string }>(
     item: z.ZodType<Item>,
     name: keyof History,
+    expand?: string[],
   ): Promise<Item[] | undefined> => {
     if (!signs[name] && !query.thorough) return undefined;
-    return (await api.all(item, name, { payment_intent: intent.id }).catch(nullIfNotServed)) ?? undefined;
+    return (await api.all(item, name, { payment_intent: intent.id, expand }).catch(nullIfNotServed)) ?? undefined;
   };
   signs.refunds ||= query.attempt?.details.hasRefunds === true;
   const charges = await list(objects.charge, "charges");
   if (intent.status !== "succeeded") return { charges };
-  return { charges, refunds: await list(objects.refund, "refunds"), disputes: await list(objects.dispute, "disputes") };
+  return {
+    charges,
+    refunds: await list(objects.refund, "refunds", REFUND_EXPANSIONS),
+    disputes: await list(objects.dispute, "disputes"),
+  };
 }
 
 /** Fetches whatever came back as a bare id in spite of `expand`. */

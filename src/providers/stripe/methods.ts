@@ -56,7 +56,9 @@ export function seenCard(
 const FINAL_CODES = new Set([
   "expired_card",
   "fraudulent",
+  "highest_risk_level",
   "incorrect_number",
+  "india_recurring_payment_mandate_canceled",
   "invalid_account",
   "lost_card",
   "pickup_card",
@@ -67,17 +69,22 @@ const FINAL_CODES = new Set([
   "stop_payment_order",
 ]);
 
+/** The bank allows no such charge without the cardholder. In India, that is any charge that no mandate covers. */
+const UNCOVERED_CODES = new Set(["payment_intent_mandate_invalid", "transaction_not_allowed"]);
+
 function retryAdvice({ code, decline_code, advice_code }: LastError): SeenDecline["retry"] {
-  if (code === "authentication_required" || decline_code === "authentication_required") return "with_buyer";
-  if (advice_code === "do_not_try_again" || FINAL_CODES.has(decline_code ?? code ?? "")) return "never";
-  return advice_code === "confirm_card_data" ? "with_buyer" : "later";
+  const codes = new Set([code, decline_code]);
+  if (codes.has("authentication_required")) return "with_buyer";
+  if (advice_code === "do_not_try_again" || !codes.isDisjointFrom(FINAL_CODES)) return "never";
+  return advice_code === "confirm_card_data" || !codes.isDisjointFrom(UNCOVERED_CODES) ? "with_buyer" : "later";
 }
 
 export function declineOfError(reference: string, error: LastError): SeenDecline {
   return {
     reference,
     code: error.decline_code ?? error.code ?? null,
-    message: error.message || "The payment was declined.",
+    // Any other kind of error is worded for developers.
+    message: (error.type === "card_error" && error.message) || "The payment was declined.",
     retry: retryAdvice(error),
     method: seenMethod(expanded(error.payment_method)),
     at: null,
@@ -87,6 +94,7 @@ export function declineOfError(reference: string, error: LastError): SeenDecline
 /** `error` is the intent's account of this same try, which only the latest try has. */
 export function declineOfCharge(charge: Charge, error: LastError | undefined): SeenDecline {
   const decline = declineOfError(charge.id, {
+    type: error?.type ?? (charge.outcome?.type === "issuer_declined" ? "card_error" : null),
     code: error?.code ?? charge.failure_code,
     decline_code: error?.decline_code ?? charge.outcome?.reason,
     advice_code: error?.advice_code ?? charge.outcome?.advice_code,

@@ -27,7 +27,13 @@ const metadata = z.looseObject({ attempt_id: text, attempt_kind: text, operation
 
 export const identified = z.object({ id });
 
-export const balanceTransaction = z.object({ amount: integer, fee: integer, currency: text, created: integer });
+export const balanceTransaction = z.object({
+  amount: integer,
+  fee: integer,
+  currency: text,
+  created: integer,
+  reporting_category: text,
+});
 
 const card = z.object({
   brand: text,
@@ -55,7 +61,7 @@ export const charge = z.object({
   metadata,
   failure_code: text,
   failure_message: text,
-  outcome: z.object({ reason: text, advice_code: text }).nullish(),
+  outcome: z.object({ type: text, reason: text, advice_code: text }).nullish(),
   payment_intent: idOf,
   payment_method: idOf,
   payment_method_details: paymentMethod.nullish(),
@@ -63,6 +69,7 @@ export const charge = z.object({
 });
 
 const lastError = z.object({
+  type: text,
   code: text,
   decline_code: text,
   advice_code: text,
@@ -71,7 +78,17 @@ const lastError = z.object({
   payment_method: expandable(paymentMethod),
 });
 
-const anyIntent = { id, status: z.string(), livemode: flag, created: integer, metadata, customer: idOf };
+const nextAction = z.object({ type: text }).nullish();
+
+const anyIntent = {
+  id,
+  status: z.string(),
+  livemode: flag,
+  created: integer,
+  metadata,
+  customer: idOf,
+  next_action: nextAction,
+};
 
 export const paymentIntent = z.object({
   ...anyIntent,
@@ -115,7 +132,7 @@ export const refund = paymentPart.extend({
   status: text,
   reason: text,
   failure_reason: text,
-  balance_transaction: idOf,
+  balance_transaction: expandable(balanceTransaction),
   metadata,
 });
 
@@ -177,17 +194,18 @@ export const event = z.object({
 
 export const eventObject = paymentPart.extend({
   ...ofSubscription.shape,
-  metadata: z.object({ attempt_id: text, attempt_kind: text }).nullish(),
+  metadata: z.object({ attempt_id: text, attempt_kind: text, operation_id: text }).nullish(),
   mode: text,
   status: text,
   payment_status: text,
   captured: flag,
   reason: text,
+  destination_details: z.object({ card: z.object({ type: text }).nullish() }).nullish(),
   last_payment_error: z.object({ charge: idOf }).nullish(),
 });
 
 export const errorAnswer = z.object({
-  error: z.object({ type: text, code: text, message: text, payment_intent: z.unknown().optional() }),
+  error: z.object({ type: text, code: text, param: text, message: text, payment_intent: z.unknown().optional() }),
 });
 
 export type Charge = z.output<typeof charge>;

@@ -2,7 +2,7 @@ import type { Refunds } from "../adapter.ts";
 import type { RefundStatus, SeenRefund } from "../snapshot.ts";
 import { fromStripeAmount, toStripeAmount } from "./amounts.ts";
 import { type Connect, KEY_LIFETIME_MS } from "./api.ts";
-import { instantOf, type PaymentIntent, type Refund, refund } from "./objects.ts";
+import { expanded, instantOf, type PaymentIntent, type Refund, refund } from "./objects.ts";
 
 const METADATA_VALUE_LENGTH_MAX = 500;
 
@@ -33,9 +33,20 @@ export function seenRefund(found: Refund, currency: string): SeenRefund {
 /** The reason on the refund that stands for a hold that ran out. */
 export const LAPSED_HOLD = "expired_uncaptured_charge";
 
-/** The uncaptured part of a hold can be listed as a refund. Unlike a real one, it never touched the balance. */
+/** The reporting category of the balance line that gives back the uncaptured part of a hold. */
+export const PARTIAL_CAPTURE = "partial_capture_reversal";
+
+/** Only its balance transaction tells a refund from the release after a partial capture. */
+export const REFUND_EXPANSIONS = ["data.balance_transaction"];
+
+/** A hold that ran out or, under API versions before basil, what a partial capture let go. */
+export function isMarkedRelease({ reason, balance_transaction }: Refund): boolean {
+  return reason === LAPSED_HOLD || expanded(balance_transaction)?.reporting_category === PARTIAL_CAPTURE;
+}
+
+/** The uncaptured part of a hold can be listed as a refund. It is marked as a release, or never touched the balance. */
 export function isRelease(found: Refund, intent: PaymentIntent): boolean {
-  if (found.reason === LAPSED_HOLD) return true;
+  if (isMarkedRelease(found)) return true;
   if (intent.capture_method !== "manual" || found.metadata?.operation_id || found.balance_transaction) return false;
   return found.status === "succeeded" && found.amount === (intent.amount ?? 0) - (intent.amount_received ?? 0);
 }

@@ -1,4 +1,4 @@
-import type { Money } from "../../money/amounts.ts";
+import { type Money, sumOf } from "../../money/amounts.ts";
 import { ProviderError } from "../provider-error.ts";
 import type { Mode, SeenDecline, SeenPayment, SeenReservation, Snapshot } from "../snapshot.ts";
 import { exactMoney, fromStripeAmount } from "./amounts.ts";
@@ -33,6 +33,15 @@ const INTENT_STATES = new Map<string, Snapshot["state"]>([
   ["succeeded", "succeeded"],
 ]);
 
+/** What a buyer takes away and acts on days later: a voucher, bank details, or small deposits to confirm. */
+const SLOW_ACTION = /_display_details$|^display_bank_transfer_instructions$|^verify_with_microdeposits$/;
+
+/** Undefined for a status that we don't know. */
+export function intentState({ status, next_action }: PaymentIntent | SetupIntent): Snapshot["state"] | undefined {
+  const waitsForDays = status === "requires_action" && SLOW_ACTION.test(next_action?.type ?? "");
+  return waitsForDays ? "processing" : INTENT_STATES.get(status);
+}
+
 export function modeOf(livemode: boolean | null | undefined): Mode | null {
   if (typeof livemode !== "boolean") return null;
   return livemode ? "live" : "test";
@@ -44,7 +53,7 @@ export function unknownStatus(object: { id: string; status?: string | null }): s
 
 /** What payment intents and setup intents have in common. */
 function baseSnapshot(intent: PaymentIntent | SetupIntent, declined: boolean): Snapshot {
-  const known = INTENT_STATES.get(intent.status);
+  const known = intentState(intent);
   const state = intent.status === "requires_payment_method" && declined ? "failed" : (known ?? "open");
   const kind = intent.metadata?.attempt_kind;
   return {
@@ -70,20 +79,23 @@ function seenPayment(intent: PaymentIntent, charge: Charge | undefined, history:
   const held = intent.capture_method === "manual";
   // A hold or a bank debit becomes money long after its charge was made.
   const paidAtOnce = !held && (charge?.payment_method_details?.type ?? "card") === "card";
+  const releases = history.refunds?.filter((refund) => isRelease(refund, intent)) ?? [];
+  // The fee was charged on the whole hold, and the release gives its share back.
+  const feeChange = sumOf(releases, (release) => expanded(release.balance_transaction)?.fee ?? 0);
   const payment: SeenPayment = {
     ...money,
     reference: intent.id,
-    fee: typeof entry?.fee === "number" ? exactMoney(entry.fee, entry.currency ?? money.currency) : null,
+    fee: typeof entry?.fee === "number" ? exactMoney(entry.fee + feeChange, entry.currency ?? money.currency) : null,
     method: seenMethod(charge?.payment_method_details),
     paidAt: instantOf(paidAtOnce ? charge?.created : entry?.created),
   };
   if (charge) payment.details = { charge: charge.id };
   if (held) payment.operationId = intent.metadata?.operation_id ?? null;
   if (history.refunds) {
-    const refunds = history.refunds.filter((refund) => !isRelease(refund, intent));
+    const refunds = history.refunds.filter((refund) => !releases.includes(refund));
     payment.refunds = refunds.map((refund) => seenRefund(refund, money.currency));
   }
-  if (history.disputes) payment.disputes = history.disputes.map((dispute) => seenDispute(dispute, money.currency));
+  if (history.disputes) payment.disputes = history.disputes.map((dispute) => seenDispute(dispute, money));
   return payment;
 }
 

@@ -74,7 +74,9 @@ const aboutCharge: TopicReader = (action, charge) => {
 
 // A passing status is not claimed, because the look-up may come after it has passed.
 const aboutRefund: TopicReader = (action, refund) => {
-  if (refund.reason === LAPSED_HOLD) return aboutPart(refund, undefined);
+  // The release after a partial capture is a reversal that we didn't ask for, and no snapshot would bear it out.
+  const mayBeRelease = refund.destination_details?.card?.type === "reversal" && !refund.metadata?.operation_id;
+  if (refund.reason === LAPSED_HOLD || mayBeRelease) return aboutPart(refund, undefined);
   const status = action === "failed" ? "failed" : refundStatus(refund.status);
   return aboutPart(refund, { kind: "refund", reference: refund.id, status: status === "pending" ? undefined : status });
 };

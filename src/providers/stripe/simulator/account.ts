@@ -1,4 +1,5 @@
 import { type Table, unixSeconds, type World } from "../../../simulators/index.ts";
+import type { StripePermissions } from "./permissions.ts";
 import type * as Records from "./records.ts";
 
 /** Switches for what only Stripe does, to be flipped at any time. */
@@ -9,6 +10,18 @@ export interface StripeQuirks {
   searchLagMs: number;
   /** A secret that is being rolled. While it is set, each webhook is signed with it as well, and first. */
   previousWebhookSecret: string | null;
+  /** On at first, as on a new account: a session that doesn't opt out of Managed Payments is refused. */
+  managedPayments: boolean;
+  /** The number of the card that buyers type in. While it is null, as at first, the first ends in 4242 and each later one differs. */
+  cardNumber: string | null;
+  /** How a `slow` payment is made. A voucher leaves its intent in `requires_action` until `clear`. */
+  slowMethod: "bank_debit" | "voucher";
+  /** Why a card is `declined_for_good`. */
+  finalDecline: "stolen_card" | "mandate_canceled";
+  /** A partial capture lists what it lets go as a refund, as under API versions before basil. */
+  releasesAsRefunds: boolean;
+  /** Chargebacks are settled in pounds at a moving rate, with a further line that corrects the conversion. */
+  convertsDisputes: boolean;
 }
 
 /** One merchant's objects at Stripe. */
@@ -18,6 +31,8 @@ export interface Account {
   quirks: StripeQuirks;
   secretKey: string;
   webhookSecret: string;
+  restrictedKeys: Map<string, StripePermissions>;
+  methodsMade: number;
   sessions: Table<Records.Session, "attempt" | "payment_intent" | "customer">;
   intents: Table<Records.Intent, "attempt" | "customer">;
   setupIntents: Table<Records.SetupIntent, "attempt" | "customer">;
@@ -43,6 +58,8 @@ export function openAccount(world: World, quirks: StripeQuirks): Account {
     quirks,
     secretKey: `sk_${world.mode}_${world.random(48)}`,
     webhookSecret: `whsec_${world.random(32)}`,
+    restrictedKeys: new Map(),
+    methodsMade: 0,
     sessions: world.table({ attempt: (row: Records.Session) => attemptOf(row), payment_intent, customer }),
     intents: world.table({ attempt: (row: Records.Intent) => attemptOf(row), customer }),
     setupIntents: world.table({ attempt: (row: Records.SetupIntent) => attemptOf(row), customer }),

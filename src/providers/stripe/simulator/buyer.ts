@@ -5,7 +5,7 @@ import type { Account } from "./account.ts";
 import { exactlyFromMinor, toMinor } from "./amounts.ts";
 import { newCustomer, newMethod } from "./cards.ts";
 import { announce } from "./events.ts";
-import { CONFIRMABLE, finishPaying, newIntent, PLAIN_TERMS, tryToPay } from "./intents.ts";
+import { CONFIRMABLE, finishPaying, giveVoucher, hasVoucher, newIntent, PLAIN_TERMS, tryToPay } from "./intents.ts";
 import type { Intent, Session } from "./records.ts";
 import { saveCard } from "./setups.ts";
 
@@ -65,6 +65,8 @@ function payIntent(account: Account, asked: Intent, options: PayOptions): Intent
   const taken = { amount: exactlyFromMinor(amountMinor, currency), currency };
   const intent = outcome === "declined" ? asked : account.intents.update(asked.id, taken);
   const byBank = outcome === "slow" && intent.capture_method !== "manual" && !intent.setup_future_usage;
+  if (byBank && account.quirks.slowMethod === "voucher")
+    return giveVoucher(account, intent, newMethod(account, "boleto"));
   return tryToPay(account, intent, newMethod(account, byBank ? "us_bank_account" : "card"), outcome);
 }
 
@@ -74,7 +76,7 @@ function referenceOf(intent: Intent): string | null {
 
 function returnFrom(session: Session): NetworkRequest | null {
   const url = session.success_url ?? session.return_url;
-  return url === null ? null : browserGet(url.replaceAll("{CHECKOUT_SESSION_ID}", session.id));
+  return url ? browserGet(url.replaceAll("{CHECKOUT_SESSION_ID}", session.id)) : null;
 }
 
 /** Ends whatever of this attempt is waiting on a bank. */
@@ -84,16 +86,20 @@ export function clear(account: Account, attemptId: string, result: "succeeded" |
     const setup = account.setupIntents.get(session.setup_intent ?? "");
     if (setup?.status === "processing") saveCard(account, setup.id, outcome);
     const intent = account.intents.get(session.payment_intent ?? "");
-    if (intent?.status !== "processing" || finishPaying(account, intent, outcome).status === "requires_capture")
-      continue;
+    const ended = intent && endWait(account, intent, outcome);
+    if (!ended || ended.status === "requires_capture") continue;
     announce(account, `checkout.session.async_payment_${result}`, account.sessions.require(session.id));
   }
   for (const setup of account.setupIntents.by("attempt", attemptId)) {
     if (setup.status === "processing") saveCard(account, setup.id, outcome);
   }
-  for (const intent of account.intents.by("attempt", attemptId)) {
-    if (intent.status === "processing") finishPaying(account, intent, outcome);
-  }
+  for (const intent of account.intents.by("attempt", attemptId)) endWait(account, intent, outcome);
+}
+
+function endWait(account: Account, intent: Intent, outcome: "succeeded" | "declined"): Intent | undefined {
+  if (hasVoucher(intent))
+    return tryToPay(account, intent, account.methods.require(intent.payment_method ?? ""), outcome);
+  return intent.status === "processing" ? finishPaying(account, intent, outcome) : undefined;
 }
 
 export function payElsewhere(account: Account, payment: Money & { attemptId?: string }): string {

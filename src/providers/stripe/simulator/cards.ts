@@ -1,5 +1,7 @@
+import { hash } from "node:crypto";
 import type { CardOutcome } from "../../../simulators/index.ts";
 import { type Account, stamp } from "./account.ts";
+import { found } from "./errors.ts";
 import type { Customer, PaymentError, PaymentMethod } from "./records.ts";
 
 export type Decline = Exclude<CardOutcome, "succeeded">;
@@ -27,6 +29,17 @@ export const DECLINES: Record<Decline, PaymentError> = {
   },
 };
 
+/** An Indian cardholder has withdrawn the mandate. Stripe stops the charge itself, and its words are for developers. */
+const MANDATE_CANCELED: PaymentError = {
+  type: "invalid_request_error",
+  code: "india_recurring_payment_mandate_canceled",
+  message: "The mandate for this PaymentMethod was canceled. Create a new one with an on-session PaymentIntent.",
+};
+
+export function errorFor({ quirks }: Account, why: Decline): PaymentError {
+  return why === "declined_for_good" && quirks.finalDecline === "mandate_canceled" ? MANDATE_CANCELED : DECLINES[why];
+}
+
 /** Stripe's ready-made payment methods, which stand in for a card in a sandbox. */
 export const TEST_CARDS = new Map<string, CardOutcome>([
   ["pm_card_visa", "succeeded"],
@@ -35,25 +48,48 @@ export const TEST_CARDS = new Map<string, CardOutcome>([
   ["pm_card_authenticationRequired", "needs_buyer"],
 ]);
 
-/** Every buyer types in the same card, so each new token has the same fingerprint. */
+const FIRST_CARD_NUMBER = 4242_4242_4242_4242;
+
+/** Each token is new. Its fingerprint is the same for the same card number. */
 export function newMethod(account: Account, type: PaymentMethod["type"] = "card"): PaymentMethod {
-  const fingerprint = account.id.slice(-16);
+  const start = stamp(account, "payment_method", "pm");
+  const number = account.quirks.cardNumber ?? String(FIRST_CARD_NUMBER + account.methodsMade++);
+  const fingerprint = hash("sha256", account.id + number).slice(0, 16);
   const exp_year = new Date(account.world.now()).getUTCFullYear() + 3;
   const card = {
-    brand: "visa",
+    brand: number.startsWith("5") ? "mastercard" : "visa",
     country: "US",
     exp_month: 12,
     exp_year,
     funding: "credit",
-    last4: "4242",
+    last4: number.slice(-4),
     wallet: null,
   };
   const bank = { account_holder_type: "individual", bank_name: "SIMULATED BANK", last4: "6789" };
-  const details = { ...(type === "card" ? card : bank), fingerprint };
-  return account.methods.put({ ...stamp(account, "payment_method", "pm"), customer: null, type, [type]: details });
+  const details = {
+    card: { ...card, fingerprint },
+    us_bank_account: { ...bank, fingerprint },
+    boleto: { tax_id: "000.000.000-00" },
+  }[type];
+  return account.methods.put({ ...start, customer: null, type, [type]: details });
 }
 
 export function newCustomer(account: Account, fields: Partial<Customer>): Customer {
   const blank = { description: null, email: null, metadata: {}, name: null };
   return account.customers.put({ ...stamp(account, "customer", "cus"), ...blank, ...fields });
+}
+
+export function deleteCustomer({ customers, methods }: Account, email: string): void {
+  for (const { id } of customers.by("email", email)) {
+    customers.update(id, { unseen: { deleted: true } });
+    for (const method of methods.by("customer", id)) methods.update(method.id, { customer: null });
+  }
+}
+
+/** For a `customer` parameter. One that was deleted is refused as if it had never been. */
+export function requireCustomer({ customers }: Account, id: string): string {
+  const living = {
+    get: (wanted: string) => (customers.get(wanted)?.unseen?.deleted ? undefined : customers.get(wanted)),
+  };
+  return found(living, id, "customer", "customer").id;
 }

@@ -3,7 +3,8 @@ import { sumOf } from "../../../money/amounts.ts";
 import { BadInput, type Route, unixSeconds } from "../../../simulators/index.ts";
 import { type Account, stamp } from "./account.ts";
 import { requireChargeable } from "./amounts.ts";
-import { currency, email, endpoint, ignored, integer, metadata, positive, text, url } from "./endpoint.ts";
+import { requireCustomer } from "./cards.ts";
+import { currency, email, endpoint, flag, ignored, integer, metadata, positive, text, url } from "./endpoint.ts";
 import { found, invalid } from "./errors.ts";
 import { announce } from "./events.ts";
 import { intentTerms } from "./intent-routes.ts";
@@ -34,6 +35,7 @@ const sessionFields = {
   customer_creation: z.enum(["always", "if_required"]).optional(),
   customer_email: email.optional(),
   expires_at: integer.optional(),
+  managed_payments: z.strictObject({ enabled: flag }).optional(),
   metadata: metadata.default({}),
   payment_intent_data: z
     .strictObject({
@@ -98,11 +100,18 @@ function requireCoherent(given: Given, lifeSeconds: number): void {
   for (const [broken, field, message] of rules) if (broken) throw new BadInput(`${field} ${message}.`, field);
 }
 
+/** With a tax code on every product Stripe would go on, with Link as the seller. That is not simulated. */
+function refuseManagedPayments({ mode }: Given): never {
+  const why = mode === "setup" ? "has no setup mode" : "needs a tax code on every product, and is not simulated";
+  throw new BadInput(`Managed Payments ${why}. Pass managed_payments[enabled]=false to turn it off for this session.`);
+}
+
 function newSession(account: Account, given: Given): Session {
   const { world } = account;
   const { mode, ui_mode, line_items, expires_at = unixSeconds(world.now()) + LIFE_SECONDS_MAX } = given;
   requireCoherent(given, expires_at - unixSeconds(world.now()));
-  const customer = given.customer ? found(account.customers, given.customer, "customer", "customer").id : null;
+  if (given.managed_payments?.enabled ?? account.quirks.managedPayments) refuseManagedPayments(given);
+  const customer = given.customer ? requireCustomer(account, given.customer) : null;
   const currency = line_items[0]?.price_data.currency ?? given.currency ?? null;
   const amount = sumOf(line_items, (line) => line.quantity * line.price_data.unit_amount);
   if (amount > 0 && currency) requireChargeable(amount, currency, "line_items");
@@ -125,7 +134,8 @@ function newSession(account: Account, given: Given): Session {
     metadata: given.metadata,
     payment_intent: null,
     payment_status: amount === 0 ? "no_payment_required" : "unpaid",
-    return_url: given.return_url ?? null,
+    managed_payments: { enabled: false },
+    return_url: given.return_url,
     setup_intent: mode === "setup" ? newSetupIntent(account, setupTerms).id : null,
     status: "open",
     success_url: given.success_url ?? null,

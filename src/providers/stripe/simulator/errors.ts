@@ -31,6 +31,7 @@ function codeOf({ status, message, field }: Failure): string | undefined {
 export const KEY_POLICY: KeyPolicy = {
   keyOf: (call) => (call.method === "POST" ? call.headers["idempotency-key"] : undefined),
   lifetimeMs: DAY,
+  keeps: ({ status }) => status !== 403,
   replayHeaders: { "idempotent-replayed": "true" },
   mismatch(key) {
     const message = `The key '${key}' was first used with other parameters. Use another key for another request.`;

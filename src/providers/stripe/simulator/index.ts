@@ -1,21 +1,17 @@
 import { MINUTE } from "../../../platform/time.ts";
-import {
-  basicAuthorization,
-  buildSimulator,
-  type Dialect,
-  type Simulator,
-  type SimulatorOptions,
-} from "../../../simulators/index.ts";
+import { buildSimulator, type Dialect, type Simulator, type SimulatorOptions } from "../../../simulators/index.ts";
 import { type Account, openAccount, type StripeQuirks } from "./account.ts";
 import { billing, type StripeBilling } from "./billing.ts";
 import { books } from "./books.ts";
 import { clear, pay, payElsewhere, payPage } from "./buyer.ts";
+import { deleteCustomer } from "./cards.ts";
 import { checkoutRoutes } from "./checkout-routes.ts";
-import { openDispute, settleDispute } from "./disputes.ts";
+import { escalateDispute, openDispute, openInquiry, settleDispute } from "./disputes.ts";
 import { failure, KEY_POLICY } from "./errors.ts";
 import { webhookPolicy } from "./events.ts";
 import { bookedHold, captureFromDashboard, releaseFromDashboard } from "./holds.ts";
 import { intentRoutes } from "./intent-routes.ts";
+import { guarded, keyOf, newRestrictedKey, type StripePermissions } from "./permissions.ts";
 import { readRoutes } from "./read-routes.ts";
 import { refundFromDashboard, settleRefund } from "./refunds.ts";
 import { setupRoutes } from "./setups.ts";
@@ -27,6 +23,14 @@ export interface StripeSimulator extends Simulator {
   readonly settings: { provider: "stripe"; secretKey: string; webhookSecret: string; apiUrl: string };
   readonly quirks: StripeQuirks;
   readonly billing: StripeBilling;
+  /** Makes a restricted key, to use in place of `settings.secretKey`. */
+  restrictedKey(permissions: StripePermissions): string;
+  /** Opens an inquiry, which takes no money. Gives its reference, or null if there can be none. */
+  inquire(paymentReference: string): string | null;
+  /** Turns an inquiry into a chargeback. */
+  escalateDispute(disputeReference: string): void;
+  /** Deletes every customer with this email from the dashboard, and their cards with them. */
+  deleteCustomer(email: string): void;
 }
 
 /**
@@ -39,11 +43,27 @@ export interface StripeSimulator extends Simulator {
  * const sdk = new Stripe(simulator.settings.secretKey, { host, port, protocol: "http" });
  */
 export function stripeSimulator(options: SimulatorOptions = {}): StripeSimulator {
-  const quirks: StripeQuirks = { twinEvents: "none", searchLagMs: MINUTE, previousWebhookSecret: null };
+  const quirks: StripeQuirks = {
+    twinEvents: "none",
+    searchLagMs: MINUTE,
+    previousWebhookSecret: null,
+    managedPayments: true,
+    cardNumber: null,
+    slowMethod: "bank_debit",
+    finalDecline: "stolen_card",
+    releasesAsRefunds: false,
+    convertsDisputes: false,
+  };
   const own: Partial<StripeSimulator> = { quirks };
   const simulator = buildSimulator(options, (world) => {
     const account = openAccount(world, quirks);
-    Object.assign(own, { billing: billing(account) });
+    Object.assign(own, {
+      billing: billing(account),
+      restrictedKey: (permissions) => newRestrictedKey(account, permissions),
+      inquire: (intentId) => world.act(() => openInquiry(account, intentId)),
+      escalateDispute: (id) => world.act(() => escalateDispute(account, id)),
+      deleteCustomer: (email) => world.act(() => deleteCustomer(account, email)),
+    } satisfies Partial<StripeSimulator>);
     return stripeDialect(account);
   });
   return Object.assign(simulator, own) as StripeSimulator;
@@ -51,14 +71,15 @@ export function stripeSimulator(options: SimulatorOptions = {}): StripeSimulator
 
 function stripeDialect(account: Account): Dialect {
   const { world, secretKey, webhookSecret } = account;
-  const credentials = [`Bearer ${secretKey}`, basicAuthorization(secretKey, "")];
   return {
     provider: "stripe",
     label: "Stripe",
     currency: "USD",
     settings: () => ({ secretKey, webhookSecret }),
-    routes: [checkoutRoutes, intentRoutes, setupRoutes, writeRoutes, readRoutes].flatMap((routes) => routes(account)),
-    authorized: (call) => credentials.includes(call.headers.authorization ?? ""),
+    routes: [checkoutRoutes, intentRoutes, setupRoutes, writeRoutes, readRoutes]
+      .flatMap((routes) => routes(account))
+      .map((route) => guarded(account, route)),
+    authorized: (call) => keyOf(account, call) !== undefined,
     failure,
     responseHeaders: () => ({ "request-id": `req_${world.random(14)}`, "stripe-version": API_VERSION }),
     keys: KEY_POLICY,

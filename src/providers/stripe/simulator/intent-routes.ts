@@ -2,7 +2,7 @@ import { z } from "zod";
 import { BadInput, json, Refused, type Route } from "../../../simulators/index.ts";
 import { type Account, attemptOf } from "./account.ts";
 import { requireChargeable, requireStep } from "./amounts.ts";
-import { newMethod, TEST_CARDS } from "./cards.ts";
+import { newMethod, requireCustomer, TEST_CARDS } from "./cards.ts";
 import { currency, endpoint, flag, ignored, integer, metadata, positive, text } from "./endpoint.ts";
 import { found, invalid } from "./errors.ts";
 import { CONFIRMABLE, cancel, capture, moveIntent, newIntent, PLAIN_TERMS, tryToPay } from "./intents.ts";
@@ -45,7 +45,7 @@ export function intentRoutes(account: Account): Route[] {
           throw new BadInput("off_session can only be used together with confirm=true.", "off_session");
         }
         requireChargeable(amount, currency, "amount");
-        if (customer) found(account.customers, customer, "customer", "customer");
+        if (customer) requireCustomer(account, customer);
         if (given.payment_method || given.confirm) requireUsable(account, given.payment_method, customer);
         const terms = { amount, currency, capture_method, customer, description, metadata, setup_future_usage };
         const intent = newIntent(account, terms);
@@ -148,6 +148,7 @@ function confirm(account: Account, intent: Intent, given: z.output<z.ZodObject<t
     return moveIntent(account, intent.id, "requires_action", { ...waiting, status: "requires_action" });
   }
   const tried = tryToPay(account, intent, method, outcome);
-  if (tried.last_payment_error) throw refusalAbout(account, tried, tried.last_payment_error, 402);
+  const error = tried.last_payment_error;
+  if (error) throw refusalAbout(account, tried, error, error.type === "card_error" ? 402 : 400);
   return tried;
 }

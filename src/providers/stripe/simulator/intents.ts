@@ -3,9 +3,10 @@ import { unixSeconds } from "../../../simulators/index.ts";
 import { type Account, stamp } from "./account.ts";
 import { processingFee } from "./amounts.ts";
 import { post } from "./balance.ts";
-import { DECLINES, type Decline } from "./cards.ts";
+import { type Decline, errorFor } from "./cards.ts";
 import { announce } from "./events.ts";
 import type { Charge, Intent, IntentTerms, PaymentMethod } from "./records.ts";
+import { listRelease } from "./refunds.ts";
 import { CARD_CHARGE_CONSTANTS, shapeOf } from "./shapes.ts";
 
 export const HOLD_MS = 7 * DAY;
@@ -45,6 +46,19 @@ export function moveIntent(account: Account, id: string, event: string, change: 
   return intent;
 }
 
+/** The buyer takes a voucher away. No charge exists until it is paid. */
+export function giveVoucher(account: Account, intent: Intent, method: PaymentMethod): Intent {
+  const expires_at = unixSeconds(account.world.now() + 3 * DAY);
+  const boleto_display_details = { expires_at, hosted_voucher_url: null, number: "0".repeat(47), pdf: null };
+  const next_action = { type: "boleto_display_details", boleto_display_details };
+  const waiting = { last_payment_error: null, next_action, payment_method: method.id };
+  return moveIntent(account, intent.id, "requires_action", { ...waiting, status: "requires_action" });
+}
+
+export function hasVoucher({ next_action }: Intent): boolean {
+  return next_action?.type === "boleto_display_details";
+}
+
 /** One try at paying, which makes a charge whatever comes of it. */
 export function tryToPay(
   account: Account,
@@ -54,7 +68,7 @@ export function tryToPay(
 ): Intent {
   const { amount, currency, customer, description, metadata } = intent;
   const hold = intent.capture_method === "manual" && { capture_before: unixSeconds(account.world.now() + HOLD_MS) };
-  const details = method.card ? { ...method.card, ...CARD_CHARGE_CONSTANTS, ...hold } : method.us_bank_account;
+  const details = method.card ? { ...method.card, ...CARD_CHARGE_CONSTANTS, ...hold } : method[method.type];
   const charge = account.charges.put({
     ...stamp(account, "charge", method.card ? "ch" : "py"),
     ...{ amount, currency, customer, description, metadata },
@@ -95,16 +109,16 @@ export function finishPaying(account: Account, intent: Intent, outcome: "succeed
 }
 
 function decline(account: Account, charge: Charge, why: Decline): Intent {
-  const error = DECLINES[why];
+  const error = errorFor(account, why);
   account.charges.update(charge.id, {
     failure_code: error.code,
     failure_message: error.message,
     outcome: {
       advice_code: error.advice_code ?? null,
       network_status: "declined_by_network",
-      reason: error.decline_code,
+      reason: error.decline_code ?? error.code,
       risk_level: "normal",
-      type: "issuer_declined",
+      type: error.type === "card_error" ? "issuer_declined" : "invalid",
     },
     status: "failed",
   });
@@ -116,16 +130,20 @@ function decline(account: Account, charge: Charge, why: Decline): Intent {
   });
 }
 
-/** Takes the money. What is left of a hold is let go, with no refund object. */
+/** Takes the money. What is left of a hold is let go, with no refund object unless `releasesAsRefunds` is on. */
 export function capture(account: Account, intent: Intent, amount: number): Intent {
   const { world, charges, sessions } = account;
   intent.unseen.cancelLapse?.();
   const fee = processingFee(amount, intent.currency);
   const unseen = { capturedAt: world.now(), fee };
   const charge = charges.update(intent.latest_charge ?? "", { amount_captured: amount, captured: true, unseen });
+  const releasedAmount = account.quirks.releasesAsRefunds ? charge.amount - amount : 0;
+  // The balance then takes in the whole hold and its fee, and gives back the rest with its share of that fee.
+  const whole = { amount: amount + releasedAmount, fee: processingFee(amount + releasedAmount, intent.currency) };
+  if (releasedAmount > 0) listRelease(account, charge, releasedAmount, whole.fee - fee);
   const postFee = (): Charge => {
     const type = charge.payment_method_details.card ? "charge" : "payment";
-    const { id } = post(account, charge, { type, reporting_category: "charge", amount, fee });
+    const { id } = post(account, charge, { type, reporting_category: "charge", ...whole });
     return charges.update(charge.id, { balance_transaction: id });
   };
   if (world.faults.feeDelayMs > 0) {

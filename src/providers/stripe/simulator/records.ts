@@ -35,7 +35,8 @@ export interface Session extends Stored<"checkout.session"> {
   mode: "payment" | "setup";
   payment_intent: string | null;
   payment_status: "unpaid" | "paid" | "no_payment_required";
-  return_url: string | null;
+  managed_payments: { enabled: boolean };
+  return_url?: string | undefined;
   setup_intent: string | null;
   status: "open" | "complete" | "expired";
   success_url: string | null;
@@ -45,9 +46,9 @@ export interface Session extends Stored<"checkout.session"> {
 }
 
 export interface PaymentError {
-  type: "card_error";
+  type: "card_error" | "invalid_request_error";
   code: string;
-  decline_code: string;
+  decline_code?: string;
   advice_code?: string;
   message: string;
   charge?: string;
@@ -125,6 +126,7 @@ export interface BalanceTransaction extends Stored<"balance_transaction"> {
 export interface Refund extends Stored<"refund"> {
   amount: number;
   balance_transaction: string;
+  destination_details: object;
   charge: string;
   currency: string;
   failure_balance_transaction?: string;
@@ -134,6 +136,8 @@ export interface Refund extends Stored<"refund"> {
   pending_reason?: string | undefined;
   reason: string | null;
   status: "pending" | "succeeded" | "failed";
+  /** Set where it only stands for the part of a hold that was let go. */
+  unseen?: { release: true };
 }
 
 export interface Dispute extends Stored<"dispute"> {
@@ -144,7 +148,7 @@ export interface Dispute extends Stored<"dispute"> {
   evidence_details: { due_by: number; has_evidence: boolean; past_due: boolean; submission_count: number };
   is_charge_refundable: boolean;
   payment_intent: string;
-  status: "needs_response" | "won" | "lost";
+  status: "warning_needs_response" | "warning_closed" | "needs_response" | "won" | "lost";
 }
 
 export interface Customer extends Stored<"customer"> {
@@ -152,11 +156,13 @@ export interface Customer extends Stored<"customer"> {
   email: string | null;
   metadata: Metadata;
   name: string | null;
+  unseen?: { deleted: true };
 }
 
 export interface PaymentMethod extends Stored<"payment_method"> {
   customer: string | null;
-  type: "card" | "us_bank_account";
+  type: "card" | "us_bank_account" | "boleto";
+  boleto?: object;
   card?: object;
   us_bank_account?: object;
 }

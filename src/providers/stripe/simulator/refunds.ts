@@ -1,3 +1,4 @@
+import { sumOf } from "../../../money/amounts.ts";
 import { Refused } from "../../../simulators/index.ts";
 import { type Account, stamp } from "./account.ts";
 import { fromMinor, requireStep } from "./amounts.ts";
@@ -16,8 +17,42 @@ export function capturedCharge(account: Account, intentId: string): Charge | und
   return account.charges.by("payment_intent", intentId).find(({ captured }) => captured);
 }
 
+/** The refunds that gave captured money back, or tried to. */
+export function refundsOf(account: Account, charge: Charge): Refund[] {
+  return account.refunds.by("charge", charge.id).filter(({ unseen }) => !unseen?.release);
+}
+
+export function unrefunded(account: Account, charge: Charge): number {
+  const standing = refundsOf(account, charge).filter(({ status }) => status !== "failed");
+  return charge.amount_captured - sumOf(standing, ({ amount }) => amount);
+}
+
+export function listRelease(account: Account, charge: Charge, amount: number, feeReturned: number): void {
+  const start = { ...stamp(account, "refund", "re"), currency: charge.currency };
+  const movement = {
+    type: "refund",
+    reporting_category: "partial_capture_reversal",
+    amount: -amount,
+    fee: -feeReturned,
+  };
+  const refund = account.refunds.put({
+    ...start,
+    amount,
+    balance_transaction: post(account, start, movement).id,
+    charge: charge.id,
+    destination_details: { card: { type: "reversal" }, type: "card" },
+    metadata: {},
+    payment_intent: charge.payment_intent,
+    reason: null,
+    status: "succeeded",
+    unseen: { release: true },
+  });
+  announce(account, "refund.created", refund);
+  addRefunded(account, charge.id, amount);
+}
+
 export function newRefund(account: Account, charge: Charge, terms: RefundTerms): Refund {
-  const left = charge.amount_captured - charge.amount_refunded;
+  const left = unrefunded(account, charge);
   const { amount = left, metadata = {}, reason = null } = terms;
   if (!charge.captured) throw invalid(`Charge ${charge.id} has not been captured, so there is nothing to refund.`);
   if (left === 0) throw invalid(`Charge ${charge.id} has already been refunded.`, { code: "charge_already_refunded" });
@@ -38,6 +73,7 @@ export function newRefund(account: Account, charge: Charge, terms: RefundTerms):
     amount,
     balance_transaction: post(account, start, { type, reporting_category: "refund", amount: -amount }).id,
     charge: charge.id,
+    destination_details: { card: { reference_status: "pending", type: "refund" }, type: "card" },
     metadata,
     payment_intent: charge.payment_intent,
     reason,
@@ -53,7 +89,7 @@ export function newRefund(account: Account, charge: Charge, terms: RefundTerms):
 function addRefunded(account: Account, chargeId: string, amount: number): Charge {
   const charge = account.charges.require(chargeId);
   const amount_refunded = charge.amount_refunded + amount;
-  return account.charges.update(chargeId, { amount_refunded, refunded: amount_refunded === charge.amount_captured });
+  return account.charges.update(chargeId, { amount_refunded, refunded: unrefunded(account, charge) === 0 });
 }
 
 export function refundFromDashboard(account: Account, intentId: string, amountMinor: number): string | null {
@@ -77,9 +113,9 @@ export function settleRefund(account: Account, id: string, status: "succeeded" |
     const movement = { type: "refund_failure", reporting_category: "refund_failure", amount: before.amount };
     change.failure_balance_transaction = post(account, before, movement).id;
     change.failure_reason = "expired_or_canceled_card";
-    addRefunded(account, before.charge, -before.amount);
   }
   const refund = account.refunds.update(id, change);
+  if (status === "failed") addRefunded(account, before.charge, -before.amount);
   announce(account, "refund.updated", refund);
   if (status === "failed") announce(account, "refund.failed", refund);
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { PayOptions, Route } from "../../../simulators/index.ts";
+import { json, type PayOptions, Refused, type Route } from "../../../simulators/index.ts";
 import { type Account, stamp } from "./account.ts";
-import { DECLINES, newMethod } from "./cards.ts";
+import { DECLINES, newMethod, requireCustomer, TEST_CARDS } from "./cards.ts";
 import { endpoint, ignored, metadata, text } from "./endpoint.ts";
 import { found, invalid } from "./errors.ts";
 import { announce } from "./events.ts";
@@ -53,8 +53,26 @@ export function setupRoutes(account: Account): Route[] {
         ...ignored("allowed_payment_method_types automatic_payment_methods description payment_method_options"),
       },
       run(given) {
-        if (given.customer) found(account.customers, given.customer, "customer", "customer");
+        if (given.customer) requireCustomer(account, given.customer);
         return newSetupIntent(account, { ...given, unseen: { session: null } });
+      },
+    }),
+    endpoint(account, {
+      kind: "write",
+      path: "/v1/setup_intents/:id/confirm",
+      gives: "setup_intent",
+      takes: { payment_method: text, ...ignored("return_url") },
+      run({ payment_method }, id) {
+        const { status, unseen } = found(account.setupIntents, id, "setup_intent");
+        if (unseen.session || status !== "requires_payment_method") {
+          throw invalid("You cannot confirm this SetupIntent.", { code: "setup_intent_unexpected_state" });
+        }
+        const cards = account.world.mode === "test" ? TEST_CARDS : new Map();
+        const outcome = found(cards, payment_method, "PaymentMethod", "payment_method");
+        saveCard(account, id, outcome === "succeeded" ? outcome : "declined");
+        const tried = account.setupIntents.require(id);
+        if (tried.last_setup_error) throw new Refused(json({ error: tried.last_setup_error }, 402));
+        return tried;
       },
     }),
     endpoint(account, {

@@ -74,7 +74,6 @@ const CONSTANTS: Record<Kind, object> = {
   balance_transaction: { ...nulls("description exchange_rate"), balance_type: "payments", status: "pending" },
   refund: {
     ...nulls("receipt_number source_transfer_reversal transfer_reversal"),
-    destination_details: { card: { reference_status: "pending", type: "refund" }, type: "card" },
   },
   dispute: {
     enhanced_eligibility_types: [],

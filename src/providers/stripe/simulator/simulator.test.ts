@@ -38,7 +38,14 @@ const lines = (unit_amount, currency = "usd") => [
 function checkout(attempt_id, more = {}, options = undefined) {
   const metadata = { attempt_id };
   const success_url = "https://shop.example/back?session={CHECKOUT_SESSION_ID}";
-  const params = { mode: "payment", line_items: lines(5000), metadata, payment_intent_data: { metadata }, success_url };
+  const params = {
+    mode: "payment",
+    managed_payments: { enabled: false },
+    line_items: lines(5000),
+    metadata,
+    payment_intent_data: { metadata },
+    success_url,
+  };
   return sdk.checkout.sessions.create({ ...params, ...more }, options);
 }
 
