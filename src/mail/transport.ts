@@ -1,6 +1,7 @@
 import { domainToASCII } from "node:url";
 import type { Engine } from "../engine/engine.ts";
-import { Refused } from "../notices/deliver.ts";
+import { OverQuota, Refused } from "../notices/deliver.ts";
+import { messageOf } from "../platform/errors.ts";
 import { MINUTE, SECOND, within } from "../platform/time.ts";
 import { oneLine } from "./layout.ts";
 import type { EmailSettings, Mail, MailContent } from "./settings.ts";
@@ -26,8 +27,12 @@ export async function sendMail(
     text,
     html,
   };
-  if (send) await within(clock, MINUTE, "`email.send`", async () => send(mail));
-  else await sendOverSmtp(new URL(smtp), requireTls, mail);
+  try {
+    if (send) await within(clock, MINUTE, "`email.send`", async () => send(mail));
+    else await sendOverSmtp(new URL(smtp), requireTls, mail);
+  } catch (error) {
+    throw isSendersQuota(messageOf(error)) ? new OverQuota(messageOf(error)) : error;
+  }
 }
 
 async function sendOverSmtp(url: URL, requireTls: boolean, mail: Mail): Promise<void> {
@@ -54,6 +59,16 @@ async function sendOverSmtp(url: URL, requireTls: boolean, mail: Mail): Promise<
     .catch((error) => {
       throw isAboutThisMessage(error) ? new Refused(error.message) : error;
     });
+}
+
+const QUOTA =
+  /\b5\.4\.5\b|quota|(sending|relay|rate|daily|hourly) limit|credits exceeded|too many (messages|e?mails)|per (hour|day)/i;
+
+const FULL_MAILBOX = /\b[45]\.2\.2\b|mailbox/i;
+
+/** Servers give a spent quota the codes of a refusal for good, at any stage, so only their words tell it apart. */
+function isSendersQuota(answer: string): boolean {
+  return QUOTA.test(answer) && !FULL_MAILBOX.test(answer);
 }
 
 /** A refused sign-in or sender is a fault in the settings, which a person can mend while the mail waits. */

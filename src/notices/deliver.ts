@@ -40,6 +40,12 @@ export interface GroupDestination {
 /** The destination will never take this notice, so it is parked at once. */
 export class Refused extends Error {}
 
+/** The destination will take it once its quota is back, which can be days if others are waiting too. */
+export class OverQuota extends Error {}
+
+/** A quota that has let nothing through for this long will not come back by itself. */
+const QUOTA_PATIENCE_MS = 30 * DAY;
+
 /** A notice is parked only when both have passed, so that neither a bad hour nor our own downtime parks it. */
 const PARK_AFTER = { tries: 10, ms: DAY };
 
@@ -120,7 +126,8 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
       const failure = { id, lease, tries, handled: notice.handled, error: messageOf(thrown).slice(0, 500) };
       log.warn({ noticeId: id, type, orderId, tries, error: failure.error }, "a notice could not be delivered");
       const refused = thrown instanceof Refused;
-      if (!refused && (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < PARK_AFTER.ms)) {
+      const patienceMs = thrown instanceof OverQuota ? QUOTA_PATIENCE_MS : PARK_AFTER.ms;
+      if (!refused && (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < patienceMs)) {
         return { ...failure, status: "pending", retryAt: clock.now() + backOffMs(tries, SECOND, HOUR) };
       }
       const summary = `The ${type} notice ${refused ? "was refused" : "could not be delivered for a day"}, and is parked.`;
