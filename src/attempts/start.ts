@@ -12,6 +12,7 @@ import { invalidFields, messageOf, PaidonceError, validate } from "../platform/e
 import { emailAddress, id, idempotencyKey, text } from "../platform/input.ts";
 import { MINUTE } from "../platform/time.ts";
 import type { Checkout, ProviderIo } from "../providers/adapter.ts";
+import { ProviderError } from "../providers/provider-error.ts";
 import type { Details } from "../providers/snapshot.ts";
 import { addAttempt, CREATION_MS, dropUnseenAttempt, isBeingCreated, recordCheckout } from "../rules/attempts.ts";
 import type { AttemptRow, Cause, OrderRow } from "../rules/book.ts";
@@ -25,7 +26,7 @@ export const attemptInput = z.strictObject({
   account: id.optional(),
   /** `widget` gives the token for the provider's embedded form or mobile sheet. */
   kind: z.enum(["hosted", "widget"]).default("hosted"),
-  /** For a provider that insists on one, where the order has none. */
+  /** For a provider that insists on one, where the shop gave none. Another address corrects an earlier one. */
   email: emailAddress.optional(),
   /** Hold the money on the card, to be captured later. */
   reserve: z.boolean().default(false),
@@ -91,13 +92,20 @@ async function startCheckout(engine: Engine, orderId: string, wishes: Wishes, ca
     ]);
   const account = wishes.account ? engine.accounts.named(wishes.account) : await onlyAccount(engine, orderId);
   const reserve = wishes.reserve || account.guaranteesReservations;
+  let emailBefore: string | null = null;
   const { book, result: attempt } = await withSlot(engine, orderId, cause, {
     reuse(holder, draft) {
       const order = orderOf(draft);
       const lasts =
         holder.closeAt - draft.now >= Math.min(TIME_LEFT_MIN_MS, (holder.closeAt - holder.createdAt) / 2) ||
         holder.closeAt === order.expiresAt;
+      // The provider keeps the address that the checkout was made with.
+      const correctsEmail =
+        account.adapter.checkouts.needsEmail &&
+        order.customerEmail === null &&
+        (wishes.email ?? order.buyerEmail) !== order.buyerEmail;
       const same =
+        !correctsEmail &&
         holder.accountId === account.id &&
         holder.kind === wishes.kind &&
         holder.reserve === reserve &&
@@ -107,7 +115,10 @@ async function startCheckout(engine: Engine, orderId: string, wishes: Wishes, ca
       checkWishes(account, order, wishes);
       return undefined;
     },
-    take: (draft) => takeSlot(engine, draft, account, { ...wishes, reserve }),
+    take(draft) {
+      emailBefore = orderOf(draft).buyerEmail;
+      return takeSlot(engine, draft, account, { ...wishes, reserve });
+    },
   });
   if (!isBeingCreated(attempt)) return attempt;
 
@@ -115,7 +126,11 @@ async function startCheckout(engine: Engine, orderId: string, wishes: Wishes, ca
   try {
     checkout = await createCheckout(engine, account, orderOf(book), attempt);
   } catch (error) {
-    await changeBook(engine, { orderId }, cause, (draft) => dropUnseenAttempt(draft, attempt.id, messageOf(error)));
+    await changeBook(engine, { orderId }, cause, (draft) => {
+      dropUnseenAttempt(draft, attempt.id, messageOf(error));
+      // The address may be what was refused, so no mail goes to it.
+      if (error instanceof ProviderError && error.kind === "rejected") orderOf(draft).buyerEmail &&= emailBefore;
+    });
     throw providerFailure(account, error);
   }
   const stored = await changeBook(engine, { orderId }, cause, (draft) => recordCheckout(draft, attempt.id, checkout));
