@@ -109,6 +109,11 @@ export interface Checkouts {
   fixedReturn?: { attemptId: string; checkoutId: string };
   /** Whether the provider insists on the buyer's email. The pay page asks for it if the order has none. */
   needsEmail: boolean;
+  /**
+   * Whether a return with this query or form could be a declined buyer's, who is then shown the decline at once. Left
+   * out where a return means a payment, so that an old decline is doubted while the provider's reads catch up.
+   */
+  mayFollowDecline?(fields: URLSearchParams): boolean;
   /** How long money can still turn up after we gave an attempt up. Zero where closing is certain. */
   watchAfterCloseMs: number;
   /** How long money may be `processing` before a person should look. */

@@ -1,4 +1,4 @@
-import { clamp, DAY, HOUR, type Instant, MINUTE } from "../platform/time.ts";
+import { clamp, DAY, HOUR, type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { Snapshot } from "../providers/snapshot.ts";
 import { closeSoon, endAttempt, isBeingCreated, keepDeclines, setAttemptStatus } from "./attempts.ts";
 import type { AttemptRow } from "./book.ts";
@@ -10,6 +10,9 @@ import { type Observation, PROVIDER_LAG_MS } from "./snapshots.ts";
 
 /** How long we keep closing a checkout that still reads as payable, before we settle for watching it. */
 const CLOSING_MS = 15 * MINUTE;
+
+/** Look-ups this close together may have overlapped. */
+const OVERLAP_MS = 15 * SECOND;
 
 /** Moves an attempt by what a look-up showed, and sets the time of the next one. */
 export function observeAttempt(draft: Draft, attempt: AttemptRow, observation: Observation): void {
@@ -36,6 +39,10 @@ export function observeAttempt(draft: Draft, attempt: AttemptRow, observation: O
   } else if (latest && !charging && attempt.status !== "succeeded") {
     if (snapshot) followState(draft, attempt, snapshot, declined);
     if (observation.afterClosing) finishClosing(draft, attempt, snapshot?.payable ?? false, account);
+  } else if (declined && sameCheckout && snapshot?.state === "failed" && attempt.status === "open" && !charging) {
+    // Some declines are known only to the look-up that their webhook prompts, so a later one does not outrank it.
+    attempt.details = { ...snapshot.details, ...attempt.details };
+    setAttemptStatus(draft, attempt, "failed");
   }
   if (attempt.status === "processing" && !attempt.reservation && !charging) {
     attempt.overdueAt ??= attempt.statusAt + account.processingMs;
@@ -58,6 +65,8 @@ function followState(draft: Draft, attempt: AttemptRow, snapshot: Snapshot, decl
     !(attempt.kind === "card" && state === "failed")
   )
     return;
+  const missedDecline = state === "open" && attempt.status === "failed" && !snapshot.declines?.length;
+  if (missedDecline && draft.now - attempt.statusAt < OVERLAP_MS) return;
   attempt.payable = state !== "closed" && snapshot.payable;
   if (state === "processing") {
     setAttemptStatus(draft, attempt, state);

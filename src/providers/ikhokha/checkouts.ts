@@ -39,7 +39,8 @@ export async function createLink(account: Account, io: ProviderIo, request: Chec
     urls: {
       callbackUrl: request.webhookUrl,
       successPageUrl: returnUrl,
-      failurePageUrl: returnUrl,
+      // Only the callback tells of a decline, and the buyer may be back before it. This leads to the ways to pay.
+      failurePageUrl: request.cancelUrl,
       cancelUrl: request.cancelUrl,
     },
   };

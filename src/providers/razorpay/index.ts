@@ -49,6 +49,7 @@ export function razorpay(settings: RazorpaySettings): Adapter {
       create: (request, io) => createCheckout(api(io), request),
       widget: true,
       needsEmail: true,
+      mayFollowDecline: (fields) => !fields.has("razorpay_payment_id"),
       // An order can't be closed. The extra day is for a try in a tab that was left open.
       watchAfterCloseMs: LATE_CAPTURE_MS + DAY,
       // Past the 36 hours that a saved card takes, and before Razorpay sends an authorisation back at 3 days.
