@@ -25,6 +25,7 @@ async function captureShapes(): Promise<Record<"session" | "intent" | "event", s
   const attemptId = `${PREFIX}-${MARK}`;
   const form = new URLSearchParams({
     mode: "payment",
+    "managed_payments[enabled]": "false",
     success_url: "https://shop.example/return",
     "line_items[0][quantity]": "1",
     "line_items[0][price_data][currency]": "usd",

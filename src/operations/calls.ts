@@ -85,7 +85,7 @@ async function prepareCharge(
     returnUrl: engine.links.return(order.id),
   };
   if (cards.prepareCharge && request.checkoutId === null) {
-    let prepared: string | null | undefined;
+    let prepared: string | undefined;
     try {
       prepared = await callProvider(engine, account, options, async (io) => cards.prepareCharge?.(request, io));
     } catch (error) {

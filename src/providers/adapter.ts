@@ -200,11 +200,8 @@ export interface Cards extends Resendable {
   savesWithoutPayment: boolean;
   /** How long to wait for the answer to `charge`, where it takes longer than the adapter's other calls. */
   timeoutMs?: number;
-  /**
-   * Creates, without moving money, an object that can be paid only once. Its id is stored before `charge`.
-   * Null if the provider no longer has the card, which `charge` then reports as a decline.
-   */
-  prepareCharge?(request: ChargeRequest, io: ProviderIo): Promise<string | null>;
+  /** Creates, without moving money, an object that can be paid only once. Its id is stored before `charge`. */
+  prepareCharge?(request: ChargeRequest, io: ProviderIo): Promise<string>;
   /**
    * A decline is a `failed` snapshot, and a card that is gone an `unusable_card` error. Any other refusal is
    * `rejected`, and is never held against the buyer. Null means accepted, with the outcome left to a look-up.
