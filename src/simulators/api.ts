@@ -75,6 +75,7 @@ export class Api {
       const response = this.#fail(call, 429, "Too many requests. Try again in a second.");
       return { ...response, headers: { "retry-after": "1", ...response.headers } };
     }
+    if (fault === "malformed") return this.#fail(call, 400, "A required field was not provided.");
     if (fault === "unauthorized" || !(route.open || this.#dialect.authorized(call))) {
       return this.#fail(call, 401, "The credentials are not valid.");
     }

@@ -76,6 +76,8 @@ export interface PayOptions {
   /** Takes another sum or currency than the checkout asked for. */
   amountMinor?: number;
   currency?: string;
+  /** Takes this much off, by an offer that the shop set up at the provider. Ignored where the provider has none. */
+  discountMinor?: number;
 }
 
 /** What came of the buyer's try. */
@@ -137,8 +139,10 @@ export interface ApiCall {
  * - `lost_reply`: it acts, then the connection is cut.
  * - `error_after`: it acts, then answers 500. A provider with idempotency keys stores that answer.
  * - `unauthorized`: it refuses the credentials.
+ * - `malformed`: a 400, as if the request lacked a field that the provider requires.
  */
-export type ApiFault = "unreachable" | "error" | "throttled" | "lost_reply" | "error_after" | "unauthorized";
+export type ApiFault =
+  "unreachable" | "error" | "throttled" | "lost_reply" | "error_after" | "unauthorized" | "malformed";
 
 /** How many times one webhook is delivered, and how late. */
 export interface WebhookFate {

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import type { Adapter, KnownAttempt, StoredCard } from "../adapter.ts";
-import { ProviderError } from "../provider-error.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { moneyCallRules } from "./money-calls.ts";
 import { AMOUNT_MINOR, assertHas, BUYER, PART_MINOR, present, type Rig, type Rule } from "./rig.ts";
@@ -77,17 +76,25 @@ export const cardRules: Rule[] = [
     }),
   ),
   {
-    name: "a removed card can't be charged, and removing twice is quiet",
+    name: "a charge that the provider finds malformed is rejected, and is no decline",
+    applies: cardsOf,
+    async run(rig) {
+      const { send, timesDone } = await prepareCharge(rig, await saveCard(rig));
+      rig.simulator.faults.api = ({ kind }) => (kind === "money" ? "malformed" : undefined);
+      await rig.fails(send(), "rejected");
+      assert.equal(timesDone(), 0);
+    },
+  },
+  {
+    name: "a removed card is declined or unusable, and removing twice is quiet",
     applies: (adapter) => adapter.cards?.remove,
     async run(rig) {
       const card = await saveCard(rig);
       await rig.adapter.cards?.remove?.(card, rig.io);
       await rig.adapter.cards?.remove?.(card, rig.io);
       await prepareCharge(rig, card)
-        .then(({ send }) => send())
-        .catch((error: unknown) =>
-          assert.ok(error instanceof ProviderError && error.kind === "rejected", String(error)),
-        );
+        .then(async ({ attempt, send }) => assertHas((await send()) ?? (await rig.see(attempt)), { state: "failed" }))
+        .catch((error: unknown) => rig.fails(Promise.reject(error), "unusable_card"));
       assert.equal(rig.simulator.books().length, 1);
     },
   },

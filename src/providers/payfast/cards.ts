@@ -7,6 +7,7 @@ import { paidSnapshot } from "./snapshots.ts";
 import { CURRENCY, itemName, paymentId, refusal } from "./values.ts";
 
 const UNUSABLE_TOKEN = "4";
+const BANK_WORDS = /\(\w\d\)|declin|funds|honou?r|expired|stolen|lost|restricted|not permitted|limit/i;
 const CARD = { type: "card" };
 
 const word = z.union([z.string(), z.int()]).transform(String);
@@ -50,6 +51,10 @@ function declineIn(answer: Answer): Pick<SeenDecline, "code" | "message" | "retr
   if (kindOf(judged) !== "rejected" || answer.code === 404) throw errorOf(answer);
   if (code === UNUSABLE_TOKEN || saysMissing(answer)) {
     return { code, message: "This saved card can no longer be used.", retry: "never" };
+  }
+  // PayFast gives a faulty request the same status as a decline. Only a bank's answer has a code, or a bank's words.
+  if (!(typeof answer.envelope?.data.response === "object" && code) && !BANK_WORDS.test(answer.reason)) {
+    throw errorOf(judged);
   }
   return { code, message: answer.reason || "The card was declined.", retry: "later" };
 }

@@ -33,8 +33,8 @@ const reversal = z.object({
   "funding type": z.string(),
   gross: rand,
   fee,
-  "m payment id": z.string(),
-  "pf payment id": z.string(),
+  "m payment id": z.string().default(""),
+  "pf payment id": z.string().default(""),
 });
 const receipt = reversal.extend({
   sign: z.string().toUpperCase().pipe(z.literal("CREDIT")),
@@ -55,6 +55,7 @@ function columnsOf(header: string[]): string[] {
 
 function movementOf(record: Record<string, string>, index: number): Movement | null {
   const type = record.type?.toUpperCase();
+  if (type === undefined) throw unreadable(`row ${index + 1} stops before its type`);
   if (type !== "FUNDS_RECEIVED" && type !== "FUNDS_RECEIVED_REVERSAL") return null;
   const kind = type === "FUNDS_RECEIVED" ? "receipt" : "reversal";
   const { data, error } = { receipt, reversal }[kind].safeParse(record);
@@ -87,6 +88,8 @@ export function parseHistory(csv: string): HistoryLine[] {
       trim: true,
       skip_empty_lines: true,
       relax_quotes: true,
+      // A line may stop at its last cell that isn't blank. One that lacks a column that we need still fails.
+      relax_column_count_less: true,
       record_delimiter: ["\r\n", "\n", "\r"],
     });
   } catch (error) {

@@ -26,6 +26,8 @@ export async function readPage(api: Api, { from, to }: Window, offset: number, l
     // Some of PayFast's own code leaves a zero out of a signature.
     ...(offset > 0 && { offset: String(offset) }),
   });
+  // A period with no lines, or a page past the last.
+  if (answer.status === 204) return [];
   return parseHistory(readAnswer(csvAnswer, resultOf(answer)));
 }
 

@@ -1,4 +1,4 @@
-import { DAY } from "../../platform/time.ts";
+import { DAY, SECOND } from "../../platform/time.ts";
 import type { Adapter, ProviderIo, Refunds } from "../adapter.ts";
 import { Api } from "./api.ts";
 import { chargeCard, removeCard } from "./cards.ts";
@@ -66,6 +66,8 @@ export function payfast(settings: PayfastSettings): Adapter {
       remove: (card, io) => removeCard(api(io), card),
       keyLifetimeMs: 0,
       savesWithoutPayment: true,
+      // PayFast answers only once the bank has, and its own plugin waits this long.
+      timeoutMs: 45 * SECOND,
     },
   };
 }

@@ -7,6 +7,8 @@ const quirks: Partial<Quirks> = {
   announcesUnpaid: true,
   wrapsHistory: true,
   batchColumn: true,
+  emptyHistoryIs204: false,
+  trimsLines: true,
   includesLastDay: false,
   newestFirst: true,
   wrapsRefundQuery: true,

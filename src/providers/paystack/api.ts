@@ -96,9 +96,9 @@ function kindOf(answer: Answer): ProviderErrorKind {
   if (httpStatus === 429) return "throttled";
   if (httpStatus === 401) return "credentials";
   if (!body || ![400, 403, 404, 422].includes(httpStatus)) return "unavailable";
-  if (httpStatus === 403 || body.code?.toLowerCase() === "invalid_key" || /^invalid key/i.test(body.message ?? "")) {
-    return "credentials";
-  }
+  // A key can be limited to a list of addresses, and then fails wherever the shop moves to.
+  const aboutKey = /^invalid key|\bIP address is not allowed/i.test(body.message ?? "");
+  if (httpStatus === 403 || body.code?.toLowerCase() === "invalid_key" || aboutKey) return "credentials";
   // A processor's error comes from past Paystack, where money may have moved.
   return body.type === "processor_error" || saysDuplicate(answer) ? "unavailable" : "rejected";
 }

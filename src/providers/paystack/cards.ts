@@ -8,6 +8,8 @@ import { readTransaction } from "./look-up.ts";
 import { transaction } from "./objects.ts";
 import { pausedSnapshot, snapshotOf, UNATTENDED } from "./snapshots.ts";
 
+const UNUSABLE = /invalid authorization|authorization.* (invalid|inactive|deactivated|not reusable)/i;
+
 const paused = z.object({ paused: z.literal([true, 1]) });
 
 /** Two things make a second send harmless: it looks first, and Paystack allows one transaction for a reference. */
@@ -21,7 +23,7 @@ export async function chargeCard(api: Api, mode: Mode, request: ChargeRequest): 
   if (earlier) return earlier;
 
   const email = card.details.email ?? request.customer.email;
-  if (!email) throw new ProviderError("rejected", "Paystack needs the email that the card was saved under.");
+  if (!email) throw new ProviderError("unusable_card", "Paystack needs the email that the card was saved under.");
   const answer = await api.call("/transaction/charge_authorization", {
     authorization_code: card.token,
     email,
@@ -30,6 +32,10 @@ export async function chargeCard(api: Api, mode: Mode, request: ChargeRequest): 
     metadata: JSON.stringify(UNATTENDED),
   });
   if (saysDuplicate(answer)) return null;
+  const reason = answer.httpStatus === 400 && answer.body?.status === false ? (answer.body.message ?? "") : "";
+  if (saysMissing(answer, "authorization") || UNUSABLE.test(reason)) {
+    throw new ProviderError("unusable_card", `Paystack can't use the card: ${answer.body?.message}`);
+  }
   const data = dataOf(answer, z.unknown());
   const charged = transaction.safeParse(data).data;
   if (paused.safeParse(data).success && charged?.status !== "success") return pausedSnapshot(attemptId, mode);

@@ -14,7 +14,7 @@ const RESOLUTIONS = new Map<string | null, DisputeStatus>([
 
 /** Undefined for a status or resolution that we don't know. */
 export function disputeStatus({ status, resolution }: Dispute): DisputeStatus | undefined {
-  if (status === "resolved") return RESOLUTIONS.get(resolution);
+  if (status === "resolved" || status === "archived") return RESOLUTIONS.get(resolution);
   return OPEN.includes(status) ? "open" : undefined;
 }
 
@@ -23,21 +23,26 @@ export function seenDispute(row: Dispute, refunds: Refund[], payment: SeenPaymen
   const payouts = refunds.filter(({ dispute, status }) => dispute?.id === row.id && status !== "failed");
   const paidOutMinor = sumOf(payouts, ({ amount }) => fromWire(amount, payment.currency));
   const claimedMinor = row.refund_amount ? fromWire(row.refund_amount, payment.currency) : payment.amountMinor;
-  const status = paidOutMinor > 0 ? "lost" : (disputeStatus(row) ?? "open");
+  const known = paidOutMinor > 0 ? "lost" : disputeStatus(row);
+  // An archived dispute is over, whatever ended it, and a loss would have left a payout.
+  const status = known ?? (row.status === "archived" ? "won" : "open");
   const amountMinor = paidOutMinor || claimedMinor;
   return {
     reference: row.id,
     status,
+    unclear: known ? undefined : unclear(row),
     amountMinor,
     withdrawnMinor: status === "lost" ? amountMinor : 0,
-    at: row.createdAt,
+    at: row.createdAt ?? row.created_at,
     respondBy: row.dueAt,
     reason: row.category,
   };
 }
 
-export function disputeOddities(row: Dispute): string[] {
-  if (disputeStatus(row)) return [];
-  const state = JSON.stringify(`${row.status}, ${row.resolution}`);
-  return [`Dispute ${row.id} has the unknown state ${state}. Check it in Paystack's dashboard.`];
+function unclear({ id, status, resolution }: Dispute): string {
+  const what =
+    status === "archived"
+      ? `Paystack has archived dispute ${id} with no outcome, and shows no money paid out for it.`
+      : `Dispute ${id} has the unknown state ${JSON.stringify(`${status}, ${resolution}`)}.`;
+  return `${what} Check it in Paystack's dashboard.`;
 }

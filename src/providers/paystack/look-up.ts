@@ -3,7 +3,7 @@ import { DAY, isoTime } from "../../platform/time.ts";
 import type { Query } from "../adapter.ts";
 import type { Details, Snapshot } from "../snapshot.ts";
 import { type Api, dataOf, saysMissing } from "./api.ts";
-import { disputeOddities, seenDispute } from "./disputes.ts";
+import { seenDispute } from "./disputes.ts";
 import * as objects from "./objects.ts";
 import { refundOddities, seenRefund } from "./refunds.ts";
 import { createdAt, pausedSnapshot, snapshotOf, wasReversed } from "./snapshots.ts";
@@ -36,7 +36,7 @@ export async function readTransaction(
   payment.refunds = refunds.filter((row) => !row.dispute).map((row) => seenRefund(row, reference, payment.currency));
   payment.disputes = disputes.map((row) => seenDispute(row, refunds, payment));
 
-  const oddities = [...refunds.flatMap(refundOddities), ...disputes.flatMap(disputeOddities)];
+  const oddities = refunds.flatMap(refundOddities);
   const unexplained = refunds.some(({ dispute }) => dispute && !disputes.some(({ id }) => id === dispute.id));
   if (unexplained || (wasReversed(transaction) && refunds.length + disputes.length === 0)) {
     oddities.push(`Paystack gave back money of ${reference} but lists no cause. Check it in Paystack's dashboard.`);

@@ -76,6 +76,7 @@ export const refund = z.object({
   amount: count,
   currency: lenient(currency),
   createdAt: time,
+  created_at: time,
 });
 export type Refund = z.output<typeof refund>;
 
@@ -88,6 +89,7 @@ export const dispute = z.object({
   category: lenient(text),
   dueAt: time,
   createdAt: time,
+  created_at: time,
 });
 export type Dispute = z.output<typeof dispute>;
 

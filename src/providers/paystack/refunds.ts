@@ -37,14 +37,14 @@ export function seenRefund(row: Refund, paymentReference: string, currency: stri
     operationId: noted ?? (echoed ? row.reference : null),
     amountMinor: fromWire(row.amount, currency),
     status: refundStatus(row),
-    at: row.createdAt,
+    ...(!STATUSES.has(row.status) && {
+      unclear: `Refund ${row.id} has the unknown status ${JSON.stringify(row.status)}. Check it in Paystack's dashboard.`,
+    }),
+    at: row.createdAt ?? row.created_at,
   };
 }
 
 export function refundOddities({ id, status }: Refund): string[] {
-  if (status === "needs-attention") {
-    return [`Refund ${id} waits for the buyer's bank details. Enter them in Paystack's dashboard.`];
-  }
-  if (STATUSES.has(status)) return [];
-  return [`Refund ${id} has the unknown status ${JSON.stringify(status)}. Check it in Paystack's dashboard.`];
+  if (status !== "needs-attention") return [];
+  return [`Refund ${id} waits for the buyer's bank details. Enter them in Paystack's dashboard.`];
 }

@@ -2,12 +2,12 @@ import { z } from "zod";
 import { DAY, SECOND } from "../../platform/time.ts";
 import type { ChargeRequest, CheckoutRequest, StoredCard } from "../adapter.ts";
 import { ProviderError } from "../provider-error.ts";
-import type { SeenCard } from "../snapshot.ts";
-import { type Api, dataOf, path, saysMissing } from "./api.ts";
+import type { SeenCard, Snapshot } from "../snapshot.ts";
+import { type Api, dataOf, path, says, saysMissing } from "./api.ts";
 import * as objects from "./objects.ts";
 import { createOrder } from "./orders.ts";
 
-/** INR 15,000. Above it, the cardholder must approve each debit. */
+/** INR 15,000, the most that a card's mandate may be for. Above it, the cardholder must approve each debit. */
 const MANDATE_MINOR_MAX = 1_500_000;
 /** Longer than a card lasts. */
 const MANDATE_LIFE_MS = 3650 * DAY;
@@ -24,7 +24,7 @@ export function mandateFields(request: CheckoutRequest): { customer_id: string; 
     throw new ProviderError("rejected", "Razorpay saves a card only for a known customer who pays in INR.");
   }
   const token = {
-    max_amount: Math.max(MANDATE_MINOR_MAX, request.amountMinor),
+    max_amount: MANDATE_MINOR_MAX,
     expire_at: Math.floor((request.expiresAt + MANDATE_LIFE_MS) / SECOND),
     frequency: "as_presented",
   };
@@ -47,8 +47,8 @@ export function prepareCharge(api: Api, request: ChargeRequest): Promise<string>
 }
 
 /** The answer has no status, and the debit follows a notice to the cardholder by a day and a half. */
-export async function chargeCard(api: Api, request: ChargeRequest): Promise<null> {
-  const { card } = request;
+export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snapshot | null> {
+  const { card, attemptId, checkoutId } = request;
   const answer = await api.call("POST", "/payments/create/recurring", {
     email: card.details.email ?? request.customer.email,
     contact: card.details.contact,
@@ -60,7 +60,16 @@ export async function chargeCard(api: Api, request: ChargeRequest): Promise<null
     recurring: true,
   });
   // An error that names a payment is a try at the bank, which may still come good.
-  if (!answer.error?.metadata?.payment_id) dataOf(answer, z.object({ razorpay_payment_id: objects.text }));
+  if (answer.error?.metadata?.payment_id) return null;
+  if (saysMissing(answer) || says(answer, /\b(token|mandate)\b.*\b(cancelled|deleted|expired|rejected)/i)) {
+    throw new ProviderError("unusable_card", `Razorpay can't use the card's mandate: ${answer.error?.description}`);
+  }
+  if (says(answer, /exceeds.* max/i)) {
+    const message = "This sum needs your approval, so your saved card was not charged.";
+    const declines = [{ reference: attemptId, code: "above_mandate", message, retry: "with_buyer" as const, at: null }];
+    return { attemptId, checkoutId, mode: null, state: "failed", payable: false, payments: [], declines };
+  }
+  dataOf(answer, z.object({ razorpay_payment_id: objects.text }));
   return null;
 }
 
@@ -72,5 +81,5 @@ export async function removeCard(api: Api, card: StoredCard): Promise<void> {
 function ownerOf({ details, providerCustomerId }: StoredCard): string {
   const customerId = details.customerId ?? providerCustomerId;
   if (typeof customerId === "string") return customerId;
-  throw new ProviderError("rejected", "The card has no customer at Razorpay. Ask the buyer to save it again.");
+  throw new ProviderError("unusable_card", "The card has no customer at Razorpay. Ask the buyer to save it again.");
 }

@@ -3,8 +3,7 @@ import { ProviderError } from "../provider-error.ts";
 import type { Api } from "./api.ts";
 import { mandateFields } from "./cards.ts";
 import { AUTOMATIC_CAPTURE, createOrder } from "./orders.ts";
-
-const DESCRIPTION_CHARACTERS_MAX = 255;
+import { shortText } from "./text.ts";
 
 /** One Razorpay order, which takes many tries and one success. The hosted page is reached by a plain form. */
 export async function createCheckout(api: Api, request: CheckoutRequest): Promise<Checkout> {
@@ -18,8 +17,8 @@ export async function createCheckout(api: Api, request: CheckoutRequest): Promis
     order_id: checkoutId,
     amount: request.amountMinor,
     currency: request.currency,
-    name: businessName,
-    description: [...request.description].slice(0, DESCRIPTION_CHARACTERS_MAX).join(""),
+    name: shortText(businessName),
+    description: shortText(request.description),
     ...(mandate && { customer_id: mandate.customer_id, recurring: "1" }),
   };
   if (request.kind === "widget") {

@@ -2,6 +2,7 @@ import type { Instant } from "../../platform/time.ts";
 import type { DisputeStatus, SeenDispute } from "../snapshot.ts";
 import type { Api } from "./api.ts";
 import * as objects from "./objects.ts";
+import { unknownStatus } from "./snapshots.ts";
 
 /** Undefined for a status that we don't know. */
 export function disputeStatus({ status, amount_deducted }: objects.Dispute): DisputeStatus | undefined {
@@ -18,6 +19,7 @@ export function seenDispute(dispute: objects.Dispute, payment: objects.Payment):
   return {
     reference: dispute.id,
     status: disputeStatus(dispute) ?? "open",
+    ...(!disputeStatus(dispute) && { unclear: unknownStatus(dispute) }),
     // A fraud report and a request for records both come before any chargeback.
     inquiry: dispute.phase === "fraud" || dispute.phase === "retrieval",
     amountMinor: inPaymentCurrency(dispute.amount),

@@ -5,7 +5,7 @@ import type { Snapshot } from "../snapshot.ts";
 import { type Api, path } from "./api.ts";
 import { disputeStatus, disputesSince } from "./disputes.ts";
 import * as objects from "./objects.ts";
-import { isFor, isWhole, LATE_CAPTURE_MS, WITH_PAYMENTS } from "./orders.ts";
+import { isFor, isWhole, LATE_CAPTURE_MS, readOrder, WITH_PAYMENTS } from "./orders.ts";
 import { refundStatus } from "./refunds.ts";
 import { isCaptured, seenPayment, showsRefunds, snapshotOf } from "./snapshots.ts";
 
@@ -65,7 +65,8 @@ async function* paymentActivity(api: Api, window: Window): AsyncGenerator<Activi
     const activities: Activity[] = [];
     for (const payment of page.filter(isCaptured)) {
       const { id: reference, order_id: orderId } = payment;
-      const order = orderId ? (orders.get(orderId) ?? (await api.get(path`/orders/${orderId}`, objects.order))) : null;
+      const found = orderId ? (orders.get(orderId) ?? (await readOrder(api, orderId))) : null;
+      const order = found === "too old" ? null : found;
       activities.push({
         subject: {
           attemptId: order?.receipt ?? undefined,
@@ -73,7 +74,8 @@ async function* paymentActivity(api: Api, window: Window): AsyncGenerator<Activi
           paymentReference: reference,
         },
         claim: { kind: "payment", reference },
-        amountMinor: seenPayment(payment, order).amountMinor,
+        // Without its order, a payment's sum may include a fee that was passed on.
+        ...(found !== "too old" && { amountMinor: seenPayment(payment, order).amountMinor }),
       });
     }
     yield activities;

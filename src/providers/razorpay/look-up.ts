@@ -1,13 +1,14 @@
 import { z } from "zod";
 import type { Query } from "../adapter.ts";
+import { ProviderError } from "../provider-error.ts";
 import type { SeenPayment, Snapshot } from "../snapshot.ts";
 import { type Api, allRows, path } from "./api.ts";
 import { readCard } from "./cards.ts";
-import { disputeStatus, disputesSince, seenDispute } from "./disputes.ts";
+import { disputesSince, seenDispute } from "./disputes.ts";
 import * as objects from "./objects.ts";
-import { isFor, isWhole, ordersOf } from "./orders.ts";
-import { refundStatus, refundsOf, seenRefund } from "./refunds.ts";
-import { isCaptured, showsRefunds, snapshotOf, unknownStatus } from "./snapshots.ts";
+import { isFor, isWhole, ordersOf, readOrder } from "./orders.ts";
+import { refundsOf, seenRefund } from "./refunds.ts";
+import { isCaptured, showsRefunds, snapshotOf } from "./snapshots.ts";
 
 interface Found {
   order: objects.Order | null;
@@ -20,7 +21,11 @@ const invoice = z.object({ subscription_id: objects.word });
 export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
   const found = await find(api, query);
   if (!found) return null;
-  const snapshot = snapshotOf(found.order, found.payments);
+  const { attempt } = query;
+  // Without the order, only our attempt tells the price from a fee that was passed on.
+  const ours = attempt?.checkoutId && attempt.checkoutId === found.payments[0]?.order_id;
+  const asked = found.order ?? (ours ? { amount: attempt.amountMinor, currency: attempt.currency } : null);
+  const snapshot = snapshotOf(found.order, found.payments, asked);
   for (const payment of found.payments) {
     const seen = snapshot.payments.find(({ reference }) => reference === payment.id);
     if (!seen) continue;
@@ -61,9 +66,13 @@ function findPayment(api: Api, id: string): Promise<objects.Payment | null> {
 }
 
 async function fetchOrder(api: Api, orderId: string, known?: objects.Payment): Promise<Found | null> {
-  const order = await api.find(path`/orders/${orderId}`, objects.order);
+  const order = await readOrder(api, orderId);
   if (!order) return null;
   const payments = known ? [known] : [];
+  if (order === "too old") {
+    if (known) return { order: null, payments };
+    throw new ProviderError("rejected", `Razorpay no longer shows ${orderId}, which is over 180 days old.`);
+  }
   for (const payment of await api.get(path`/orders/${orderId}/payments`, objects.collection(objects.payment))) {
     if (payment.id === known?.id) continue;
     const lacksCard = isCaptured(payment) && !payment.card && ["card", "emi"].includes(payment.method ?? "");
@@ -81,8 +90,7 @@ async function readReversals(api: Api, payment: objects.Payment, seen: SeenPayme
   seen.refunds = refunds.map(seenRefund);
   seen.disputes = disputes.map((row) => seenDispute(row, payment));
 
-  const unplaced = [...refunds.filter((row) => !refundStatus(row)), ...disputes.filter((row) => !disputeStatus(row))];
-  const oddities = unplaced.map(unknownStatus);
+  const oddities: string[] = [];
   if (showsRefunds(payment) && refunds.length + disputes.length === 0) {
     oddities.push(`Razorpay gave back money of ${payment.id} but lists no cause. Check it in Razorpay's dashboard.`);
   }

@@ -40,6 +40,7 @@ export const payment = z.object({
   id: text,
   order_id: word,
   invoice_id: word,
+  offer_id: word,
   status: text,
   captured: flag,
   amount,
@@ -59,6 +60,7 @@ export const payment = z.object({
   acquirer_data: z.object({ rrn: word }).nullable().catch(null),
   error_code: word,
   error_reason: word,
+  error_source: word,
   error_description: word,
   created_at: time,
 });
@@ -71,6 +73,8 @@ export const order = z.object({
   amount,
   currency,
   attempts: amount.catch(0),
+  offer_id: word,
+  offers: z.array(z.unknown()).catch([]),
   notes,
   /** Empty unless they were asked for. */
   payments: collection(payment)

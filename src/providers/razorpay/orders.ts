@@ -2,7 +2,7 @@ import type { Money } from "../../money/amounts.ts";
 import { DAY, MINUTE } from "../../platform/time.ts";
 import { ProviderError } from "../provider-error.ts";
 import { refusal } from "./amounts.ts";
-import { type Api, allRows, dataOf, says } from "./api.ts";
+import { type Api, allRows, dataOf, path, says, saysMissing } from "./api.ts";
 import * as objects from "./objects.ts";
 
 /** The longest that Razorpay keeps asking a bank about a failed payment. Its pages give 3 days and 5. */
@@ -49,6 +49,13 @@ export async function createOrder(
 export async function ordersOf(api: Api, attemptId: string): Promise<objects.Order[]> {
   const orders = await allRows(api.pages("/orders", { receipt: attemptId, ...WITH_PAYMENTS }, objects.order));
   return orders.filter(({ receipt }) => receipt === attemptId);
+}
+
+/** Null if there is none. Razorpay keeps a payment within reach for longer than its order. */
+export async function readOrder(api: Api, orderId: string): Promise<objects.Order | "too old" | null> {
+  const answer = await api.call("GET", path`/orders/${orderId}`);
+  if (says(answer, /older than|\b180 days/i)) return "too old";
+  return saysMissing(answer) ? null : dataOf(answer, objects.order);
 }
 
 /** Whether a listed order came with all its tries. */

@@ -4,14 +4,14 @@ import type { RefundStatus, SeenRefund } from "../snapshot.ts";
 import { refusal } from "./amounts.ts";
 import { type Api, allRows, dataOf, path } from "./api.ts";
 import * as objects from "./objects.ts";
+import { unknownStatus } from "./snapshots.ts";
+import { shortText } from "./text.ts";
 
 const STATUSES = new Map<string, RefundStatus>([
   ["pending", "pending"],
   ["processed", "succeeded"],
   ["failed", "failed"],
 ]);
-
-const NOTE_CHARACTERS_MAX = 255;
 
 /** Undefined for a status that we don't know. */
 export function refundStatus({ status }: objects.Refund): RefundStatus | undefined {
@@ -24,6 +24,7 @@ export function seenRefund(refund: objects.Refund): SeenRefund {
     operationId: refund.receipt ?? objects.ourId.parse(refund.notes.paidonce_operation),
     amountMinor: refund.amount,
     status: refundStatus(refund) ?? "pending",
+    ...(!refundStatus(refund) && { unclear: unknownStatus(refund) }),
     at: refund.created_at,
   };
 }
@@ -44,7 +45,7 @@ export async function sendRefund(api: Api, request: RefundRequest): Promise<Seen
 
   const notes = {
     paidonce_operation: operationId,
-    ...(reason && { reason: [...reason].slice(0, NOTE_CHARACTERS_MAX).join("") }),
+    ...(reason && { reason: shortText(reason) }),
   };
   // The faster speed, which a dashboard can make the default, costs a fee that no refund reports.
   const fields = { amount: amountMinor, speed: "normal", receipt: operationId, notes };

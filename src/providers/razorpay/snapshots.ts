@@ -26,22 +26,30 @@ export function unknownStatus({ id, status }: { id: string; status: string }): s
   return `Razorpay gives ${id} the status ${JSON.stringify(status)}, which we can't place. Check it in Razorpay's dashboard.`;
 }
 
-/** All that an order and its tries tell, which is nothing of refunds and disputes. A payment may have no order. */
-export function snapshotOf(order: Order | null, payments: Payment[]): Snapshot {
+/** What a payment is compared with. */
+export type Asked = Pick<Order, "amount" | "currency"> & Partial<Pick<Order, "status" | "offer_id" | "offers">>;
+
+/** All that an order and its tries tell, which is nothing of refunds and disputes. The order may be out of reach. */
+export function snapshotOf(order: Order | null, payments: Payment[], asked: Asked | null = order): Snapshot {
   const tries = payments.toSorted((one, other) => one.created_at - other.created_at);
   const unattended = isFor(order, "charge");
   const state = stateOf(order, tries, unattended);
   const oddOrder = order && !["created", "attempted", "paid"].includes(order.status) ? [order] : [];
-  return {
+  const snapshot: Snapshot = {
     attemptId: order?.receipt ?? null,
-    checkoutId: order?.id ?? null,
+    checkoutId: order?.id ?? tries[0]?.order_id ?? null,
     mode: null,
     state,
     payable: order !== null && (state === "open" || (state === "failed" && !unattended)),
-    payments: tries.filter(isCaptured).map((payment) => seenPayment(payment, order)),
+    payments: tries.filter(isCaptured).map((payment) => seenPayment(payment, asked)),
     declines: tries.filter(isDeclined).map((payment) => seenDecline(payment, unattended)),
     oddities: [...oddOrder, ...tries.filter((payment) => !isKnown(payment))].map(unknownStatus),
   };
+  const last = tries.at(-1);
+  // Razorpay names who is at fault, and "business" is the shop's request or set-up.
+  if (!unattended || state !== "failed" || last?.error_source !== "business") return snapshot;
+  const refusal = `Razorpay failed the debit with ${last.error_reason}: ${last.error_description}`;
+  return { ...snapshot, state: "closed", declines: [], refusal };
 }
 
 function stateOf(order: Order | null, tries: Payment[], unattended: boolean): Snapshot["state"] {
@@ -54,17 +62,21 @@ function stateOf(order: Order | null, tries: Payment[], unattended: boolean): Sn
   return tries.length > 0 ? "failed" : "open";
 }
 
-export function seenPayment(payment: Payment, order: Pick<Order, "amount" | "currency"> | null): SeenPayment {
+export function seenPayment(payment: Payment, order: Asked | null): SeenPayment {
   const { id, amount, currency, fee } = payment;
   const excess = order?.currency === currency ? amount - order.amount : 0;
   // Only an excess that the fee explains is the fee passed on. Any other is an overpayment.
   const surchargeMinor = excess > 0 && currency === "INR" && excess <= (fee ?? 0) ? excess : 0;
+  // Offers that are on in the dashboard apply unasked. The buyer pays less, and the order is paid in full.
+  const offered =
+    payment.offer_id !== null || (order?.status === "paid" && Boolean(order.offer_id ?? order.offers?.length));
   const rrn = payment.acquirer_data?.rrn;
   return {
     reference: id,
     amountMinor: amount - surchargeMinor,
     currency,
     ...(surchargeMinor > 0 && { surchargeMinor }),
+    ...(offered && excess < 0 && { discountMinor: -excess }),
     // The fee includes its tax, and is in rupees whatever was paid.
     fee: fee === null ? null : { amountMinor: fee, currency: payment.base_currency ?? "INR" },
     method: methodOf(payment),

@@ -32,6 +32,12 @@ const KINDS = new Map<string, ProviderErrorKind>([
   ["GRAPHQL_VALIDATION_FAILED", "rejected"],
 ]);
 
+/** The call has not left, so the engine may make it later with no person's help. */
+export function unsent(error: unknown): never {
+  const unknown = error instanceof ProviderError && error.kind === "unavailable";
+  throw unknown ? new ProviderError("throttled", `Nothing was sent: ${error.message}`) : error;
+}
+
 /** Stitch's API, for one account and one task. */
 export class Api {
   readonly account: Account;
@@ -55,11 +61,7 @@ export class Api {
 
   /** Sends exactly once. */
   async moveMoney<Data>(operation: Operation<Data>, input: object, key: string): Promise<Data> {
-    const token = await this.#tokens.get(this.#io).catch((error: unknown) => {
-      // The call has not left, so the engine may make it later with no person's help.
-      const unsent = error instanceof ProviderError && error.kind === "unavailable";
-      throw unsent ? new ProviderError("throttled", `Nothing was sent: ${error.message}`) : error;
-    });
+    const token = await this.#tokens.get(this.#io).catch(unsent);
     return this.#post(token, operation, { input }, { "idempotency-key": key });
   }
 

@@ -3,6 +3,7 @@ import { isoTime } from "../../platform/time.ts";
 import type { Checkout, CheckoutRequest, KnownAttempt } from "../adapter.ts";
 import { httpUrl } from "../settings.ts";
 import { type Api, GraphqlFailure } from "./api.ts";
+import { type Features, featuresOf, recurringPayment } from "./features.ts";
 import { link, moneyInput } from "./objects.ts";
 
 const page = link.extend({ url: httpUrl });
@@ -35,11 +36,10 @@ export async function createCheckout(api: Api, request: CheckoutRequest): Promis
   const { attemptId, customer, saveCard } = request;
   const common = {
     externalReference: attemptId,
-    expireAt: isoTime(request.expiresAt),
     payerInformation: { payerId: customer.id ?? attemptId, ...(customer.email && { email: customer.email }) },
   };
   const { page } = saveCard
-    ? await api.call(CREATE_CONSENT, { input: { ...common, ...consentInput(request) } })
+    ? await api.call(CREATE_CONSENT, { input: { ...common, ...consentInput(await featuresOf(api), request) } })
     : await api.call(CREATE_REQUEST, { input: { ...common, ...requestInput(api, request) } });
   const url = new URL(page.url);
   url.searchParams.set("redirect_uri", request.returnUrl);
@@ -52,6 +52,7 @@ function requestInput({ account }: Api, request: CheckoutRequest): object {
   const reference = request.reference?.replace(/[^A-Za-z0-9-]/g, "") || request.attemptId;
   return {
     amount: moneyInput(request),
+    expireAt: isoTime(request.expiresAt),
     payerReference: reference.slice(-12),
     beneficiaryReference: reference.slice(-20),
     paymentMethods: { card: { enabled: methods.includes("card") }, eft: { enabled: methods.includes("bank") } },
@@ -60,10 +61,16 @@ function requestInput({ account }: Api, request: CheckoutRequest): object {
   };
 }
 
-function consentInput(request: CheckoutRequest): object {
+/** Stitch's types give a consent no expiry, so only our cancelling ends it. */
+function consentInput(features: Features, request: CheckoutRequest): object {
   const { attemptId, amountMinor } = request;
   const initialCharge = { amount: moneyInput(request), nonce: `${attemptId}-first`, externalReference: attemptId };
-  return { nonce: attemptId, paymentMethods: { card: { enabled: true, ...(amountMinor > 0 && { initialCharge }) } } };
+  const card = {
+    enabled: true,
+    ...(amountMinor > 0 && { initialCharge }),
+    ...(features.consentOpensSeries && { recurringPayment: recurringPayment(features, "payer", attemptId) }),
+  };
+  return { nonce: attemptId, paymentMethods: { card } };
 }
 
 export async function closeCheckout(api: Api, { kind, checkoutId: id, details }: KnownAttempt): Promise<void> {

@@ -51,6 +51,7 @@ export function stitch(settings: StitchSettings): Adapter {
       create: (request, io) => createCheckout(api(io), request),
       close: (attempt, io) => closeCheckout(api(io), attempt),
       widget: false,
+      fixedReturn: { attemptId: "externalReference", checkoutId: "id" },
       needsEmail: false,
       watchAfterCloseMs: 0,
       // Stitch itself gives a bank payment up after seven days.

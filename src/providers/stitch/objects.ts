@@ -64,6 +64,8 @@ export const request = z.object({
 });
 export type Request = z.output<typeof request>;
 
+const retryAdvice = z.object({ retryable: z.boolean() }).nullish().catch(null);
+
 /** What charges and card refunds have in common. */
 export const MOVEMENT = `__typename id nonce amount
   state { __typename ... on TransactionSuccess { date } ... on TransactionFailure { reason } }`;
@@ -71,7 +73,7 @@ export const movement = typed.extend({
   id: text,
   nonce: optionalText,
   amount: money,
-  state: typed.extend({ date: time, reason: optionalText }),
+  state: typed.extend({ date: time, reason: optionalText, retryAdvice }),
 });
 export type Movement = z.output<typeof movement>;
 
@@ -81,6 +83,7 @@ export const TRANSACTION = `${MOVEMENT} externalReference interactionUrl
 export const transaction = movement.extend({
   externalReference: optionalText,
   interactionUrl: optionalText,
+  retryAdvice,
   paymentInitiationRequest: link.nullable(),
   paymentConsentRequest: link.extend({ externalReference: optionalText }).nullable(),
   originalTransaction: link.nullable(),

@@ -76,14 +76,14 @@ export function seenRefund(refund: AnyRefund): SeenRefund {
     operationId: refund.nonce?.startsWith(NONCE_PREFIX) ? refund.nonce.slice(NONCE_PREFIX.length) : null,
     amountMinor: refund.amount.amountMinor,
     status: refundStatus(__typename) ?? "pending",
+    ...(!refundStatus(__typename) && { unclear: unknown(`refund ${refund.id}`, __typename) }),
     failureReason: reason,
   };
 }
 
 export function refundOddities(refund: AnyRefund): string[] {
-  const { __typename } = stateOf(refund);
-  if (__typename === "RefundPaused") return [`Stitch has paused refund ${refund.id}. Top up the float account.`];
-  return refundStatus(__typename) ? [] : [unknown(`refund ${refund.id}`, __typename)];
+  const paused = stateOf(refund).__typename === "RefundPaused";
+  return paused ? [`Stitch has paused refund ${refund.id}. Top up the float account.`] : [];
 }
 
 export function unknown(subject: string, typename: string): string {

@@ -21,6 +21,9 @@ const DECLINE_MESSAGES = new Map([
   ["PaymentDeclinedByBank", "The bank declined the payment."],
   ["InsufficientFundsForPayment", "There is not enough money in the account."],
   ["PaymentLimitsExceeded", "The payment is over the account's limit."],
+  ["PaymentFailed", "The payment failed."],
+  ["BankError", "The bank could not make the payment."],
+  ["BankUnavailable", "The bank could not be reached."],
 ]);
 
 export const COMPLETED = "PaymentInitiationRequestCompleted";

@@ -6,13 +6,19 @@ type Advice = Pick<SeenDecline, "message" | "retry">;
 
 const DECLINED: Advice = { message: "The card was declined.", retry: "later" };
 const WITH_BUYER: Advice = { message: "The bank wants the cardholder to confirm this payment.", retry: "with_buyer" };
+const UNUSABLE: Advice = { message: "This card can no longer be used.", retry: "never" };
 const ADVICE = new Map<string | null, Advice>([
   ["insufficientFunds", { message: "There is not enough money on the card.", retry: "later" }],
   ["restrictedCard", { message: "The bank does not allow this card to be used.", retry: "never" }],
+  ["invalidCardError", UNUSABLE],
+  ["invalidConsentRequest", UNUSABLE],
   ["waitingFor3dSecure", WITH_BUYER],
   ["secure3dDeclined", WITH_BUYER],
   ["secure3dNotCompleted", WITH_BUYER],
 ]);
+
+/** Reasons that are about our request or the client's set-up, and not about the card. */
+const OUR_FAULT = /^(invalidInput|invalidConfiguration|clientNotFound)/;
 
 export const GRANTED = "PaymentConsentGranted";
 
@@ -24,6 +30,7 @@ const CONSENT_STATES = new Map<string, Snapshot["state"]>([
   ["PaymentConsentCancelled", "closed"],
   ["PaymentConsentExpired", "closed"],
   ["PaymentConsentRevoked", "closed"],
+  ["PaymentConsentPaused", "closed"],
 ]);
 
 export function methodOf(type: string, card: Card | null | undefined): PaymentMethod {
@@ -37,10 +44,20 @@ export function chargeSnapshot(charge: Transaction): Snapshot {
   const method = methodOf(paidBy, charge.card);
   const details = { transactionId: id };
   const base = { attemptId, checkoutId: null, mode: null, payable: false, payments: [], details };
+  const final = (state.retryAdvice ?? charge.retryAdvice)?.retryable === false;
   const declined = (code: string | null): Snapshot => ({
     ...base,
     state: "failed",
-    declines: [{ reference: id, code, ...(ADVICE.get(code) ?? DECLINED), method, at: null }],
+    declines: [
+      {
+        reference: id,
+        code,
+        ...(ADVICE.get(code) ?? DECLINED),
+        ...(final && ADVICE.get(code) !== WITH_BUYER && { retry: "never" }),
+        method,
+        at: null,
+      },
+    ],
   });
   switch (state.__typename) {
     case "TransactionSuccess": {
@@ -51,7 +68,8 @@ export function chargeSnapshot(charge: Transaction): Snapshot {
     }
     case "TransactionFailure":
     case "TransactionCancelled":
-      return declined(state.reason);
+      if (!OUR_FAULT.test(state.reason ?? "")) return declined(state.reason);
+      return { ...base, state: "closed", refusal: `Stitch failed transaction ${id} with ${state.reason}.` };
     case "TransactionPending":
       // Nobody is given the address of the 3-D Secure page, so this charge can never go through.
       return charge.interactionUrl ? declined("waitingFor3dSecure") : { ...base, state: "processing" };

@@ -57,7 +57,9 @@ export function history(state: State, { query }: Call): NetworkResponse {
   if (!quirks.newestFirst) lines.reverse();
   const shown = columns(state);
   const rows = lines.slice(offset, offset + limit).map((line) => shown.map(([, cell]) => cell(line)));
-  const csv = [shown.map(([name]) => name), ...rows].map(csvLine).join("");
+  if (rows.length === 0 && quirks.emptyHistoryIs204) return { status: 204, headers: {}, body: "" };
+  const sent = quirks.trimsLines ? rows.map((cells) => cells.slice(0, cells.findLastIndex(Boolean) + 1)) : rows;
+  const csv = [shown.map(([name]) => name), ...sent].map(csvLine).join("");
   return quirks.wrapsHistory
     ? json({ response: csv })
     : { status: 200, headers: { "content-type": "text/csv" }, body: csv };

@@ -12,6 +12,10 @@ export interface Quirks {
   /** Gives the history as `{"response": "<csv>"}`. */
   wrapsHistory: boolean;
   batchColumn: boolean;
+  /** Answers a page with no lines with a 204, and not with the header alone. */
+  emptyHistoryIs204: boolean;
+  /** Leaves the blank cells off the end of a line. */
+  trimsLines: boolean;
   includesLastDay: boolean;
   newestFirst: boolean;
   /** Whether a reversal's line has its payment's id, or one of its own. */
@@ -31,6 +35,8 @@ const USUAL: Quirks = {
   fundingType: "CC",
   wrapsHistory: false,
   batchColumn: false,
+  emptyHistoryIs204: true,
+  trimsLines: false,
   includesLastDay: true,
   newestFirst: false,
   reversalRepeatsId: true,

@@ -19,6 +19,10 @@ export interface Quirks {
   partialRefundReverses: boolean;
   /** Transactions have a `log` of the buyer's tries. */
   keepsLog: boolean;
+  /** A dispute this old reads `archived`, with no resolution or sum. */
+  archivesDisputesAfterMs: number;
+  /** How refunds and disputes spell their date. */
+  dateField: "createdAt" | "created_at";
   notFoundStatus: 400 | 404;
   pageSizeMax: number;
   /** Ids are numbers too long for a float. */
@@ -39,6 +43,8 @@ const USUAL: Quirks = {
   announcesDisputePayouts: false,
   partialRefundReverses: true,
   keepsLog: true,
+  archivesDisputesAfterMs: Number.POSITIVE_INFINITY,
+  dateField: "createdAt",
   notFoundStatus: 400,
   pageSizeMax: 100,
   longIds: false,

@@ -97,7 +97,7 @@ export function refundView(state: State, row: Refund): Record<string, unknown> {
     customer_note: `Refund for transaction ${reference}`,
     merchant_note: row.merchantNote ?? `Refund for transaction ${reference} by merchant@example.com`,
     expected_at: isoTime(row.createdAt + 9 * DAY),
-    createdAt: isoTime(row.createdAt),
+    [state.quirks.dateField]: isoTime(row.createdAt),
   };
 }
 
@@ -117,6 +117,7 @@ export function refundEventView(state: State, row: Refund, transaction: Transact
 }
 
 export function disputeView(state: State, row: Dispute): object {
+  const archived = state.world.now() - row.createdAt >= state.quirks.archivesDisputesAfterMs;
   const transaction = state.transactions.require(row.transactionId);
   return {
     id: numericId(row.id),
@@ -130,6 +131,7 @@ export function disputeView(state: State, row: Dispute): object {
     transaction_reference: null,
     customer: customerView(transaction),
     dueAt: isoTime(row.createdAt + DAY),
-    createdAt: isoTime(row.createdAt),
+    [state.quirks.dateField]: isoTime(row.createdAt),
+    ...(archived && { status: "archived", resolution: null, refund_amount: null }),
   };
 }

@@ -79,9 +79,11 @@ function sendBack(state: State, id: string): void {
 
 function payOrder(state: State, order: Order, options: PayOptions = {}): PayResult | null {
   if (!takesTries(state, order)) return null;
-  const { outcome = "succeeded", amountMinor = order.amount, currency = order.currency } = options;
+  const { outcome = "succeeded", discountMinor = 0, currency = order.currency } = options;
+  const { amountMinor = order.amount - discountMinor } = options;
+  const offer = discountMinor > 0 && { offerId: newEntity(state, "offer").id };
   const surcharge = state.quirks.passesFeesOn ? feesOn(amountMinor).fee : 0;
-  const { id } = beginTry(state, order, { amount: amountMinor + surcharge, surcharge, currency });
+  const { id } = beginTry(state, order, { amount: amountMinor + surcharge, surcharge, currency, ...offer });
   const back = (fields: Record<string, string>): NetworkRequest | null =>
     order.page ? formPost(order.page.callbackUrl, fields) : null;
   if (outcome === "declined") {

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { SECOND } from "../../../platform/time.ts";
-import { type Call, json, type Route, readForm, type Span } from "../../../simulators/index.ts";
+import { DAY, SECOND } from "../../../platform/time.ts";
+import { BadInput, type Call, json, type Route, readForm, type Span } from "../../../simulators/index.ts";
 import type { Entity, Order, State } from "./state.ts";
 import { collectionView, disputeView, orderView, paymentView, refundView, tokenView } from "./views.ts";
 import { existing } from "./wire.ts";
@@ -44,8 +44,19 @@ function ordersFor({ orders, quirks }: State, { receipt, span }: Asked): Iterabl
   return [...orders.seen.newestFirst(span)].filter((order) => order.receipt?.includes(receipt));
 }
 
+const ORDER_LIFE_MS = 180 * DAY;
+
 export function readRoutes(state: State): Route[] {
-  const { orders, payments, refunds, disputes } = state;
+  const { orders, payments, refunds, disputes, quirks, world } = state;
+  const recent = (id: string): Order => {
+    const order = existing(orders.seen.get(id));
+    if (order.createdAt >= world.now() - ORDER_LIFE_MS) return order;
+    throw new BadInput("Order older than 180 days, please use reports.");
+  };
+  const listed = (asked: Asked): Iterable<Order> => {
+    const from = Math.max(asked.span.from ?? 0, quirks.hidesOldOrders ? world.now() - ORDER_LIFE_MS : 0);
+    return ordersFor(state, { ...asked, span: { ...asked.span, from } });
+  };
   const tries = ({ id }: Order, withCard: boolean): object =>
     collectionView(payments.seen.by("order", id).map((row) => paymentView(state, row, withCard)));
   const expanded = (order: Order, { expand }: Asked): object => {
@@ -56,9 +67,9 @@ export function readRoutes(state: State): Route[] {
     };
   };
   const answers: Record<string, (asked: Asked) => object> = {
-    "/orders": (asked) => page(ordersFor(state, asked), asked, (order) => expanded(order, asked)),
-    "/orders/:id": ({ id }) => orderView(existing(orders.seen.get(id))),
-    "/orders/:id/payments": ({ id }) => tries(existing(orders.seen.get(id)), false),
+    "/orders": (asked) => page(listed(asked), asked, (order) => expanded(order, asked)),
+    "/orders/:id": ({ id }) => orderView(recent(id)),
+    "/orders/:id/payments": ({ id }) => tries(recent(id), false),
     "/payments": (asked) => page(payments.seen.newestFirst(asked.span), asked, (row) => paymentView(state, row)),
     "/payments/:id": ({ id, expand }) => paymentView(state, existing(payments.seen.get(id)), expand.includes("card")),
     "/payments/:id/refunds": (asked) =>

@@ -17,6 +17,8 @@ export interface Quirks {
   passesFeesOn: boolean;
   /** The wait before a saved card is debited. Live, it is 36 hours and 5 minutes. */
   debitDelayMs: number;
+  /** Whether lists, too, leave out orders that are too old to be fetched. */
+  hidesOldOrders: boolean;
   /** How buyers pay, unless they are saving a card. */
   method: "card" | "upi" | "netbanking" | "wallet";
 }
@@ -35,6 +37,7 @@ const USUAL: Quirks = {
   sendsFailures: true,
   passesFeesOn: false,
   debitDelayMs: 0,
+  hidesOldOrders: false,
   method: "card",
 };
 
@@ -63,6 +66,8 @@ export interface Payment extends Entity {
   amount: number;
   /** The part of `amount` that is the fee, passed on. */
   surcharge: number;
+  /** Set where an offer made `amount` less than the order's. */
+  offerId?: string;
   currency: string;
   status: "created" | "authorized" | "captured" | "refunded" | "failed";
   method: Quirks["method"];

@@ -35,6 +35,7 @@ export function paymentView({ world }: State, payment: Payment, withCard = false
     status,
     order_id: payment.orderId,
     invoice_id: null,
+    ...(payment.offerId && { offer_id: payment.offerId }),
     international: false,
     method,
     amount_refunded: refunded,

@@ -7,8 +7,13 @@ import { newEntity, type State, type Token } from "./state.ts";
 import { head, orderView, refundView } from "./views.ts";
 import { existing, hmac } from "./wire.ts";
 
+/** Razorpay counts bytes, and fails on a character that takes four. */
+const shortText = z
+  .string()
+  .refine((text) => Buffer.byteLength(text) <= 255, "the length must be no more than 255")
+  .refine((text) => [...text].length === text.length, "contains invalid characters");
 const notes = z
-  .record(z.string(), z.union([z.string().refine((note) => [...note].length <= 256, "is too long"), z.number()]))
+  .record(z.string(), z.union([shortText, z.number()]))
   .refine((pairs) => Object.keys(pairs).length <= 15, "may hold at most 15 pairs")
   .default({});
 const receipt = z.string().max(40).nullable().default(null);
@@ -36,7 +41,7 @@ const newOrder = z.strictObject({
   method: z.literal("card").optional(),
   token: z
     .strictObject({
-      max_amount: z.int().min(100),
+      max_amount: z.int().min(100).max(1_500_000),
       expire_at: z.int(),
       frequency: z.enum(["weekly", "monthly", "yearly", "as_presented"]),
     })
@@ -48,8 +53,8 @@ const hostedForm = z.object({
   order_id: z.string(),
   amount: z.coerce.number(),
   currency: z.string(),
-  name: z.string().min(1),
-  description: z.string().optional(),
+  name: shortText.min(1),
+  description: shortText.optional(),
   prefill: z.object({ email: z.string().optional() }).optional(),
   callback_url: webUrl,
   cancel_url: webUrl.nullable().default(null),

@@ -5,7 +5,7 @@ import { announceCharge } from "./events.ts";
 import { addCharge, addRequest, moveConsent, moveRequest } from "./payments.ts";
 import { addRefund, findPayment } from "./refunds.ts";
 import { instant, type Resolver, refuse, resolver } from "./resolver.ts";
-import { type Charge, type Consent, newId, type Refund, type State, setTimer } from "./state.ts";
+import { type Charge, type Consent, newId, type Refund, type State } from "./state.ts";
 import { chargeView, consentView, refundView, requestView } from "./views.ts";
 
 const REQUESTS = "client_paymentrequest";
@@ -39,7 +39,6 @@ const newRequest = input({
 const newConsent = input({
   nonce,
   externalReference,
-  expireAt,
   paymentMethods: z.object({ card: z.object({ initialCharge: movement.nullable().default(null) }) }),
 });
 
@@ -91,11 +90,14 @@ export const MONEY_MUTATIONS: Record<string, Resolver> = {
 
   initiateTransaction: resolver(
     "transaction_initiate",
-    input({ ...movement.shape, token: z.string() }),
-    (state, { input: { token, ...facts } }) =>
+    input({ ...movement.shape, token: z.string(), paymentMethods: z.unknown().optional() }),
+    (state, { input: { token, paymentMethods, ...facts } }) =>
       once(state, `charge ${facts.nonce}`, () => {
+        if (paymentMethods && state.quirks.takesTokenAlone)
+          refuse("Exactly one of token and paymentMethods is needed.");
         if (state.consents.get(token)?.status !== "Granted") refuse("The token is not a granted consent.");
-        const end = CHARGE_ENDS[state.world.cardOutcome(facts.externalReference ?? "")];
+        const end = { ...CHARGE_ENDS[state.world.cardOutcome(facts.externalReference ?? "")] };
+        if (end.reason === "restrictedCard") end.reason = state.quirks.finalReason;
         const charge = addCharge(state, { ...facts, ...end, consentId: token });
         announceCharge(state, charge);
         return chargeView(state, charge);
@@ -129,7 +131,6 @@ export const OTHER_MUTATIONS: Record<string, Resolver> = {
         initialCharge: given.paymentMethods.card.initialCharge,
         authorizationId: null,
       });
-      setTimer(state, consent.id, given.expireAt, () => moveConsent(state, consent.id, { status: "Expired" }));
       return consentView(state, consent);
     }),
   ),

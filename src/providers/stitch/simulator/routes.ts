@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../platform/network.ts";
 import { HOUR, SECOND } from "../../../platform/time.ts";
-import { type Call, type Failure, json, type Route, readForm, redirect } from "../../../simulators/index.ts";
+import { BadInput, type Call, type Failure, json, type Route, readForm, redirect } from "../../../simulators/index.ts";
 import { execute, kindOfCall } from "./executor.ts";
 import type { State } from "./state.ts";
 import { PAGE_PATH } from "./views.ts";
@@ -49,6 +49,11 @@ function signIn(state: State, { body }: Call): NetworkResponse {
 
 function openPage(state: State, { query }: Call): NetworkResponse {
   const { id, redirect_uri: returnUrl } = readForm(query, pageQuery);
+  if (returnUrl) {
+    const { pathname } = new URL(returnUrl);
+    state.listedReturnPath ??= pathname;
+    if (pathname !== state.listedReturnPath) throw new BadInput("The redirect_uri is not on the client's list.");
+  }
   if (returnUrl && (state.requests.get(id) ?? state.consents.get(id))) state.returnUrls.set(id, returnUrl);
   return redirect(state.world.payPageUrl(id));
 }

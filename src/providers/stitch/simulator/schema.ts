@@ -71,6 +71,8 @@ type PaymentReceived { received: Date! }
 type PaymentUnsettled { description: String! }
 interface PaymentInitiationRequestEvent { ${EVENT_FIELDS} }
 type PaymentDeclinedByBank implements PaymentInitiationRequestEvent { ${EVENT_FIELDS} }
+type PaymentFailed implements PaymentInitiationRequestEvent { ${EVENT_FIELDS} }
+type BankError implements PaymentInitiationRequestEvent { ${EVENT_FIELDS} }
 
 enum RefundReason { duplicate fraudulent requested_by_user cancelled_payment }
 enum RefundErrorReason { bank_error invalid_account insufficient_funds }
@@ -103,7 +105,9 @@ input TransactionInitiateInput {
 input PaymentMethodsTransactionInput { card: CardInput }
 input CardInput { recurringPayment: CardRecurringPaymentInput }
 input CardRecurringPaymentInput { agreement: AgreementInput! source: TransactionSource }
-input AgreementInput { reference: String! }
+input AgreementInput { scenario: PaymentScenario variability: AmountVariability! reference: String! expireAt: Date }
+enum PaymentScenario { Unscheduled StandingOrder Subscription Installment PartialShipment DelayedCharge NoShow Resubmission }
+enum AmountVariability { Fixed Variable }
 enum TransactionSource { payer merchant }
 input PaymentTransactionsFilterInput { externalReference: PaymentTransactionsExternalReferenceFilterInput }
 input PaymentTransactionsExternalReferenceFilterInput { eq: String in: [String] }
@@ -114,19 +118,25 @@ type CardTransaction implements PaymentTransaction & Node {
   ${TRANSACTION_FIELDS} card: Card! refunds: [CardRefundTransaction!]
 }
 type CardRefundTransaction implements PaymentTransaction & Node { ${TRANSACTION_FIELDS} }
-enum TransactionStateReason { insufficientFunds restrictedCard downstreamProviderError waitingFor3dSecure }
+enum TransactionStateReason {
+  insufficientFunds restrictedCard invalidCardError invalidConsentRequest invalidInputError authorizationFailed
+  downstreamProviderError waitingFor3dSecure
+}
+type RetryAdvice { retryable: Boolean! retryAfter: Date }
 union TransactionState = TransactionPending | TransactionSuccess | TransactionFailure | TransactionCancelled
 type TransactionPending { date: Date! reason: TransactionStateReason }
 type TransactionSuccess { date: Date! }
-type TransactionFailure { date: Date! reason: TransactionStateReason! }
+type TransactionFailure { date: Date! reason: TransactionStateReason! retryAdvice: RetryAdvice }
 type TransactionCancelled { date: Date! }
 
 input CreatePaymentConsentRequestInput {
-  nonce: String! externalReference: String expireAt: Date
+  nonce: String! externalReference: String metadata: Json
   payerInformation: PayerInformationInput paymentMethods: PaymentConsentMethodsInput!
 }
 input PaymentConsentMethodsInput { card: CardPaymentConsentMethodInput }
-input CardPaymentConsentMethodInput { enabled: Boolean! initialCharge: CardPaymentConsentRequestInitialChargeInput }
+input CardPaymentConsentMethodInput {
+  enabled: Boolean! initialCharge: CardPaymentConsentRequestInitialChargeInput recurringPayment: CardRecurringPaymentInput
+}
 input CardPaymentConsentRequestInitialChargeInput { amount: MoneyInput! nonce: String! externalReference: String }
 type PaymentConsentRequest implements Node {
   id: ID! url: String! externalReference: String status: PaymentConsentStatus!
@@ -138,7 +148,7 @@ type CardPaymentConsentRequestInitialCharge { amount: Money! }
 union PaymentConsentDetails = CardPaymentConsentDetails
 type CardPaymentConsentDetails { card: Card authorizationTransaction: CardTransaction }
 union PaymentConsentStatus = PaymentConsentPending | PaymentConsentProcessing | PaymentConsentGranted
-  | PaymentConsentFailed | PaymentConsentCancelled | PaymentConsentExpired | PaymentConsentRevoked
+  | PaymentConsentFailed | PaymentConsentCancelled | PaymentConsentExpired | PaymentConsentRevoked | PaymentConsentPaused
 type PaymentConsentPending { date: Date! }
 type PaymentConsentProcessing { date: Date! }
 type PaymentConsentGranted { date: Date! }
@@ -146,4 +156,5 @@ type PaymentConsentFailed { date: Date! }
 type PaymentConsentCancelled { date: Date! }
 type PaymentConsentExpired { date: Date! }
 type PaymentConsentRevoked { date: Date! }
+type PaymentConsentPaused { date: Date! }
 `;

@@ -17,6 +17,12 @@ export interface Quirks {
   /** Whether the event for a bank refund names its payment. */
   linksRefundEvents: boolean;
   pageSizeMax: number;
+  /** Whether a charge must have only one of `token` and `paymentMethods`, as the types say. The guides send both. */
+  takesTokenAlone: boolean;
+  /** The event that a failed try leaves on its request. */
+  declineEvent: "PaymentDeclinedByBank" | "PaymentFailed" | "BankError";
+  /** Why a card that must not be tried again fails. With `authorizationFailed`, only `retryAdvice` says so. */
+  finalReason: "restrictedCard" | "invalidCardError" | "invalidConsentRequest" | "authorizationFailed";
 }
 
 /** The kit's options, and the ways in which this client differs from the usual one. */
@@ -32,6 +38,9 @@ const USUAL: Quirks = {
   honoursKeys: false,
   linksRefundEvents: true,
   pageSizeMax: 2000,
+  takesTokenAlone: false,
+  declineEvent: "PaymentDeclinedByBank",
+  finalReason: "restrictedCard",
 };
 
 interface Page {
@@ -67,7 +76,7 @@ export interface Charge extends Page {
   amount: Money;
   nonce: string | null;
   status: Progress;
-  reason: "insufficientFunds" | "restrictedCard" | "waitingFor3dSecure" | null;
+  reason: "insufficientFunds" | Quirks["finalReason"] | "waitingFor3dSecure" | null;
   requestId: string | null;
   consentId: string | null;
 }
@@ -93,6 +102,8 @@ export interface State {
   nonces: Set<string>;
   /** Stitch learns where a buyer returns to only from the address that the browser opens. */
   returnUrls: Map<string, string>;
+  /** A client lists its return addresses exactly. Here the path of the first one used is all that is listed. */
+  listedReturnPath?: string;
   /** Calls off what would happen to a page if nothing else did. */
   timers: Map<string, () => void>;
   requests: Table<Request, "reference">;

@@ -67,7 +67,7 @@ export function requestView(state: State, request: Request): object {
     },
     events: () =>
       request.declinedAt.map((at) => ({
-        __typename: "PaymentDeclinedByBank",
+        __typename: state.quirks.declineEvent,
         description: "Declined",
         occurred: isoTime(at),
       })),
@@ -104,10 +104,11 @@ function movement(state: State, { id, amount, nonce, externalReference }: Charge
 
 export function chargeView(state: State, charge: Charge): object {
   const { id, status, reason, requestId, consentId } = charge;
+  const retryAdvice = reason === "authorizationFailed" ? { retryable: false } : null;
   return {
     __typename: "CardTransaction",
     ...movement(state, charge),
-    state: { __typename: TRANSACTION_STATES[status], date: isoTime(charge.at), reason },
+    state: { __typename: TRANSACTION_STATES[status], date: isoTime(charge.at), reason, retryAdvice },
     interactionUrl: reason === "waitingFor3dSecure" ? pageUrl(state, id) : null,
     card: CARD,
     paymentInitiationRequest: () => nodeView(state, requestId),
