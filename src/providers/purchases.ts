@@ -112,6 +112,14 @@ export interface SeenPurchase {
   details?: Details;
 }
 
+/** Some of one product. */
+export interface SeenItem {
+  productId: string;
+  quantity: number;
+  /** What one of them cost. It is needed only where one charge bought several products. */
+  unitAmountMinor?: number | undefined;
+}
+
 /** One charge, or one free period. Leave out any that is not paid yet. */
 export interface SeenTransaction {
   /** The store's own id for it, the same by every route. With `store`, it is what makes it count once. */
@@ -119,6 +127,10 @@ export interface SeenTransaction {
   at: Instant;
   /** Zero for a trial or a shared purchase. Null where this look-up can't tell: one that stays unknown is a case. */
   price: Money | null;
+  /** What a one-off's charge bought. Left out, it is one of `productId`. */
+  items?: SeenItem[];
+  /** True where the store may give every period the same `id`, so that only `at` tells them apart. */
+  sharesId?: boolean;
   /** How much of it stands refunded now. Less than before reverses a refund, so leave it out if it was not read. */
   refundedMinor?: number | "all";
   /** From a provider that also takes ordinary payments: the money as `Adapter.lookUp` gives it, booked as it is. */

@@ -20,7 +20,12 @@ export async function judgePurchaseEvents(
   const now = engine.clock.now();
   if (purchases.length === 0 && (seen.length > 0 || !transaction)) {
     const detail = seen.length > 0 ? "It is a live purchase, and the account is test." : "The store does not know it.";
-    return events.map((event) => finished(event, "not_applicable", now, { detail, lookedUpAt }));
+    return events.map((event) => {
+      // The store's API may trail its webhook, and nothing else would find a new purchase.
+      const retry = doubted(event, detail, now);
+      if (seen.length === 0 && retry.status === "received") return retry;
+      return finished(event, "not_applicable", now, { detail, lookedUpAt });
+    });
   }
   const rows = purchases.flatMap(({ transactions }) => transactions);
   const row = transaction ? rows.find(({ id }) => id === transaction.id) : rows.at(-1);

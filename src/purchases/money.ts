@@ -4,14 +4,16 @@ import type { Sql } from "../database/database.ts";
 import { toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { newOrder } from "../orders/create.ts";
+import type { OrderLine } from "../providers/adapter.ts";
 import type { SeenTransaction } from "../providers/purchases.ts";
 import type { SeenPayment } from "../providers/snapshot.ts";
 import type { OrderRow } from "../rules/book.ts";
 import type { Rule } from "../rules/decide.ts";
 import { providerPaymentId } from "../rules/payments.ts";
-import { observePurchasePayment, observeRefundedSum } from "../rules/purchases.ts";
+import { observeItems, observePurchasePayment, observeRefundedSum } from "../rules/purchases.ts";
 import type { StoredPurchase, TransactionRow } from "./rules.ts";
 import type { PurchaseSighting } from "./settle.ts";
+import { believesRefund } from "./stale-reads.ts";
 
 const INSERT_ORDERS = ORDERS.insert("$1");
 
@@ -46,6 +48,7 @@ export async function bookTransactions(
   const latestAt = Math.max(...seen.transactions.map(({ at }) => at));
   const rows = new Map(purchase.transactions.map((row) => [row.id, row]));
   const isMoney = purchase.environment === account.mode;
+  const now = engine.clock.now();
   const orders: OrderRow[] = [];
   const money: Change<void>[] = [];
 
@@ -65,10 +68,20 @@ export async function bookTransactions(
     const order = booked.get(key);
     const saidMinor = before?.refundedMinor ?? 0;
     const said = transaction.refundedMinor === "all" ? order?.amountMinor : transaction.refundedMinor;
-    const nowMinor = order ? Math.max(said ?? saidMinor, stamp < purchase.stamp ? saidMinor : 0) : 0;
+    const believedMinor = believesRefund(before, transaction, lookedAt) ? (said ?? saidMinor) : saidMinor;
+    const nowMinor = order ? Math.max(believedMinor, stamp < purchase.stamp ? saidMinor : 0) : 0;
     const unpriced = isMoney && !order && price === null && before?.unpricedAt !== null;
     const unpricedAt = unpriced ? (before?.unpricedAt ?? lookedAt) : null;
-    rows.set(id, { purchaseId: purchase.id, id, at, orderId: order?.id ?? null, unpricedAt, refundedMinor: nowMinor });
+    rows.set(id, {
+      purchaseId: purchase.id,
+      id,
+      at,
+      orderId: order?.id ?? null,
+      unpricedAt,
+      refundedMinor: nowMinor,
+      refundedAt: nowMinor > saidMinor ? now : (before?.refundedAt ?? null),
+      reversedAt: nowMinor < saidMinor ? now : (before?.reversedAt ?? null),
+    });
     if (!order) continue;
 
     const payment = isMoney && order.amountMinor > 0 ? paymentOf(transaction, sighting) : null;
@@ -80,6 +93,8 @@ export async function bookTransactions(
     if (payment && transaction.payment) change((draft) => observePurchasePayment(draft, observation, payment));
     if (nowMinor !== saidMinor && order.amountMinor > 0)
       change((draft) => observeRefundedSum(draft, observation, { saidMinor, nowMinor }));
+    const { items } = transaction;
+    if (items && !fresh && seen.state === "active") change((draft) => observeItems(draft, account.id, items));
   }
   if (orders.length > 0) await tx.query(INSERT_ORDERS, [toJson(orders)]);
   return { transactions: [...rows.values()].sort((a, b) => a.at - b.at), money };
@@ -114,9 +129,22 @@ function orderFor(
     customer: { id: customerId },
     reference: id,
     description: productId,
+    lines: purchase.kind === "one_off" ? linesOf(productId, transaction, amountMinor) : null,
     metadata: { store, productId, transactionId: transaction.id },
   } as const;
   return { ...newOrder(engine, facts, engine.clock.now()), confirmation: "manual" };
+}
+
+/** A store gives a total with tax, which the quantity may not divide. */
+function linesOf(
+  productId: string,
+  { items = [{ productId, quantity: 1 }] }: SeenTransaction,
+  amountMinor: number,
+): OrderLine[] {
+  return items.map(({ productId: name, quantity, unitAmountMinor }) => {
+    const eachMinor = unitAmountMinor ?? (items.length === 1 ? Math.round(amountMinor / quantity) : 0);
+    return { name, quantity, unitAmountMinor: amountMinor === 0 ? 0 : eachMinor };
+  });
 }
 
 function paymentOf(

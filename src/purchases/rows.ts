@@ -25,12 +25,22 @@ const PURCHASES = new Table<PurchaseRow>("purchases", {
     details: "jsonb",
     stamp: "bigint",
     changedAt: "time",
+    recheckAt: "time",
     dueAt: "time",
   },
 });
 
 const TRANSACTIONS = new Table<TransactionRow>("purchase_transactions", {
-  fixed: { purchaseId: "text", id: "text", at: "time", orderId: "text", unpricedAt: "time", refundedMinor: "bigint" },
+  fixed: {
+    purchaseId: "text",
+    id: "text",
+    at: "time",
+    orderId: "text",
+    unpricedAt: "time",
+    refundedMinor: "bigint",
+    refundedAt: "time",
+    reversedAt: "time",
+  },
 });
 
 /** A select list that makes a `StoredPurchase` of the purchase `t`. */
@@ -74,7 +84,8 @@ export function readTwins(
 const WRITE = `
   with changed as (${PURCHASES.update("$1")}), added as (${PURCHASES.insert("$1")} on conflict (id) do nothing)
   ${TRANSACTIONS.insert("$2")} on conflict (purchase_id, id) do update
-  set (order_id, unpriced_at, refunded_minor) = (excluded.order_id, excluded.unpriced_at, excluded.refunded_minor)
+  set (order_id, unpriced_at, refunded_minor, refunded_at, reversed_at)
+    = (excluded.order_id, excluded.unpriced_at, excluded.refunded_minor, excluded.refunded_at, excluded.reversed_at)
   where (purchase_transactions.order_id, purchase_transactions.unpriced_at, purchase_transactions.refunded_minor)
     is distinct from (excluded.order_id, excluded.unpriced_at, excluded.refunded_minor)`;
 

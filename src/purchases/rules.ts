@@ -26,6 +26,8 @@ export interface PurchaseRow {
   createdAt: Instant;
   /** When its state or its period last changed. */
   changedAt: Instant;
+  /** When a store whose answer may have been stale will have caught up. */
+  recheckAt: Instant | null;
   dueAt: Instant | null;
 }
 
@@ -36,6 +38,9 @@ export interface TransactionRow {
   orderId: string | null;
   unpricedAt: Instant | null;
   refundedMinor: number;
+  /** When `refundedMinor` last rose, and when it last fell. */
+  refundedAt: Instant | null;
+  reversedAt: Instant | null;
 }
 
 /** A purchase, with what other rows say about it. */
@@ -77,7 +82,7 @@ export function nextLookAt(purchase: StoredPurchase, now: Instant): Instant | nu
   if (needsAcknowledging(purchase)) return now;
   const { state, accessUntil, entitlements, changedAt } = purchase;
   const ageMs = now - changedAt;
-  const times = priceDeadlines(purchase).filter((at) => at > now);
+  const times = [...priceDeadlines(purchase), purchase.recheckAt ?? now].filter((at) => at > now);
   const lasts = isInForce(purchase) && entitlements.length > 0;
   if (lasts && accessUntil !== null) {
     // Past its end with no news, it is asked about at widening gaps.

@@ -1,14 +1,16 @@
 import type { Account } from "../accounts/accounts.ts";
 import type { Sql } from "../database/database.ts";
 import type { Engine } from "../engine/engine.ts";
-import { type Instant, MINUTE } from "../platform/time.ts";
+import { type Instant, isoTime, MINUTE } from "../platform/time.ts";
 import type { SeenPurchase } from "../providers/purchases.ts";
 import type { Cause } from "../rules/book.ts";
 import { merged } from "../rules/draft.ts";
+import { PROVIDER_LAG_MS } from "../rules/snapshots.ts";
 import { changePurchase, type Plan } from "./change.ts";
 import { bookTransactions } from "./money.ts";
 import { findPurchase, purchaseId, readPurchases, readTwins } from "./rows.ts";
 import { nextLookAt, ownerOf, type StoredPurchase } from "./rules.ts";
+import { believesRefund, mayBeStale } from "./stale-reads.ts";
 import { customerBehind } from "./tokens.ts";
 
 /** What one look-up showed of one purchase. */
@@ -23,7 +25,7 @@ export interface PurchaseSighting {
   claimant?: string | undefined;
 }
 
-/** A webhook whose look-up shows nothing new may be ahead of the store's API, so one more look follows. */
+/** A webhook whose look-up shows nothing new may be ahead of the store's API, so another look follows soon. */
 const SECOND_LOOK_MS = 15 * MINUTE;
 
 /** Applies what a store says, and tells whether any of it was news. */
@@ -35,17 +37,27 @@ export async function settlePurchase(
   let news = false;
   const purchase = await changePurchase(engine, sighting.cause, async (tx) => {
     const stored = await findPurchase(tx, purchaseId(engine, account.id, seen.environment, seen.reference));
-    const plan = await planFor(engine, tx, sighting, stored);
+    const plan = await planFor(engine, tx, { ...sighting, seen: withPeriodIds(stored, seen) }, stored);
     news = differs(stored, plan.purchases[0]);
     return plan;
   });
   return { purchase, news };
 }
 
+/** Gives each period an id of its own. One that is already stored under the shared id keeps it, and so its order. */
+function withPeriodIds(stored: StoredPurchase | undefined, seen: SeenPurchase): SeenPurchase {
+  const transactions = seen.transactions.map((each) =>
+    !each.sharesId || stored?.transactions.some(({ id, at }) => id === each.id && at === each.at)
+      ? each
+      : { ...each, id: `${each.id}@${isoTime(each.at)}` },
+  );
+  return { ...seen, transactions };
+}
+
 /** Whether the store tells of anything that our records lack, for a look that changes nothing. */
 export function isNews(stored: StoredPurchase | undefined, seen: SeenPurchase): boolean {
   if (!stored || stored.state !== seen.state || stored.accessUntil !== seen.accessUntil) return true;
-  return seen.transactions.some(({ id, refundedMinor }) => {
+  return withPeriodIds(stored, seen).transactions.some(({ id, refundedMinor }) => {
     const row = stored.transactions.find((each) => each.id === id);
     if (!row) return true;
     return row.orderId !== null && refundedMinor !== undefined && (refundedMinor === 0) !== (row.refundedMinor === 0);
@@ -64,10 +76,11 @@ async function planFor(
   sighting: PurchaseSighting,
   stored: StoredPurchase | undefined,
 ): Promise<Plan> {
-  const { account, seen, stamp, cause, claimant = null } = sighting;
+  const { account, seen, stamp, lookedAt, cause, claimant = null } = sighting;
   const now = engine.clock.now();
   const overtaken = stored !== undefined && stamp < stored.stamp;
-  const row = overtaken ? { ...stored } : await rowFrom(engine, tx, sighting, stored);
+  const stale = stored !== undefined && mayBeStale(stored, seen, lookedAt);
+  const row = stored && (overtaken || stale) ? { ...stored } : await rowFrom(engine, tx, sighting, stored);
   const earlierReference = seen.replaces ?? seen.follows;
   const earlier = earlierReference
     ? await findPurchase(tx, purchaseId(engine, account.id, seen.environment, earlierReference))
@@ -79,8 +92,20 @@ async function planFor(
   const { transactions, money } = await bookTransactions(engine, tx, row, sighting);
   row.transactions = transactions;
   const news = differs(stored, row);
+  const early = !news && cause.cause === "event";
+  const undid = seen.transactions.some(
+    (each) =>
+      !believesRefund(
+        transactions.find(({ id }) => id === each.id),
+        each,
+        lookedAt,
+      ),
+  );
+  // A move is believed at once, since buyers do switch back and forth, but a stale answer can make one too.
+  const moved = Boolean(stored?.customerId) && stored?.customerId !== customerId;
+  if (stale || undid || early || moved) row.recheckAt = now + PROVIDER_LAG_MS;
   row.dueAt = nextLookAt(row, now);
-  if (!news && cause.cause === "event") row.dueAt = Math.min(row.dueAt ?? Infinity, now + SECOND_LOOK_MS);
+  if (early) row.dueAt = Math.min(row.dueAt ?? Infinity, now + SECOND_LOOK_MS);
 
   // What one account has learnt, the other is asked about at once, so that neither keeps granting what has ended.
   const affected = twins.filter((twin) => news || twin.customerId !== customerId);
@@ -129,6 +154,7 @@ async function rowFrom(
     transactions: stored?.transactions ?? [],
     createdAt: stored?.createdAt ?? now,
     changedAt: stored?.state === state && stored.accessUntil === accessUntil ? stored.changedAt : now,
+    recheckAt: stored?.recheckAt ?? null,
     dueAt: null,
   };
 }

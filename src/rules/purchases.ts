@@ -1,5 +1,6 @@
 import { sumOf } from "../money/amounts.ts";
 import { required } from "../platform/collections.ts";
+import type { SeenItem } from "../providers/purchases.ts";
 import type { SeenPayment } from "../providers/snapshot.ts";
 import { openCase } from "./cases.ts";
 import { type Draft, orderOf } from "./draft.ts";
@@ -36,13 +37,29 @@ export function observeRefundedSum(
   observeRefund(draft, payment, observation, { reference, operationId: null, amountMinor, status: "succeeded" });
 }
 
+/** An order has one ship notice, so a person delivers whatever the store sold beyond its lines. */
+export function observeItems(draft: Draft, accountId: number, items: SeenItem[]): void {
+  const { id, lines, status, reference, description } = orderOf(draft);
+  // An order with no lines is for one of its product.
+  const listed = lines ? sumOf(lines, ({ quantity }) => quantity) : 1;
+  if (status === "refunded" || sumOf(items, ({ quantity }) => quantity) <= listed) return;
+  const sold = items.map(({ productId, quantity }) => `${quantity} of ${productId}`).join(" and ");
+  openCase(draft, {
+    kind: "purchase_oddity",
+    about: `${id} items`,
+    accountId,
+    summary: `The store sold ${sold}, but the order is for only ${listed} of ${description}. Deliver the rest by hand.`,
+    evidence: { purchaseId: reference, productId: description },
+  });
+}
+
 /** Says "ship" for a one-off purchase. The store has sold it already, so the shop's check has no say. */
 export function deliverPurchase(draft: Draft): void {
   const order = orderOf(draft);
-  if (!isCovered(order)) return;
-  if (order.status === "paid") confirmOrder(draft, null);
+  // The store still counts it as sold, so a refund of a part leaves the rest to deliver.
+  if (order.status === "paid") confirmOrder(draft, isCovered(order) ? null : "partly refunded by the store");
   // A refunded order can't move again, so the buyer would be left with nothing for their money.
-  else if (order.status === "refunded" && (order.confirmedAt === null || order.shipmentHeld)) {
+  else if (order.status === "refunded" && isCovered(order) && (order.confirmedAt === null || order.shipmentHeld)) {
     const summary = "The store reversed the refund of a purchase that was never delivered. Deliver it by hand.";
     const evidence = { purchaseId: order.reference, productId: order.description };
     openCase(draft, {

@@ -42,9 +42,12 @@ type Progress = keyof typeof PROGRESS;
 
 /** A step forward is believed at once. Any other step may be a stale read, until the status has stood for a while. */
 export function believes(draft: Draft, stored: { status: Progress; statusAt: Instant }, seen: Progress): boolean {
-  return (
-    seen === stored.status || PROGRESS[seen] > PROGRESS[stored.status] || draft.now - stored.statusAt >= PROVIDER_LAG_MS
-  );
+  return seen === stored.status || PROGRESS[seen] > PROGRESS[stored.status] || hasStood(stored.statusAt, draft.now);
+}
+
+/** Whether every read must by now show what we saw at `since`. */
+export function hasStood(since: Instant, now: Instant): boolean {
+  return now - since >= PROVIDER_LAG_MS;
 }
 
 /** Whether our records now hold what a message said, or something later. */

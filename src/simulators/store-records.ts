@@ -9,6 +9,7 @@ import {
   type StorePurchase,
   type StoreTransaction,
 } from "./store.ts";
+import type { Table } from "./table.ts";
 
 /** Something that has just happened to a purchase, which already shows it. */
 export interface StoreChange {
@@ -42,6 +43,8 @@ export interface StoreHabits {
   upgradeReplaces: boolean;
   /** True where a new purchase is refunded and revoked unless its `acknowledged` is set in time. */
   needsAcknowledging: boolean;
+  /** The ways to buy that it has, of those that only some stores do. */
+  sells?: ("alongWith" | "rental")[];
   /** Raises the store's webhooks for it, if it has any. */
   changed(change: StoreChange): void;
 }
@@ -49,12 +52,23 @@ export interface StoreHabits {
 /** The life of purchases, which is the same in every simulated store. */
 export class StoreRecords implements StoreActions {
   readonly #all = new Map<string, StorePurchase>();
+  readonly #past: Table<{ id: string; copy: StorePurchase }>;
   readonly #world: World;
   readonly #habits: () => StoreHabits;
 
   constructor(world: World, habits: () => StoreHabits) {
     this.#world = world;
     this.#habits = habits;
+    this.#past = world.table();
+  }
+
+  /** A copy of the purchase as the store's API shows it, which is as it was `faults.lagMs` ago. */
+  seen(reference: string): StorePurchase | undefined {
+    return this.#past.seen.get(reference)?.copy;
+  }
+
+  acknowledge(reference: string): void {
+    this.#update(this.get(reference), { acknowledged: true });
   }
 
   find(reference: string): StorePurchase | undefined {
@@ -73,7 +87,7 @@ export class StoreRecords implements StoreActions {
 
   entitled(customerId: string): string[] {
     const held = this.purchases().filter((purchase) => purchase.customerId === customerId && givesAccess(purchase));
-    return [...new Set(held.flatMap(({ product }) => STORE_PRODUCTS[product].entitlements))].sort();
+    return [...new Set(held.flatMap(productsOf).flatMap((product) => STORE_PRODUCTS[product].entitlements))].sort();
   }
 
   buy(options: BuyOptions): string {
@@ -124,7 +138,7 @@ export class StoreRecords implements StoreActions {
     transaction.refundedAt = null;
     const { until } = transaction;
     const restores = transaction === transactionOf(purchase) && purchase.state === "revoked";
-    const state = (until ?? Infinity) > this.#world.now() ? "active" : "expired";
+    const state = (until ?? purchase.rentedUntil ?? Infinity) > this.#world.now() ? "active" : "expired";
     this.#change(purchase, "refund_reversed", restores ? { state, paidUntil: until } : {}, transaction);
   }
 
@@ -141,7 +155,7 @@ export class StoreRecords implements StoreActions {
       return reference;
     }
     const next = this.#open({ customerId: old.customerId, sandbox: old.sandbox, product: "monthly_plus" }, "upgrade");
-    Object.assign(old, this.#ended(old, "expired"), { replacedBy: next.reference });
+    this.#update(old, { ...this.#ended(old, "expired"), replacedBy: next.reference });
     this.#change(next, "upgraded", { replaces: reference });
     return next.reference;
   }
@@ -152,12 +166,26 @@ export class StoreRecords implements StoreActions {
 
   #open(options: BuyOptions, reason: StoreTransaction["reason"]): StorePurchase {
     const { customerId, product = "monthly", sandbox = this.#world.mode === "test", trial, sameAs } = options;
+    const { quantity = 1, alongWith = [], rental } = options;
     const habits = this.#habits();
+    for (const way of ["alongWith", "rental"] as const) {
+      if (options[way] && (!habits.sells?.includes(way) || STORE_PRODUCTS[product].kind === "subscription"))
+        throw new Error(`The simulated ${habits.store} does not sell ${product} with "${way}".`);
+    }
+    if (
+      quantity !== 1 &&
+      (STORE_PRODUCTS[product].kind !== "consumable" || !Number.isInteger(quantity) || quantity < 1)
+    )
+      throw new Error("A quantity must be a whole number above zero, and is only for a consumable.");
+    const rentedUntil = rental ? this.#world.now() + STORE_TIMES.rentalMs : null;
     const purchase: StorePurchase = {
       store: habits.store,
       ...habits.name(),
       ...(sameAs && { store: sameAs.store, transactionIdAt: sameAs.transactionIdAt }),
       product,
+      quantity,
+      alongWith,
+      rentedUntil,
       customerId,
       sandbox,
       state: "active",
@@ -172,6 +200,8 @@ export class StoreRecords implements StoreActions {
     };
     this.#all.set(purchase.reference, Object.assign(purchase, this.#charge(purchase, product, reason, null)));
     if (trial) transactionOf(purchase).amountMinor = 0;
+    if (rentedUntil !== null)
+      this.#world.schedule(rentedUntil, () => hasEnded(purchase) || this.#update(purchase, { state: "expired" }));
     if (purchase.acknowledged) return purchase;
     this.#world.schedule(this.#world.now() + STORE_TIMES.acknowledgeMs, () => {
       if (purchase.acknowledged) return;
@@ -188,7 +218,11 @@ export class StoreRecords implements StoreActions {
     reason: StoreTransaction["reason"],
     from: Instant | null,
   ): Partial<StorePurchase> {
-    const { kind, amountMinor } = STORE_PRODUCTS[product];
+    const { kind, amountMinor: eachMinor } = STORE_PRODUCTS[product];
+    const amountMinor = purchase.alongWith.reduce(
+      (sum, other) => sum + STORE_PRODUCTS[other].amountMinor,
+      eachMinor * purchase.quantity,
+    );
     const at = this.#world.now();
     const until = kind === "subscription" ? (from ?? at) + STORE_TIMES.periodMs : null;
     const id = purchase.transactionIdAt(purchase.transactions.length);
@@ -219,6 +253,12 @@ export class StoreRecords implements StoreActions {
     return { state, renews: false, graceUntil: null, paidUntil: paidUntil && Math.min(paidUntil, this.#world.now()) };
   }
 
+  #update(purchase: StorePurchase, fields: Partial<StorePurchase>): void {
+    Object.assign(purchase, fields);
+    const transactions = purchase.transactions.map((each) => ({ ...each }));
+    this.#past.put({ id: purchase.reference, copy: { ...purchase, transactions } });
+  }
+
   #change(
     purchase: StorePurchase,
     type: StoreChange["type"],
@@ -226,9 +266,14 @@ export class StoreRecords implements StoreActions {
     transaction?: StoreTransaction,
   ): void {
     const before = { ...purchase };
-    Object.assign(purchase, fields);
+    this.#update(purchase, fields);
     this.#habits().changed({ type, purchase, before, transaction: transaction ?? transactionOf(purchase) });
   }
+}
+
+/** Every product in the purchase. */
+export function productsOf({ product, alongWith }: StorePurchase): StoreProduct[] {
+  return [product, ...alongWith];
 }
 
 /** Whether the store counts its customer as entitled. */

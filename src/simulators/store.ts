@@ -14,7 +14,13 @@ export const STORE_PRODUCTS = {
 export type StoreProduct = keyof typeof STORE_PRODUCTS;
 
 /** How long things last in every simulated store. `retryMs` counts from the end of the paid period. */
-export const STORE_TIMES = { periodMs: 30 * DAY, graceMs: 6 * DAY, retryMs: 60 * DAY, acknowledgeMs: 3 * DAY };
+export const STORE_TIMES = {
+  periodMs: 30 * DAY,
+  rentalMs: 7 * DAY,
+  graceMs: 6 * DAY,
+  retryMs: 60 * DAY,
+  acknowledgeMs: 3 * DAY,
+};
 
 /** Who buys what in a simulated store. */
 export interface BuyOptions {
@@ -22,6 +28,12 @@ export interface BuyOptions {
   customerId: string | null;
   /** The default is `monthly`. */
   product?: StoreProduct;
+  /** How many of a consumable. The default is 1. */
+  quantity?: number;
+  /** Other one-offs in the same purchase, one of each. Only a store that sells bundles takes it. */
+  alongWith?: StoreProduct[];
+  /** The one-off ends after `STORE_TIMES.rentalMs`, unannounced. Only a store that sells rentals takes it. */
+  rental?: boolean;
   /** The default is true in a `test` simulator and false in a `live` one. */
   sandbox?: boolean;
   /** The first period is free. */
@@ -48,6 +60,10 @@ export interface StorePurchase {
   reference: string;
   store: string;
   product: StoreProduct;
+  /** How many of `product`. */
+  quantity: number;
+  alongWith: StoreProduct[];
+  rentedUntil: Instant | null;
   customerId: string | null;
   sandbox: boolean;
   state: "active" | "grace" | "on_hold" | "expired" | "revoked";
@@ -95,7 +111,7 @@ export interface StoreActions {
   entitled(customerId: string): string[];
 }
 
-/** A store with state, speaking its real wire format. Its reads never lag, whatever `faults.lagMs` says. */
+/** A store with state, speaking its real wire format. Its reads trail by `faults.lagMs`. */
 export interface StoreSimulator
   extends StoreActions,
     Pick<Simulator, "provider" | "currency" | "url" | "settings" | "webhookUrl" | "faults" | "calls" | "webhooks">,

@@ -1,44 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
-import { adapterFor, createStoreSimulator, STORE_NAMES, type StoreName } from "../../src/testing/index.ts";
+import { adapterFor, createStoreSimulator, STORE_NAMES } from "../../src/testing/index.ts";
 import { createWorld } from "../support/world.ts";
-import { viewsOf } from "./support.ts";
+import { storeShop as shop, viewsOf } from "./support.ts";
 
 const [ANN, BOB] = [randomUUID(), randomUUID()];
-
-async function shop(...stores: StoreName[]) {
-  const world = await createWorld({ providers: ["paystack"], stores });
-  const views = viewsOf(world);
-  const store = world.stores[stores[0]];
-  return {
-    ...world,
-    ...views,
-    store,
-    check: (customerId: string, reference: string) =>
-      world.payments.purchases.check({ account: stores[0], customerId, proof: store.proof(reference) }),
-    told: (customerId: string) =>
-      world.heard.flatMap((notice) => (notice.customerId === customerId ? notice.type.replace("access.", "") : [])),
-    /** Our access and our money are the store's, and nothing needs a person. */
-    async expectAgreement() {
-      for (const id of [ANN, BOB]) expect(await views.access(id)).toEqual(store.entitled(id));
-      const theirs = store.purchases().flatMap(({ transactions }) => transactions);
-      const ours = (await views.orders()).map((order) => [
-        order.metadata?.transactionId,
-        order.paidMinor,
-        order.refundedMinor,
-      ]);
-      const paid = theirs.filter(({ amountMinor }) => amountMinor > 0);
-      expect(ours.sort()).toEqual(
-        paid.map(({ id, amountMinor, refundedAt }) => [id, amountMinor, refundedAt === null ? 0 : amountMinor]).sort(),
-      );
-      expect(await views.caseKinds()).toEqual([]);
-      expect(
-        await world.sql("select type, detail from paidonce.events where status in ('failed', 'received')"),
-      ).toEqual([]);
-    },
-  };
-}
 
 describe.each(STORE_NAMES)("%s", (name) => {
   test("a subscription goes through trial, renewal, grace, hold, recovery, upgrade and expiry", async () => {
@@ -49,7 +16,7 @@ describe.each(STORE_NAMES)("%s", (name) => {
     const after = async (ms: number, state: string, access: string[]) => {
       await world.pass(ms);
       expect([(await world.purchases()).at(-1)?.state, await world.access(ANN)]).toEqual([state, access]);
-      await world.expectAgreement();
+      await world.expectAgreement([ANN, BOB]);
     };
     await after(MINUTE, "active", ["pro"]);
     await after(30 * DAY, "active", ["pro"]);
@@ -76,7 +43,7 @@ describe.each(STORE_NAMES)("%s", (name) => {
       store.buy({ customerId: ANN, product }),
     );
     await world.settle();
-    await world.expectAgreement();
+    await world.expectAgreement([ANN, BOB]);
     const shipped = () =>
       world.heard.flatMap(({ type, order }) => (type === "order.confirmed" ? order?.description : []));
     expect(shipped().sort()).toEqual(["coins", "lifetime"]);
@@ -91,7 +58,7 @@ describe.each(STORE_NAMES)("%s", (name) => {
     store.revoke(monthly);
     await world.pass(MINUTE);
     await world.payments.reconcile({ account: name });
-    await world.expectAgreement();
+    await world.expectAgreement([ANN, BOB]);
     expect([world.told(BOB), shipped().length]).toEqual([["started", "ended"], 2]);
   });
 
@@ -102,7 +69,7 @@ describe.each(STORE_NAMES)("%s", (name) => {
     expect((await world.check(ANN, reference)).data).toMatchObject([{ active: true, entitlements: ["pro"] }]);
     await world.settle();
     await world.pass(30 * DAY);
-    await world.expectAgreement();
+    await world.expectAgreement([ANN, BOB]);
     store.faults.api = () => "unreachable";
     await world.pass(30 * DAY + HOUR);
     store.faults.api = () => undefined;
@@ -110,7 +77,7 @@ describe.each(STORE_NAMES)("%s", (name) => {
     expect([(await world.orders()).length, world.told(ANN)]).toEqual([3, ["started"]]);
     store.refund(reference);
     await world.pass(2 * DAY);
-    await world.expectAgreement();
+    await world.expectAgreement([ANN, BOB]);
     expect(world.told(ANN)).toEqual(["started", "ended"]);
   });
 
@@ -125,7 +92,7 @@ describe.each(STORE_NAMES)("%s", (name) => {
     expect([0, "purchase_taken"]).toContain(await outcome(world.check(BOB, reference)));
     await Promise.all([world.check(ANN, reference), world.check(ANN, reference)]);
     await world.settle();
-    await world.expectAgreement();
+    await world.expectAgreement([ANN, BOB]);
 
     const order = await world.order();
     await expect(payments.attempts.create(order.id, { account: name })).rejects.toThrow("only inside an app");
@@ -172,7 +139,7 @@ describe.each(["app-store", "google-play"] as const)("%s itself", (name) => {
     const relayed = stores.revenuecat.buy({ customerId: ANN, sameAs: store.purchases()[0] });
     await world.settle();
     await world.pass(30 * DAY);
-    await world.expectAgreement();
+    await world.expectAgreement([ANN, BOB]);
     stores.revenuecat.transfer(relayed, BOB);
     await world.pass(MINUTE);
     expect([await world.access(ANN), await world.access(BOB)]).toEqual([[], ["pro"]]);
@@ -180,7 +147,7 @@ describe.each(["app-store", "google-play"] as const)("%s itself", (name) => {
     await world.pass(MINUTE);
     stores.revenuecat.refund(relayed);
     await world.pass(MINUTE);
-    await world.expectAgreement();
+    await world.expectAgreement([ANN, BOB]);
     expect(await world.sql("select status from paidonce.refunds")).toEqual([{ status: "succeeded" }]);
   });
 
@@ -205,7 +172,7 @@ describe.each(["app-store", "google-play"] as const)("%s itself", (name) => {
     world.clock.advance(MINUTE);
     expect((await payments.reconcile({ account: name, dryRun: true }))[0].counts).toMatchObject({ needsRepair: 1 });
     expect((await payments.reconcile({ account: name }))[0].counts).toMatchObject({ repaired: 1, mismatched: 0 });
-    await world.expectAgreement();
+    await world.expectAgreement([ANN, BOB]);
     expect(await world.access(ANN)).toEqual(["pro"]);
   });
 });
@@ -215,8 +182,9 @@ test("a refund that the store reverses restores the money and the access, with n
   const reference = store.buy({ customerId: ANN });
   for (const step of [store.refund, store.reverseRefund, store.refund, store.reverseRefund]) {
     step(reference);
-    await world.pass(MINUTE);
-    await world.expectAgreement();
+    await world.settle();
+    await world.pass(HOUR);
+    await world.expectAgreement([ANN, BOB]);
   }
   expect(await world.access(ANN)).toEqual(["pro"]);
 });
@@ -228,7 +196,7 @@ test("a one-off that was refunded before we saw it opens a case when the store r
   await world.settle();
   expect(await world.caseKinds()).toEqual([]);
   store.reverseRefund(reference);
-  await world.pass(MINUTE);
+  await world.pass(HOUR);
   expect(await world.caseKinds()).toEqual(["purchase_oddity"]);
   const [{ id }] = await world.openCases();
   expect(await world.payments.cases.resolve(id, { remedy: "recheck" })).toMatchObject({ status: "open" });
@@ -245,11 +213,10 @@ test("a purchase that was replaced before we first heard of it is booked, and gr
   const { store, ...world } = await shop("google-play");
   world.dropWebhooks();
   const old = store.buy({ customerId: ANN });
-  const [replaced] = store.purchases();
-  const stale = { ...replaced };
+  world.clock.advance(2 * MINUTE);
   await world.check(ANN, store.upgrade(old));
   // The store's answer about the old token lags, and still shows it in force.
-  Object.assign(replaced, stale);
+  store.faults.lagMs = MINUTE;
   expect((await world.check(ANN, old)).data).toMatchObject([{ state: "active", active: false }]);
   expect(await world.sql("select distinct source_id from paidonce.grants")).toHaveLength(1);
   expect(await world.orders()).toHaveLength(2);
@@ -279,13 +246,13 @@ describe("the app is killed between a purchase and its acknowledgement", () => {
     await world.open().runOnce();
     await world.pass(4 * DAY);
     expect(world.store.purchases()).toMatchObject([{ acknowledged: true, state: "active" }]);
-    await world.expectAgreement();
+    await world.expectAgreement([ANN, BOB]);
   });
 
   test("if the store refunds it at the deadline after all, the grant is withdrawn", async () => {
     const world = await unacknowledged();
     await world.pass(3 * DAY);
-    await world.expectAgreement();
+    await world.expectAgreement([ANN, BOB]);
     expect(world.told(ANN)).toEqual(["started", "ended"]);
   });
 });

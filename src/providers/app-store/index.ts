@@ -1,10 +1,9 @@
-import { MINUTE } from "../../platform/time.ts";
 import type { Adapter } from "../adapter.ts";
 import { storeAdapter } from "../stores.ts";
 import { Api } from "./api.ts";
+import { openEnvironments } from "./environments.ts";
 import { lookUp } from "./look-up.ts";
-import { HISTORY_PATH, listChanged, readProof, verifyDelivery } from "./notifications.ts";
-import { notificationPage } from "./objects.ts";
+import { listChanged, readProof, verifyDelivery } from "./notifications.ts";
 import { type AppStoreSettings, readSettings } from "./settings.ts";
 import { Verifier } from "./verifier.ts";
 
@@ -31,9 +30,7 @@ export function appStore(settings: AppStoreSettings): Adapter {
     webhookEvents: [],
 
     async identify(io) {
-      // The only read that needs no transaction id.
-      const body = { startDate: io.now() - 2 * MINUTE, endDate: io.now() - MINUTE };
-      await app.api.find({ environment: account.mode, path: HISTORY_PATH, body }, notificationPage, io);
+      await openEnvironments(app, io);
       return account.bundleId;
     },
     verify: (delivery) => verifyDelivery(app.verifier, delivery),

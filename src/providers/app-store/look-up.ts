@@ -32,8 +32,9 @@ async function findAny(search: Search, id: string): Promise<SeenPurchase | null>
   const row = await verifier.transaction(environment, answer.signedTransactionInfo);
   if (kindOf(row) === "subscription") return findSubscription(search, row.originalTransactionId);
   const standing = oneOffStanding(account, row, io.now());
+  const items = [{ productId: row.productId, quantity: row.quantity }];
   // Restoring a purchase can give it another transaction id, and charges nothing.
-  const transactions = row.transactionId === row.originalTransactionId ? [seenTransaction(row)] : [];
+  const transactions = row.transactionId === row.originalTransactionId ? [{ ...seenTransaction(row), items }] : [];
   return { ...described(account, row), ...standing, environment, transactions };
 }
 

@@ -6,11 +6,10 @@ import { parseJson } from "../provider-error.ts";
 import { bodyHash } from "../signatures.ts";
 import type { Mode } from "../snapshot.ts";
 import type { App } from "./app.ts";
+import { HISTORY_PATH, openEnvironments } from "./environments.ts";
 import { notificationPage, type Transaction } from "./objects.ts";
 import { kindOf } from "./purchases.ts";
 import { Unverified, type Verifier } from "./verifier.ts";
-
-export const HISTORY_PATH = "/inApps/v1/notifications/history";
 
 /** An hour short of Apple's limits, which refuse the whole request. */
 const HISTORY_MS = { live: 180 * DAY - HOUR, test: 30 * DAY - HOUR };
@@ -77,7 +76,8 @@ export async function readProof(verifier: Verifier, proof: string | null): Promi
 /** Every notification of the window, since one that was answered may still have been lost in a restore. */
 export async function* listChanged(app: App, window: Window, io: ProviderIo): AsyncGenerator<PurchaseSubject[]> {
   const { account, api, verifier } = app;
-  for (const environment of account.allowSandbox ? account.environments : [account.mode]) {
+  for (const environment of await openEnvironments(app, io)) {
+    if (environment !== account.mode && !account.allowSandbox) continue;
     const startDate = Math.max(window.from, io.now() - HISTORY_MS[environment]);
     const endDate = Math.min(window.to, io.now());
     if (startDate >= endDate) continue;

@@ -13,7 +13,8 @@ export const transaction = z.object({
   expiresDate: time.optional(),
   appAccountToken: z.string().toLowerCase().optional(),
   inAppOwnershipType: z.string().optional(),
-  /** In thousandths, whatever the currency. */
+  quantity: z.int().positive().catch(1),
+  /** For the whole quantity, and in thousandths whatever the currency. */
   price: z.number().optional(),
   currency: z.string().optional(),
   revocationDate: time.optional(),

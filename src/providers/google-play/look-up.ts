@@ -1,16 +1,12 @@
 import { z } from "zod";
-import { DAY, type Instant } from "../../platform/time.ts";
+import type { Instant } from "../../platform/time.ts";
 import { ProviderError } from "../provider-error.ts";
 import type { KnownPurchase, PurchaseKind, PurchaseQuery, PurchaseState, SeenPurchase } from "../purchases.ts";
-import { entitlementsFor } from "../stores.ts";
 import { type Answer, type Api, dataOf, saysMissing } from "./api.ts";
-import { type OneOff, oneOff, opaqueId, type Subscription, subscription } from "./objects.ts";
+import { oneOff, opaqueId, type Subscription, subscription } from "./objects.ts";
+import { seeGoneOneOff, seeOneOff } from "./one-offs.ts";
 import { readCharges, type TokenQuery } from "./orders.ts";
-
-const STORE = "play_store";
-const ACKNOWLEDGED = "ACKNOWLEDGEMENT_STATE_ACKNOWLEDGED";
-/** Google refunds a purchase that it has not been told was delivered by then. */
-const ACKNOWLEDGE_MS = 3 * DAY;
+import { ACKNOWLEDGE_MS, ACKNOWLEDGED, describe, wasSaid } from "./tokens.ts";
 
 const STATES: Record<Subscription["subscriptionState"], PurchaseState> = {
   SUBSCRIPTION_STATE_PENDING: "pending",
@@ -32,7 +28,8 @@ export async function lookUp(api: Api, asked: PurchaseQuery): Promise<SeenPurcha
   const likely: PurchaseKind[] = hints?.kind === "one_off" ? ["one_off", "subscription"] : ["subscription", "one_off"];
   for (const kind of known ? [known.kind] : likely) {
     const answer = await readToken(api, kind, reference);
-    if (known && answer.status === 410 && saysMissing(answer)) return [await seeGone(api, query, known)];
+    if (known && answer.status === 410 && saysMissing(answer))
+      return [await (kind === "one_off" ? seeGoneOneOff : seeGone)(api, query, known)];
     if (saysMissing(answer)) continue;
     if (kind === "one_off") return [await seeOneOff(api, query, dataOf(answer, oneOff))];
     return [await seeSubscription(api, query, dataOf(answer, subscription))];
@@ -77,7 +74,7 @@ async function seeSubscription(api: Api, query: TokenQuery, seen: Subscription):
 
   const neverBegan = subscriptionState === "SUBSCRIPTION_STATE_PENDING_PURCHASE_CANCELED";
   const orderIds = new Set(owned.flatMap((item) => item.latestSuccessfulOrderId ?? []));
-  const { latestRefunded, ...charges } = await readCharges(api, query, [...orderIds], startTime);
+  const { latestRefunded, transactions, oddities } = await readCharges(api, query, [...orderIds], startTime);
   const revoked = state === "expired" && wasSaid(query, "revoked");
   // Google stops naming the buyer of a resubscription once it is acknowledged.
   const accountId =
@@ -87,7 +84,8 @@ async function seeSubscription(api: Api, query: TokenQuery, seen: Subscription):
     null;
   const waits = givesAccess && seen.acknowledgementState !== ACKNOWLEDGED;
   return {
-    ...charges,
+    transactions,
+    oddities,
     ...describe(
       api,
       query,
@@ -113,55 +111,10 @@ function deadline(start: Instant, prepaidUntil: Instant | undefined): Instant {
   return start + Math.min(ACKNOWLEDGE_MS, Math.floor(((prepaidUntil ?? Infinity) - start) / 2));
 }
 
-async function seeOneOff(api: Api, query: TokenQuery, seen: OneOff): Promise<SeenPurchase> {
-  const { productLineItem: items, orderId, purchaseCompletionTime: paidAt } = seen;
-  const { purchaseState } = seen.purchaseStateContext;
-  const wasPaid = purchaseState === "PURCHASED" || (purchaseState === "CANCELLED" && paidAt !== undefined);
-  const { latestRefunded, ...charges } = await readCharges(api, query, wasPaid && orderId ? [orderId] : [], paidAt);
-  // A refund that the shop makes without revoking is never announced as voided, and leaves the buyer the goods.
-  const voided = latestRefunded && wasSaid(query, "voided");
-  const unpaid = purchaseState === "PENDING" ? "pending" : "expired";
-  const paid = purchaseState === "CANCELLED" || voided ? "revoked" : "active";
-  const state = wasPaid ? paid : unpaid;
-  const consumed = items.every((item) => item.productOfferDetails?.consumptionState === "CONSUMPTION_STATE_CONSUMED");
-  const waits = state === "active" && !consumed && seen.acknowledgementState !== ACKNOWLEDGED;
-  return {
-    ...charges,
-    ...describe(
-      api,
-      query,
-      items.map((item) => item.productId),
-    ),
-    kind: "one_off",
-    productId: items[0].productId,
-    state,
-    environment: seen.testPurchaseContext ? "test" : "live",
-    customerId: seen.obfuscatedExternalAccountId || null,
-    accessUntil: null,
-    renews: false,
-    acknowledgeBy: waits ? (paidAt ?? api.io.now()) + ACKNOWLEDGE_MS : null,
-    details: { voided },
-  };
-}
-
 /** A token stops working 60 days after expiry. Its orders can still be charged back, and read. */
 async function seeGone(api: Api, query: TokenQuery, known: KnownPurchase): Promise<SeenPurchase> {
   const { kind, productId, environment } = known;
   const { transactions } = await readCharges(api, query, []);
   const ended = { state: "expired", customerId: null, accessUntil: api.io.now(), renews: false } as const;
   return { ...describe(api, query, [productId]), ...ended, kind, productId, environment, transactions };
-}
-
-/** The API doesn't show that a purchase was taken back, so a message's word is kept. It never decides alone. */
-function wasSaid({ hints, known }: TokenQuery, word: "revoked" | "voided"): boolean {
-  return hints?.[word] === true || known?.details[word] === true;
-}
-
-function describe(
-  { account }: Api,
-  { reference }: TokenQuery,
-  productIds: string[],
-): Pick<SeenPurchase, "reference" | "store" | "entitlements"> {
-  const entitlements = new Set(productIds.flatMap((id) => entitlementsFor(account.entitlements, id)));
-  return { reference, store: STORE, entitlements: [...entitlements] };
 }

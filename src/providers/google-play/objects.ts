@@ -60,7 +60,15 @@ export type Subscription = z.output<typeof subscription>;
 
 const productItem = z.object({
   productId: opaqueId,
-  productOfferDetails: z.object({ consumptionState: z.string().optional() }).optional(),
+  productOfferDetails: z
+    .object({
+      consumptionState: z.string().optional(),
+      quantity: z.int().positive().default(1),
+      refundableQuantity: z.int().nonnegative().optional(),
+      purchaseOptionId: z.string().optional(),
+      rentOfferDetails: present,
+    })
+    .prefault({}),
 });
 
 export const oneOff = accountIds.extend({
@@ -73,6 +81,14 @@ export const oneOff = accountIds.extend({
 });
 export type OneOff = z.output<typeof oneOff>;
 
+export const catalogueEntry = z.object({
+  purchaseOptions: z
+    .array(
+      z.object({ purchaseOptionId: z.string(), rentOption: z.object({ rentalPeriod: z.iso.duration() }).optional() }),
+    )
+    .default([]),
+});
+
 const partialRefund = z.object({ state: z.string().optional(), refundDetails: z.object({ total: money }).optional() });
 
 export const order = z.object({
@@ -81,6 +97,7 @@ export const order = z.object({
   state: z.enum(["PENDING", "PROCESSED", "CANCELED", "PENDING_REFUND", "PARTIALLY_REFUNDED", "REFUNDED"]),
   createTime: time,
   total: money.optional(),
+  lineItems: z.array(z.object({ productId: z.string().optional(), total: money.optional() })).default([]),
   orderHistory: z
     .object({
       processedEvent: z.object({ eventTime: time.optional() }).optional(),

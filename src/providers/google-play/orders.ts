@@ -17,6 +17,8 @@ export interface Charges {
   transactions: SeenTransaction[];
   /** Whether all the orders that the purchase now rests on are refunded, or about to be. */
   latestRefunded: boolean;
+  /** The lines of all those orders. */
+  lines: Order["lineItems"];
   oddities: string[];
 }
 
@@ -46,6 +48,7 @@ export async function readCharges(
   return {
     transactions: [...paid.map(transactionOf), ...unpriced].sort((one, other) => one.at - other.at),
     latestRefunded: latest.length > 0 && latest.every((id) => refunded.some(({ orderId }) => orderId === id)),
+    lines: paid.flatMap(({ lineItems }) => lineItems),
     oddities: gaps
       .slice(0, 1)
       .map((id) => `Google has no order ${id}, so a renewal may be unbooked. Check Play Console.`),

@@ -21,10 +21,12 @@ interface List<Item> {
 /** RevenueCat's two APIs, for one account and one task. */
 export class Api {
   readonly #account: Account;
+  readonly #apiUrl: string;
   readonly #io: ProviderIo;
 
   constructor(account: Account, io: ProviderIo) {
     this.#account = account;
+    this.#apiUrl = account.apiUrl ?? "https://api.revenuecat.com";
     this.#io = io;
   }
 
@@ -47,8 +49,9 @@ export class Api {
     const items = [...first.items];
     const asked = new Set<string>();
     for (let next = first.next_page; next; ) {
-      // Anything but a path would send our key elsewhere.
-      const page = next.startsWith("/v2/") && !asked.has(next) ? await this.#get(next, objects.listOf(item)) : null;
+      // It comes as a path or as a whole address. One on any other host would be given our key.
+      const path = next.startsWith(this.#apiUrl) ? next.slice(this.#apiUrl.length) : next;
+      const page = path.startsWith("/v2/") && !asked.has(next) ? await this.#get(path, objects.listOf(item)) : null;
       if (!page) throw new ProviderError("unavailable", "RevenueCat names a next page that can't be followed.");
       asked.add(next);
       items.push(...page.items);
@@ -63,11 +66,10 @@ export class Api {
   }
 
   async #get<Answer>(path: string, schema: z.ZodType<Answer>): Promise<Answer | null> {
-    const { apiUrl = "https://api.revenuecat.com" } = this.#account;
     const setting = path.startsWith("/v1/") ? "v1SecretKey" : "secretKey";
     const key = this.#account[setting];
     const headers = { authorization: `Bearer ${key}` };
-    const { status, body } = await this.#io.request({ method: "GET", url: apiUrl + path, headers });
+    const { status, body } = await this.#io.request({ method: "GET", url: this.#apiUrl + path, headers });
     if (status === 200 || status === 201) return readAnswer(schema, parseJson(body));
     const error = failure.safeParse(parseJson(body)).data;
     if (status === 404 && error?.type === "resource_missing") return null;

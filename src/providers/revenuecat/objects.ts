@@ -23,8 +23,11 @@ const event = z.object({
   aliases: loose(z.array(id)),
   transferred_from: loose(z.array(id)),
   transferred_to: loose(z.array(id)),
+  redeemed_from: loose(z.array(id)),
+  redeemed_by: loose(z.array(id)),
   store: loose(store),
   transaction_id: loose(storeId),
+  purchased_at_ms: loose(z.number()),
   cancel_reason: loose(id),
   /** The field named `price` is always in dollars, whatever `currency` says. */
   price_in_purchased_currency: loose(z.number()),
@@ -60,6 +63,7 @@ export type Sale = z.output<typeof sale>;
 
 export const subscription = sale.extend({
   gives_access: z.boolean(),
+  pending_payment: loose(z.boolean()),
   auto_renewal_status: z.string(),
   current_period_starts_at: time,
   current_period_ends_at: time.nullish(),
@@ -68,7 +72,11 @@ export const subscription = sale.extend({
 });
 export type Subscription = z.output<typeof subscription>;
 
-export const purchase = sale.extend({ purchased_at: time, store_purchase_identifier: storeId });
+export const purchase = sale.extend({
+  purchased_at: time,
+  quantity: z.int().positive().catch(1),
+  store_purchase_identifier: storeId,
+});
 export type Purchase = z.output<typeof purchase>;
 
 export const transaction = z.object({ id: storeId, purchased_at: time, product_store_identifier: id.nullish() });
@@ -79,6 +87,8 @@ const receipt = z.object({
   store_transaction_id: storeId.nullish(),
   period_type: z.string().nullish(),
   price: loose(z.object({ amount: z.number(), currency: id })),
+  purchase_date: loose(isoTime),
+  billing_issues_detected_at: loose(isoTime),
   refunded_at: isoTime.nullish(),
   grace_period_expires_date: isoTime.nullish(),
 });

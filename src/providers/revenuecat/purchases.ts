@@ -1,6 +1,6 @@
 import { HOUR, type Instant } from "../../platform/time.ts";
-import type { PurchaseState, SeenPurchase } from "../purchases.ts";
-import { type Evidence, moneyOf, receiptFor } from "./money.ts";
+import type { PurchaseState, SeenPurchase, SeenTransaction } from "../purchases.ts";
+import { type Evidence, listsEveryPeriod, moneyOf, receiptFor } from "./money.ts";
 import type { Purchase, Subscription, Transaction } from "./objects.ts";
 
 /** How long access that RevenueCat gives past its own end date lasts, before it is asked again. */
@@ -32,7 +32,11 @@ export function ofSubscription(
 ): Particulars {
   const latest = periods.at(-1);
   const receipt = receiptFor(evidence, row, latest?.id);
-  const transactions = periods.map(({ id, purchased_at }) => ({ id, at: purchased_at, ...moneyOf(evidence, row, id) }));
+  const transactions = periods.flatMap(({ id, purchased_at }) =>
+    listsEveryPeriod(row.store)
+      ? { id, at: purchased_at, ...moneyOf(evidence, row, id) }
+      : currentPeriod(row, id, evidence, now),
+  );
   const state = stateOf(row, transactions.at(-1)?.refundedMinor === "all");
   const graceUntil = state === "grace" ? receipt?.grace_period_expires_date : null;
   const ends = [row.current_period_ends_at, row.ends_at, graceUntil].flatMap((end) => end ?? []);
@@ -48,19 +52,36 @@ export function ofSubscription(
   };
 }
 
+/** How long before its period a store may date a charge. */
+const EARLY_CHARGE_MS = HOUR;
+
+/** Stripe gives every period the same id, and moves on to the next period whether or not its invoice is paid. */
+function currentPeriod(row: Subscription, id: string, evidence: Evidence, now: Instant): SeenTransaction[] {
+  const { current_period_starts_at: at, current_period_ends_at: end } = row;
+  const failedAt = receiptFor(evidence, row, id)?.billing_issues_detected_at ?? (row.pending_payment ? now : Infinity);
+  if (failedAt < (end ?? 0)) return [];
+  const within = (paidAt = at): boolean =>
+    paidAt >= at - EARLY_CHARGE_MS && (paidAt <= at || paidAt < (end ?? Infinity));
+  const events = evidence.events.filter(({ purchased_at_ms }) => within(purchased_at_ms));
+  const receipts = evidence.receipts.filter(({ purchase_date }) => within(purchase_date));
+  return [{ id, at, sharesId: true, ...moneyOf({ events, receipts }, row, id) }];
+}
+
 export function ofOneOff(row: Purchase, evidence: Evidence): Particulars {
   const id = row.store_purchase_identifier;
   const { price } = moneyOf(evidence, row, id);
   const refunded = row.status === "refunded";
   const understood = refunded || row.status === "owned";
   const unrefunded = understood ? "active" : "pending";
+  const productId = receiptFor(evidence, row, id)?.productId ?? row.product_id ?? row.store;
+  const items = [{ productId, quantity: row.quantity }];
   return {
     kind: "one_off",
-    productId: receiptFor(evidence, row, id)?.productId ?? row.product_id ?? row.store,
+    productId,
     state: refunded ? "revoked" : unrefunded,
     accessUntil: null,
     renews: false,
-    transactions: understood ? [{ id, at: row.purchased_at, price, refundedMinor: refunded ? "all" : 0 }] : [],
+    transactions: understood ? [{ id, at: row.purchased_at, price, items, refundedMinor: refunded ? "all" : 0 }] : [],
     oddities: understood ? [] : [`RevenueCat gives the unknown status "${row.status}". Check it in the dashboard.`],
   };
 }

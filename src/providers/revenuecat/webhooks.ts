@@ -18,6 +18,7 @@ export const WEBHOOK_EVENTS = [
   "SUBSCRIPTION_EXTENDED",
   "REFUND_REVERSED",
   "TRANSFER",
+  "PURCHASE_REDEEMED",
   "TEMPORARY_ENTITLEMENT_GRANT",
 ];
 
@@ -56,11 +57,13 @@ function refusalOf({ webhookAuthorization, webhookSecret }: Account, delivery: D
   return { refused: "stale_timestamp", detail: `${SIGNATURE} is over 5 minutes off. Check this server's clock.` };
 }
 
-/** One name is enough for a customer, but a transfer has customers on both sides. */
+/** One name is enough for a customer, but a transfer or a redeemed web purchase has customers on both sides. */
 function customersOf(event: Event): string[] {
   const names = [event.app_user_id, event.original_app_user_id, ...(event.aliases ?? [])].flatMap((id) => id ?? []);
   const chosen = names.filter((id) => !isAnonymous(id));
-  const transferred = [...(event.transferred_from ?? []), ...(event.transferred_to ?? [])];
+  const transferred = [event.transferred_from, event.transferred_to, event.redeemed_from, event.redeemed_by].flatMap(
+    (ids) => ids ?? [],
+  );
   return [...new Set([...(chosen.length > 0 ? chosen : names.slice(0, 1)), ...transferred])];
 }
 

@@ -7,7 +7,7 @@ import { type StoreChange, transactionOf } from "../../../simulators/store-recor
 import { notify, webhookPolicy } from "./notifications.ts";
 import { failure, routes } from "./routes.ts";
 import { newKey, newSigner } from "./signing.ts";
-import type { State } from "./state.ts";
+import type { AppStoreQuirks, State } from "./state.ts";
 import { APP, transactionView } from "./views.ts";
 
 const API_KEY = { issuerId: "00000000-0000-4000-8000-000000000001", keyId: "SIMULATED1" };
@@ -17,13 +17,15 @@ const API_KEY = { issuerId: "00000000-0000-4000-8000-000000000001", keyId: "SIMU
  * its `settings` trusts.
  * @example const simulator = appStoreSimulator(); await simulator.listen(); simulator.buy({ customerId });
  */
-export function appStoreSimulator(options: SimulatorOptions = {}): StoreSimulator {
-  return buildStoreSimulator(options, (world) => {
+export function appStoreSimulator(options: SimulatorOptions = {}): StoreSimulator & { quirks: AppStoreQuirks } {
+  const quirks = { unreleased: false };
+  const simulator = buildStoreSimulator(options, (world, records) => {
     const signer = newSigner(world.random);
     const apiKey = newKey(world.random);
     const privateKey = apiKey.export({ type: "pkcs8", format: "pem" });
     const state: State = {
       world,
+      records,
       signer,
       byTransaction: new Map(),
       ofSameBuyer: new Map(),
@@ -46,7 +48,9 @@ export function appStoreSimulator(options: SimulatorOptions = {}): StoreSimulato
         ),
       }),
       routes: [...routes(state, false), ...routes(state, true)],
-      authorized: ({ headers }) => isValidToken(headers.authorization ?? "", apiKey, world.now()),
+      authorized: ({ path, headers }) =>
+        (path.startsWith("/sandbox/") || !quirks.unreleased) &&
+        isValidToken(headers.authorization ?? "", apiKey, world.now()),
       failure: (refusal) => failure(state, refusal),
       webhooks: webhookPolicy(world.mode === "test"),
       name() {
@@ -61,6 +65,7 @@ export function appStoreSimulator(options: SimulatorOptions = {}): StoreSimulato
       proof: (purchase) => signer.sign(transactionView(purchase, transactionOf(purchase), world.now())),
     };
   });
+  return Object.assign(simulator, { quirks });
 }
 
 /** Purchases made for one customer count as made with one Apple Account. */

@@ -13,7 +13,7 @@ const PAGE_SIZE = 20;
 const period = z.object({ startDate: z.int(), endDate: z.int() });
 
 export function failure({ world }: State, { status, message }: Failure): NetworkResponse {
-  if (status === 401) return { status, headers: {}, body: "" };
+  if (status === 401) return { status, headers: {}, body: "Unauthenticated" };
   const body = { errorCode: status >= 500 ? 5000001 : status * 10_000, errorMessage: message };
   // Apple gives a time here, in milliseconds, where everyone else gives a delay.
   return json(body, status, status === 429 ? { "retry-after": String(world.now() + SECOND) } : {});
@@ -32,11 +32,13 @@ function pageOf<Row>(rows: Row[], call: Call, cursor: string): { page: Row[]; ne
 
 /** The API of one environment, which knows nothing of the other's purchases. The sandbox's host is a path here. */
 export function routes(state: State, sandbox: boolean): Route[] {
-  const { world, signer } = state;
+  const { world, records, signer } = state;
   const signed = (purchase: StorePurchase, transaction: StoreTransaction): string =>
     signer.sign(transactionView(purchase, transaction, world.now()));
   const subscriptionsBeside = (purchase: StorePurchase): StorePurchase[] =>
-    (state.ofSameBuyer.get(purchase) ?? []).filter((each) => each.sandbox === sandbox && isSubscription(each));
+    (state.ofSameBuyer.get(records.get(purchase.reference)) ?? [])
+      .flatMap(({ reference }) => records.seen(reference) ?? [])
+      .filter((each) => each.sandbox === sandbox && isSubscription(each));
   const base = sandbox ? "/sandbox/inApps" : "/inApps";
   const read = (path: string, view: (purchase: StorePurchase, call: Call) => object): Route => ({
     method: "GET",
@@ -45,8 +47,9 @@ export function routes(state: State, sandbox: boolean): Route[] {
     answer(call) {
       const { id = "" } = call.params;
       if (!/^\d+$/.test(id)) refuse(4000006, "Invalid transaction id.");
-      const purchase = state.byTransaction.get(id);
-      return purchase?.sandbox === sandbox ? json(view(purchase, call)) : refuse(4040010, "Transaction id not found.");
+      const purchase = records.seen(state.byTransaction.get(id)?.reference ?? "");
+      const shown = purchase?.sandbox === sandbox && purchase.transactions.some((each) => each.id === id);
+      return shown ? json(view(purchase, call)) : refuse(4040010, "Transaction id not found.");
     },
   });
 
@@ -77,7 +80,12 @@ export function routes(state: State, sandbox: boolean): Route[] {
         const { startDate, endDate } = readJson(call.body, period);
         if (startDate < world.now() - (sandbox ? 30 : 180) * DAY) refuse(4000012, "The start date is too old.");
         if (startDate >= endDate) refuse(4000013, "The end date must be after the start date.");
-        const rows = state.history.filter((row) => row.sandbox === sandbox && row.at >= startDate && row.at <= endDate);
+        const rows = state.history.filter(
+          (row) =>
+            row.sandbox === sandbox &&
+            row.at >= startDate &&
+            row.at <= Math.min(endDate, world.now() - world.faults.lagMs),
+        );
         const { page, next, hasMore } = pageOf(rows, call, "paginationToken");
         const notificationHistory = page.map((row) => ({ signedPayload: row.signedPayload(), sendAttempts: [] }));
         return json({ notificationHistory, hasMore, ...(hasMore && { paginationToken: next }) });

@@ -1,6 +1,7 @@
 import type { Instant } from "../../../platform/time.ts";
 import type { World } from "../../../simulators/dialect.ts";
 import type { StorePurchase } from "../../../simulators/store.ts";
+import type { StoreRecords } from "../../../simulators/store-records.ts";
 import type { Signer } from "./signing.ts";
 
 interface Notification {
@@ -10,8 +11,15 @@ interface Notification {
   signedPayload(): string;
 }
 
+/** How the simulated app differs from most. */
+export interface AppStoreQuirks {
+  /** The app has had no release, so the production API refuses every key. */
+  unreleased: boolean;
+}
+
 export interface State {
   world: World;
+  records: StoreRecords;
   signer: Signer;
   /** Each purchase under every one of its transaction ids. */
   byTransaction: Map<string, StorePurchase>;

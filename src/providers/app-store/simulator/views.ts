@@ -35,7 +35,7 @@ export function transactionView(purchase: StorePurchase, transaction: StoreTrans
       subscriptionGroupIdentifier: GROUP,
       expiresDate: next ? transaction.until : purchase.paidUntil,
     }),
-    quantity: 1,
+    quantity: purchase.quantity,
     appAccountToken: purchase.customerId ?? undefined,
     inAppOwnershipType: "PURCHASED",
     transactionReason: transaction.reason === "renewal" ? "RENEWAL" : "PURCHASE",

@@ -36,6 +36,7 @@ export function googlePlaySimulator(options: SimulatorOptions = {}): StoreSimula
       store: "play_store",
       upgradeReplaces: true,
       needsAcknowledging: true,
+      sells: ["alongWith", "rental"],
       settings: () => ({ packageName: PACKAGE_NAME, ...identity.settings(), entitlements }),
       routes: [...identity.routes(), ...apiRoutes(play)],
       authorized: (call) => identity.authorized(call),

@@ -8,12 +8,13 @@ import {
   Refused,
   type Route,
   readForm,
+  STORE_PRODUCTS,
   type StorePurchase,
   type StoreRecords,
   type World,
 } from "../../../simulators/index.ts";
 import { PACKAGE_NAME } from "./identity.ts";
-import { isSubscription, orderView, productView, subscriptionView, voidedView } from "./views.ts";
+import { catalogueView, isSubscription, orderView, productView, subscriptionView, voidedView } from "./views.ts";
 
 export interface Play {
   world: World;
@@ -36,6 +37,7 @@ function refuse(code: number, reason: string, message: string): never {
 }
 
 export function apiRoutes(play: Play): Route[] {
+  const { records } = play;
   const route = (method: "GET" | "POST", path: string, answer: Route["answer"]): Route => ({
     method,
     path: `/androidpublisher/v3/applications/:app${path}`,
@@ -45,13 +47,18 @@ export function apiRoutes(play: Play): Route[] {
   });
   return [
     route("GET", "/purchases/subscriptionsv2/tokens/:token", ({ params }) =>
-      json(subscriptionView(purchaseOf(play, params.token, true))),
+      json(subscriptionView(purchaseOf(play, records.seen(params.token ?? ""), true))),
     ),
     route("GET", "/purchases/productsv2/tokens/:token", ({ params }) =>
-      json(productView(purchaseOf(play, params.token, false))),
+      json(productView(purchaseOf(play, records.seen(params.token ?? ""), false))),
     ),
     route("POST", "/purchases/subscriptions/:product/tokens/:action", (call) => acknowledge(play, call, true)),
     route("POST", "/purchases/products/:product/tokens/:action", (call) => acknowledge(play, call, false)),
+    route("GET", "/oneTimeProducts/:product", ({ params: { product = "" } }) =>
+      Object.hasOwn(STORE_PRODUCTS, product)
+        ? json(catalogueView(product))
+        : refuse(404, "notFound", "No such product."),
+    ),
     route("GET", "/orders:batchGet", ({ query }) =>
       json({ orders: new URLSearchParams(query).getAll("orderIds").map((id) => orderOf(play, id)) }),
     ),
@@ -60,11 +67,10 @@ export function apiRoutes(play: Play): Route[] {
 }
 
 function purchaseOf(
-  { records, world, endedAt }: Play,
-  token: string | undefined,
+  { world, endedAt }: Play,
+  purchase: StorePurchase | undefined,
   subscription: boolean,
 ): StorePurchase {
-  const purchase = records.find(token ?? "");
   if (!purchase || isSubscription(purchase) !== subscription) refuse(400, "invalid", "Invalid Value");
   if (world.now() - (endedAt.get(purchase.reference) ?? Infinity) > TOKEN_OUTLIVES_MS) {
     refuse(410, "subscriptionNoLongerAvailable", "The subscription has been expired for too long.");
@@ -73,18 +79,22 @@ function purchaseOf(
 }
 
 function acknowledge(play: Play, { params }: Call, subscription: boolean): NetworkResponse {
-  const purchase = purchaseOf(play, /^(.+):acknowledge$/.exec(params.action ?? "")?.[1], subscription);
+  const purchase = purchaseOf(
+    play,
+    play.records.find(/^(.+):acknowledge$/.exec(params.action ?? "")?.[1] ?? ""),
+    subscription,
+  );
   if (params.product !== purchase.product) refuse(400, "invalid", "The token is for another product.");
   // Google doesn't say what a repeat gets, so this takes the harsher reading.
   if (purchase.acknowledged || !givesAccess(purchase)) {
     refuse(400, "invalidPurchaseState", "The purchase is not in a state to be acknowledged.");
   }
-  purchase.acknowledged = true;
+  play.records.acknowledge(purchase.reference);
   return { status: 200, headers: {}, body: "" };
 }
 
 function orderOf({ records, tokens }: Play, id: string): object {
-  const purchase = records.find(tokens.get(id.replace(/\.\.\d+$/, "")) ?? "");
+  const purchase = records.seen(tokens.get(id.replace(/\.\.\d+$/, "")) ?? "");
   const charge = purchase?.transactions.find((each) => each.id === id);
   return purchase && charge ? orderView(purchase, charge) : refuse(404, "notFound", "An order was not found.");
 }
@@ -104,6 +114,7 @@ function listVoided({ records, world }: Play, { query }: Call): NetworkResponse 
   if (startTime < earliest || endTime > world.now()) refuse(400, "invalid", "Times must be within the last 30 days.");
   const voided = records
     .purchases()
+    .flatMap(({ reference }) => records.seen(reference) ?? [])
     .filter((purchase) => type === "1" || !isSubscription(purchase))
     .flatMap((purchase) => purchase.transactions.map((charge) => ({ purchase, charge, at: charge.refundedAt ?? -1 })))
     .filter(({ at }) => at >= startTime && at <= endTime)

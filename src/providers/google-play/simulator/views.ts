@@ -1,5 +1,13 @@
-import { isoTime } from "../../../platform/time.ts";
-import { STORE_PRODUCTS, type StorePurchase, type StoreTransaction, transactionOf } from "../../../simulators/index.ts";
+import { HOUR, isoTime } from "../../../platform/time.ts";
+import {
+  STORE_PRODUCTS,
+  STORE_TIMES,
+  type StorePurchase,
+  type StoreTransaction,
+  transactionOf,
+} from "../../../simulators/index.ts";
+import { productsOf } from "../../../simulators/store-records.ts";
+import { PACKAGE_NAME } from "./identity.ts";
 
 export function isSubscription({ product }: StorePurchase): boolean {
   return STORE_PRODUCTS[product].kind === "subscription";
@@ -54,33 +62,65 @@ export function subscriptionView(purchase: StorePurchase): object {
   };
 }
 
+function quantityOf({ product, quantity }: StorePurchase, productId: string): number {
+  return productId === product ? quantity : 1;
+}
+
+/** A purchase names its option, and only the catalogue says how long that lasts. */
+export function catalogueView(productId: string): object {
+  const purchaseOptions = [
+    { purchaseOptionId: "buy", state: "ACTIVE", buyOption: { multiQuantityEnabled: true } },
+    { purchaseOptionId: "rent", state: "ACTIVE", rentOption: { rentalPeriod: `PT${STORE_TIMES.rentalMs / HOUR}H` } },
+  ];
+  return { packageName: PACKAGE_NAME, productId, purchaseOptions };
+}
+
 export function productView(purchase: StorePurchase): object {
-  const { id, at } = firstCharge(purchase);
-  const productOfferDetails = { quantity: 1, consumptionState: "CONSUMPTION_STATE_YET_TO_BE_CONSUMED" };
+  const { id, at, refundedAt } = firstCharge(purchase);
+  const productLineItem = productsOf(purchase).map((productId) => {
+    const quantity = quantityOf(purchase, productId);
+    const productOfferDetails = {
+      quantity,
+      ...(refundedAt === null && { refundableQuantity: quantity }),
+      ...(purchase.rentedUntil === null
+        ? { purchaseOptionId: "buy" }
+        : { purchaseOptionId: "rent", rentOfferDetails: {} }),
+      consumptionState: "CONSUMPTION_STATE_YET_TO_BE_CONSUMED",
+    };
+    return { productId, productOfferDetails };
+  });
   return {
     kind: "androidpublisher#productPurchaseV2",
     regionCode: "US",
     orderId: id,
     purchaseCompletionTime: isoTime(at),
-    purchaseStateContext: { purchaseState: purchase.state === "active" ? "PURCHASED" : "CANCELLED" },
+    purchaseStateContext: { purchaseState: purchase.state === "revoked" ? "CANCELLED" : "PURCHASED" },
     acknowledgementState: acknowledgement(purchase),
-    productLineItem: [{ productId: purchase.product, productOfferDetails }],
+    productLineItem,
     ...(purchase.customerId && { obfuscatedExternalAccountId: purchase.customerId }),
     ...(purchase.sandbox && { testPurchaseContext: { fopType: "TEST" } }),
   };
 }
 
-export function orderView({ reference }: StorePurchase, charge: StoreTransaction): object {
+export function orderView(purchase: StorePurchase, charge: StoreTransaction): object {
   const total = dollars(charge.amountMinor);
+  const bundle = productsOf(purchase).map((productId) => {
+    const quantity = quantityOf(purchase, productId);
+    return {
+      productId,
+      total: dollars(STORE_PRODUCTS[productId].amountMinor * quantity),
+      oneTimePurchaseDetails: { quantity },
+    };
+  });
   return {
     orderId: charge.id,
-    purchaseToken: reference,
+    purchaseToken: purchase.reference,
     state: charge.refundedAt === null ? "PROCESSED" : "REFUNDED",
     createTime: isoTime(charge.at),
     lastEventTime: isoTime(charge.refundedAt ?? charge.at),
     total,
     tax: dollars(0),
-    lineItems: [{ productId: charge.product, total }],
+    lineItems: isSubscription(purchase) ? [{ productId: charge.product, total }] : bundle,
     orderHistory: {
       processedEvent: { eventTime: isoTime(charge.at) },
       ...(charge.refundedAt !== null && {

@@ -1,6 +1,6 @@
 import { STORE_PRODUCTS } from "../../../simulators/store.ts";
 import { type StoreChange, transactionOf } from "../../../simulators/store-records.ts";
-import { appUserId, periodType, renewsItself } from "./views.ts";
+import { appUserId, periodType, renewsItself, storeId } from "./views.ts";
 
 type Event = { type: string } & Record<string, unknown>;
 
@@ -21,7 +21,7 @@ export function eventsFor(change: StoreChange): Event[] {
     period_type: periodType(transaction).toUpperCase(),
     purchased_at_ms: transaction.at,
     expiration_at_ms: purchase.paidUntil,
-    transaction_id: transaction.id,
+    transaction_id: storeId(purchase, transaction),
     original_transaction_id: purchase.transactionIdAt(0),
     is_family_share: false,
     currency: transaction.currency,
@@ -62,7 +62,7 @@ export function eventsFor(change: StoreChange): Event[] {
         event("PRODUCT_CHANGE", 0, {
           product_id: before.product,
           new_product_id: purchase.product,
-          transaction_id: transactionOf(before).id,
+          transaction_id: storeId(before, transactionOf(before)),
         }),
         event(purchase.store === "play_store" ? "INITIAL_PURCHASE" : "RENEWAL", paid),
       ];

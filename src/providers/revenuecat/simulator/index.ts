@@ -51,9 +51,8 @@ export function revenuecatSimulator(options: SimulatorOptions = {}): StoreSimula
         return { reference: `rc${world.random(24)}`, transactionIdAt: (place) => String(first + place) };
       },
       changed(change) {
-        const { purchase, before } = change;
-        if (change.type === "transferred") customers.get(appUserId(before))?.delete(purchase);
-        customers.set(appUserId(purchase), (customers.get(appUserId(purchase)) ?? new Set()).add(purchase));
+        const { purchase } = change;
+        customers.set(appUserId(purchase), (customers.get(appUserId(purchase)) ?? new Set()).add(purchase.reference));
         for (const fields of eventsFor(change)) {
           const event = { id: world.random(32), event_timestamp_ms: world.now(), ...fields };
           const body = JSON.stringify({ api_version: "1.0", event });

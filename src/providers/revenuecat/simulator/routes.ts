@@ -3,12 +3,12 @@ import type { Failure, World } from "../../../simulators/dialect.ts";
 import type { StorePurchase } from "../../../simulators/store.ts";
 import type { StoreRecords } from "../../../simulators/store-records.ts";
 import { type Call, json, Refused, type Route } from "../../../simulators/wire.ts";
-import { purchaseView, renewsItself, subscriberView, subscriptionView, transactionView } from "./views.ts";
+import { appUserId, purchaseView, renewsItself, subscriberView, subscriptionView, transactionView } from "./views.ts";
 
 export const PROJECT_ID = "proj1a2b3c4d";
 
-/** What each App User ID owns now. One who gave everything away stays known. */
-export type Customers = Map<string, Set<StorePurchase>>;
+/** The references of all that each App User ID has ever owned. */
+export type Customers = Map<string, Set<string>>;
 
 const ERROR_TYPES = {
   400: "parameter_error",
@@ -28,32 +28,39 @@ function missing(call: Call): never {
   throw new Refused(failure({ status: 404, message: "Resource not found" }, call));
 }
 
-function page<Row>(call: Call, rows: Row[], idOf: (row: Row) => string, view: (row: Row) => object): object {
-  const query = new URLSearchParams(call.query);
-  const start = rows.findIndex((row) => idOf(row) === query.get("starting_after")) + 1;
-  const end = start + Math.min(Number(query.get("limit")) || 20, 100);
-  const last = rows[end - 1];
-  const hasMore = last !== undefined && end < rows.length;
-  if (hasMore) query.set("starting_after", idOf(last));
-  const next_page = hasMore ? `${call.path}?${query}` : null;
-  return { object: "list", items: rows.slice(start, end).map(view), next_page, url: call.path };
-}
-
 export function routes(world: World, records: StoreRecords, customers: Customers): Route[] {
+  function page<Row>(call: Call, rows: Row[], idOf: (row: Row) => string, view: (row: Row) => object): object {
+    const query = new URLSearchParams(call.query);
+    const start = rows.findIndex((row) => idOf(row) === query.get("starting_after")) + 1;
+    const end = start + Math.min(Number(query.get("limit")) || 20, 100);
+    const last = rows[end - 1];
+    const hasMore = last !== undefined && end < rows.length;
+    if (hasMore) query.set("starting_after", idOf(last));
+    // The specification shows a path here, and real replies a whole address.
+    const next_page = hasMore ? `${world.url}${call.path}?${query}` : null;
+    return { object: "list", items: rows.slice(start, end).map(view), next_page, url: call.path };
+  }
+
   const read = (path: string, view: (call: Call, id: string) => object): Route => ({
     method: "GET",
     path: `/v2/projects/${PROJECT_ID}${path}`,
     kind: "read",
     answer: (call) => json(view(call, call.params.id ?? "")),
   });
+  const ownedBy = (id: string): StorePurchase[] =>
+    [...(customers.get(id) ?? [])]
+      .flatMap((reference) => records.seen(reference) ?? [])
+      .filter((purchase) => appUserId(purchase) === id);
   const owned =
     (renewing: boolean, view: (purchase: StorePurchase) => object) =>
     (call: Call, id: string): object => {
-      const rows = [...(customers.get(id) ?? missing(call))].filter((purchase) => renewsItself(purchase) === renewing);
+      const rows = (customers.has(id) ? ownedBy(id) : missing(call)).filter(
+        (purchase) => renewsItself(purchase) === renewing,
+      );
       return page(call, rows, ({ reference }) => reference, view);
     };
   const one = (call: Call, id: string, renewing: boolean): StorePurchase => {
-    const purchase = records.find(id);
+    const purchase = records.seen(id);
     return purchase && renewsItself(purchase) === renewing ? purchase : missing(call);
   };
 
@@ -77,7 +84,7 @@ export function routes(world: World, records: StoreRecords, customers: Customers
         const purchases = customers.get(id);
         // Asking for an unknown customer creates one.
         if (!purchases) customers.set(id, new Set());
-        return json(subscriberView(id, [...(purchases ?? [])], world.now()), purchases ? 200 : 201);
+        return json(subscriberView(id, ownedBy(id), world.now()), purchases ? 200 : 201);
       },
     },
   ];

@@ -1,5 +1,5 @@
 import { type Instant, isoTime } from "../../../platform/time.ts";
-import { STORE_PRODUCTS, type StorePurchase, type StoreTransaction } from "../../../simulators/store.ts";
+import { STORE_PRODUCTS, STORE_TIMES, type StorePurchase, type StoreTransaction } from "../../../simulators/store.ts";
 import { givesAccess, transactionOf } from "../../../simulators/store-records.ts";
 
 /** There is no status for a revoked subscription. */
@@ -17,6 +17,11 @@ export function appUserId({ customerId, reference }: StorePurchase): string {
 
 export function renewsItself({ paidUntil }: StorePurchase): boolean {
   return paidUntil !== null;
+}
+
+/** Every period of a Stripe subscription goes by the id of its item. */
+export function storeId(purchase: StorePurchase, { id }: StoreTransaction): string {
+  return purchase.store === "stripe" && renewsItself(purchase) ? `si_${purchase.transactionIdAt(0)}` : id;
 }
 
 export function periodType({ amountMinor }: StoreTransaction): string {
@@ -42,18 +47,20 @@ function saleView(purchase: StorePurchase, entitlements: readonly string[]): obj
 
 export function subscriptionView(purchase: StorePurchase): object {
   const latest = transactionOf(purchase);
+  // Stripe moves the period on whether or not its invoice is paid.
+  const unpaidFrom = purchase.store === "stripe" && purchase.graceUntil !== null ? latest.until : null;
   return {
     object: "subscription",
     ...saleView(purchase, STORE_PRODUCTS[purchase.product].entitlements),
     starts_at: purchase.transactions[0]?.at,
-    current_period_starts_at: latest.at,
-    current_period_ends_at: purchase.paidUntil,
+    current_period_starts_at: unpaidFrom ?? latest.at,
+    current_period_ends_at: unpaidFrom === null ? purchase.paidUntil : unpaidFrom + STORE_TIMES.periodMs,
     ends_at: purchase.paidUntil,
     gives_access: givesAccess(purchase),
     pending_payment: purchase.graceUntil !== null,
     status: purchase.state === "active" && latest.amountMinor === 0 ? "trialing" : STATUS[purchase.state],
     auto_renewal_status: purchase.renews ? "will_renew" : "will_not_renew",
-    store_subscription_identifier: latest.id,
+    store_subscription_identifier: storeId(purchase, latest),
   };
 }
 
@@ -65,7 +72,7 @@ export function purchaseView(purchase: StorePurchase): object {
     object: "purchase",
     ...saleView(purchase, takenAway ? [] : STORE_PRODUCTS[purchase.product].entitlements),
     purchased_at: at,
-    quantity: 1,
+    quantity: purchase.quantity,
     status: refundedAt === null ? "owned" : "refunded",
     store_purchase_identifier: id,
   };
@@ -91,7 +98,7 @@ export function subscriberView(id: string, purchases: StorePurchase[], now: Inst
     const receipt = {
       purchase_date: date(latest.at),
       store: purchase.store,
-      store_transaction_id: latest.id,
+      store_transaction_id: storeId(purchase, latest),
       is_sandbox: purchase.sandbox,
       price: { amount: latest.amountMinor / 100, currency: latest.currency },
     };
@@ -100,6 +107,7 @@ export function subscriberView(id: string, purchases: StorePurchase[], now: Inst
         ...receipt,
         expires_date: date(purchase.paidUntil),
         grace_period_expires_date: date(purchase.graceUntil),
+        billing_issues_detected_at: date(purchase.graceUntil && purchase.paidUntil),
         refunded_at: date(latest.refundedAt),
         period_type: periodType(latest),
         ownership_type: "PURCHASED",
