@@ -129,6 +129,58 @@ describe.runIf(existsSync(VECTORS))("Stripe's sample objects", () => {
 });
 
 describe("answers", () => {
+  const line = (amount: number, currency = "gbp") => ({ amount, currency });
+
+  test.each([
+    ["lost", {}, [line(-4999, "usd"), line(37, "usd")], 4962],
+    ["lost", {}, [line(-4000), line(37)], 4999],
+    ["lost", {}, [line(-4000), line(2000)], 2500],
+    ["won", {}, [line(-4000)], 4999],
+    ["won", {}, [line(-4000), line(-37), line(3500)], 0],
+    ["needs_response", {}, [line(-4000), line(3900), line(-3950)], 4999],
+    ["lost", { currency: "jpy", amount: 7000 }, [line(-4000)], 4999],
+  ])("a dispute that is %s, with %j and the lines %j, has taken %i", async (status, more, lines, withdrawnMinor) => {
+    const dispute = { id: "du_1", amount: 4999, currency: "usd", status, balance_transactions: lines, ...more };
+    const snapshot = await lookUp({ ...paidSession(), disputes: { data: [dispute] } }, { thorough: true });
+    expect(snapshot.payments[0].disputes).toMatchObject([{ amountMinor: 4999, withdrawnMinor }]);
+  });
+
+  test.each([
+    ["display_bank_transfer_instructions", "processing"],
+    ["verify_with_microdeposits", "processing"],
+    ["konbini_display_details", "processing"],
+    ["use_stripe_sdk", "open"],
+    ["pix_display_qr_code", "open"],
+  ])("an intent whose next action is %s is %s", async (type, state) => {
+    const intent = { ...INTENT, status: "requires_action", next_action: { type } };
+    expect(await lookUp({ "payment_intents/pi_1": intent }, { checkoutId: "pi_1" })).toMatchObject({ state });
+  });
+
+  test("a payment by Link, which has no card, is booked and saves none", async () => {
+    const latest_charge = { id: "py_1", payment_method_details: { type: "link", link: {} } };
+    const saving = { setup_future_usage: "off_session", customer: "cus_1", payment_method: "pm_1" };
+    expect(await lookUp(paidSession({ ...INTENT, ...saving, latest_charge }))).toMatchObject({
+      payments: [{ method: { type: "wallet", brand: "link" } }],
+      card: undefined,
+    });
+  });
+
+  test("a refund that was cancelled has failed", async () => {
+    const refunds = { data: [{ id: "re_1", amount: 100, status: "canceled" }] };
+    const snapshot = await lookUp({ ...paidSession(), refunds }, { thorough: true });
+    expect(snapshot.payments[0].refunds).toMatchObject([{ status: "failed" }]);
+  });
+
+  test.each([
+    [402, { type: "card_error", code: "card_declined", decline_code: "transaction_not_allowed" }],
+    [400, { type: "invalid_request_error", code: "payment_intent_mandate_invalid" }],
+  ])("a charge that no mandate covers (%i) is a decline that needs the buyer", async (status, error) => {
+    const payment_intent = { ...INTENT, status: "requires_payment_method", last_payment_error: error };
+    const io = answering(() => [status, { error: { ...error, payment_intent } }]);
+    const snapshot = await adapter.cards.charge({ checkoutId: "pi_1", operationId: "o1" } as never, io);
+    expect(snapshot).toMatchObject({ state: "failed", declines: [{ retry: "with_buyer" }] });
+  });
+
   test("a small mock is enough, even for a thorough look-up", async () => {
     const snapshot = await lookUp(paidSession({ ...INTENT, latest_charge: "ch_1" }), { thorough: true });
     expect(snapshot).toMatchObject({ attemptId: "a1", state: "succeeded", mode: null });

@@ -6,6 +6,7 @@ import { newMethod } from "./cards.ts";
 import { announce } from "./events.ts";
 import { newIntent, PLAIN_TERMS, tryToPay } from "./intents.ts";
 import type { Invoice, Subscription } from "./records.ts";
+import { nulls } from "./shapes.ts";
 
 /** Subscriptions that Stripe renews by the clock. Refund or dispute their payments as any others. */
 export type StripeBilling = Omit<StoreActions, "refund" | "reverseRefund" | "revoke">;
@@ -46,31 +47,62 @@ export function billing(account: Account): StripeBilling {
   return actionsOn(world, records);
 }
 
+/** An item tells its price twice: as a price, and as the plan that prices replaced. */
+function pricing({ world }: Account, product: StorePurchase["product"], created: number): object {
+  const both = {
+    ...{ id: `price_${product}`, product, created, active: true, billing_scheme: "per_unit", currency: "usd" },
+    ...{ livemode: world.mode === "live", metadata: {}, nickname: null, tiers_mode: null },
+  };
+  const recurring = {
+    interval: "month",
+    interval_count: 1,
+    usage_type: "licensed",
+    ...nulls("meter trial_period_days"),
+  };
+  const unpriced = nulls(
+    "custom_unit_amount lookup_key tax_behavior transform_quantity unit_amount unit_amount_decimal",
+  );
+  return {
+    plan: { ...both, ...recurring, ...nulls("amount amount_decimal transform_usage"), object: "plan" },
+    price: { ...both, ...unpriced, recurring, object: "price", type: "recurring" },
+  };
+}
+
 function putSubscription(account: Account, { purchase, transaction }: StoreChange): Subscription {
   const { reference: id, state, product, customerId, renews, paidUntil } = purchase;
   const now = unixSeconds(account.world.now());
   const status = state === "active" && transaction.amountMinor === 0 ? "trialing" : STATUSES[state];
   // Stripe moves the period on whether or not its invoice is paid.
   const unpaidMs = state === "grace" || state === "on_hold" ? (transaction.until ?? 0) - transaction.at : 0;
+  const created = account.subscriptions.get(id)?.created ?? now;
   const item = {
     id: `si_${id.slice(4)}`,
     object: "subscription_item",
-    price: { id: `price_${product}`, object: "price", product },
+    ...nulls("billing_thresholds current_trial tax_rates"),
+    ...pricing(account, product, created),
+    created,
+    discounts: [],
+    metadata: {},
+    subscription: id,
+    current_period_start: unixSeconds(unpaidMs > 0 ? (paidUntil ?? 0) : transaction.at),
     current_period_end: unixSeconds((paidUntil ?? 0) + unpaidMs),
   };
   return account.subscriptions.put({
     id,
     object: "subscription",
-    created: account.subscriptions.get(id)?.created ?? now,
+    created,
+    billing_cycle_anchor: created,
+    start_date: created,
+    customer: `cus_${id.slice(4)}`,
     status,
     metadata: customerId === null ? {} : { customer_id: customerId },
-    items: { object: "list", data: [item], has_more: false },
+    items: { object: "list", data: [item], has_more: false, url: `/v1/subscription_items?subscription=${id}` },
     cancel_at_period_end: !renews && status !== "canceled",
     ended_at: status === "canceled" ? now : null,
   });
 }
 
-function payInvoice(account: Account, { id, metadata }: Subscription, { transaction }: StoreChange): void {
+function payInvoice(account: Account, { id, customer, metadata }: Subscription, { transaction }: StoreChange): void {
   const { amountMinor: amount, reason } = transaction;
   const start = stamp(account, "invoice", "in");
   const invoice: Invoice = account.invoices.put({
@@ -80,8 +112,15 @@ function payInvoice(account: Account, { id, metadata }: Subscription, { transact
     amount_paid: amount,
     currency: "usd",
     billing_reason: BILLING_REASONS[reason],
-    status_transitions: { paid_at: start.created },
-    parent: { type: "subscription_details", subscription_details: { subscription: id, metadata } },
+    ...{ amount_due: amount, subtotal: amount, total: amount, customer },
+    ...{ period_start: start.created, period_end: start.created },
+    lines: { object: "list", data: [], has_more: false, url: `/v1/invoices/${transaction.id}/lines` },
+    status_transitions: {
+      ...nulls("marked_uncollectible_at voided_at"),
+      finalized_at: start.created,
+      paid_at: start.created,
+    },
+    parent: { type: "subscription_details", quote_details: null, subscription_details: { subscription: id, metadata } },
   });
   if (amount > 0) {
     const intent = newIntent(account, { ...PLAIN_TERMS, amount, currency: "usd" });
@@ -91,6 +130,9 @@ function payInvoice(account: Account, { id, metadata }: Subscription, { transact
       invoice: invoice.id,
       status: "paid",
       amount_paid: amount,
+      amount_requested: amount,
+      currency: "usd",
+      status_transitions: { canceled_at: null, paid_at: start.created },
       payment: { type: "payment_intent", payment_intent: intent.id },
     });
   }

@@ -65,7 +65,13 @@ export function newMethod(account: Account, type: PaymentMethod["type"] = "card"
     last4: number.slice(-4),
     wallet: null,
   };
-  const bank = { account_holder_type: "individual", bank_name: "SIMULATED BANK", last4: "6789" };
+  const bank = {
+    account_holder_type: "individual",
+    account_type: "checking",
+    routing_number: "110000000",
+    bank_name: "SIMULATED BANK",
+    last4: "6789",
+  };
   const details = {
     card: { ...card, fingerprint },
     us_bank_account: { ...bank, fingerprint },

@@ -7,7 +7,7 @@ import { type Decline, errorFor } from "./cards.ts";
 import { announce } from "./events.ts";
 import type { Charge, Intent, IntentTerms, PaymentMethod } from "./records.ts";
 import { listRelease } from "./refunds.ts";
-import { CARD_CHARGE_CONSTANTS, shapeOf } from "./shapes.ts";
+import { CARD_CHARGE_CONSTANTS, OUTCOME_CONSTANTS, shapeOf } from "./shapes.ts";
 
 export const HOLD_MS = 7 * DAY;
 
@@ -68,7 +68,9 @@ export function tryToPay(
 ): Intent {
   const { amount, currency, customer, description, metadata } = intent;
   const hold = intent.capture_method === "manual" && { capture_before: unixSeconds(account.world.now() + HOLD_MS) };
-  const details = method.card ? { ...method.card, ...CARD_CHARGE_CONSTANTS, ...hold } : method[method.type];
+  const details = method.card
+    ? { ...method.card, ...CARD_CHARGE_CONSTANTS, ...hold }
+    : { ...method[method.type], ...(method.us_bank_account && { payment_reference: null }) };
   const charge = account.charges.put({
     ...stamp(account, "charge", method.card ? "ch" : "py"),
     ...{ amount, currency, customer, description, metadata },
@@ -79,7 +81,7 @@ export function tryToPay(
     disputed: false,
     failure_code: null,
     failure_message: null,
-    outcome: { network_status: "approved_by_network", reason: null, risk_level: "normal", type: "authorized" },
+    outcome: { ...OUTCOME_CONSTANTS, network_status: "approved_by_network", type: "authorized" },
     paid: false,
     payment_intent: intent.id,
     payment_method: method.id,
@@ -114,10 +116,10 @@ function decline(account: Account, charge: Charge, why: Decline): Intent {
     failure_code: error.code,
     failure_message: error.message,
     outcome: {
+      ...OUTCOME_CONSTANTS,
       advice_code: error.advice_code ?? null,
       network_status: "declined_by_network",
       reason: error.decline_code ?? error.code,
-      risk_level: "normal",
       type: error.type === "card_error" ? "issuer_declined" : "invalid",
     },
     status: "failed",

@@ -46,7 +46,17 @@ export function readRoutes(account: Account): Route[] {
     ];
   }
 
-  const merchant = { id: account.id, object: "account", charges_enabled: true, country: "US", default_currency: "usd" };
+  const merchant = {
+    id: account.id,
+    object: "account",
+    charges_enabled: true,
+    country: "US",
+    default_currency: "usd",
+    details_submitted: true,
+    email: null,
+    payouts_enabled: true,
+    type: "standard",
+  };
   return [
     { method: "GET", path: "/v1/account", kind: "read", answer: () => json(merchant) },
     endpoint(account, {

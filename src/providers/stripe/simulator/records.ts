@@ -145,7 +145,7 @@ export interface Dispute extends Stored<"dispute"> {
   balance_transactions: BalanceTransaction[];
   charge: string;
   currency: string;
-  evidence_details: { due_by: number; has_evidence: boolean; past_due: boolean; submission_count: number };
+  evidence_details: object;
   is_charge_refundable: boolean;
   payment_intent: string;
   status: "warning_needs_response" | "warning_closed" | "needs_response" | "won" | "lost";
@@ -170,7 +170,10 @@ export interface PaymentMethod extends Stored<"payment_method"> {
 export interface Subscription extends Stored<"subscription"> {
   status: "trialing" | "active" | "past_due" | "unpaid" | "canceled";
   metadata: Metadata;
-  items: { object: "list"; data: object[]; has_more: boolean };
+  items: { object: "list"; data: object[]; has_more: boolean; url: string };
+  billing_cycle_anchor: number;
+  customer: string;
+  start_date: number;
   cancel_at_period_end: boolean;
   ended_at: number | null;
 }
@@ -180,14 +183,28 @@ export interface Invoice extends Stored<"invoice"> {
   amount_paid: number;
   currency: string;
   billing_reason: string;
-  status_transitions: { paid_at: number };
-  parent: { type: "subscription_details"; subscription_details: { subscription: string; metadata: Metadata } };
+  amount_due: number;
+  customer: string;
+  lines: object;
+  period_end: number;
+  period_start: number;
+  subtotal: number;
+  total: number;
+  status_transitions: object;
+  parent: {
+    type: "subscription_details";
+    quote_details: null;
+    subscription_details: { subscription: string; metadata: Metadata };
+  };
 }
 
 export interface InvoicePayment extends Stored<"invoice_payment"> {
   invoice: string;
   status: "paid";
   amount_paid: number;
+  amount_requested: number;
+  currency: string;
+  status_transitions: object;
   payment: { type: "payment_intent"; payment_intent: string };
 }
 
