@@ -17,6 +17,9 @@ export interface Plan {
   kills: number;
   crashes: number;
   cuts: number;
+  /** How often a process is stopped with SIGSTOP, and for how long. */
+  freezes: number;
+  freezeMs: number;
   buyers: number;
   /** A process is killed at a random moment of this long after it listens. */
   lifeMsMax: number;
@@ -28,6 +31,7 @@ export interface Plan {
 /** The faults that really happened. */
 interface Tally {
   kills: number;
+  freezes: number;
   crashes: number;
   cuts: number;
   connectionsCut: number;
@@ -101,7 +105,7 @@ export async function runDrill(cleanup: AsyncDisposableStack, plan: Plan): Promi
 
 /** Each server is killed on its own schedule. The database's faults are spread among the kills. */
 async function inflictFaults(plan: Plan, servers: Server[], cluster: Cluster, load: Load): Promise<Tally> {
-  const tally: Tally = { kills: 0, crashes: 0, cuts: 0, connectionsCut: 0, promotions: 0 };
+  const tally: Tally = { kills: 0, freezes: 0, crashes: 0, cuts: 0, connectionsCut: 0, promotions: 0 };
   const spread = (count: number, fault: () => Promise<void>): { atKill: number; fault: typeof fault }[] =>
     Array.from({ length: count }, (_, index) => ({ atKill: Math.floor((plan.kills * (index + 0.5)) / count), fault }));
   const schedule = [
@@ -123,10 +127,21 @@ async function inflictFaults(plan: Plan, servers: Server[], cluster: Cluster, lo
     }
   }
   let databaseFaults = Promise.resolve();
+  // One at a time, so that the others take over its work.
+  let frozen = false;
   async function keepKilling(server: Server): Promise<void> {
     for (;;) {
       await untilBusy();
       await systemClock.sleep(randomInt(plan.lifeMsMax));
+      if (!frozen && tally.freezes < plan.freezes && tally.freezes / plan.freezes <= tally.kills / plan.kills) {
+        tally.freezes++;
+        frozen = true;
+        await server.freeze(plan.freezeMs);
+        frozen = false;
+        // It wakes with calls and transactions in hand, and must have time to get them wrong.
+        await systemClock.sleep(plan.lifeMsMax);
+        continue;
+      }
       if (tally.kills >= plan.kills) return;
       if (++tally.kills % Math.ceil(plan.kills / 10) === 0)
         plan.onProgress?.(

@@ -45,6 +45,16 @@ export class Server {
     return child?.kill(signal) ? (await once(child, "exit"))[0] : null;
   }
 
+  /** Stops it with SIGSTOP, and lets it go on after `ms`. Meanwhile it gets no new requests, as behind a load balancer. */
+  async freeze(ms: number): Promise<void> {
+    const { url } = this;
+    const child = this.#child;
+    this.url = undefined;
+    child?.kill("SIGSTOP");
+    await systemClock.sleep(ms);
+    if (child?.kill("SIGCONT") && this.#child === child) this.url = url;
+  }
+
   signal(name: NodeJS.Signals): void {
     this.#child?.kill(name);
   }

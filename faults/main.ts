@@ -23,6 +23,9 @@ const plan = {
   kills,
   crashes: Math.ceil(kills / 20),
   cuts: Math.ceil(kills / 10),
+  freezes: Math.ceil(kills / 20),
+  // Outlasts a lease, the deadline of a call to move money, and the server's limit on an idle transaction of ours.
+  freezeMs: 25 * SECOND,
   buyers: 8,
   lifeMsMax: 2 * SECOND,
 };
@@ -35,6 +38,7 @@ const { tally, evidence, problems, ...outcome } = await runDrill(cleanup, { ...p
 const { webhooks, orders, refunds } = evidence.acknowledged;
 const figures = {
   "kill -9s": tally.kills,
+  "SIGSTOPs that outlasted a lease": tally.freezes,
   "PostgreSQL stopped with -m immediate and restarted": tally.crashes,
   "primary stopped and standby promoted": tally.promotions,
   "times all connections were cut": tally.cuts,

@@ -3,14 +3,15 @@ import { runDrill } from "../../faults/drill.ts";
 import { judge } from "../../faults/judge.ts";
 import { distDirectory } from "../support/cli.ts";
 
-test("three processes lose and double nothing under kills, a crash, cut connections and a failover", async () => {
+test("three processes lose and double nothing under kills, a freeze, a crash, cut connections and a failover", async () => {
   const cleanup = new AsyncDisposableStack();
   onTestFinished(() => cleanup.disposeAsync());
-  const plan = { dist: distDirectory, kills: 4, crashes: 1, cuts: 1, buyers: 4, lifeMsMax: 300, skipWaiting: true };
+  const faults = { kills: 4, freezes: 1, crashes: 1, cuts: 1 };
+  const plan = { ...faults, dist: distDirectory, freezeMs: 1000, buyers: 4, lifeMsMax: 300, skipWaiting: true };
   const { problems, tally, payments, refunds, refundsUnknown, evidence } = await runDrill(cleanup, plan);
 
   expect(problems).toEqual([]);
-  expect(tally).toMatchObject({ kills: 4, crashes: 1, cuts: 1, promotions: 1 });
+  expect(tally).toMatchObject({ ...faults, promotions: 1 });
   expect(payments).toBe(evidence.acknowledged.orders.size);
   expect(refunds + refundsUnknown).toBe(evidence.acknowledged.refunds.size);
   expect(refunds).toBeGreaterThan(0);
