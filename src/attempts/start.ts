@@ -19,6 +19,7 @@ import type { AttemptRow, Cause, OrderRow } from "../rules/book.ts";
 import { byId, type Draft, orderOf } from "../rules/draft.ts";
 import { outstandingMinor } from "../rules/sums.ts";
 import { chargeCard } from "./charge.ts";
+import { clearRefusedCheckouts, reportRefusedCheckout } from "./refusals.ts";
 import { withSlot } from "./slot.ts";
 
 export const attemptInput = z.strictObject({
@@ -131,9 +132,11 @@ async function startCheckout(engine: Engine, orderId: string, wishes: Wishes, ca
       // The address may be what was refused, so no mail goes to it.
       if (error instanceof ProviderError && error.kind === "rejected") orderOf(draft).buyerEmail &&= emailBefore;
     });
+    await reportRefusedCheckout(engine, account, error);
     throw providerFailure(account, error);
   }
   const stored = await changeBook(engine, { orderId }, cause, (draft) => recordCheckout(draft, attempt.id, checkout));
+  await clearRefusedCheckouts(engine, account);
   const made = byId(stored.book.attempts, attempt.id);
   // It took so long, or the order changed so much meanwhile, that it must not be shown to anyone.
   return made.action && made.closeAt > engine.clock.now() ? made : startCheckout(engine, orderId, wishes, cause);

@@ -35,6 +35,11 @@ export class Links {
     return `${this.pay(orderId)}/return`;
   }
 
+  /** The one address for providers that send buyers back only to addresses that are listed with them. */
+  fixedReturn(): string {
+    return `${this.#publicUrl}/pay/return`;
+  }
+
   /** Where a provider's "back" link leads. */
   back(orderId: string): string {
     return `${this.pay(orderId)}/back`;

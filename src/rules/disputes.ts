@@ -23,7 +23,7 @@ export function observeDispute(draft: Draft, payment: PaymentRow, { stamp }: Obs
   setWithdrawn(draft, dispute, seen.withdrawnMinor);
   postFee(draft, payment, dispute, seen.fee);
   dispute.stamp = stamp;
-  dispute.amountMinor = seen.amountMinor;
+  if (seen.unclear === undefined) dispute.amountMinor = seen.amountMinor;
   dispute.unclear = seen.unclear ?? null;
   dispute.respondBy = seen.respondBy ?? dispute.respondBy;
   dispute.reason = seen.reason ?? dispute.reason;

@@ -135,7 +135,9 @@ test("a charge that waits is dropped if its card is removed meanwhile", async ()
   await world.payments.customers.removeCard(ADA.id, card.id);
   await world.payments.resume({ force: true });
   await world.pass(MINUTE);
-  expect((await world.get(order)).attempts).toMatchObject([{ declines: [{ message: "The card has been removed." }] }]);
+  expect((await world.get(order)).attempts).toMatchObject([
+    { declines: [{ message: "This saved card can no longer be used." }] },
+  ]);
   expect(charged()).toEqual([]);
 });
 

@@ -1,10 +1,13 @@
-import { DAY, type Instant, MINUTE } from "../../platform/time.ts";
+import { required } from "../../platform/collections.ts";
+import { DAY, HOUR, type Instant, MINUTE } from "../../platform/time.ts";
 import { slotHolder } from "../../rules/attempts.ts";
 import type { AttemptRow, Book } from "../../rules/book.ts";
+import { wasRefused } from "../../rules/charges.ts";
 import { orderOf } from "../../rules/draft.ts";
 import { holdsMoney } from "../../rules/sums.ts";
 import { type Period, willRenew } from "../membership.ts";
 import { type Action, type MembershipDraft, wait } from "./draft.ts";
+import { leewayMs } from "./standing.ts";
 
 /** Each is counted from the decline before it, so tries that downtime delayed never bunch up. */
 const RETRY_AFTER_MS = [DAY, 2 * DAY, 3 * DAY];
@@ -14,6 +17,9 @@ const RETRY_WINDOW_MS = 10 * DAY;
 
 /** However often the card is changed. Card schemes penalise more, and it is how stolen cards are tested. */
 const CHARGES_MAX = 10;
+
+/** With those that the provider refused. It stays within the attempts that an order may have in an hour. */
+const TRIES_MAX = 20;
 
 /** A member who has a checkout open is left to finish it. Its end may not show on the order, so we look again. */
 const CHECKOUT_WAIT_MS = 5 * MINUTE;
@@ -31,17 +37,28 @@ export function collect(draft: MembershipDraft, period: Period, book: Book): Act
   const expiresAt = order.expiresAt ?? Infinity;
   if (now >= expiresAt) return holdsMoney(book) ? { do: "cancel_order", reason: "it was not paid in full" } : wait();
 
-  const charges = book.attempts.filter(({ kind }) => kind === "card");
-  const tryAt = nextTryAt(draft, book, charges);
+  const all = book.attempts.filter(({ kind }) => kind === "card");
+  // A request that the provider refused reached no bank, and is not held against the member.
+  const charges = all.filter((attempt) => !wasRefused(book, attempt));
+  const ourFault = draft.card !== null && all.at(-1) !== charges.at(-1);
+  const tryAt = ourFault ? nextTryAfterRefusal(draft, book, all) : nextTryAt(draft, book, charges);
   membership.nextTryAt = tryAt;
   if (tryAt !== null && tryAt <= now) {
     if (slotHolder(book)) return wait(now + CHECKOUT_WAIT_MS);
     // The same after a restore, so a charge that the backup has forgotten is found and not made again.
-    return { do: "charge", attemptId: ids.carried("charge", order.id, charges.length) };
+    return { do: "charge", attemptId: ids.carried("charge", order.id, all.length) };
+  }
+  // Until the member has been asked to pay, their grace has not begun.
+  const spared = period.asked === 0 && period.graceUntil !== null;
+  if (ourFault) {
+    if (spared) membership.period = { ...period, graceUntil: expiresAt };
+    return wait(tryAt ?? expiresAt);
   }
   const asked = charges.length + 1;
   if (period.asked < asked) {
-    membership.period = { ...period, asked };
+    const wasExtended = spared && period.graceUntil === expiresAt;
+    const graceUntil = wasExtended ? Math.min(now + leewayMs(draft), expiresAt) : period.graceUntil;
+    membership.period = { ...period, asked, graceUntil };
     const reason = charges.length > 0 ? "declined" : membership.cardId ? "card_unusable" : "no_card";
     const type = "membership.payment_due";
     draft.notices.push({ type, id: ids.derive("ntc", type, order.id, asked), reason });
@@ -56,7 +73,17 @@ function nextTryAt({ card, now }: MembershipDraft, book: Book, charges: AttemptR
   if (!last) return now;
   const afterMs = RETRY_AFTER_MS[tries.length - 1];
   if (afterMs === undefined || last.declines.some(({ retry = "later" }) => retry !== "later")) return null;
+  return withinWindow(book, last.statusAt + afterMs, now);
+}
+
+/** The fault may be mended at any time, so the gap starts at an hour and grows to a day. Another card is tried at once. */
+function nextTryAfterRefusal({ card, now }: MembershipDraft, book: Book, all: AttemptRow[]): Instant | null {
+  const last = required(all.at(-1), "the refused charge");
+  if (card && (card.id !== last.cardId || card.savedAt > last.createdAt)) return all.length < TRIES_MAX ? now : null;
+  return withinWindow(book, last.statusAt + Math.min(HOUR * 2 ** (all.length - 1), DAY), now);
+}
+
+function withinWindow(book: Book, at: Instant, now: Instant): Instant | null {
   const { createdAt, expiresAt } = orderOf(book);
-  const at = last.statusAt + afterMs;
   return Math.max(at, now) < Math.min(createdAt + RETRY_WINDOW_MS, expiresAt ?? Infinity) ? at : null;
 }

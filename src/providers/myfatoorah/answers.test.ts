@@ -233,7 +233,7 @@ describe("the webhook log", () => {
 
   it("books no loss for a lost inquiry, and asks for a person", async () => {
     const snapshot = await disputed(dispute(1, "DOCUMENTREQUEST", "LOST"));
-    expect(snapshot).toMatchObject({ oddities: { length: 1 }, payments: [{ disputes: [{ withdrawnMinor: 0 }] }] });
+    expect(snapshot).toMatchObject({ payments: [{ disputes: [{ withdrawnMinor: 0, unclear: expect.any(String) }] }] });
   });
 
   it("fails a reconciliation on a version 1 entry, where skipping it would hide a payment", async () => {

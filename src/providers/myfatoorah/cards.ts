@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isoTime } from "../../platform/time.ts";
 import type { ChargeRequest, StoredCard } from "../adapter.ts";
+import { ProviderError } from "../provider-error.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { toWire } from "./amounts.ts";
 import { type Api, dataOf, wasRefused } from "./api.ts";
@@ -30,7 +31,8 @@ export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snap
     IntegrationUrls: { Redirection: request.returnUrl },
     PaymentExpiry: isoTime(api.io.now() + IN_FLIGHT_MS),
   };
-  const result = dataOf(await api.call("POST", "/v3/payments", fields, request.operationId), charged);
+  const answer = await api.call("POST", "/v3/payments", fields, request.operationId);
+  const result = refusingDeadTokens(() => dataOf(answer, charged));
   const details = result.TransactionDetails;
   if (details) {
     const context = { now: api.io.now(), holdDays, unattended: true, known: {} };
@@ -39,6 +41,17 @@ export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snap
     return snapshot.attemptId ? snapshot : null;
   }
   return !result.PaymentCompleted && result.PaymentURL ? needsBuyer({ attemptId, checkoutId: result.InvoiceId }) : null;
+}
+
+/** MyFatoorah refuses a token that is gone as it refuses any wrong field, so its words decide. */
+function refusingDeadTokens<Data>(read: () => Data): Data {
+  try {
+    return read();
+  } catch (error) {
+    const refused = error instanceof ProviderError && error.kind === "rejected";
+    if (!refused || !/token.* (not valid|invalid|not found|expired)|invalid token/i.test(error.message)) throw error;
+    throw new ProviderError("unusable_card", error.message);
+  }
 }
 
 /** The answer for a token that is gone already is not documented, so the customer's list decides. */

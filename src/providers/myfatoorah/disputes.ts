@@ -11,10 +11,10 @@ export const DISPUTE_STATUSES = new Map<string, DisputeStatus>([
 ]);
 
 /**
- * Hangs disputes on the payments, and gives what is odd about them. They exist only as events, and a delivery's
+ * Hangs disputes on the payments. They exist only as events, and a delivery's
  * signature leaves out their type, so MyFatoorah's own log is read. Its filter by invoice finds only payment events.
  */
-export async function addDisputes(api: Api, { payments }: Snapshot, since: Instant | null): Promise<string[]> {
+export async function addDisputes(api: Api, { payments }: Snapshot, since: Instant | null): Promise<void> {
   const entries: LogEntry[] = [];
   const filter = { EventType: "DISPUTE_STATUS_CHANGED", Start: isoTime(since) ?? undefined };
   for await (const page of logPages(api, filter, wasRefused)) entries.push(...page);
@@ -22,15 +22,14 @@ export async function addDisputes(api: Api, { payments }: Snapshot, since: Insta
   entries.sort((a, b) => a.WebhookReference.localeCompare(b.WebhookReference, "en", { numeric: true }));
   const events = entries.flatMap(({ Data }) => disputeEvent.safeParse(Data).data ?? []);
 
-  const oddities: string[] = [];
   for (const payment of payments) {
     const own = events.filter(({ Transaction }) => Transaction.PaymentId === payment.reference);
     const latest = [...new Map(own.map(({ Dispute }) => [Dispute.DisputeTransactionId, Dispute])).values()];
-    oddities.push(...latest.flatMap(oddityOf));
     // An event gives no disputed sum and no deadline.
     payment.disputes = latest.map(({ DisputeTransactionId, Status, Type, Reason }) => ({
       reference: DisputeTransactionId,
       status: DISPUTE_STATUSES.get(Status) ?? "open",
+      unclear: unclear({ DisputeTransactionId, Status, Type }),
       inquiry: Type === "DOCUMENTREQUEST" || Type === "FRAUDALERT",
       amountMinor: payment.amountMinor,
       withdrawnMinor: Status === "LOST" && Type === "CHARGEBACK" ? payment.amountMinor : 0,
@@ -38,11 +37,14 @@ export async function addDisputes(api: Api, { payments }: Snapshot, since: Insta
       reason: Reason ?? Type,
     }));
   }
-  return oddities;
 }
 
-function oddityOf({ DisputeTransactionId: id, Status, Type }: Dispute): string[] {
-  if (DISPUTE_STATUSES.has(Status) && (Status !== "LOST" || Type === "CHARGEBACK")) return [];
+function unclear({
+  DisputeTransactionId: id,
+  Status,
+  Type,
+}: Pick<Dispute, "DisputeTransactionId" | "Status" | "Type">): string | undefined {
+  if (DISPUTE_STATUSES.has(Status) && (Status !== "LOST" || Type === "CHARGEBACK")) return undefined;
   const state = JSON.stringify(`${Type}, ${Status}`);
-  return [`Dispute ${id} reads ${state}, which doesn't say whether money was taken. Check it in MyFatoorah's portal.`];
+  return `Dispute ${id} reads ${state}, which doesn't say whether money was taken. Check it in MyFatoorah's portal.`;
 }

@@ -39,8 +39,9 @@ export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
     }
   }
   if (paidTwice || (query.thorough && snapshot.payments.length > 0)) {
-    const oddities = [...(await addRefunds(api, snapshot)), ...(await addDisputes(api, snapshot, CreationDate))];
+    const oddities = await addRefunds(api, snapshot);
     snapshot.oddities?.push(...oddities);
+    await addDisputes(api, snapshot, CreationDate);
   }
   return snapshot;
 }

@@ -58,8 +58,13 @@ export async function addRefunds(api: Api, { checkoutId, payments, details }: Sn
     if (!payment) continue;
     const status = REFUND_STATUSES.get(RefundStatus);
     const amountMinor = fromWire(Amount, payment.currency);
-    payment.refunds?.push({ reference: RefundId, operationId, amountMinor, status: status ?? "pending" });
-    if (!status) oddities.push(`Refund ${RefundId} has the unknown status ${JSON.stringify(RefundStatus)}.`);
+    const unclear = `Refund ${RefundId} has the unknown status ${JSON.stringify(RefundStatus)}. Check it in MyFatoorah's portal.`;
+    payment.refunds?.push({
+      reference: RefundId,
+      operationId,
+      amountMinor,
+      ...(status ? { status } : { status: "pending", unclear }),
+    });
     if (!mark && payments.length > 1 && status !== "failed") {
       oddities.push(`Refund ${RefundId} names none of its invoice's payments, and is booked on ${payment.reference}.`);
     }

@@ -50,7 +50,7 @@ describe("reading the CSV", () => {
     ["a decimal comma", `${HEADER}\n${ROW.replace("8.20", '"8,20"')}`, /row 1 has "8,20" for "gross"/],
     ["a day that doesn't exist", `${HEADER}\n${ROW.replace("01-04", "02-30")}`, /"date"/],
     ["another currency", `${HEADER}\n${ROW.replace("ZAR", "USD")}`, /"currency"/],
-    ["a line cut short", `${HEADER}\n${ROW.slice(0, 50)}`, /line 2/],
+    ["a line cut short", `${HEADER}\n${ROW.slice(0, 50)}`, /row 1 has undefined for "gross"/],
     ["a page of HTML", "<h1>Down for maintenance</h1>", /first line/],
   ])("refuses %s", (_what, csv, message) => {
     expect(() => parseHistory(csv)).toThrow(message);

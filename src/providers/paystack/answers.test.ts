@@ -111,8 +111,7 @@ describe("statuses", () => {
     });
     const dispute = { id: 9, transaction: { id: 7 }, status: "resolved", resolution: "novel" };
     expect(await lookUp(REVERSED, list(), list(dispute))).toMatchObject({
-      payments: [{ disputes: [{ status: "open", amountMinor: 5000 }] }],
-      ...oddly("novel"),
+      payments: [{ disputes: [{ status: "open", amountMinor: 5000, unclear: expect.stringContaining("novel") }] }],
     });
   });
 

@@ -244,7 +244,7 @@ describe("saved cards", () => {
     expect(await charge("a")).toMatchObject({ attemptId: "a", state: "succeeded" });
     await adapter.cards?.remove?.(card, io);
     await adapter.cards?.remove?.(card, io);
-    await expect(charge("b")).rejects.toMatchObject({ kind: "rejected" });
+    await expect(charge("b")).rejects.toMatchObject({ kind: "unusable_card" });
   });
 
   it.each([0, MINUTE])("charges once when resent after a lost reply, with reads %i ms behind", async (lagMs) => {

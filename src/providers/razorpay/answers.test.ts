@@ -146,7 +146,7 @@ describe("answers", () => {
     [{ status: "under_review" }, { status: "open" }, 0],
     [{ status: "closed" }, { status: "won", withdrawnMinor: 0 }, 0],
     [{ status: "closed", amount_deducted: 200 }, { status: "lost", withdrawnMinor: 200 }, 0],
-    [{ status: "appealed" }, { status: "open" }, 1],
+    [{ status: "appealed" }, { status: "open", unclear: expect.stringContaining("appealed") }, 0],
     [{ status: "open", currency: "USD" }, { amountMinor: 500 }, 1],
   ])("the dispute %j is %j", async (change, seen, oddities) => {
     const snapshot = await see({ disputes: [{ ...DISPUTE, ...change }] });
@@ -154,11 +154,10 @@ describe("answers", () => {
     expect(snapshot.oddities).toHaveLength(oddities);
   });
 
-  test("a refund of unknown status is pending, and it and an unexplained one are odd", async () => {
+  test("a refund of unknown status is pending and unclear, and an unexplained one is odd", async () => {
     const snapshot = await see({ refunds: [{ id: "rfnd_1", payment_id: "pay_1", amount: 100, status: "reversed" }] });
     expect(snapshot).toMatchObject({
-      payments: [{ refunds: [{ status: "pending" }] }],
-      oddities: [expect.stringContaining("reversed")],
+      payments: [{ refunds: [{ status: "pending", unclear: expect.stringContaining("reversed") }] }],
     });
     expect((await see({ payments: [{ ...PAYMENT, amount_refunded: 100 }] })).oddities).toHaveLength(1);
   });

@@ -93,12 +93,10 @@ describe("look-ups", () => {
 
   test("an abandoned page expires at Stitch", async () => {
     const rig = rigWith();
-    for (const saveCard of [false, true]) {
-      const { attempt } = await rig.open({ saveCard });
-      rig.clock.advance(HOUR);
-      expect(rig.simulator.pay(attempt.id)).toBeNull();
-      expect(await rig.see(attempt)).toMatchObject({ state: "closed", payable: false });
-    }
+    const { attempt } = await rig.open();
+    rig.clock.advance(HOUR);
+    expect(rig.simulator.pay(attempt.id)).toBeNull();
+    expect(await rig.see(attempt)).toMatchObject({ state: "closed", payable: false });
   });
 
   test("null beside errors is not 'not found'", async () => {

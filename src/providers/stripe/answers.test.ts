@@ -242,7 +242,7 @@ describe("answers", () => {
     const data = [{ id: "du_1", amount: 4999, status: word, balance_transactions }];
     const snapshot = await lookUp({ ...paidSession(), disputes: { data } }, { thorough: true });
     expect(snapshot?.payments[0]?.disputes).toMatchObject([{ status, withdrawnMinor, amountMinor: 4999 }]);
-    expect(snapshot?.oddities).toHaveLength(odd);
+    expect(snapshot?.payments[0]?.disputes?.filter(({ unclear }) => unclear)).toHaveLength(odd);
   });
 
   test.each([

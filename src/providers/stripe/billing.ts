@@ -6,8 +6,7 @@ import { type Api, type Connect, nullIfMissing, nullWhen, pathOf } from "./api.t
 import { createdIn } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
 import * as objects from "./objects.ts";
-import { type Invoice, instantOf, type Subscription, subscriptionOf } from "./objects.ts";
-import { unknownStatus } from "./snapshots.ts";
+import { type Invoice, instantOf, type Subscription, subscriptionOf, unknownStatus } from "./objects.ts";
 
 const STATES = new Map<string, PurchaseState>([
   ["incomplete", "pending"],

@@ -2,7 +2,7 @@ import { type Money, sumOf } from "../../money/amounts.ts";
 import { clamp } from "../../platform/time.ts";
 import type { DisputeStatus, SeenDispute } from "../snapshot.ts";
 import { exactMoney, fromStripeAmount } from "./amounts.ts";
-import { type Dispute, instantOf } from "./objects.ts";
+import { type Dispute, instantOf, unknownStatus } from "./objects.ts";
 
 const DISPUTE_STATUSES = new Map<unknown, DisputeStatus>([
   ["warning_needs_response", "open"],
@@ -21,7 +21,7 @@ export function disputeStatus(status: string | null | undefined): DisputeStatus 
   return DISPUTE_STATUSES.get(status);
 }
 
-export function isKnownDisputeStatus(status: string): boolean {
+function isKnownDisputeStatus(status: string): boolean {
   return status === "prevented" || DISPUTE_STATUSES.has(status);
 }
 
@@ -61,6 +61,7 @@ export function seenDispute(found: Dispute, payment: Money): SeenDispute {
   return {
     reference: found.id,
     status: found.status === "prevented" ? prevented : (disputeStatus(found.status) ?? "open"),
+    ...(!isKnownDisputeStatus(found.status) && { unclear: unknownStatus(found) }),
     inquiry: found.status.startsWith("warning_"),
     amountMinor: disputed.amountMinor,
     withdrawnMinor,

@@ -226,3 +226,7 @@ export function collectionOf(objectId: string): "charges" | "refunds" | "dispute
   if (/^(re|pyr)_/.test(objectId)) return "refunds";
   return /^(dp|du)_/.test(objectId) ? "disputes" : undefined;
 }
+
+export function unknownStatus(object: { id: string; status?: string | null }): string {
+  return `Stripe gives ${object.id} the unknown status ${JSON.stringify(object.status ?? null)}.`;
+}

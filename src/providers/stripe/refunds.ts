@@ -2,7 +2,7 @@ import type { Refunds } from "../adapter.ts";
 import type { RefundStatus, SeenRefund } from "../snapshot.ts";
 import { fromStripeAmount, toStripeAmount } from "./amounts.ts";
 import { type Connect, KEY_LIFETIME_MS } from "./api.ts";
-import { expanded, instantOf, type PaymentIntent, type Refund, refund } from "./objects.ts";
+import { expanded, instantOf, type PaymentIntent, type Refund, refund, unknownStatus } from "./objects.ts";
 
 const METADATA_VALUE_LENGTH_MAX = 500;
 
@@ -25,6 +25,7 @@ export function seenRefund(found: Refund, currency: string): SeenRefund {
     operationId: found.metadata?.operation_id ?? null,
     amountMinor: fromStripeAmount(found.amount, found.currency ?? currency).amountMinor,
     status: refundStatus(found.status) ?? "pending",
+    ...(!refundStatus(found.status) && { unclear: unknownStatus(found) }),
     failureReason: found.failure_reason ?? null,
     at: instantOf(found.created),
   };

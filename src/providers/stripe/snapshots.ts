@@ -2,7 +2,7 @@ import { type Money, sumOf } from "../../money/amounts.ts";
 import { ProviderError } from "../provider-error.ts";
 import type { Mode, SeenDecline, SeenPayment, SeenReservation, Snapshot } from "../snapshot.ts";
 import { exactMoney, fromStripeAmount } from "./amounts.ts";
-import { isKnownDisputeStatus, seenDispute } from "./disputes.ts";
+import { seenDispute } from "./disputes.ts";
 import { declineOfCharge, declineOfError, seenCard, seenMethod } from "./methods.ts";
 import {
   type Charge,
@@ -13,8 +13,9 @@ import {
   type Refund,
   type Session,
   type SetupIntent,
+  unknownStatus,
 } from "./objects.ts";
-import { isRelease, refundStatus, seenRefund } from "./refunds.ts";
+import { isRelease, seenRefund } from "./refunds.ts";
 
 /** The lists that hang from an intent. Each is left out when it was not read. */
 export interface History {
@@ -45,10 +46,6 @@ export function intentState({ status, next_action }: PaymentIntent | SetupIntent
 export function modeOf(livemode: boolean | null | undefined): Mode | null {
   if (typeof livemode !== "boolean") return null;
   return livemode ? "live" : "test";
-}
-
-export function unknownStatus(object: { id: string; status?: string | null }): string {
-  return `Stripe gives ${object.id} the unknown status ${JSON.stringify(object.status ?? null)}.`;
 }
 
 /** What payment intents and setup intents have in common. */
@@ -137,10 +134,6 @@ export function intentSnapshot(intent: PaymentIntent, history: History = {}): Sn
     const token = intent.payment_method ?? charge?.payment_method;
     snapshot.card = seenCard(token, charge?.payment_method_details, intent.customer);
   }
-  snapshot.oddities?.push(
-    ...(history.refunds ?? []).filter(({ status }) => !refundStatus(status)).map(unknownStatus),
-    ...(history.disputes ?? []).filter(({ status }) => !isKnownDisputeStatus(status)).map(unknownStatus),
-  );
   // A refund that fails leaves no trace on its charge, so later look-ups need to be told.
   if (history.refunds?.length) snapshot.details = { hasRefunds: true };
   return snapshot;
