@@ -12,6 +12,7 @@ export const COMMANDS: Record<string, [summary: string, load: () => Promise<Comm
   serve: ["Migrate, then serve the API and pages and do the background work", () => import("./commands/serve.ts")],
   init: ["Write a config, and a .env with fresh secrets", () => import("./commands/init.ts")],
   doctor: ["Check the config, the database, the clock and the accounts", () => import("./commands/doctor.ts")],
+  verify: ["Try each thing that a test account can do, at its provider", () => import("./commands/verify.ts")],
   timeline: ["Tell all that happened to an order", () => import("./commands/timeline.ts")],
   cases: ["List what needs a person, and resolve it", () => import("./commands/cases.ts")],
   sweep: ["Ask the providers about unfinished payments", () => import("./commands/sweep.ts")],

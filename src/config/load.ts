@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { optionsSchema, type PaymentsOptions } from "../engine/options.ts";
+import { required } from "../platform/collections.ts";
 import { messageOf, PaidonceError, validate } from "../platform/errors.ts";
+import type { Adapter } from "../providers/adapter.ts";
 import { adaptersFor } from "./accounts.ts";
 import { fillInVariables, loadEnvFile } from "./environment.ts";
 import { readJsonFile } from "./json-file.ts";
@@ -15,11 +17,7 @@ type Written = Record<string, unknown>;
 
 /** Reads .env and the config, and gives the library's options, checked. `database` is undefined if nothing names one. */
 export async function loadConfig(named?: string): Promise<PaymentsOptions> {
-  const file = findConfig(named);
-  if (!file) {
-    const message = `There is no ${CONFIG_FILE} in this folder. Make one with \`paidonce init\`, or name yours with --config.`;
-    throw new PaidonceError("invalid_config", message);
-  }
+  const file = requireConfig(named);
   await loadEnvFile();
   const written = await readConfig(file);
   try {
@@ -40,6 +38,21 @@ export async function loadDatabaseSetting(named?: string): Promise<PaymentsOptio
   if (!file) return databaseOf({});
   const { database } = await readConfig(file);
   return databaseOf(isModule(file) ? { database } : fillInVariables({ database }, process.env));
+}
+
+/** One account's adapter. The rest of the config is not looked at, so its variables need not be set. */
+export async function loadAccount(named: string | undefined, name: string): Promise<Adapter> {
+  const file = requireConfig(named);
+  await loadEnvFile();
+  const { accounts } = await readConfig(file);
+  const all = isObject(accounts) ? accounts : {};
+  if (!Object.hasOwn(all, name)) {
+    throw fileError(file, `it has no account "${name}". Its accounts are: ${Object.keys(all).join(", ") || "none"}.`);
+  }
+  const written = { accounts: { [name]: all[name] } };
+  const options = isModule(file) ? written : await optionsFromJson(written);
+  validate(optionsSchema.partial(), options, "invalid_config");
+  return required((options.accounts as Record<string, Adapter>)[name], "The account");
 }
 
 /** Some of a config's settings, checked. The rest is not looked at, so its variables need not be set. */
@@ -77,6 +90,13 @@ function findConfig(named: string | undefined): string | undefined {
   if (named === undefined) return CONFIG_FILES.find((file) => existsSync(file));
   if (existsSync(named)) return named;
   throw fileError(named, "there is no such file. Check the path given to --config.");
+}
+
+function requireConfig(named: string | undefined): string {
+  const file = findConfig(named);
+  if (file) return file;
+  const message = `There is no ${CONFIG_FILE} in this folder. Make one with \`paidonce init\`, or name yours with --config.`;
+  throw new PaidonceError("invalid_config", message);
 }
 
 function isModule(file: string): boolean {

@@ -10,6 +10,10 @@ export interface TestMode {
   payByToken?(checkout: Checkout, outcome: "succeeded" | "declined", io: ProviderIo): Promise<void>;
   /** A sentence on why `listActivity` may not show a test payment within minutes. */
   listsLate?: string;
+  /** True where a saved card is handed over only in a webhook. */
+  cardsNeedWebhooks?: boolean;
+  /** A sentence on why the keys may be live ones although the settings say `test`. Such an account is refused. */
+  mayBeLive?: string;
   /** The settings that change what the adapter asks or how it reads answers, for a replay. They hold no secret. */
   replaySettings?: Record<string, unknown>;
 }

@@ -149,7 +149,12 @@ export function storeActions(store: StoreSimulator): Actions {
   const onTransaction = (act: (reference: string, transactionId?: string) => void): Actions[string] =>
     action({ reference: id, transactionId: id.optional() }, (given) => act(given.reference, given.transactionId));
   const product = z.enum(Object.keys(STORE_PRODUCTS) as StoreProduct[]).optional();
-  const purchase = { customerId: id.nullable(), product, trial: z.boolean().optional() };
+  const purchase = {
+    customerId: id.nullable(),
+    product,
+    quantity: z.int().positive().optional(),
+    trial: z.boolean().optional(),
+  };
   return {
     ...sharedActions(store),
     "GET purchases": action({}, () => ({ purchases: store.purchases() })),

@@ -8,6 +8,7 @@ import { capture, release, sendRefund } from "./operations.ts";
 import { createSession, disableSession } from "./sessions.ts";
 import { type Account, type KlarnaSettings, readSettings } from "./settings.ts";
 import { listActivity } from "./settlements.ts";
+import { testMode } from "./test-mode.ts";
 
 export type { KlarnaSettings };
 
@@ -38,6 +39,7 @@ export function klarna(settings: KlarnaSettings): Adapter {
     requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND[account.mode],
     webhookEvents: [],
     reportsFees: true,
+    testMode: testMode(account),
 
     async identify(io) {
       // No call names the merchant. Klarna says that an order is missing only to a key that works.

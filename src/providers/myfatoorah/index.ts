@@ -10,6 +10,7 @@ import { lookUp } from "./look-up.ts";
 import { sendRefund } from "./refunds.ts";
 import { capture, release } from "./reservations.ts";
 import { type MyFatoorahSettings, readSettings } from "./settings.ts";
+import { testMode } from "./test-mode.ts";
 import { logPages } from "./webhook-log.ts";
 import { verifyDelivery } from "./webhooks.ts";
 
@@ -55,6 +56,7 @@ export function myfatoorah(settings: MyFatoorahSettings): Adapter {
     requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND,
     webhookEvents: WEBHOOK_EVENTS,
     reportsFees: true,
+    testMode: testMode(account),
 
     async identify(io) {
       // No call names the merchant. This one needs the permission that is easiest to forget.

@@ -10,6 +10,7 @@ import { verifyDelivery } from "./notices.ts";
 import { sendRefund } from "./refunds.ts";
 import { type PayfastSettings, readSettings, type SourceCheckSettings } from "./settings.ts";
 import { sourceCheck } from "./source.ts";
+import { testMode } from "./test-mode.ts";
 import { refusal } from "./values.ts";
 
 export type { PayfastSettings, SourceCheckSettings };
@@ -40,6 +41,7 @@ export function payfast(settings: PayfastSettings): Adapter {
     // Each form names the webhook address, and there is nothing to subscribe to.
     webhookEvents: [],
     reportsFees: true,
+    testMode: testMode(account.merchantId),
 
     async identify(io) {
       await readPage(api(io), { from: io.now(), to: io.now() }, 0, 1);

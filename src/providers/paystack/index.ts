@@ -9,6 +9,7 @@ import { listActivity, listSnapshots } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
 import { sendRefund } from "./refunds.ts";
 import { type PaystackSettings, readSettings } from "./settings.ts";
+import { TEST_MODE } from "./test-mode.ts";
 import { verifyDelivery, WEBHOOK_EVENTS } from "./webhooks.ts";
 
 export type { PaystackSettings };
@@ -31,6 +32,7 @@ export function paystack(settings: PaystackSettings): Adapter {
     requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND[account.mode],
     webhookEvents: WEBHOOK_EVENTS,
     reportsFees: true,
+    testMode: TEST_MODE,
 
     async identify(io) {
       // No call names the merchant of a new account. This one needs a scope that look-ups need anyway.

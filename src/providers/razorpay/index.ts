@@ -11,6 +11,7 @@ import { collection } from "./objects.ts";
 import { LATE_CAPTURE_MS } from "./orders.ts";
 import { sendRefund } from "./refunds.ts";
 import { type RazorpaySettings, readSettings } from "./settings.ts";
+import { TEST_MODE } from "./test-mode.ts";
 import { verifyDelivery, WEBHOOK_EVENTS } from "./webhooks.ts";
 
 export type { RazorpaySettings };
@@ -33,6 +34,7 @@ export function razorpay(settings: RazorpaySettings): Adapter {
     requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND,
     webhookEvents: WEBHOOK_EVENTS,
     reportsFees: true,
+    testMode: TEST_MODE,
 
     async identify(io) {
       // Only webhooks name the merchant.

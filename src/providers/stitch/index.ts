@@ -9,6 +9,7 @@ import { lookUp } from "./look-up.ts";
 import { text } from "./objects.ts";
 import { sendRefund } from "./refunds.ts";
 import { readSettings, type StitchSettings } from "./settings.ts";
+import { testMode } from "./test-mode.ts";
 import { Tokens } from "./tokens.ts";
 import { verifyDelivery, WEBHOOK_EVENTS } from "./webhooks.ts";
 
@@ -39,6 +40,7 @@ export function stitch(settings: StitchSettings): Adapter {
     requestsPerSecond: account.requestsPerSecond ?? 10,
     webhookEvents: WEBHOOK_EVENTS,
     reportsFees: false,
+    testMode: testMode(account),
 
     identify: async (io) => (await api(io).call(IDENTIFY)).client.clientId,
     refuses: ({ currency }) => (currency === "ZAR" ? null : `Stitch takes ZAR, and not ${currency}.`),

@@ -11,8 +11,10 @@ import { stripeCheckouts } from "./checkouts.ts";
 import { listActivity, listSnapshots } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
 import { identified } from "./objects.ts";
+import { stripePermissions } from "./permissions.ts";
 import { stripeRefunds } from "./refunds.ts";
 import { stripeReservations } from "./reservations.ts";
+import { stripeTestMode } from "./test-mode.ts";
 import { verify, WEBHOOK_EVENTS } from "./webhooks.ts";
 
 /** One Stripe account, in test mode or live. */
@@ -61,6 +63,8 @@ export function stripe(settings: StripeSettings): Adapter {
     requestsPerSecond: checked.requestsPerSecond ?? REQUESTS_PER_SECOND,
     webhookEvents: [...WEBHOOK_EVENTS],
     reportsFees: true,
+    testMode: stripeTestMode(connect),
+    permissions: stripePermissions(connect),
     identify: async (io) => (await connect(io).get(identified, "account").catch(nullIfAccountHidden))?.id ?? null,
     refuses: (money) => whyRefused(money, currencies),
     verify: (delivery) => verify(delivery, webhookSecret),
