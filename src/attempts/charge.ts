@@ -1,7 +1,7 @@
 import { readBook } from "../books/load.ts";
 import { findCard } from "../customers/cards.ts";
 import type { Engine } from "../engine/engine.ts";
-import { type Acting, causeOf, runPlanned } from "../operations/command.ts";
+import { type ActingOnOrder, causeOf, revisionSeen, runPlanned } from "../operations/command.ts";
 import { notFound, PaidonceError } from "../platform/errors.ts";
 import type { AttemptRow } from "../rules/book.ts";
 import { planCharge } from "../rules/charges.ts";
@@ -23,7 +23,7 @@ export async function chargeCard(
   engine: Engine,
   orderId: string,
   { cardId, key, terms, account: accountName, reserve }: ChargeWishes,
-  by?: Acting,
+  by?: ActingOnOrder,
 ): Promise<AttemptRow> {
   if (reserve) {
     throw new PaidonceError("not_supported", "A saved card is charged at once. To reserve, leave `cardId` out.");
@@ -40,6 +40,7 @@ export async function chargeCard(
 
   const { book, result: attemptId } = await withSlot(engine, orderId, causeOf(by), {
     runsOperations: true,
+    ifRevision: revisionSeen(by),
     repeated(draft) {
       // Without a key, a charge is followed by another only when it has ended and the order still needs money.
       const earlier = charges(draft).find((attempt) =>

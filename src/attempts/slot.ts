@@ -1,6 +1,7 @@
 import { providerFailure } from "../accounts/calls.ts";
 import { type Changed, changeBook } from "../books/change.ts";
 import type { Engine } from "../engine/engine.ts";
+import { explained } from "../operations/command.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import { sweepAttempt } from "../recovery/sweeper.ts";
 import {
@@ -13,6 +14,7 @@ import {
 } from "../rules/attempts.ts";
 import type { AttemptRow, Cause } from "../rules/book.ts";
 import type { Draft } from "../rules/draft.ts";
+import { orderChanged, revisionOf } from "../rules/revisions.ts";
 
 export interface SlotClaim<Result> {
   /** The result of an earlier request that this one repeats. Asked first, and again each round. */
@@ -22,6 +24,7 @@ export interface SlotClaim<Result> {
   /** Runs under the order's lock, with no other attempt payable. */
   take(draft: Draft): Result;
   runsOperations?: boolean;
+  ifRevision?: number | undefined;
 }
 
 const WAIT_FIRST_MS = 20;
@@ -38,10 +41,12 @@ export async function withSlot<Result>(
   claim: SlotClaim<Result>,
 ): Promise<Changed<Result>> {
   const closed: string[] = [];
+  let { ifRevision } = claim;
   for (let waitMs = WAIT_FIRST_MS; ; ) {
     const step = (draft: Draft): { result: Result } | { holder: AttemptRow } => {
       const repeated = claim.repeated?.(draft);
       if (repeated !== undefined) return { result: repeated };
+      if (ifRevision !== undefined && ifRevision !== revisionOf(draft)) throw orderChanged();
       assertPayable(draft);
       const holder = slotHolder(draft);
       if (holder && isBeingCreated(holder) && draft.now >= holder.createdAt + CREATION_MS) {
@@ -55,7 +60,11 @@ export async function withSlot<Result>(
       closeSoon(draft, holder);
       return { holder };
     };
-    const { book, result } = await changeBook(engine, { orderId }, cause, step, claim);
+    const { book, result } = await changeBook(engine, { orderId }, cause, step, claim).catch((error) =>
+      explained(engine, { orderId }, ifRevision, error),
+    );
+    // What changes from here on is this call's own doing.
+    ifRevision = undefined;
     if ("result" in result) return { book, result: result.result };
 
     const { holder } = result;

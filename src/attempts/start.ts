@@ -7,7 +7,7 @@ import { type Attempt, attemptView } from "../books/views.ts";
 import { callForCustomer } from "../customers/provider-customers.ts";
 import type { Engine } from "../engine/engine.ts";
 import { sumOf } from "../money/amounts.ts";
-import { type Acting, causeOf } from "../operations/command.ts";
+import { type ActingOnOrder, causeOf, revisionSeen } from "../operations/command.ts";
 import { invalidFields, messageOf, PaidonceError, validate } from "../platform/errors.ts";
 import { emailAddress, id, idempotencyKey, text } from "../platform/input.ts";
 import { MINUTE } from "../platform/time.ts";
@@ -61,13 +61,13 @@ export async function startAttempt(
   engine: Engine,
   orderId: string,
   input: AttemptInput = {},
-  by?: Acting,
+  by?: ActingOnOrder,
 ): Promise<StartedAttempt> {
   const wishes = validate(attemptInput, input);
   validate(id, orderId);
   const attempt = wishes.cardId
     ? await chargeCard(engine, orderId, { ...wishes, cardId: wishes.cardId }, by)
-    : await startCheckout(engine, orderId, wishes, causeOf(by));
+    : await startCheckout(engine, orderId, wishes, causeOf(by), revisionSeen(by));
   const { action } = attempt;
   return {
     ...attemptView(engine, attempt),
@@ -86,7 +86,13 @@ function refusal({ adapter }: Account, order: OrderRow): string | null {
   return adapter.refuses({ amountMinor: outstandingMinor(order), currency: order.currency });
 }
 
-async function startCheckout(engine: Engine, orderId: string, wishes: Wishes, cause: Cause): Promise<AttemptRow> {
+async function startCheckout(
+  engine: Engine,
+  orderId: string,
+  wishes: Wishes,
+  cause: Cause,
+  ifRevision?: number,
+): Promise<AttemptRow> {
   if (wishes.terms)
     throw invalidFields("invalid_request", [
       { field: "terms", message: "goes with `cardId`. Otherwise confirm the order on terms" },
@@ -95,6 +101,7 @@ async function startCheckout(engine: Engine, orderId: string, wishes: Wishes, ca
   const reserve = wishes.reserve || account.guaranteesReservations;
   let emailBefore: string | null = null;
   const { book, result: attempt } = await withSlot(engine, orderId, cause, {
+    ifRevision,
     reuse(holder, draft) {
       const order = orderOf(draft);
       const lasts =

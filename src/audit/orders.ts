@@ -107,13 +107,14 @@ export const ORDER_INVARIANTS: Invariant[] = [
   },
   {
     name: "one_ship_notice",
-    description: "An order that was confirmed has exactly one ship notice, and any other has none.",
+    description:
+      "An order that was confirmed has exactly one ship notice, which a top-up may lack, and any other has none.",
     brokenBy: `
       select coalesce(o.id, n.stream) as id, o.status, coalesce(n.count, 0) as "shipNotices" from paidonce.orders o
       full join (
         select stream, count(*) from paidonce.notices where type = 'order.confirmed' and destination = 'shop' group by 1
       ) n on n.stream = o.id
-      where coalesce(n.count, 0) <> (o.confirmed_at is not null)::int`,
+      where coalesce(n.count, 0) <> (o.confirmed_at is not null)::int and not (o.kind is not distinct from 'top_up' and n.count is null)`,
   },
   {
     name: "notice_sequence",

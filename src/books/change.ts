@@ -3,6 +3,7 @@ import { isDatabaseDown, isStatementError, type Sql } from "../database/database
 import type { Engine } from "../engine/engine.ts";
 import { required } from "../platform/collections.ts";
 import { notFound } from "../platform/errors.ts";
+import { HOUR } from "../platform/time.ts";
 import type { Book, Cause } from "../rules/book.ts";
 import { decide, type Rule } from "../rules/decide.ts";
 import { RefusedTransition } from "../rules/draft.ts";
@@ -93,6 +94,8 @@ export async function changeWithin<Item extends Change<Result>, Result>(
   const books = new Map(loaded);
   const now = engine.clock.now();
   const changes = new Changes(engine, now);
+  const hours = engine.settings.refundDuplicatesAfterHours;
+  const duplicateWaitMs = hours === false ? null : Math.round(hours * HOUR);
 
   const outcomes = items.map(({ key, cause, rule }): Outcome<Result> => {
     const name = bookName(key);
@@ -100,7 +103,7 @@ export async function changeWithin<Item extends Change<Result>, Result>(
     if (!before) return notFound("order", name);
     let decision: ReturnType<typeof decide<Result>>;
     try {
-      decision = decide(before, { now, ids: engine.ids, ...cause }, rule);
+      decision = decide(before, { now, ids: engine.ids, duplicateWaitMs, ...cause }, rule);
     } catch (error) {
       return error as Error;
     }

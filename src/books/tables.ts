@@ -106,6 +106,7 @@ export const PAYMENTS = new Table<PaymentRow>("payments", {
     ...MONEY,
     surchargeMinor: "bigint",
     indicative: "boolean",
+    referenceKey: "text",
     foundBy: "text",
     paidAt: "time",
     recordedAt: "time",
@@ -123,12 +124,21 @@ export const PAYMENTS = new Table<PaymentRow>("payments", {
     entryCount: "integer",
     stamp: "bigint",
     reversedAt: "time",
+    refundAt: "time",
     dueAt: "time",
   },
 });
 
 export const REFUNDS = new Table<RefundRow>("refunds", {
-  fixed: { id: "text", paymentId: "text", origin: "text", paidFrom: "text", reason: "text", createdAt: "time" },
+  fixed: {
+    id: "text",
+    paymentId: "text",
+    origin: "text",
+    paidFrom: "text",
+    reason: "text",
+    returnedBeforeMinor: "bigint",
+    createdAt: "time",
+  },
   changing: {
     ...STATUS,
     reference: "text",
@@ -138,6 +148,8 @@ export const REFUNDS = new Table<RefundRow>("refunds", {
     failureReason: "text",
     unclear: "text",
     maybeOurs: "boolean",
+    replacements: "json",
+    withdrawn: "boolean",
     changes: "integer",
   },
 });

@@ -17,7 +17,9 @@ import type {
   RefundRow,
 } from "../rules/book.ts";
 import { CASE_REMEDIES, type CaseKind, type Remedy } from "../rules/case-kinds.ts";
+import { owedMinor } from "../rules/debts.ts";
 import { byId, orderOf } from "../rules/draft.ts";
+import { revisionOf } from "../rules/revisions.ts";
 import { isCovered, leftMinor, outstandingMinor } from "../rules/sums.ts";
 
 /** A sum that a buyer owes. Sums are whole minor units of its currency, and times are ISO 8601. */
@@ -27,6 +29,8 @@ export interface Order extends Money {
   kind: OrderKind;
   mode: Mode;
   status: OrderStatus;
+  /** Grows with every change. Pass it as `ifRevision` to have an action refused if the order has changed since. */
+  revision: number;
   /** The amount, less any part of a reservation that was released. */
   dueMinor: number;
   /** All that was captured. */
@@ -105,6 +109,10 @@ export interface Payment extends Money {
   creditedMinor: number;
   paidAt: string;
   reversedAt: string | null;
+  /** When it will be refunded as a second whole payment, unless someone decides otherwise. */
+  refundAt: string | null;
+  /** Its order's revision or, in suspense, its own. */
+  revision: number;
 }
 
 /** Money going back. `pending` includes an outcome that is unknown. Even one that succeeded can fail later. */
@@ -117,6 +125,10 @@ export interface Refund extends Money {
   providerReference: string | null;
   reason: string | null;
   failureReason: string | null;
+  /** What the buyer is still owed because it failed. */
+  owedMinor: number;
+  /** The failed refund that it makes good. */
+  replaces: string | null;
   createdAt: string;
 }
 
@@ -171,6 +183,7 @@ export function orderView(viewer: Viewer, book: Book): Order {
     kind: order.kind,
     mode: order.mode,
     status: order.status,
+    revision: order.revision,
     amountMinor: order.amountMinor,
     currency: order.currency,
     dueMinor: order.dueMinor,
@@ -253,6 +266,8 @@ export function paymentView({ accounts }: Viewer, book: Book, payment: PaymentRo
     creditedMinor: payment.creditedMinor,
     paidAt: isoTime(payment.paidAt),
     reversedAt: isoTime(payment.reversedAt),
+    refundAt: isoTime(payment.refundAt),
+    revision: revisionOf(book),
   };
 }
 
@@ -269,6 +284,10 @@ export function refundView(book: Book, refund: RefundRow): Refund {
     providerReference: refund.reference,
     reason,
     failureReason,
+    owedMinor: owedMinor(book, refund),
+    replaces:
+      book.refunds.find(({ replacements }) => replacements.some((part) => part.named && part.refundId === id))?.id ??
+      null,
     createdAt: isoTime(refund.createdAt),
   };
 }

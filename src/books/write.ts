@@ -59,7 +59,8 @@ const holdShipments: Statement = (parameter) => `
   update paidonce.notices t set status = case when x.held then 'withheld' else 'pending' end, lease = null, leased_until = null,
     due_at = case when not x.held then ${timestamp("x.now")} end
   from json_to_recordset(${parameter}) as x(id text, held boolean, now float8)
-  where t.stream = x.id and t.type = 'order.confirmed' and t.status = case when x.held then 'pending' else 'withheld' end`;
+  where t.stream = x.id and t.type = 'order.confirmed' and t.status = case when x.held then 'pending' else 'withheld' end
+    and not (x.held and t.committed_at is not null)`;
 
 // Its id is taken, so the insert drops it. That is right only if the first was sent.
 const reviveMail: Statement = (parameter) => `

@@ -1,21 +1,24 @@
 import { z } from "zod";
 import { providerFailure } from "../accounts/calls.ts";
-import { bookOfCase } from "../books/load.ts";
+import { changeBook } from "../books/change.ts";
+import { type BookKey, bookOfCase, readBook } from "../books/load.ts";
 import type { Case } from "../books/views.ts";
 import type { Engine } from "../engine/engine.ts";
 import { replayEvent } from "../gateway-log/events.ts";
 import { resendNotice } from "../notices/list.ts";
-import { type Acting, command } from "../operations/command.ts";
-import { questionAbout } from "../operations/run.ts";
+import { type ActingOnOrder, command } from "../operations/command.ts";
+import { lookAtPayments, questionAbout } from "../operations/run.ts";
 import { checkRoute } from "../payments/refunds.ts";
 import { required } from "../platform/collections.ts";
-import { invalidFields, validate } from "../platform/errors.ts";
+import { invalidFields, PaidonceError, validate } from "../platform/errors.ts";
 import { id, text } from "../platform/input.ts";
+import { ProviderError } from "../providers/provider-error.ts";
 import { refreshPurchase } from "../purchases/work.ts";
 import { recheckMismatch } from "../recovery/reconcile-item.ts";
 import type { Book, CaseRow } from "../rules/book.ts";
-import { REMEDIES } from "../rules/case-kinds.ts";
-import { applyRemedy } from "../rules/remedies.ts";
+import { REMEDIES, type Remedy } from "../rules/case-kinds.ts";
+import { byId } from "../rules/draft.ts";
+import { applyRemedy, keepNote, resolvedAlready } from "../rules/remedies.ts";
 import { lookAt } from "../settlement/look-up.ts";
 import { getCase, readCase } from "./list.ts";
 
@@ -30,7 +33,12 @@ export const remedyInput = z.strictObject({
 /** What `cases.resolve` takes. */
 export type RemedyInput = z.input<typeof remedyInput>;
 
-export async function resolveCase(engine: Engine, caseId: string, input: RemedyInput, by?: Acting): Promise<Case> {
+export async function resolveCase(
+  engine: Engine,
+  caseId: string,
+  input: RemedyInput,
+  by?: ActingOnOrder,
+): Promise<Case> {
   const { remedy, note = null, orderId } = validate(remedyInput, input);
   if (note === null && (remedy === "dismiss" || remedy.startsWith("record_"))) {
     throw invalidFields("invalid_request", [
@@ -43,15 +51,51 @@ export async function resolveCase(engine: Engine, caseId: string, input: RemedyI
     if (!orderId) throw invalidFields("invalid_request", [{ field: "orderId", message: 'is required for "assign"' }]);
     key = { orderId, paymentIds: [row.paymentId] };
   }
-  const acting = { actor: by?.actor ?? "the shop" };
+  const acting = { ...by, actor: by?.actor ?? "the shop" };
+  if (row.status === "open" && MOVES_MONEY.includes(remedy)) await lookAfresh(engine, key, remedy);
   let applied = false;
   const book = await command(engine, key, acting, (draft) => {
     applied = applyRemedy(draft, { caseId, remedy, note, checkRefundable: (payment) => checkRoute(engine, payment) });
+  }).catch(async (error) => {
+    throw await cameSecond(engine, caseId, error, { actor: acting.actor, note });
   });
   if (applied && remedy === "replay") await replayEvent(engine, String(row.evidence.eventId), by);
   if (applied && remedy === "resend") await resendNotice(engine, String(row.evidence.noticeId), by);
   if (applied && remedy === "recheck") await recheck(engine, book, row, acting.actor);
   return getCase(engine, caseId);
+}
+
+const MOVES_MONEY: Remedy[] = ["refund", "credit", "accept", "assign"];
+
+/** Money may have gone back in a provider's dashboard, on any of the order's payments, without our hearing of it. */
+async function lookAfresh(engine: Engine, key: BookKey, remedy: Remedy): Promise<void> {
+  try {
+    await lookAtPayments(engine, await readBook(engine.db, key), { priority: "buyer", cause: { cause: "sweep" } });
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    // A refund can wait for the provider, since the payments are looked up again before it is sent.
+    if (remedy === "refund") return;
+    const why = `The provider could not be asked how the money stands (${error.message}), so nothing was done`;
+    throw new PaidonceError("provider_unavailable", `${why}. Try again shortly.`);
+  }
+}
+
+/** Whoever finds the case changed or resolved is told so, and what they had found is kept on it. */
+async function cameSecond(
+  engine: Engine,
+  caseId: string,
+  error: unknown,
+  { actor, note }: { actor: string; note: string | null },
+): Promise<unknown> {
+  if (!(error instanceof PaidonceError) || !["order_changed", "remedy_not_offered"].includes(error.code)) return error;
+  const row = await readCase(engine, caseId);
+  if (row.status === "open") return error;
+  const { message } = error.code === "order_changed" && row.orderId ? error : resolvedAlready(row);
+  if (note === null) return new PaidonceError(error.code, message);
+  await changeBook(engine, bookOfCase(row), { cause: "operator", actor }, (draft) =>
+    keepNote(draft, byId(draft.cases, caseId), note),
+  );
+  return new PaidonceError(error.code, `${message} Your note was kept on the case.`);
 }
 
 async function recheck(engine: Engine, book: Book, row: CaseRow, actor: string): Promise<void> {

@@ -49,6 +49,11 @@ export interface PaymentsOptions {
   alerts?: AlertSettings | false;
   /** How long a checkout stays payable. The default is 60. Shorter hurries buyers; longer costs more look-ups. */
   checkoutMinutes?: number;
+  /**
+   * How long a second whole payment of a covered order waits for a person before it is refunded. The default is 24.
+   * With `false` it waits until someone resolves its case.
+   */
+  refundDuplicatesAfterHours?: number | false;
   /** The default is true. Without the daily run, only `paidonce reconcile` finds what both webhook and sweeper missed. */
   reconcileDaily?: boolean;
   /**
@@ -122,6 +127,18 @@ export const optionsSchema = z.strictObject({
     .min(1)
     .max(23 * 60)
     .default(60),
+  refundDuplicatesAfterHours: z
+    .union(
+      [
+        z
+          .number()
+          .min(0)
+          .max(24 * 30),
+        z.literal(false),
+      ],
+      { error: "must be from 0 to 720 hours, or false" },
+    )
+    .default(24),
   reconcileDaily: z.boolean().default(true),
   payloadDays: z.int().min(1).max(3650).default(90),
   migrate: z.boolean().default(true),

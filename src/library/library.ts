@@ -12,7 +12,7 @@ import type { eventsQuery, GatewayEvent } from "../gateway-log/events.ts";
 import type { Import, ImportInput } from "../imports/import.ts";
 import type { MembershipCalls } from "../memberships/library.ts";
 import type { Notice, noticesQuery } from "../notices/list.ts";
-import type { Acting } from "../operations/command.ts";
+import type { Acting, ActingOnOrder } from "../operations/command.ts";
 import type { actionsQuery, OperatorAction } from "../operators/actions.ts";
 import type { CallersTransaction } from "../orders/callers-client.ts";
 import type { OrderInput } from "../orders/create.ts";
@@ -40,30 +40,30 @@ export interface Library {
     /** Asks the provider about its open attempts now, as a buyer's return does, and gives the order. */
     refresh(id: string, by?: Acting): Promise<Order>;
     /** Refused once it is paid. Open checkouts are closed, and reservations released. */
-    cancel(id: string, input?: z.input<typeof cancelInput>, by?: Acting): Promise<Order>;
+    cancel(id: string, input?: z.input<typeof cancelInput>, by?: ActingOnOrder): Promise<Order>;
     /** Says "ship". Refused for an order that isn't covered, unless `terms` are named. */
-    confirm(id: string, input?: z.input<typeof confirmInput>, by?: Acting): Promise<Order>;
+    confirm(id: string, input?: z.input<typeof confirmInput>, by?: ActingOnOrder): Promise<Order>;
     /** Bills an invoice from the order's reservation. The rest is released unless `final` is false. */
-    capture(id: string, input: z.input<typeof captureInput>, by?: Acting): Promise<Capture>;
+    capture(id: string, input: z.input<typeof captureInput>, by?: ActingOnOrder): Promise<Capture>;
     /** Lets go of whatever is still reserved. */
-    release(id: string, by?: Acting): Promise<Order>;
+    release(id: string, by?: ActingOnOrder): Promise<Order>;
     /** All that happened to it, oldest first. */
     timeline(id: string): Promise<TimelineEntry[]>;
   };
   attempts: {
     /** Gives the order's payable checkout, making one if need be. With `cardId` it charges that saved card. */
-    create(orderId: string, input?: AttemptInput, by?: Acting): Promise<StartedAttempt>;
+    create(orderId: string, input?: AttemptInput, by?: ActingOnOrder): Promise<StartedAttempt>;
   };
   payments: {
     get(id: string): Promise<Payment>;
     /** Records bank or cash money on an operator's word, or spends the customer's balance. Once for each reference. */
-    record(orderId: string, input: PaymentInput, by?: Acting): Promise<Payment>;
+    record(orderId: string, input: PaymentInput, by?: ActingOnOrder): Promise<Payment>;
     /** Corrects a bank or cash payment that was recorded by mistake. */
-    reverse(id: string, input: z.input<typeof reversalInput>, by?: Acting): Promise<Payment>;
+    reverse(id: string, input: z.input<typeof reversalInput>, by?: ActingOnOrder): Promise<Payment>;
   };
   refunds: {
     /** The same key gives the same refund. It is sent at once if it can be, and otherwise stays `pending` until it is. */
-    create(input: RefundInput, by?: Acting): Promise<Refund>;
+    create(input: RefundInput, by?: ActingOnOrder): Promise<Refund>;
     get(id: string): Promise<Refund>;
     list(query?: z.input<typeof refundsQuery>): Promise<Page<Refund>>;
   };
@@ -96,7 +96,7 @@ export interface Library {
     list(query?: z.input<typeof casesQuery>): Promise<Page<Case>>;
     get(id: string): Promise<Case>;
     /** Applies one of the case's remedies. */
-    resolve(id: string, input: RemedyInput, by?: Acting): Promise<Case>;
+    resolve(id: string, input: RemedyInput, by?: ActingOnOrder): Promise<Case>;
   };
   /** Finds what an id, key, reference, email, pay link, provider's reference or event id names. */
   search(query: z.input<typeof searchQuery>): Promise<Found>;

@@ -87,6 +87,26 @@ export function questionAbout(
   };
 }
 
+/** Brings a book's payments up to date, for a decision that depends on all of them. */
+export async function lookAtPayments(
+  engine: Engine,
+  book: Book,
+  asking: Pick<Question, "priority"> & { cause: Cause },
+  exceptId: string | null = null,
+): Promise<void> {
+  for (const { id, accountId, indicative } of book.payments) {
+    const account = engine.accounts.all.find((known) => known.id === accountId);
+    if (!account || indicative || id === exceptId) continue;
+    const question = questionAbout(book, { kind: "refund", paymentId: id, attemptId: null });
+    await lookAt(engine, account, { ...question, ...asking }).catch(unlessRefused);
+  }
+}
+
+/** Where a provider refuses a look-up altogether, it can't be a condition for acting. */
+function unlessRefused(error: unknown): undefined {
+  if (!(error instanceof ProviderError && error.kind === "rejected")) throw error;
+}
+
 const IN_SUSPENSE = `
   select reference from paidonce.payments where order_id is null and account_id = $1 and details->>'carriedAttemptId' = $2`;
 
@@ -127,11 +147,9 @@ async function run(
   let call: Call;
   try {
     const stored = await readBook(engine.db, key);
-    const book = await look(stored, due.lease).catch((error) => {
-      // Where a provider refuses such a look-up altogether, it can't be a condition for sending.
-      if (error instanceof ProviderError && error.kind === "rejected") return stored;
-      throw error;
-    });
+    const caseRefund = stored.refunds.find((refund) => refund.id === id && refund.returnedBeforeMinor !== null);
+    if (caseRefund) await lookAtPayments(engine, stored, { priority, cause: CAUSE }, caseRefund.paymentId);
+    const book = (await look(stored, due.lease).catch(unlessRefused)) ?? stored;
     if (!isUnfinished(byId(book.operations, id))) return;
     call = await prepareCall(engine, account, book, byId(book.operations, id), { priority });
   } catch (error) {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { announce } from "../books/change.ts";
 import { readBook } from "../books/load.ts";
@@ -90,10 +91,10 @@ export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: S
     throw invalidFields("invalid_request", [{ field: "expiresAt", message: "must be in the future" }]);
   });
   const stored = orderOf(existing);
-  // An erased order has no email left to compare, and a retry must still find it.
-  const mayBeErased = stored.customerEmail === null && order.customerEmail !== null;
-  const erased = mayBeErased && (await (callers ?? db).query(ERASED, [order.id])).length > 0;
-  refuseDifferences(stored, erased ? { ...order, customerEmail: null } : order);
+  const fields = differences(stored, order);
+  // An erased order has lost what there was to compare, and a retry must still find it.
+  const erased = fields.length > 0 && (await (callers ?? db).query(ERASED, [order.id])).length > 0;
+  refuseDifferences(fields.filter(({ field }) => !erased || !ERASABLE.includes(field)));
   return existing;
 }
 
@@ -140,7 +141,10 @@ export function newOrder({ ids, accounts, settings }: Engine, facts: OrderFacts,
   };
 }
 
-function refuseDifferences(stored: OrderRow, asked: OrderRow): void {
+const ERASABLE = ["customer.email", "description", "lines", "metadata"];
+
+/** A retry may work out a new `expiresAt` or `returnUrl`. Any other difference is another order. */
+function differences(stored: OrderRow, asked: OrderRow): FieldProblem[] {
   const fields: FieldProblem[] = [];
   for (const field of ["amountMinor", "currency", "kind", "mode"] as const) {
     if (stored[field] !== asked[field])
@@ -150,11 +154,22 @@ function refuseDifferences(stored: OrderRow, asked: OrderRow): void {
   if (stored.customerId !== asked.customerId) fields.push({ field: "customer.id", message: "differs" });
   if (stored.customerEmail?.toLowerCase() !== asked.customerEmail?.toLowerCase())
     fields.push({ field: "customer.email", message: "differs" });
+  // These are our own words on an order that we made, and may have been reworded since.
+  if (asked.kind !== "sale" && asked.kind !== "top_up") return fields;
+  const contents = ({ reference, description, lines, metadata }: OrderRow): Record<string, unknown> =>
+    JSON.parse(toJson({ reference, description, lines: lines ?? [], metadata: metadata ?? {} }));
+  const was = contents(stored);
+  for (const [field, value] of Object.entries(contents(asked)))
+    if (!isDeepStrictEqual(was[field], value)) fields.push({ field, message: "differs" });
+  return fields;
+}
+
+function refuseDifferences(fields: FieldProblem[]): void {
   if (fields.length === 0) return;
-  const differences = fields.map(({ field, message }) => `${field} ${message}`).join("; ");
+  const what = fields.map(({ field, message }) => `${field} ${message}`).join("; ");
   throw new PaidonceError(
     "key_reused",
-    `This key already names another order: ${differences}. Use a new key for a new order.`,
+    `This key already names another order: ${what}. Use a new key for a new order.`,
     fields,
   );
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Capture, captureView, type Order, orderView } from "../books/views.ts";
 import type { Engine } from "../engine/engine.ts";
-import { type Acting, command } from "../operations/command.ts";
+import { type ActingOnOrder, command } from "../operations/command.ts";
 import { PaidonceError, validate } from "../platform/errors.ts";
 import { amountMinor, id, idempotencyKey, text } from "../platform/input.ts";
 import { byId } from "../rules/draft.ts";
@@ -14,7 +14,7 @@ export async function cancelOrder(
   engine: Engine,
   orderId: string,
   input: z.input<typeof cancelInput> = {},
-  by?: Acting,
+  by?: ActingOnOrder,
 ): Promise<Order> {
   const { reason = null } = validate(cancelInput, input);
   return orderView(
@@ -32,7 +32,7 @@ export async function confirmOrder(
   engine: Engine,
   orderId: string,
   input: z.input<typeof confirmInput> = {},
-  by?: Acting,
+  by?: ActingOnOrder,
 ): Promise<Order> {
   const { terms = null } = validate(confirmInput, input);
   const book = await command(engine, { orderId: validate(id, orderId) }, by, (draft) => {
@@ -48,8 +48,8 @@ export async function confirmOrder(
 export const captureInput = z.strictObject({
   /** Names the invoice, within this order. */
   key: idempotencyKey,
-  /** The default is all that is still reserved. */
-  amountMinor: amountMinor(1).optional(),
+  /** Left out, it is all that is still reserved. `undefined` is refused, as it is more often a slip. */
+  amountMinor: amountMinor(1).exactOptional(),
   /** False keeps the rest reserved for a later invoice. */
   final: z.boolean().default(true),
 });
@@ -58,7 +58,7 @@ export async function captureOrder(
   engine: Engine,
   orderId: string,
   input: z.input<typeof captureInput>,
-  by?: Acting,
+  by?: ActingOnOrder,
 ): Promise<Capture> {
   const { key, amountMinor: amount = null, final } = validate(captureInput, input);
   const captureId = engine.ids.carried("capture", validate(id, orderId), key);
@@ -77,6 +77,6 @@ export async function captureOrder(
 }
 
 /** Lets go of whatever is still reserved. */
-export async function releaseOrder(engine: Engine, orderId: string, by?: Acting): Promise<Order> {
+export async function releaseOrder(engine: Engine, orderId: string, by?: ActingOnOrder): Promise<Order> {
   return orderView(engine, await command(engine, { orderId: validate(id, orderId) }, by, requestRelease));
 }

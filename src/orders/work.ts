@@ -16,13 +16,14 @@ import { recordCheck } from "../rules/order-status.ts";
 interface DueOrder extends Leased {
   id: string;
   awaitsCheck: boolean;
+  isPending: boolean;
 }
 
 // The shop's check may reserve stock, so it is outgoing work, and only a process that has it takes those orders.
 const QUEUE = new Queue<DueOrder>({
   table: "orders",
   where: `(not t.awaits_check or $3 and ${NOT_PAUSED})`,
-  fields: 't.awaits_check as "awaitsCheck"',
+  fields: `t.awaits_check as "awaitsCheck", t.status = 'pending' as "isPending"`,
 });
 
 /** About two hours. After that a person should know that a paid order is not shipping. */
@@ -30,7 +31,7 @@ const CHECK_TRIES_MAX = 20;
 
 const CHECK_TIMEOUT_MS = MINUTE;
 
-/** Runs the shop's check on paid orders, and brings expiry to the rules' attention. */
+/** Runs the shop's check on paid orders, and brings expiry and duplicates' refunds to the rules' attention. */
 export function orderWorker(engine: Engine): QueueWorker {
   const { db, clock, settings } = engine;
   const check = typeof settings.confirm === "function" ? settings.confirm : undefined;
@@ -68,7 +69,7 @@ export function orderWorker(engine: Engine): QueueWorker {
           if (check && order.awaitsCheck) {
             const refusal = await limit(refusalOf, check, required(books.get(order.id), "the order"), order.tries);
             await change({ key, cause: { cause: "shop" }, rule: (draft) => recordCheck(draft, refusal) });
-          } else await change({ key, cause: { cause: "expiry" }, rule: () => {} });
+          } else await change({ key, cause: { cause: order.isPending ? "expiry" : "engine" }, rule: () => {} });
           return order;
         } catch (error) {
           engine.log.warn({ ...key, error: messageOf(error) }, "an order will be tried again");

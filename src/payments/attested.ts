@@ -3,7 +3,7 @@ import { withSlot } from "../attempts/slot.ts";
 import { type Payment, paymentView } from "../books/views.ts";
 import { isStatementError } from "../database/database.ts";
 import type { Engine } from "../engine/engine.ts";
-import { type Acting, causeOf, command } from "../operations/command.ts";
+import { type ActingOnOrder, causeOf, command, revisionSeen } from "../operations/command.ts";
 import { required } from "../platform/collections.ts";
 import { PaidonceError, validate } from "../platform/errors.ts";
 import { amountMinor, id, text } from "../platform/input.ts";
@@ -11,6 +11,7 @@ import * as rules from "../rules/balances.ts";
 import type { Book, PaymentRow } from "../rules/book.ts";
 import { byId, type Draft, orderOf } from "../rules/draft.ts";
 import { confirmOrder } from "../rules/order-status.ts";
+import { referenceKey } from "../rules/references.ts";
 import { locatePayment } from "./read.ts";
 import { assertRestIsPayable } from "./remainder.ts";
 
@@ -29,20 +30,32 @@ export async function recordPayment(
   engine: Engine,
   orderId: string,
   input: PaymentInput,
-  by?: Acting,
+  by?: ActingOnOrder,
 ): Promise<Payment> {
   const { method: source, amountMinor: amount, reference: given } = validate(paymentInput, input);
   // A balance's references are the shop's own, and need only be unique within the order.
   const reference = source === "balance" ? `${validate(id, orderId)}/${given.trim()}` : given.trim();
+  const key = source === "balance" ? null : referenceKey(reference);
   const named = (book: Book): PaymentRow[] =>
-    book.payments.filter((payment) => payment.source === source && payment.reference === reference);
+    book.payments.filter((payment) =>
+      payment.source === "provider" || payment.source === "balance"
+        ? payment.source === source && payment.reference === reference
+        : referenceKey(payment.reference) === key,
+    );
+  const standing = (book: Book): PaymentRow | undefined => {
+    const unreversed = named(book).filter(({ reversedAt }) => reversedAt === null);
+    return unreversed.find((payment) => payment.source === source && payment.reference === reference) ?? unreversed[0];
+  };
   const record = (draft: Draft): true => {
     // A reference whose payment was reversed can be recorded again.
-    const reversals = named(draft).filter(({ reversedAt }) => reversedAt !== null).length;
+    const reversals = named(draft).filter(
+      (payment) => payment.source === source && payment.reference === reference,
+    ).length;
     rules.recordPayment(draft, {
-      id: draft.ids.derive("pay", source, orderId, reference, reversals),
+      id: standing(draft)?.id ?? draft.ids.derive("pay", source, orderId, reference, reversals),
       source,
       reference,
+      referenceKey: key,
       amountMinor: amount,
     });
     // Cash is collected at the door, so the goods have gone whether or not it is all there.
@@ -53,6 +66,7 @@ export async function recordPayment(
   const changing =
     source === "balance"
       ? withSlot(engine, orderId, causeOf(by), {
+          ifRevision: revisionSeen(by),
           repeated: (draft) => (named(draft).length > 0 ? record(draft) : undefined),
           take(draft) {
             assertRestIsPayable(engine, orderOf(draft), amount);
@@ -61,13 +75,13 @@ export async function recordPayment(
         }).then(({ book }) => book)
       : command(engine, { orderId: validate(id, orderId) }, by, record);
   const book = await changing.catch((error) => {
-    if (!isStatementError(error) || error.constraint !== "one_payment_a_reference") throw error;
+    if (!isStatementError(error) || !error.constraint?.startsWith("one_payment_a_reference")) throw error;
     throw new PaidonceError(
       "key_reused",
       "This reference is recorded on another order. Reverse it there, or give each part of a shared transfer its own reference.",
     );
   });
-  return paymentView(engine, book, required(named(book).at(-1), "the payment"));
+  return paymentView(engine, book, required(standing(book) ?? named(book).at(-1), "the payment"));
 }
 
 export const reversalInput = z.strictObject({ reason: text(500) });
@@ -76,7 +90,7 @@ export async function reversePayment(
   engine: Engine,
   paymentId: string,
   input: z.input<typeof reversalInput>,
-  by?: Acting,
+  by?: ActingOnOrder,
 ): Promise<Payment> {
   const { reason } = validate(reversalInput, input);
   const book = await command(engine, await locatePayment(engine, paymentId), by, (draft) =>

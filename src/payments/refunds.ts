@@ -2,20 +2,27 @@ import { z } from "zod";
 import { readBook } from "../books/load.ts";
 import { type Refund, refundView } from "../books/views.ts";
 import type { Engine } from "../engine/engine.ts";
-import { type Acting, command } from "../operations/command.ts";
+import { type ActingOnOrder, command } from "../operations/command.ts";
+import { required } from "../platform/collections.ts";
 import { notFound, PaidonceError, validate } from "../platform/errors.ts";
 import { amountMinor, id, idempotencyKey, text } from "../platform/input.ts";
 import type { PaymentRow } from "../rules/book.ts";
+import { debtOf } from "../rules/debts.ts";
 import { byId } from "../rules/draft.ts";
-import { requestRefund } from "../rules/refunds.ts";
+import { earlierRefund, requestRefund } from "../rules/refunds.ts";
 import { leftMinor } from "../rules/sums.ts";
 import { locatePayment } from "./read.ts";
 
 export const refundInput = z.strictObject({
   key: idempotencyKey,
   paymentId: id,
-  /** The default is all that is left of the payment. */
-  amountMinor: amountMinor(1).optional(),
+  /**
+   * Left out, it is all that is left of the payment, or all that is owed for the refund that it replaces.
+   * `undefined` is refused, as it is more often a slip.
+   */
+  amountMinor: amountMinor(1).exactOptional(),
+  /** The id of the failed refund that this one makes good. `null` says that it is for something else. */
+  replaces: id.nullish(),
   reason: text(255).nullish(),
   /** Records a refund that an operator has already made, and sends nothing. */
   byHand: z.strictObject({ paidFrom: z.enum(["provider", "bank", "cash"]), reference: text(255) }).optional(),
@@ -31,8 +38,8 @@ async function paymentOfRefund({ db }: Engine, refundId: string): Promise<string
   return row?.id;
 }
 
-export async function createRefund(engine: Engine, input: RefundInput, by?: Acting): Promise<Refund> {
-  const { key, paymentId, amountMinor: asked, reason = null, byHand } = validate(refundInput, input);
+export async function createRefund(engine: Engine, input: RefundInput, by?: ActingOnOrder): Promise<Refund> {
+  const { key, paymentId, amountMinor: asked, reason = null, byHand, replaces } = validate(refundInput, input);
   const refundId = engine.ids.carried("refund", key);
   const refuseOtherPayment = async (): Promise<void> => {
     const other = (await paymentOfRefund(engine, refundId)) ?? paymentId;
@@ -44,19 +51,18 @@ export async function createRefund(engine: Engine, input: RefundInput, by?: Acti
   };
   const book = await command(engine, await locatePayment(engine, paymentId), by, (draft) => {
     const payment = byId(draft.payments, paymentId);
-    const earlier = draft.refunds.find((refund) => refund.id === refundId);
+    const earlier = earlierRefund(draft, { id: refundId, paymentId, byHand });
     if (!earlier) checkRoute(engine, payment, byHand?.paidFrom);
-    const amount = asked ?? earlier?.amountMinor ?? Math.max(leftMinor(draft, payment), 1);
-    requestRefund(draft, { id: refundId, paymentId, amountMinor: amount, reason, byHand });
+    const failed = draft.refunds.find((refund) => refund.id === replaces);
+    const allMinor = failed ? debtOf(draft, failed).owedMinor : leftMinor(draft, payment);
+    const amount = asked ?? earlier?.amountMinor ?? Math.max(allMinor, 1);
+    requestRefund(draft, { id: refundId, paymentId, amountMinor: amount, reason, byHand, replaces });
   }).catch(async (error) => {
     // A key that was used on another order shows only as a clash of ids.
     await refuseOtherPayment();
     throw error;
   });
-  const made =
-    book.refunds.find((refund) => refund.id === refundId) ??
-    book.refunds.find((refund) => refund.reference === byHand?.reference);
-  return refundView(book, byId(book.refunds, made?.id ?? refundId));
+  return refundView(book, required(earlierRefund(book, { id: refundId, paymentId, byHand }), "the refund"));
 }
 
 /** A refund either goes through the provider's API or is attested, never both, or it would be counted twice. */

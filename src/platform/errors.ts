@@ -12,6 +12,7 @@ export const ERROR_STATUS = {
   method_not_allowed: 405,
   request_timeout: 408,
   key_reused: 409,
+  order_changed: 409,
   order_not_payable: 409,
   order_not_covered: 409,
   payment_processing: 409,

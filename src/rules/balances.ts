@@ -12,6 +12,7 @@ export interface AttestedPayment {
   id: string;
   source: Exclude<PaymentSource, "provider">;
   reference: string;
+  referenceKey: string | null;
   amountMinor: number;
 }
 
@@ -20,10 +21,11 @@ export function recordPayment(draft: Draft, facts: AttestedPayment): void {
   const { id, source, amountMinor } = facts;
   const earlier = draft.payments.find((payment) => payment.id === id);
   if (earlier) {
-    if (earlier.amountMinor === amountMinor) return;
+    if (earlier.amountMinor === amountMinor && earlier.source === source) return;
+    const differs = earlier.source === source ? `amountMinor ${earlier.amountMinor}` : `method ${earlier.source}`;
     throw new PaidonceError(
       "key_reused",
-      `This reference was recorded with amountMinor ${earlier.amountMinor}. Reverse that payment if it was a mistake.`,
+      `This reference was recorded with ${differs}. Reverse that payment if it was a mistake.`,
     );
   }
   if (source === "balance") assertSpendable(draft, amountMinor);

@@ -156,6 +156,8 @@ export interface PaymentRow extends Charged {
   accountId: number | null;
   mode: Mode;
   reference: string;
+  /** For bank and cash: the reference without its spelling, which is recorded once. */
+  referenceKey: string | null;
   amountMinor: number;
   currency: string;
   surchargeMinor: number;
@@ -176,6 +178,8 @@ export interface PaymentRow extends Charged {
   paidAt: Instant;
   recordedAt: Instant;
   reversedAt: Instant | null;
+  /** When it goes back by itself, as a second whole payment of a covered order. */
+  refundAt: Instant | null;
   dueAt: Instant | null;
 }
 
@@ -185,6 +189,14 @@ interface Changing {
   stamp: number;
   createdAt: Instant;
   statusAt: Instant;
+}
+
+/** The part of a later refund that makes good a failed one. */
+export interface Replacement {
+  refundId: string;
+  amountMinor: number;
+  /** False where the later refund didn't say what it was for, so it may have been for something else. */
+  named: boolean;
 }
 
 export interface RefundRow extends Charged, Changing {
@@ -203,6 +215,11 @@ export interface RefundRow extends Charged, Changing {
   unclear: string | null;
   /** Found at the provider after a restore, and not yet set against a request for the same sum. */
   maybeOurs: boolean;
+  replacements: Replacement[];
+  /** For a case's refund: what had gone back without our asking, on any of the order's payments, when it was decided. */
+  returnedBeforeMinor: number | null;
+  /** It failed unsent because its reason had gone, so it leaves no debt. */
+  withdrawn: boolean;
 }
 
 export interface DisputeRow extends Charged, Changing {

@@ -38,6 +38,7 @@ export const STANDING_CASES = {
   refund_failed: ["refund", "dismiss"],
   refund_overdue: ["recheck", "record_succeeded", "record_failed", "dismiss"],
   over_refunded: ["dismiss"],
+  refunded_twice: ["dismiss"],
   dispute_open: ["recheck", "dismiss"],
   reservation_expiring: ["recheck", "dismiss"],
   reservation_lost: ["dismiss"],

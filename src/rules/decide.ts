@@ -6,6 +6,7 @@ import { type Additions, type Draft, draftOf, type Moment, note, RefusedTransiti
 import { advanceOrder } from "./order-status.ts";
 import { releaseUnneededReservations } from "./reservations.ts";
 import { totalUp } from "./sums.ts";
+import { refundDuplicates } from "./surplus.ts";
 
 /** One thing that happened, or that somebody asks for. It throws to refuse. */
 export type Rule<Result> = (draft: Draft) => Result;
@@ -44,6 +45,7 @@ function conclude(draft: Draft): void {
   if (order) {
     totalUp(draft, order);
     advanceOrder(draft, order);
+    refundDuplicates(draft, order);
     keepTopUpInStep(draft, order);
     closeUnneededAttempts(draft, order);
     releaseUnneededReservations(draft, order);

@@ -65,12 +65,15 @@ export interface Additions {
 export interface Moment extends Cause {
   now: Instant;
   ids: Ids;
+  /** How long a second whole payment waits for a person before it is refunded. Null is for ever. */
+  duplicateWaitMs?: number | null;
 }
 
 /** A private copy of a book for rules to write on. */
 export interface Draft extends Book {
   readonly now: Instant;
   readonly ids: Ids;
+  readonly duplicateWaitMs: number | null;
   readonly cause: Cause;
   readonly steps: Step[];
   readonly added: Additions;
@@ -80,7 +83,7 @@ function copied<Row>(rows: Row[]): Row[] {
   return rows.map((row) => ({ ...row }));
 }
 
-export function draftOf(book: Book, { now, ids, cause, eventId, actor }: Moment): Draft {
+export function draftOf(book: Book, { now, ids, duplicateWaitMs = null, cause, eventId, actor }: Moment): Draft {
   return {
     order: book.order && { ...book.order },
     attempts: copied(book.attempts),
@@ -91,6 +94,7 @@ export function draftOf(book: Book, { now, ids, cause, eventId, actor }: Moment)
     cases: copied(book.cases),
     now,
     ids,
+    duplicateWaitMs,
     cause: { cause, eventId, actor },
     steps: [],
     added: { ledger: [], notices: [], history: [], cards: [] },

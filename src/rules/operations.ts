@@ -5,7 +5,14 @@ import type { OperationKind, OperationRow } from "./book.ts";
 import { abandonCharge, chargeObstacle, declineCharge } from "./charges.ts";
 import { type AccountFacts, byId, type Draft, note } from "./draft.ts";
 import { describeOperation, finishOperation, isUnfinished } from "./operation-rows.ts";
-import { isAtProvider, observeRefund, refundObstacle, setRefundStatus } from "./refunds.ts";
+import {
+  isAtProvider,
+  observeRefund,
+  reasonToWithdraw,
+  refundObstacle,
+  setRefundStatus,
+  withdrawRefund,
+} from "./refunds.ts";
 import { captureObstacle } from "./reservations.ts";
 import { leftMinor } from "./sums.ts";
 
@@ -45,9 +52,15 @@ export function beginSend(draft: Draft, operationId: string, account: AccountFac
   const operation = byId(draft.operations, operationId);
   if (!isUnfinished(operation) || isInFlight(draft, operation)) return null;
   const first = operation.status === "planned";
+  const refund = draft.refunds.find(({ id }) => id === operationId);
+  const unwanted = refund && reasonToWithdraw(draft, refund);
   // If the first send never arrived, a resend would move money that may no longer move.
-  if (!first && obstacleTo(draft, operation)) operation.mayResend = false;
+  if (!first && (unwanted || obstacleTo(draft, operation))) operation.mayResend = false;
   if (first) {
+    if (refund && unwanted) {
+      withdrawRefund(draft, refund);
+      return refuse(draft, operation, unwanted);
+    }
     const obstacle = repeatsLostRefund(draft, operation, account) ?? obstacleTo(draft, operation);
     if (obstacle) return refuse(draft, operation, obstacle);
     if (mustWaitItsTurn(draft, operation, account)) return postpone(draft, operation, account, operation.problem);

@@ -100,7 +100,8 @@ function confirm(draft: Draft, order: OrderRow, terms: string | null): void {
   order.terms = terms;
   order.refusal = null;
   order.confirmedAt ??= draft.now;
-  if (first) notify(draft, "order.confirmed");
+  // A top-up has no goods: its money is in the balance already.
+  if (first && order.kind !== "top_up") notify(draft, "order.confirmed");
 }
 
 function cancel(draft: Draft, order: OrderRow, reason: string | null): void {

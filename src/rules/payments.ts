@@ -9,6 +9,7 @@ import { HELD_IN, post, postFee } from "./ledger.ts";
 import { observeRefund } from "./refunds.ts";
 import type { Observation } from "./snapshots.ts";
 import { countedPayments, leftMinor, needsPaying, outstandingMinor, totalUp } from "./sums.ts";
+import { duplicateRefundTime } from "./surplus.ts";
 
 /** The dedupe key: one payment for each account and provider reference. */
 export function providerPaymentId(ids: Ids, accountId: number, reference: string): string {
@@ -39,6 +40,8 @@ export function addPayment(draft: Draft, facts: NewPayment): PaymentRow {
     paidAt: draft.now,
     recordedAt: draft.now,
     reversedAt: null,
+    refundAt: null,
+    referenceKey: null,
     dueAt: null,
     ...facts,
   };
@@ -64,8 +67,10 @@ function surplusOf(book: Book, order: OrderRow, { amountMinor, currency }: NewPa
 export function observePayment(draft: Draft, observation: Observation, seen: SeenPayment): void {
   const { account, stamp, attemptId } = observation;
   const id = providerPaymentId(draft.ids, account.id, seen.reference);
+  const known = draft.payments.find((stored) => stored.id === id);
+  const joinsOrder = draft.order !== null && !known?.orderId;
   const payment =
-    draft.payments.find((stored) => stored.id === id) ??
+    known ??
     addPayment(draft, {
       id,
       attemptId,
@@ -81,6 +86,7 @@ export function observePayment(draft: Draft, observation: Observation, seen: See
       paidAt: seen.paidAt ?? draft.now,
     });
   if (payment.orderId === null && draft.order) assignPayment(draft, payment, attemptId);
+  if (joinsOrder) payment.refundAt = duplicateRefundTime(draft, payment, account);
   if (seen.discountMinor) keepDiscount(draft, payment, seen.discountMinor);
 
   const latest = stamp > payment.stamp;
@@ -97,7 +103,9 @@ export function observePayment(draft: Draft, observation: Observation, seen: See
     }
     if (oddities.length + payment.oddities.length > 0) payment.oddities = oddities;
   }
-  for (const refund of seen.refunds ?? []) observeRefund(draft, payment, observation, refund);
+  // Failures first, so that a refund which is new to us is set against their debts.
+  const refunds = seen.refunds?.toSorted((a, b) => Number(b.status === "failed") - Number(a.status === "failed"));
+  for (const refund of refunds ?? []) observeRefund(draft, payment, observation, refund);
   for (const dispute of seen.disputes ?? []) observeDispute(draft, payment, observation, dispute);
   payment.dueAt = nextLookAt(draft, payment, account);
 }

@@ -1,12 +1,14 @@
 import { describeAmount, sumOf } from "../money/amounts.ts";
 import { DAY, isoTime } from "../platform/time.ts";
-import type { AttemptRow, Book, OrderRow, PaymentRow, RefundRow } from "./book.ts";
+import type { AttemptRow, Book, OrderRow, PaymentRow } from "./book.ts";
 import type { Problem } from "./cases.ts";
 import { refusedChargeProblems } from "./charges.ts";
+import { debtOf, debtProblems } from "./debts.ts";
 import type { Draft } from "./draft.ts";
 import { describeOperation } from "./operation-rows.ts";
 import { warnAt } from "./reservations.ts";
-import { countedPayments, leftMinor, needsPaying, netMinor, takesMoney } from "./sums.ts";
+import { countedPayments, leftMinor, needsPaying, netMinor } from "./sums.ts";
+import { surplusMinor } from "./surplus.ts";
 import { isUnclear, unclearProblems } from "./unclear.ts";
 
 /** Longer than any provider says that a refund takes. */
@@ -38,22 +40,6 @@ export function findProblems(draft: Draft): Problem[] {
   return problems;
 }
 
-/** What came beyond the order's need and has not gone back since. Earlier refunds were for something else. */
-export function surplusMinor(book: Book, order: OrderRow): number {
-  const payments = countedPayments(book, order);
-  const first = payments.find((payment) => payment.surplusMinor > 0);
-  if (!first) return 0;
-  const returned = [...book.refunds, ...book.disputes.filter(takesMoney)].filter(
-    ({ paymentId, status, createdAt }) =>
-      status !== "failed" && createdAt >= first.recordedAt && payments.some(({ id }) => id === paymentId),
-  );
-  const surplus =
-    sumOf(payments, (payment) => payment.surplusMinor) -
-    order.creditedMinor -
-    sumOf(returned, (row) => row.amountMinor);
-  return Math.min(surplus, netMinor(order));
-}
-
 /** The rest of its money can no longer be asked for. A membership cancels such an order by itself. */
 function isPastPaying({ now, attempts }: Draft, { status, kind, expiresAt }: OrderRow): boolean {
   const expired = status === "pending" && kind !== "membership" && (expiresAt ?? Infinity) <= now;
@@ -67,8 +53,7 @@ function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
   const about = last?.id ?? order.id;
   const facts = { about, paymentId: last?.id ?? null, accountId: last?.accountId ?? null };
   const evidence = { dueMinor: order.dueMinor, paidMinor: order.paidMinor, heldMinor, currency: order.currency };
-  // Money that is only here because its refund failed has that case, and needs no second one.
-  const explained = draft.refunds.some((refund) => isOwed(draft, refund));
+  const explained = heldMinor > 0 && debtsMinor(draft, countedPayments(draft, order)) >= heldMinor;
   const extraMinor = surplusMinor(draft, order);
 
   if (order.status === "cancelled") {
@@ -80,9 +65,11 @@ function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
         summary: `${sum(heldMinor)} was paid for an order that is cancelled.`,
       };
     }
-  } else if (extraMinor > 0 && !explained) {
-    const summary = `The buyer paid ${sum(extraMinor)} more than the order needed.`;
-    yield { ...facts, kind: "surplus_payment", summary, evidence: { ...evidence, surplusMinor: extraMinor } };
+  } else if (extraMinor > 0) {
+    const refundAt = isoTime(draft.payments.find((payment) => payment.refundAt !== null)?.refundAt ?? null);
+    const next = refundAt ? `, and the second payment goes back at ${refundAt} unless someone decides otherwise` : "";
+    const summary = `The buyer paid ${sum(extraMinor)} more than the order needed${next}.`;
+    yield { ...facts, kind: "surplus_payment", summary, evidence: { ...evidence, surplusMinor: extraMinor, refundAt } };
   }
   // Bank, cash and balance may come in parts by design, until time is up. A checkout was for all that was owed.
   const fellShort =
@@ -114,25 +101,17 @@ function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
   }
   if (order.shipmentHeld && order.status === "confirmed") {
     const summary =
-      "The order stopped being covered before the shop had taken its ship notice, so the notice is held back.";
+      "The order stopped being covered before the shop had acknowledged its ship notice, so the notice is held back. If the timeline shows a failed delivery, check whether it shipped all the same.";
     yield { ...facts, evidence, about: order.id, kind: "shipment_held", summary };
   }
 }
 
-/** A failed refund leaves the buyer owed, until as much has gone back since. */
-function isOwed(book: Book, failed: RefundRow): boolean {
-  if (failed.status !== "failed") return false;
-  const payment = book.payments.find(({ id }) => id === failed.paymentId);
-  const later = book.refunds
-    .slice(book.refunds.indexOf(failed) + 1)
-    .filter(({ paymentId }) => paymentId === failed.paymentId);
-  // A later refund that failed too takes over the debt, with a case of its own.
-  return (
-    payment !== undefined &&
-    // A store that reverses a refund has decided that nothing is owed.
-    !payment.indicative &&
-    leftMinor(book, payment) > 0 &&
-    sumOf(later, (refund) => refund.amountMinor) < failed.amountMinor
+/** Money that is only here because its refund failed has that case, and needs no second one. */
+function debtsMinor(book: Book, payments: PaymentRow[]): number {
+  return sumOf(book.refunds, (refund) =>
+    refund.status === "failed" && payments.some(({ id }) => id === refund.paymentId)
+      ? debtOf(book, refund).owedMinor
+      : 0,
   );
 }
 
@@ -143,7 +122,8 @@ function* paymentProblems(draft: Draft, payment: PaymentRow): Generator<Problem>
   const facts = { about: id, paymentId: id, accountId };
   const evidence = { providerReference: reference, amountMinor: payment.amountMinor, leftMinor: left, currency };
   const refunds = draft.refunds.filter(({ paymentId }) => paymentId === id);
-  const unexplained = left > 0 && !refunds.some((refund) => isOwed(draft, refund));
+  const unexplained = left > debtsMinor(draft, [payment]);
+  const anyReplaced = draft.refunds.some(({ replacements }) => replacements.length > 0);
 
   if (unexplained && !draft.order) {
     const summary = `A payment of ${sum(payment.amountMinor)} (${reference}) is ours but fits no order.`;
@@ -165,10 +145,7 @@ function* paymentProblems(draft: Draft, payment: PaymentRow): Generator<Problem>
       about: refund.id,
       evidence: { refundId: refund.id, amountMinor: refund.amountMinor, currency },
     };
-    if (isOwed(draft, refund)) {
-      const summary = `A refund of ${sum(refund.amountMinor)} failed, so the buyer is still owed: ${refund.failureReason ?? "no reason was given."}`;
-      yield { ...about, kind: "refund_failed", summary };
-    }
+    yield* debtProblems(draft, refund, anyReplaced);
     const hasOwnCase = draft.operations.some(
       (operation) => operation.id === refund.id && operation.escalateAt !== null,
     );
@@ -234,3 +211,5 @@ function* attemptProblems(draft: Draft, attempt: AttemptRow): Generator<Problem>
     yield { ...facts, kind: "reservation_expiring", summary };
   }
 }
+
+export { surplusMinor };

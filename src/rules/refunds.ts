@@ -1,12 +1,14 @@
-import { describeAmount } from "../money/amounts.ts";
+import { describeAmount, sumOf } from "../money/amounts.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import type { RefundStatus, SeenRefund } from "../providers/snapshot.ts";
 import type { Book, LedgerAccount, PaymentRow, RefundRow } from "./book.ts";
+import { assertReplaceable, recordReplacement, replacedBy, setAgainstDebts } from "./debts.ts";
 import { byId, type Draft, note, notify } from "./draft.ts";
 import { HELD_IN, post, postFee } from "./ledger.ts";
 import { finishOperation, planOperation } from "./operation-rows.ts";
+import { referenceKey } from "./references.ts";
 import { believes, type Observation } from "./snapshots.ts";
-import { disputedMinor, leftMinor } from "./sums.ts";
+import { disputedMinor, leftMinor, takesMoney } from "./sums.ts";
 
 export interface RefundOrder {
   id: string;
@@ -15,6 +17,10 @@ export interface RefundOrder {
   reason: string | null;
   /** Set when an operator has already paid it back, outside the provider's API. */
   byHand?: { paidFrom: LedgerAccount; reference: string };
+  /** The failed refund that it makes good, or null if it is for something else. Left out, it may be either. */
+  replaces?: string | null | undefined;
+  /** Its sum was worked out from all of the order's money, so it is not sent if that has changed meanwhile. */
+  forCase?: boolean;
 }
 
 /** Says why a sum can't be refunded from a payment that has `availableMinor` left, or gives null. */
@@ -35,12 +41,47 @@ export function refundObstacle(
   return new PaidonceError("refund_exceeds_balance", `${why}. Ask for that or less.`);
 }
 
-/** Reserves the sum and plans the call. The same id gives the same refund. */
-export function requestRefund(draft: Draft, { id, paymentId, amountMinor, reason, byHand }: RefundOrder): void {
-  const payment = byId(draft.payments, paymentId);
-  const earlier = draft.refunds.find(
-    (refund) => refund.id === id || (byHand && refund.paymentId === paymentId && refund.reference === byHand.reference),
+/** The refund that a request repeats: the one with its id or, for one made by hand, with its reference. */
+export function earlierRefund(
+  book: Book,
+  { id, paymentId, byHand }: Pick<RefundOrder, "id" | "paymentId" | "byHand">,
+): RefundRow | undefined {
+  const key = byHand && referenceKey(byHand.reference);
+  return (
+    book.refunds.find((refund) => refund.id === id) ??
+    book.refunds.find(
+      ({ paymentId: its, reference }) =>
+        byHand && its === paymentId && reference !== null && referenceKey(reference) === key,
+    )
   );
+}
+
+/** What has gone back through the provider's dashboard or the buyer's bank. */
+function returnedElsewhereMinor({ refunds, disputes }: Book): number {
+  const adopted = refunds.filter(({ origin, status }) => origin === "provider" && status !== "failed");
+  return sumOf([...adopted, ...disputes.filter(takesMoney)], ({ amountMinor }) => amountMinor);
+}
+
+/** Says why a refund that has not left is no longer wanted, or gives null. */
+export function reasonToWithdraw(book: Book, refund: RefundRow): string | null {
+  if (returnedElsewhereMinor(book) > (refund.returnedBeforeMinor ?? Infinity))
+    return "Some of the order's money went back another way before this was sent.";
+  const needless = replacedBy(book, refund).some(([original, { named }]) => named && original.status !== "failed");
+  return needless ? "The refund that it was to replace went through after all." : null;
+}
+
+/** Hands back any debt that an unsent refund had taken over. The case that it came from is then worked out afresh. */
+export function withdrawRefund(book: Book, refund: RefundRow): void {
+  refund.withdrawn = true;
+  for (const [original, part] of replacedBy(book, refund))
+    original.replacements = original.replacements.filter((other) => other !== part);
+}
+
+/** Reserves the sum and plans the call. The same id gives the same refund. */
+export function requestRefund(draft: Draft, request: RefundOrder): void {
+  const { id, paymentId, amountMinor, reason, byHand, replaces, forCase } = request;
+  const payment = byId(draft.payments, paymentId);
+  const earlier = earlierRefund(draft, request);
   if (earlier) {
     if (earlier.paymentId === paymentId && earlier.amountMinor === amountMinor) return;
     const what = earlier.id === id ? "key" : "reference";
@@ -51,6 +92,7 @@ export function requestRefund(draft: Draft, { id, paymentId, amountMinor, reason
       `This ${what} was used for a refund with ${differs}. Use a new one for another refund.`,
     );
   }
+  if (replaces) assertReplaceable(draft, replaces, amountMinor, payment.currency);
   const obstacle = refundObstacle(draft, payment, amountMinor, leftMinor(draft, payment));
   if (obstacle) throw obstacle;
   if (!byHand && payment.source !== "provider" && payment.source !== "balance") {
@@ -64,8 +106,13 @@ export function requestRefund(draft: Draft, { id, paymentId, amountMinor, reason
     amountMinor,
     reason,
     origin: byHand ? "by_hand" : "requested",
+    returnedBeforeMinor: forCase ? returnedElsewhereMinor(draft) : null,
     ...byHand,
   });
+  if (replaces) {
+    recordReplacement(byId(draft.refunds, replaces), refund);
+    note(draft, "refund", `It replaces refund ${replaces}, which failed.`);
+  } else if (replaces === undefined) setAgainstDebts(draft, refund);
   if (byHand || payment.accountId === null) setRefundStatus(draft, refund, "succeeded");
   else
     planOperation(draft, {
@@ -95,6 +142,9 @@ function addRefund(
     failureReason: null,
     unclear: null,
     maybeOurs: false,
+    replacements: [],
+    returnedBeforeMinor: null,
+    withdrawn: false,
     changes: 0,
     stamp: 0,
     createdAt: draft.now,
@@ -133,10 +183,20 @@ export function setRefundStatus(
     "refund",
     `The refund of ${sum} is now ${status}${refund.failureReason ? `: ${refund.failureReason}` : "."}`,
   );
+  if (status === "failed") setUnseenAgainstDebts(draft, refund);
   // What it becomes next is a new occasion, even if it has been that before.
   if (status === "pending") refund.changes += refund.changes % 2;
   // The first success and the first failure keep their ids after a restore, whichever came first.
   else notify(draft, `refund.${status}`, refund.id, Math.floor(refund.changes++ / 2));
+}
+
+/** Staff may have made a refund good in the dashboard before we could know that it had failed. */
+function setUnseenAgainstDebts(book: Book, failed: RefundRow): void {
+  for (const other of book.refunds) {
+    const seenApart = other.paymentId !== failed.paymentId || failed.reference === null;
+    if (other.origin === "provider" && other.createdAt >= failed.createdAt && seenApart)
+      setAgainstDebts(book, other, failed.withdrawn ? book.refunds : [failed]);
+  }
 }
 
 export function observeRefund(
@@ -167,12 +227,21 @@ export function observeRefund(
 function matchRefund(book: Book, payment: PaymentRow, seen: SeenRefund, carriesOurId: boolean): RefundRow | undefined {
   const refunds = book.refunds.filter(({ paymentId }) => paymentId === payment.id);
   const unseen = refunds.filter(({ reference }) => reference === null);
+  const alike = unseen.filter(({ amountMinor }) => amountMinor === seen.amountMinor);
   return (
     refunds.find(({ reference }) => reference === seen.reference) ??
     unseen.find(({ id }) => id === seen.operationId) ??
     (carriesOurId || seen.operationId !== null
       ? undefined
-      : unseen.find((refund) => refund.amountMinor === seen.amountMinor && isAtProvider(book, refund)))
+      : (alike.find((refund) => isAtProvider(book, refund)) ?? alike.find((refund) => isWrittenOff(book, refund))))
+  );
+}
+
+/** It was sent with no answer, and a person then recorded it as failed. It may yet turn up. */
+function isWrittenOff({ cases }: Book, { id }: RefundRow): boolean {
+  return cases.some(
+    ({ evidence, actions }) =>
+      (evidence.operationId ?? evidence.refundId) === id && actions.some(({ action }) => action === "record_failed"),
   );
 }
 
@@ -185,9 +254,14 @@ export function isAtProvider(book: Book, refund: RefundRow): boolean {
 function adoptRefund(
   draft: Draft,
   payment: PaymentRow,
-  { operationId, reference, amountMinor }: SeenRefund,
+  { operationId, reference, amountMinor, status }: SeenRefund,
 ): RefundRow {
-  const lostOne = draft.ids.isOurs(operationId) && !draft.refunds.some(({ id }) => id === operationId);
+  const repeated = draft.refunds.find(({ id }) => id === operationId);
+  const lostOne = draft.ids.isOurs(operationId) && !repeated;
   const id = lostOne ? operationId : draft.ids.carried("adopted refund", payment.id, reference);
-  return addRefund(draft, payment, { id, origin: "provider", amountMinor });
+  const refund = addRefund(draft, payment, { id, origin: "provider", amountMinor });
+  // A provider that carried out one request twice has paid back more than was asked for.
+  if (repeated) recordReplacement(repeated, refund);
+  else if (status !== "failed") setAgainstDebts(draft, refund);
+  return refund;
 }

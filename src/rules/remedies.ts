@@ -1,17 +1,19 @@
 import { PaidonceError } from "../platform/errors.ts";
+import { isoTime } from "../platform/time.ts";
 import { creditCustomer } from "./balances.ts";
-import type { Book, CaseRow, PaymentRow } from "./book.ts";
+import type { Book, CaseRow, PaymentRow, RefundRow } from "./book.ts";
 import { CASE_REMEDIES, type Remedy } from "./case-kinds.ts";
 import { recordRemedy } from "./cases.ts";
 import { askBuyerToPay } from "./charges.ts";
+import { confirmReplacements, debtOf } from "./debts.ts";
 import { recordDisputeOutcome } from "./disputes.ts";
 import { byId, type Draft, orderOf } from "./draft.ts";
 import { recordOutcome } from "./operations.ts";
 import { acceptOrder, cancelOrder } from "./order-status.ts";
 import { assignPayment } from "./payments.ts";
-import { surplusMinor } from "./problems.ts";
 import { requestRefund } from "./refunds.ts";
 import { countedPayments, leftMinor } from "./sums.ts";
+import { surplusMinor } from "./surplus.ts";
 import { writeOff } from "./unclear.ts";
 
 export interface RemedyChoice {
@@ -25,9 +27,11 @@ export interface RemedyChoice {
 /** Applies a person's choice. Choosing the same again, as a double click does, changes nothing and gives false. */
 export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundable }: RemedyChoice): boolean {
   const row = byId(draft.cases, caseId);
-  if (row.status === "resolved" && row.actions.findLast(({ actor }) => actor !== null)?.action === remedy) return false;
-  if (row.status === "resolved")
-    throw new PaidonceError("remedy_not_offered", "The case is resolved already. Reload it to see how.");
+  if (row.status === "resolved") {
+    const last = lastRemedy(row);
+    if (last?.action === remedy && last.actor === draft.cause.actor && last.note === note) return false;
+    throw resolvedAlready(row);
+  }
   if (!CASE_REMEDIES[row.kind].includes(remedy)) {
     throw new PaidonceError("remedy_not_offered", `A ${row.kind} case offers: ${CASE_REMEDIES[row.kind].join(", ")}.`);
   }
@@ -42,16 +46,7 @@ export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundabl
   );
   switch (remedy) {
     case "refund":
-      for (const [payment, amountMinor] of moneyToReturn(draft, row)) {
-        checkRefundable(payment);
-        const id = draft.ids.carried(
-          "remedy",
-          row.id,
-          payment.id,
-          draft.refunds.filter(({ origin, status }) => origin !== "provider" || status === "failed").length,
-        );
-        requestRefund(draft, { id, paymentId: payment.id, amountMinor, reason: null });
-      }
+      refundCase(draft, row, checkRefundable);
       // Money that is only reserved goes back by cancelling, which releases it.
       if (row.kind === "confirmation_refused" && orderOf(draft).status === "pending") cancelOrder(draft, note);
       break;
@@ -86,6 +81,49 @@ export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundabl
   return true;
 }
 
+function lastRemedy({ actions, openedAt }: CaseRow): CaseRow["actions"][number] | undefined {
+  return actions.findLast(({ at, actor, action }) => actor !== null && action !== "note" && at >= openedAt);
+}
+
+export function resolvedAlready(row: CaseRow): PaidonceError {
+  const last = lastRemedy(row);
+  const how = last
+    ? `${last.actor} chose "${last.action}" at ${isoTime(last.at)}`
+    : `its cause went away at ${isoTime(row.resolvedAt)}`;
+  return new PaidonceError("remedy_not_offered", `The case is resolved already, so nothing was done: ${how}.`);
+}
+
+/** Keeps what a person found, on a case that somebody else has resolved. */
+export function keepNote(draft: Draft, row: CaseRow, note: string): void {
+  const isKept = row.actions.some((action) => action.actor === draft.cause.actor && action.note === note);
+  if (!isKept)
+    row.actions = [...row.actions, { at: draft.now, actor: draft.cause.actor ?? null, action: "note", note }];
+}
+
+function failedRefundOf(book: Book, row: CaseRow): RefundRow {
+  return byId(book.refunds, String(row.evidence.refundId));
+}
+
+function refundCase(draft: Draft, row: CaseRow, checkRefundable: RemedyChoice["checkRefundable"]): void {
+  const parts = moneyToReturn(draft, row);
+  const failed = row.kind === "refund_failed" ? failedRefundOf(draft, row) : undefined;
+  if (failed && parts.length === 0) {
+    throw new PaidonceError(
+      "remedy_not_offered",
+      "As much has gone back since this refund failed. If that was in its place, dismiss the case. If not, make a refund that names this one as the one it replaces.",
+    );
+  }
+  if (failed) confirmReplacements(failed);
+  // The other kinds return all that is left, and so any debt with it.
+  const replaces = row.kind === "surplus_payment" ? null : failed?.id;
+  for (const [payment, amountMinor] of parts) {
+    checkRefundable(payment);
+    const earlier = draft.refunds.filter(({ origin, status }) => origin !== "provider" || status === "failed").length;
+    const id = draft.ids.carried("remedy", row.id, payment.id, earlier);
+    requestRefund(draft, { id, paymentId: payment.id, amountMinor, reason: null, replaces, forCase: true });
+  }
+}
+
 function assign(draft: Draft, payment: PaymentRow): void {
   const { mode } = orderOf(draft);
   if (payment.mode !== mode)
@@ -100,7 +138,7 @@ export function moneyToReturn(book: Book, row: CaseRow): [PaymentRow, number][] 
   payments.sort((a, b) => Number(b.surplusMinor > 0) - Number(a.surplusMinor > 0));
   let owedMinor = Infinity;
   if (row.kind === "surplus_payment") owedMinor = surplusMinor(book, orderOf(book));
-  if (row.kind === "refund_failed") owedMinor = Number(row.evidence.amountMinor);
+  if (row.kind === "refund_failed") owedMinor = debtOf(book, failedRefundOf(book, row)).certainMinor;
   return payments.flatMap((payment): [PaymentRow, number][] => {
     const amountMinor = Math.min(owedMinor, leftMinor(book, payment));
     if (amountMinor <= 0) return [];

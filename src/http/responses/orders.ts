@@ -65,6 +65,8 @@ export const payment = view<Payment>({
   creditedMinor: int,
   paidAt: time,
   reversedAt: maybeTime,
+  refundAt: maybeTime,
+  revision: int,
 });
 
 const ofPayment = { id: text, ...money, paymentId: text, reason: maybeText, createdAt: time };
@@ -75,6 +77,8 @@ const refund = view<Refund>({
   origin: oneOf<Refund["origin"]>({ requested: 0, provider: 0, by_hand: 0 }),
   providerReference: maybeText,
   failureReason: maybeText,
+  owedMinor: int,
+  replaces: maybeText,
 });
 
 const dispute = view<Dispute>({
@@ -101,6 +105,7 @@ export const order = view<Order>({
   kind: anyWord<Order["kind"]>(),
   mode,
   status: z.enum(ORDER_STATUSES),
+  revision: int,
   ...money,
   dueMinor: int,
   paidMinor: int,
