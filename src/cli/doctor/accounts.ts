@@ -4,6 +4,7 @@ import { messageOf } from "../../platform/errors.ts";
 import { systemNetwork } from "../../platform/network.ts";
 import { SECOND, systemClock } from "../../platform/time.ts";
 import type { Adapter, ProviderIo } from "../../providers/adapter.ts";
+import { probePermissions } from "../../providers/permissions.ts";
 import { ProviderError } from "../../providers/provider-error.ts";
 import { type Check, checkClock } from "./check.ts";
 
@@ -56,6 +57,7 @@ async function checkAccount(
   try {
     merchant = `${kind} ${(await adapter.identify(io)) ?? adapter.secrets[0]}`;
     checks.push({ name, status: "ok", message: `${kind}: the credentials work.` });
+    checks.push(...(await checkPermissions(`permissions ${account}`, adapter, io)));
   } catch (error) {
     const isRefusal = error instanceof ProviderError && error.kind === "credentials";
     const [problem, remedy] = isRefusal
@@ -70,4 +72,16 @@ async function checkAccount(
     checks.push({ name, status: "warn", message });
   }
   return { name: account, merchant, checks: clock ? [...checks, clock] : checks };
+}
+
+async function checkPermissions(name: string, adapter: Adapter, io: ProviderIo): Promise<Check[]> {
+  const { probed, problems } = await probePermissions(adapter, io);
+  if (probed > 0 && problems.length === 0) {
+    return [{ name, status: "ok", message: `The key has all ${probed} that were probed.` }];
+  }
+  return problems.map(({ isFatal, message }) => ({
+    name,
+    status: isFatal ? "fail" : "warn",
+    message: withoutSecrets(adapter, message),
+  }));
 }
