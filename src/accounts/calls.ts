@@ -79,7 +79,8 @@ export function providerIo(
       await limit.turn(goesOn ? "started" : priority, Math.min(clock.now() + (goesOn ? MINUTE : waitMs), latestStart));
       started = true;
       const assertInTime = (): void => {
-        if (clock.now() > latestStart) throw new ProviderError("throttled", "the time allowed for the call had passed");
+        if (clock.latest() > latestStart)
+          throw new ProviderError("throttled", "the time allowed for the call had passed");
       };
       assertInTime();
       const response = await network(request, Math.min(timeoutMs, deadline - clock.now()), assertInTime).catch(

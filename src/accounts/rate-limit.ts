@@ -1,6 +1,6 @@
 import type { Engine } from "../engine/engine.ts";
 import { required } from "../platform/collections.ts";
-import { type Instant, SECOND } from "../platform/time.ts";
+import { HOUR, type Instant, SECOND } from "../platform/time.ts";
 import { ProviderError } from "../providers/provider-error.ts";
 
 /** Most urgent first. `started` is for the later calls of a job whose first call has been spent. */
@@ -11,6 +11,9 @@ export type Priority = (typeof PRIORITIES)[number];
 /** A waiting buyer may book a turn this far ahead. Background work in every process then finds it taken. */
 const BOOK_AHEAD_MS = 3 * SECOND;
 
+/** More than a buyer's booking and a burst come to, in this process or one with another limit. */
+const BOOKED_MS_MAX = 10 * SECOND;
+
 /** Requests bunch up a little on their way, so a second's worth is spread over a little more than a second. */
 const SPREAD_MS = 1050;
 
@@ -20,7 +23,9 @@ const FIRST_GRANT = "least($5::int, floor($4::float8 / $3::float8 + 1e-6) + 1)";
 const TAKE = `
   insert into paidonce.rate_limits as r values ($1, $2::float8 + ${FIRST_GRANT} * $3, ${FIRST_GRANT})
   on conflict (account_id) do update set granted = ${GRANTED}, free_at_ms = greatest(r.free_at_ms, $2) + ${GRANTED} * $3
-  returning granted, free_at_ms as "freeAt"`;
+  returning granted, free_at_ms as "freeAt", quiet_until_ms as "quietUntil"`;
+
+const FORGET = "delete from paidonce.rate_limits where account_id = $1 and free_at_ms = $2";
 
 const HOLD_OFF = `
   insert into paidonce.rate_limits as r values ($1, $2, 0, $3)
@@ -91,14 +96,17 @@ export class RateLimit {
     const wanted = lines.reduce((count, waiters) => count + waiters.length, 0);
     const aheadMs = this.#burstMs + (forBuyers ? BOOK_AHEAD_MS : 0);
     this.#nap = new AbortController();
-    const [row] = await db.query<{ granted: number; freeAt: number }>(TAKE, [
+    const [row] = await db.query<{ granted: number; freeAt: number; quietUntil: number }>(TAKE, [
       this.#accountId,
       clock.now(),
       this.#intervalMs,
       aheadMs,
       wanted,
     ]);
-    const { granted, freeAt } = required(row, "the rate limit");
+    const { granted, freeAt, quietUntil } = required(row, "the rate limit");
+    // Nothing books so far ahead, so the database's clock has been put back since.
+    const furthest = Math.max(clock.now(), Math.min(quietUntil, clock.now() + HOUR)) + BOOKED_MS_MAX + this.#intervalMs;
+    if (freeAt > furthest) return void (await db.query(FORGET, [this.#accountId, freeAt]));
 
     let left = granted;
     for (const waiters of lines) {

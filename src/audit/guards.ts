@@ -49,6 +49,7 @@ export const GUARD_INVARIANTS: Invariant[] = [
     brokenBy: missing(
       [
         "ledger.ledger_is_append_only",
+        "ledger.late_rows_reopen_slots",
         "payments.payments_stay",
         "payments.sums_never_change",
         "orders.sums_never_change",

@@ -1,8 +1,11 @@
 import { hash } from "node:crypto";
-import pg from "pg";
+import type pg from "pg";
 import { messageOf, PaidonceError } from "../platform/errors.ts";
 import type { Logger } from "../platform/log.ts";
-import { clamp, SECOND } from "../platform/time.ts";
+import { type Clock, clamp, within } from "../platform/time.ts";
+import { COLUMN_TYPES } from "./column-types.ts";
+import { Connections } from "./connections.ts";
+import { BEGIN, COMMIT_DURABLY, LENT_MS_MAX, QUERY_TIMEOUT_MS, restoreRole, TUNE_CONNECTION } from "./session.ts";
 
 /** Runs one statement and gives its rows. Its text must be a constant: values go in `values`. */
 export interface Sql {
@@ -13,43 +16,6 @@ export interface Sql {
 export type Transaction = pg.PoolClient;
 
 type Client = Pick<pg.ClientBase, "query">;
-
-// The default server setting may be `off`, which would acknowledge what a power cut then loses.
-const DURABLE = "case current_setting('synchronous_commit') when 'remote_apply' then 'remote_apply' else 'on' end";
-
-// Our short statements all go by index. Left free, the planner caches a scan chosen while a table was still empty.
-const PLANNER = {
-  enable_seqscan: "off",
-  enable_bitmapscan: "off",
-  enable_hashjoin: "off",
-  enable_mergejoin: "off",
-  plan_cache_mode: "force_generic_plan",
-  jit: "off",
-};
-
-// A frozen process, or a host that lost power, must not keep its orders locked for longer than a lease.
-const TIMEOUTS = { idle_in_transaction_session_timeout: "15s", lock_timeout: "20s" };
-
-/** Outlasts a lock wait, and ends the wait on a connection whose other end has vanished. */
-const QUERY_TIMEOUT_MS = 30 * SECOND;
-
-const TUNING = Object.entries({ ...PLANNER, ...TIMEOUTS });
-
-function tune(local: boolean): string {
-  const settings = TUNING.map(([name, value]) => `set_config('${name}', '${value}', ${local})`);
-  return `select set_config('synchronous_commit', ${DURABLE}, ${local}), ${settings.join(", ")}`;
-}
-
-const BEGIN = "begin isolation level read committed";
-const COMMIT_DURABLY = `select set_config('synchronous_commit', ${DURABLE}, true)`;
-const UNTUNE = TUNING.map(([name]) => `set local ${name} to default`).join("; ");
-
-const TYPES: pg.CustomTypesConfig = {
-  getTypeParser: (oid: number) => {
-    if (oid === pg.types.builtins.INT8 || oid === pg.types.builtins.NUMERIC) return Number;
-    return pg.types.getTypeParser(oid);
-  },
-};
 
 const statementNames = new Map<string, string>();
 
@@ -63,12 +29,14 @@ function statementName(text: string): string {
 }
 
 interface Session {
-  /** False behind a pooler such as PgBouncer, where nothing outlives a transaction. */
-  direct: boolean;
+  /** False behind a pooler such as PgBouncer, where nothing outlives a transaction, and where the app drops what we prepare. */
+  prepares: boolean;
   /** Our settings are on the connection itself. A borrowed or pooled one gets them in each transaction. */
   tuned: boolean;
   /** How much this process had sent when the connection's plans were last dropped. */
   plannedAtBytes: number;
+  /** It must not go back to the pool. */
+  spoiled?: boolean;
 }
 
 // A plan that suits a small table is ruinous once a flood has filled it, and autovacuum takes a minute to notice.
@@ -114,7 +82,7 @@ function plainSql(client: Client): Sql {
 
 async function send<Row>(client: Client, config: pg.QueryConfig & { query_timeout?: number }): Promise<Row[]> {
   try {
-    return (await client.query({ ...config, types: TYPES })).rows;
+    return (await client.query({ ...config, types: COLUMN_TYPES })).rows;
   } catch (error) {
     throw isStatementError(error) ? error : unavailable(error);
   }
@@ -125,77 +93,103 @@ export class Database implements Sql {
   /** Set when the pool is ours. */
   readonly url: string | undefined;
   #sentBytes = 0;
+  readonly #connections: Connections;
   readonly #sessions = new WeakMap<pg.PoolClient, Session>();
 
   constructor(source: string | pg.Pool, log: Logger) {
     this.url = typeof source === "string" ? source : undefined;
-    this.pool =
-      typeof source === "string"
-        ? new pg.Pool({
-            connectionString: source,
-            application_name: "paidonce",
-            connectionTimeoutMillis: 5 * SECOND,
-            keepAlive: true,
-            allowExitOnIdle: true,
-          })
-        : source;
-    // Without a listener, an idle connection that breaks ends the process.
-    this.pool.on("error", (error) => log.warn({ error: error.message }, "an idle database connection broke"));
+    this.#connections = new Connections(source, log);
+    this.pool = this.#connections.pool;
   }
 
   /** One short statement, committed by itself. */
   query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
-    return this.#retryingDeadlocks((client, session) => {
+    return this.#retrying((client, session) => {
       const sql = this.#preparedSql(client, session);
       return session.tuned
         ? sql.query<Row>(text, values)
-        : within(client, beginTuned(session), () => sql.query<Row>(text, values));
+        : transact(client, begin("short", session), () => sql.query<Row>(text, values));
     });
   }
 
-  /** A short transaction of ours. `work` runs again after a deadlock, so it must touch nothing but the database. */
+  /** A short transaction of ours. `work` may run again, as after a deadlock, so it must touch nothing but the database. */
   transaction<Result>(work: (tx: Sql) => Promise<Result>): Promise<Result> {
-    return this.#retryingDeadlocks((client, session) =>
-      within(client, beginTuned(session), () => work(this.#preparedSql(client, session))),
+    return this.#retrying((client, session) =>
+      transact(client, begin("short", session), () => work(this.#preparedSql(client, session))),
     );
   }
 
-  /** A durable transaction under the server's own planner and timeouts, for migrations and the shop's code. */
-  plainTransaction<Result>(work: (tx: Sql, client: Transaction) => Promise<Result>): Promise<Result> {
-    return this.#connected((client, { tuned }) =>
-      within(client, `${BEGIN}; ${tuned ? UNTUNE : COMMIT_DURABLY}`, () => work(plainSql(client), client)),
+  /** A durable transaction under the server's own planner, for statements that may take long. */
+  plainTransaction<Result>(work: (tx: Sql) => Promise<Result>): Promise<Result> {
+    return this.#connected((client, session) =>
+      transact(client, begin("plain", session), () => work(plainSql(client))),
     );
   }
 
   /** Reads of any size, all from one consistent snapshot. */
   snapshot<Result>(work: (tx: Sql) => Promise<Result>): Promise<Result> {
-    const begin = "begin isolation level repeatable read read only";
-    return this.#connected((client, { tuned }) =>
-      within(client, tuned ? `${begin}; ${UNTUNE}` : begin, () => work(plainSql(client))),
+    return this.#connected((client, session) =>
+      transact(client, begin("snapshot", session), () => work(plainSql(client))),
     );
   }
 
-  async close(): Promise<void> {
-    if (this.url !== undefined && !this.pool.ending) await this.pool.end();
+  /** A durable transaction for the shop's code, which may hang in it or change the connection's role. */
+  lend(clock: Clock, work: (tx: Sql, client: Transaction) => Promise<void>): Promise<void> {
+    return this.#connected(async (client, session) => {
+      const lent = async (begun: pg.QueryResult[]): Promise<void> => {
+        const run = (): Promise<void> => work(plainSql(client), client);
+        // The shop's code may call the library, and this may be the pool's only connection.
+        await (this.pool.options?.max === 1 ? this.unqueued(run) : run());
+        if (!session.tuned) await control(client, restoreRole(client.escapeLiteral(begun[1]?.rows[0].role)));
+      };
+      // Code that has hung can't be stopped. Closing its connection rolls it back, and fails whatever it sends later.
+      session.spoiled = true;
+      await within(clock, LENT_MS_MAX, "the handler's transaction", async () => {
+        try {
+          await transact(client, begin("lent", session), lent);
+        } finally {
+          const restoring = session.tuned ? control(client, TUNE_CONNECTION) : Promise.resolve();
+          session.spoiled = await restoring.then(
+            () => false,
+            () => true,
+          );
+        }
+      });
+    });
   }
 
-  async #retryingDeadlocks<Result>(
-    work: (client: pg.PoolClient, session: Session) => Promise<Result>,
-  ): Promise<Result> {
-    for (let triesLeft = 2; ; triesLeft--) {
+  /** Runs `work` without waiting on the app's pool, whose connections may all be held by callers who wait for it. */
+  unqueued<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.#connections.unqueued(work);
+  }
+
+  close(): Promise<void> {
+    return this.#connections.close();
+  }
+
+  async #retrying<Result>(work: (client: pg.PoolClient, session: Session) => Promise<Result>): Promise<Result> {
+    for (let deadlocksLeft = 2; ; ) {
+      let used: Session | undefined;
       try {
-        return await this.#connected(work);
+        return await this.#connected((client, session) => {
+          used = session;
+          return work(client, session);
+        });
       } catch (error) {
-        if (triesLeft === 0 || !isStatementError(error) || error.code !== "40P01") throw error;
+        if (!isStatementError(error)) throw error;
+        // The app ran DISCARD ALL or DEALLOCATE on this connection, and may well again.
+        if (error.code === "26000" && used?.prepares) used.prepares = false;
+        else if (error.code !== "40P01" || deadlocksLeft-- === 0) throw error;
       }
     }
   }
 
   async #connected<Result>(work: (client: pg.PoolClient, session: Session) => Promise<Result>): Promise<Result> {
-    const client = await this.pool.connect().catch((error) => Promise.reject(unavailable(error)));
+    const client = await this.#connections.take().catch((error) => Promise.reject(unavailable(error)));
+    let session = this.#sessions.get(client);
     let broken = false;
     try {
-      const session = this.#sessions.get(client) ?? (await this.#greet(client));
+      session ??= await this.#greet(client);
       const { least, most } = REPLAN_AFTER_BYTES;
       if (this.#sentBytes - session.plannedAtBytes >= clamp(session.plannedAtBytes, least, most)) {
         session.plannedAtBytes = this.#sentBytes;
@@ -206,18 +200,18 @@ export class Database implements Sql {
       broken = isDatabaseDown(error);
       throw error;
     } finally {
-      client.release(broken);
+      client.release(broken || session?.spoiled);
     }
   }
 
-  #preparedSql(client: pg.PoolClient, { direct }: Session): Sql {
+  #preparedSql(client: pg.PoolClient, { prepares }: Session): Sql {
     return {
       query: (text, values = []) => {
         for (const value of values) if (typeof value === "string") this.#sentBytes += value.length;
         return send(client, {
           text,
           values,
-          name: direct ? statementName(text) : undefined,
+          name: prepares ? statementName(text) : undefined,
           query_timeout: QUERY_TIMEOUT_MS,
         });
       },
@@ -227,39 +221,54 @@ export class Database implements Sql {
   async #greet(client: pg.PoolClient): Promise<Session> {
     // The statement in flight reports the same failure.
     client.on("error", () => {});
-    const [row] = await send<{ pid: number }>(client, { text: "select pg_backend_pid() as pid" });
-    // A pooler makes up the process id that it greets a client with.
-    const direct = row?.pid === (client as { processID?: number }).processID;
-    const session = { direct, tuned: direct && this.url !== undefined, plannedAtBytes: this.#sentBytes };
-    if (session.tuned)
-      await send(client, { text: `${tune(false)}; set default_transaction_isolation = 'read committed'` });
+    const direct = await isDirect(client);
+    const session = { prepares: direct, tuned: direct && this.url !== undefined, plannedAtBytes: this.#sentBytes };
+    if (session.tuned) await control(client, TUNE_CONNECTION);
     this.#sessions.set(client, session);
     return session;
   }
 }
 
-const BEGIN_AND_TUNE = `${BEGIN}; ${tune(true)}`;
-
-function beginTuned({ tuned }: Session): string {
-  return tuned ? BEGIN : BEGIN_AND_TUNE;
+/** False behind a pooler, which makes up the process id that it greets a client with. */
+export async function isDirect(client: Client, timeoutMs = QUERY_TIMEOUT_MS): Promise<boolean> {
+  const [row] = await send<{ pid: number }>(client, {
+    text: "select pg_backend_pid() as pid",
+    query_timeout: timeoutMs,
+  });
+  return row?.pid === (client as { processID?: number }).processID;
 }
 
-async function control(client: pg.PoolClient, text: string): Promise<pg.QueryResult> {
-  const config = { text, query_timeout: QUERY_TIMEOUT_MS };
-  return client.query(config).catch((error) => Promise.reject(isStatementError(error) ? error : unavailable(error)));
+function begin(kind: keyof typeof BEGIN, { tuned }: Session): string {
+  return BEGIN[kind][tuned ? "tuned" : "shared"];
 }
 
-async function within<Result>(client: pg.PoolClient, begin: string, work: () => Promise<Result>): Promise<Result> {
-  await control(client, begin);
+/** Gives a result for each statement in `text`. */
+async function control(client: pg.PoolClient, text: string): Promise<pg.QueryResult[]> {
+  const config = { text, types: COLUMN_TYPES, query_timeout: QUERY_TIMEOUT_MS };
+  try {
+    return [await client.query(config)].flat();
+  } catch (error) {
+    if (!isStatementError(error)) throw unavailable(error);
+    throw error.code === "25P02" ? new Error(ROLLED_BACK) : error;
+  }
+}
+
+const ROLLED_BACK = "The transaction was rolled back because a statement in it failed.";
+
+async function transact<Result>(
+  client: pg.PoolClient,
+  beginning: string,
+  work: (begun: pg.QueryResult[]) => Promise<Result>,
+): Promise<Result> {
   let result: Result;
   try {
-    result = await work();
+    result = await work(await control(client, beginning));
   } catch (error) {
     if (!isDatabaseDown(error)) await control(client, "rollback");
     throw error;
   }
   // PostgreSQL answers COMMIT with ROLLBACK, and no error, if a statement failed and its error was swallowed.
-  const { command } = await control(client, "commit");
-  if (command !== "COMMIT") throw new Error("The transaction was rolled back because a statement in it failed.");
+  const [ended] = await control(client, "commit");
+  if (ended?.command !== "COMMIT") throw new Error(ROLLED_BACK);
   return result;
 }

@@ -1,9 +1,9 @@
 import type { Accounts } from "../accounts/accounts.ts";
+import type { DatabaseClock } from "../database/clock.ts";
 import type { Database } from "../database/database.ts";
 import type { Logger } from "../platform/log.ts";
 import type { Network } from "../platform/network.ts";
 import type { Random } from "../platform/random.ts";
-import type { Clock } from "../platform/time.ts";
 import type { Ids } from "../rules/ids.ts";
 import type { Links } from "./links.ts";
 import type { Settings } from "./options.ts";
@@ -11,7 +11,7 @@ import type { Settings } from "./options.ts";
 /** What every part of the engine is given. It holds nothing that a restart would lose. */
 export interface Engine {
   db: Database;
-  clock: Clock;
+  clock: DatabaseClock;
   random: Random;
   network: Network;
   log: Logger;

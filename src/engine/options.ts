@@ -65,8 +65,10 @@ export interface PaymentsOptions {
   migrate?: boolean;
   /** The default writes warnings and errors to standard error, as JSON lines. */
   logger?: Logger;
-  /** For tests: see `paidonce/testing`. */
+  /** For tests: see `paidonce/testing`. It stands in for the host's clock, and for the database's too by default. */
   clock?: Clock;
+  /** For tests of a host whose clock is wrong: this stands in for the database's. */
+  databaseClock?: Pick<Clock, "now">;
   /** For tests. */
   random?: Random;
   /** For tests. */
@@ -144,6 +146,7 @@ export const optionsSchema = z.strictObject({
   migrate: z.boolean().default(true),
   logger: having<Logger>("warn", "must be a logger such as pino's").optional(),
   clock: having<Clock>("now", "must have now() and sleep()").optional(),
+  databaseClock: having<Pick<Clock, "now">>("now", "must have now()").optional(),
   random: callable<Random>().optional(),
   network: callable<Network>().optional(),
 });

@@ -38,7 +38,8 @@ export interface WorkerPlan<Row extends Leased> {
 export function queueWorker<Row extends Leased>(engine: Engine, plan: WorkerPlan<Row>): QueueWorker {
   const { name, queue, values = [], sizeMax, batchesMax = 4, work } = plan;
   const claim = async (): Promise<Batch> => {
-    const rows = await queue.claim(engine.db, engine.clock.now(), sizeMax, ...values);
+    await engine.clock.keepInStep();
+    const rows = engine.clock.fault() ? [] : await queue.claim(engine.db, engine.clock.now(), sizeMax, ...values);
     return {
       size: rows.length,
       full: rows.length >= sizeMax,

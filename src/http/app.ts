@@ -44,7 +44,12 @@ export function createApp(
     return (await consolePages).fetch(c.req.raw);
   });
 
-  const ping = shared(async () => (await ready()).db.query("select 1"));
+  const ping = shared(async () => {
+    const { db, clock } = await ready();
+    const fault = clock.fault();
+    if (fault) throw fault;
+    await db.query("select 1");
+  });
   const scrape = shared(async () => (await import("./metrics.ts")).scrape(await ready()));
   let document: Promise<string> | undefined;
   app.get("/livez", (c) => c.json({ status: "alive" }, 200, NO_STORE));

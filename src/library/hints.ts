@@ -1,5 +1,5 @@
 import pg from "pg";
-import type { Database } from "../database/database.ts";
+import { type Database, isDirect } from "../database/database.ts";
 import type { Engine } from "../engine/engine.ts";
 import { batcher } from "../platform/batcher.ts";
 import { SECOND } from "../platform/time.ts";
@@ -57,8 +57,7 @@ export function listenForHints(
       try {
         await client.connect();
         // Behind a pooler, LISTEN would stay on a connection that other clients get next, and we would hear nothing.
-        const { rows } = await client.query("select pg_backend_pid() as pid");
-        isPooled = rows[0].pid !== (client as { processID?: number }).processID;
+        isPooled = !(await isDirect(client, SECOND));
         await (isPooled ? stop() : client.query(`listen ${CHANNEL}`));
       } catch {
         await stop();

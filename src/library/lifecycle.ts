@@ -1,3 +1,4 @@
+import { DatabaseClock } from "../database/clock.ts";
 import { Database } from "../database/database.ts";
 import type { Engine, Platform } from "../engine/engine.ts";
 import type { Settings } from "../engine/options.ts";
@@ -19,21 +20,29 @@ export interface Lifecycle {
 }
 
 export function createLifecycle(settings: Settings): Lifecycle {
-  const {
-    logger: log = createLogger(),
-    clock = systemClock,
-    random = systemRandom,
-    network = systemNetwork,
-  } = settings;
+  const { logger: log = createLogger(), random = systemRandom, network = systemNetwork } = settings;
   const db = new Database(settings.database, log);
+  const clock = new DatabaseClock(db, settings.clock ?? systemClock, settings.databaseClock ?? settings.clock);
   const hints = hintSender(db);
   let runner: Runner | undefined;
   let opening: Promise<Engine> | undefined;
   const wake = (worker: string): void => (runner ? runner.wake(worker) : hints.send(worker));
   const platform = { db, clock, random, network, log, settings, wake };
 
+  const open = async (): Promise<Engine> => {
+    await clock.keepInStep();
+    const engine = await openEngine(platform);
+    const fault = clock.fault();
+    if (fault) log.error({ code: fault.code }, fault.message);
+    return engine;
+  };
   const ready = (): Promise<Engine> => {
-    opening ??= openEngine(platform).catch((error) => {
+    if (opening) {
+      const opened = opening;
+      return clock.keepInStep()?.then(() => opened) ?? opened;
+    }
+    // The first callers may each hold one of the app's connections.
+    opening = db.unqueued(open).catch((error) => {
       opening = undefined;
       throw error;
     });

@@ -3,6 +3,7 @@ import type { QueueWorker } from "../engine/worker.ts";
 import { allFinished } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
 import { SECOND } from "../platform/time.ts";
+import { clockWatch } from "./clock-watch.ts";
 import { listenForHints } from "./hints.ts";
 
 const POLL_MS = SECOND;
@@ -27,6 +28,8 @@ function dueWorkers(engine: Engine, workers: QueueWorker[]): () => Promise<Queue
 
 /** Runs the workers until nothing is due or the time is up. Gives the number of rows worked on. */
 export async function drain(engine: Engine, workers: QueueWorker[], budgetMs: number): Promise<number> {
+  const fault = engine.clock.fault();
+  if (fault) throw fault;
   const deadline = engine.clock.now() + budgetMs;
   const findDue = dueWorkers(engine, workers);
   const running = new Map<QueueWorker, Promise<void>>();
@@ -117,10 +120,11 @@ export function startRunner(engine: Engine, workers: QueueWorker[]): Runner {
   async function poll(): Promise<void> {
     const findDue = dueWorkers(engine, workers);
     const hints = listenForHints(engine, wake);
+    const isClockFit = clockWatch(engine);
     let reachable = true;
     while (!stopping.signal.aborted) {
       try {
-        for (const { name } of await findDue()) wake(name);
+        if (await isClockFit()) for (const { name } of await findDue()) wake(name);
         await hints.keepListening();
         reachable = true;
       } catch (error) {

@@ -48,10 +48,13 @@ export function shopDestination(engine: Engine): Destination | null {
 
 function handlerRunner({ db, clock, settings }: Engine): (notice: ClaimedNotice) => Promise<void> {
   // Handlers may call the library from inside their transactions, which needs connections of its own.
-  const limit = pLimit(Math.max(Math.floor((db.pool.options?.max ?? 10) / 2) - 1, 1));
+  const slots = Math.max(Math.floor((db.pool.options?.max ?? 10) / 2) - 1, 1);
+  const limit = pLimit(slots);
+  // Handlers that hang at every try leave a slot to the orders that come after them.
+  const limitRetries = pLimit(Math.max(slots - 1, 1));
 
   const commitOnce = (id: string, work: (tx: Transaction) => unknown): Promise<void> =>
-    db.plainTransaction(async (tx, client) => {
+    db.lend(clock, async (tx, client) => {
       const marked = await tx.query(
         `update paidonce.notices set committed_at = ${timestamp("$2")}
          where id = $1 and committed_at is null and status <> 'withheld' returning 1`,
@@ -60,20 +63,26 @@ function handlerRunner({ db, clock, settings }: Engine): (notice: ClaimedNotice)
       if (marked.length > 0) await work(client);
     });
 
-  return async ({ id, type, body }) => {
+  return async ({ id, type, body, tries }) => {
     const handler = settings.on?.[type as NoticeType] as ((notice: HandledNotice) => unknown) | undefined;
     if (!handler) return;
     let committing: Promise<void> | undefined;
     const transaction = (work: (tx: Transaction) => unknown): Promise<void> => {
       if (committing) throw new Error("A handler may call transaction() once. Put all its statements in that call.");
-      committing = limit(commitOnce, id, work);
+      const inTurn = (): Promise<void> => limit(commitOnce, id, work);
+      committing = tries > 1 ? limitRetries(inTurn) : inTurn();
       committing.catch(() => {}); // Awaited below, even if the handler forgets to or swallows its error.
       return committing;
     };
     const { timestamp: at, data } = JSON.parse(body);
-    await within(clock, HANDLER_TIMEOUT_MS, "the handler", async () => {
-      await handler({ ...data, id, type, timestamp: at, transaction });
-      await committing;
-    });
+    try {
+      await within(clock, HANDLER_TIMEOUT_MS, "the handler", async () => {
+        await handler({ ...data, id, type, timestamp: at, transaction });
+        await committing;
+      });
+    } finally {
+      // A transaction has a time limit of its own. One that waited behind hung ones keeps its turn, and none pile up.
+      await committing?.catch(() => {});
+    }
   };
 }

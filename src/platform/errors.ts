@@ -35,6 +35,7 @@ export const ERROR_STATUS = {
   internal_error: 500,
   provider_unavailable: 503,
   database_unavailable: 503,
+  clock_wrong: 503,
   overloaded: 503,
 } as const;
 

@@ -118,6 +118,9 @@ async function launch(cluster: Cluster, settings: ServerSettings): Promise<Launc
   const all = {
     fsync: "on",
     search_path: "public",
+    // An error's details quote whole rows, and the log outlives an erasure.
+    log_error_verbosity: "terse",
+    log_min_error_statement: "panic",
     ...settings,
     listen_addresses: HOST,
     port,

@@ -17,7 +17,7 @@ import {
   TOTALS,
 } from "./figures.ts";
 
-/** A slot is sealed this long after it ends. That outlasts any transaction, and any likely drift between clocks. */
+/** A slot is sealed this long after it ends. That outlasts any transaction. A row that comes later still reopens its slot, by a trigger. */
 const SEAL_AFTER_MS = HOUR;
 
 /** Keeps each transaction short while a long history is caught up with. */

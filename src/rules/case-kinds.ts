@@ -55,6 +55,7 @@ const RAISED_CASES = {
   checkouts_refused: ["dismiss"],
   credentials_refused: ["dismiss"],
   webhooks_missing: ["dismiss"],
+  clock_wrong: ["dismiss"],
   balance_overdrawn: ["dismiss"],
   foreign_subscriptions: ["dismiss"],
   purchase_without_customer: ["recheck", "dismiss"],

@@ -75,10 +75,13 @@ export function helpersFor(parts: Parts, door: { isDown: boolean }): Helpers {
       }),
     async attempt(order, input = {}) {
       const attempt = await payments.attempts.create(order.id, { account: simulator.provider, ...input });
-      const [row] = await sql<{ action: CheckoutAction | null }>("select action from paidonce.attempts where id = $1", [
-        attempt.id,
-      ]);
-      if (row?.action && "url" in row.action) await simulators[attempt.account as ProviderName].visit(row.action);
+      // As text, because the app under test may have its own parser for JSON.
+      const [row] = await sql<{ json: string | null }>(
+        "select action::text as json from paidonce.attempts where id = $1",
+        [attempt.id],
+      );
+      const action: CheckoutAction | null = JSON.parse(row?.json ?? "null");
+      if (action && "url" in action) await simulators[attempt.account as ProviderName].visit(action);
       return attempt;
     },
     async pay({ id }, options, input) {

@@ -17,7 +17,8 @@ import { networkForMovedClock } from "./network.ts";
 import { adapterFor, createSimulator, createStoreSimulator } from "./simulators.ts";
 
 /** The options of `createPayments`, with simulators in place of accounts. */
-export interface SandboxOptions extends Partial<Omit<PaymentsOptions, "accounts" | "database" | "clock">> {
+export interface SandboxOptions
+  extends Partial<Omit<PaymentsOptions, "accounts" | "database" | "clock" | "databaseClock">> {
   /** Each becomes an account named after it. The first is the default for orders and attempts. */
   providers: ProviderName[];
   /** Each becomes an account named after it too, with its simulator in `stores`. */
@@ -115,6 +116,7 @@ export async function createSandbox(sandboxOptions: SandboxOptions): Promise<San
       database,
       accounts,
       clock,
+      databaseClock: clock,
       logger: { debug() {}, info: log, warn: log, error: log },
       network: networkForMovedClock(more.notify ?? options.notify),
       ...options,

@@ -16,6 +16,7 @@ describe.each(BOTH)("rate limits on %s", (provider) => {
     const open = async () => {
       const engine = world.open({
         clock,
+        databaseClock: clock,
         accounts: { [provider]: await adapterFor(world.simulator, { requestsPerSecond }) },
         async network(request) {
           calls.push({ at: clock.now(), method: request.method });
