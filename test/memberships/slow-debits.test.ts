@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { MIGRATIONS } from "../../src/platform/package-files.ts";
 import { createClub } from "./support.ts";
 
 /** Ada pays by link. She begins a bank debit for her renewal this many days after it fell due. */
@@ -37,4 +38,27 @@ test("access ends when the debit is overdue", async () => {
   expect(await club.hasAccess()).toBe(true);
   await club.days(2);
   expect(await club.hasAccess()).toBe(false);
+});
+
+test("the migration wakes a clearing renewal and a part-paid order that nothing else would look at", async () => {
+  const { club } = await debitAfter(5);
+  const order = await club.order({ expiresAt: new Date(club.clock.now() + 1000) });
+  await club.payments.payments.record(
+    order.id,
+    { method: "bank_transfer", amountMinor: 1, reference: "EFT" },
+    { actor: "clerk" },
+  );
+  // As 0.1.0 left them: nothing is due, and access ends with the grace.
+  await club.sql(`
+    update paidonce.orders set due_at = null;
+    update paidonce.attempts set due_at = due_at + interval '1 year';
+    update paidonce.memberships set due_at = null;
+    update paidonce.grants set leeway_ms = 0`);
+  await club.days(3);
+  expect([await club.hasAccess(), await club.openCases()]).toEqual([false, []]);
+
+  const { sql } = MIGRATIONS.find(({ name }) => name.includes("inquiries"));
+  await club.sql(sql.match(/^update [^;]+;/gm).join(""));
+  await club.settle();
+  expect([await club.hasAccess(), await club.openCases()]).toMatchObject([true, [{ kind: "short_payment" }]]);
 });

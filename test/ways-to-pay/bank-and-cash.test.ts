@@ -15,10 +15,11 @@ test("transfers pay an order in parts, once for each reference, on a named opera
   await expect(transfer(world, order, 4000, "  ")).rejects.toMatchObject({ code: "invalid_request" });
   await world.pass(2 * DAY);
   expect(await world.get(order)).toMatchObject({ status: "pending", outstandingMinor: 6000 });
+  expect(await world.openCases()).toMatchObject([{ kind: "short_payment" }]);
 
   await transfer(world, order, 6000, "EFT 2");
   await world.settle();
-  expect(world.heardOf(order)).toEqual(["order.paid", "order.confirmed"]);
+  expect(world.heardOf(order)).toEqual(["case.opened", "order.paid", "order.confirmed"]);
   expect(await ledger(world)).toEqual({ bank: 10_000, sales: -10_000 });
   expect(await world.sql("select distinct actor from paidonce.ledger")).toEqual([CLERK]);
 });

@@ -231,6 +231,14 @@ describe("the webhook log", () => {
     });
   });
 
+  it.each([
+    ["DOCUMENTREQUEST", true],
+    ["FRAUDALERT", true],
+    ["CHARGEBACK", false],
+  ])("tells whether a pending %s is an inquiry", async (type, inquiry) => {
+    expect(await disputed(dispute(1, type, "PENDING"))).toMatchObject({ payments: [{ disputes: [{ inquiry }] }] });
+  });
+
   it("books no loss for a lost inquiry, and asks for a person", async () => {
     const snapshot = await disputed(dispute(1, "DOCUMENTREQUEST", "LOST"));
     expect(snapshot).toMatchObject({ payments: [{ disputes: [{ withdrawnMinor: 0, unclear: expect.any(String) }] }] });

@@ -143,6 +143,9 @@ describe("answers", () => {
   });
 
   test.each([
+    [{ status: "open", phase: "retrieval" }, { status: "open", inquiry: true }, 0],
+    [{ status: "open", phase: "fraud" }, { status: "open", inquiry: true }, 0],
+    [{ status: "open", phase: "chargeback" }, { status: "open", inquiry: false }, 0],
     [{ status: "under_review" }, { status: "open" }, 0],
     [{ status: "closed" }, { status: "won", withdrawnMinor: 0 }, 0],
     [{ status: "closed", amount_deducted: 200 }, { status: "lost", withdrawnMinor: 200 }, 0],
