@@ -3,6 +3,7 @@ import { type Instant, SECOND } from "../platform/time.ts";
 import type { Adapter } from "../providers/adapter.ts";
 import type { Mode } from "../providers/snapshot.ts";
 import type { AccountFacts } from "../rules/draft.ts";
+import type { Stage } from "./live.ts";
 
 export interface StoredAccount {
   id: number;
@@ -53,9 +54,11 @@ export class Accounts {
   readonly all: Account[];
   /** Orders are live as soon as one account is, so that test money can't pay them. */
   readonly defaultMode: Mode;
+  readonly stage: Stage;
   readonly #stored: Map<number, StoredAccount>;
 
-  constructor(configured: Account[], stored: StoredAccount[]) {
+  constructor(configured: Account[], stored: StoredAccount[], stage: Stage) {
+    this.stage = stage;
     this.all = configured;
     this.defaultMode = configured.length > 0 && configured.every(({ mode }) => mode === "test") ? "test" : "live";
     this.#stored = new Map([...stored, ...configured].map((account) => [account.id, account]));

@@ -1,115 +1,195 @@
 import type { Sql } from "../database/database.ts";
 import { instant, timestamp } from "../database/table.ts";
 import type { Platform } from "../engine/engine.ts";
-import { required } from "../platform/collections.ts";
-import { PaidonceError } from "../platform/errors.ts";
+import { allFinished, required } from "../platform/collections.ts";
+import { messageOf, PaidonceError } from "../platform/errors.ts";
 import { DAY, type Instant, SECOND } from "../platform/time.ts";
-import type { Adapter } from "../providers/adapter.ts";
+import type { Adapter, ProviderIo } from "../providers/adapter.ts";
+import { ProviderError } from "../providers/provider-error.ts";
 import type { Ids } from "../rules/ids.ts";
 import { Accounts, type StoredAccount, withAdapter } from "./accounts.ts";
+import { withoutSecrets } from "./calls.ts";
+import { STAGE, type Stage, stageWith, storeStage } from "./live.ts";
+import { seesAny, tracesOf } from "./proof.ts";
 
-interface Row extends StoredAccount {
+export interface AccountRow extends StoredAccount {
   merchantId: string | null;
   fingerprints: string[];
+  provenApart: number[];
 }
 
-interface Entry {
+/** One account of the config, and what has been found out about it. */
+export interface Entry {
   name: string;
   adapter: Adapter;
   fingerprint: string;
   merchantId: string | null;
-  row?: Row | undefined;
+  /** Accounts whose history its key was shown not to see. */
+  provenApart: number[];
+  /** The stored account that it was proven to be. */
+  row?: AccountRow | undefined;
+  /** A stored account of its name with no history, which is nobody's yet. */
+  unused?: AccountRow | undefined;
 }
 
-const FIELDS = `id, name, provider, mode, merchant_id as "merchantId", fingerprints, ${instant("created_at")} as "createdAt"`;
-const SELECT = `select ${FIELDS} from paidonce.accounts order by id`;
+const FIELDS = `id, name, provider, mode, merchant_id as "merchantId", fingerprints, proven_apart as "provenApart", ${instant("created_at")} as "createdAt"`;
+
+export function readAccounts(sql: Sql): Promise<AccountRow[]> {
+  return sql.query<AccountRow>(`select ${FIELDS} from paidonce.accounts order by id`);
+}
 
 /** Start-up must not hang on a provider that is down. */
-const IDENTIFY_TIMEOUT_MS = 3 * SECOND;
+const ANSWER_TIMEOUT_MS = 3 * SECOND;
 
-/** Finds the stored account behind each entry of the config, whatever has been renamed or rotated. */
-export async function registerAccounts({ db, settings, network, clock }: Platform, ids: Ids): Promise<Accounts> {
-  const known = await db.query<Row>(SELECT);
-  const entries = await Promise.all(
-    Object.entries(settings.accounts).map(async ([name, adapter]): Promise<Entry> => {
-      const fingerprint = ids.derive("key", adapter.provider, adapter.mode, adapter.secrets[0] ?? "");
-      const row = known.find(({ fingerprints }) => fingerprints.includes(fingerprint));
-      // The provider is asked only the first time that a key is seen.
-      const io = {
-        request: (request: Parameters<typeof network>[0]) => network(request, IDENTIFY_TIMEOUT_MS),
-        now: () => clock.now(),
-      };
-      const merchantId = row ? row.merchantId : await adapter.identify(io).catch(() => null);
-      return { name, adapter, fingerprint, merchantId };
-    }),
+export function fingerprintOf(ids: Ids, { provider, mode, secrets }: Adapter): string {
+  return ids.derive("key", provider, mode, secrets[0] ?? "");
+}
+
+/**
+ * Finds the stored account behind each entry of the config, whatever has been renamed or rotated. A name proves
+ * nothing: a key joins an account only by the merchant's id, or by seeing that account's payments.
+ */
+export async function registerAccounts(platform: Platform, ids: Ids): Promise<Accounts> {
+  const { db, settings, clock } = platform;
+  const stageOf = async (sql: Sql, stored: AccountRow[], lock = ""): Promise<Stage> => {
+    const [row] = await sql.query<{ stage: Stage }>(`${STAGE} ${lock}`);
+    return stageWith(required(row, "the installation").stage, settings.accounts, stored);
+  };
+  const known = await readAccounts(db);
+  // Before any provider is asked, so that a key of the wrong mode is never used.
+  await stageOf(db, known);
+  const entries = await allFinished(
+    Object.entries(settings.accounts).map(([name, adapter]) => recognise(platform, known, name, adapter, ids)),
   );
   refuseTwins(entries);
+  await allFinished(entries.map((entry) => compareWithNeighbours(platform, entry, entries)));
   return db.transaction(async (tx) => {
-    await tx.query("select from paidonce.installation for update");
-    const stored = await tx.query<Row>(SELECT);
-    match(entries, stored);
+    const stage = await stageOf(tx, known, "for update");
+    await storeStage(tx, stage);
+    // Another process may have stored the same key meanwhile.
+    const stored = await readAccounts(tx);
+    for (const entry of entries) entry.row = byKeyOrId(stored, entry) ?? stored.find(({ id }) => id === entry.row?.id);
+    refuseTwins(entries);
     const accounts = [];
-    for (const entry of entries) accounts.push(withAdapter(await save(tx, entry, clock.now()), entry.adapter));
-    return new Accounts(accounts, stored);
+    for (const entry of entries) {
+      if (entries.some(({ row }) => row?.id === entry.unused?.id)) entry.unused = undefined;
+      accounts.push(withAdapter(await saveAccount(tx, entry, clock.now()), entry.adapter));
+    }
+    return new Accounts(accounts, stored, stage);
   });
 }
 
-function sameKind({ provider, mode }: Adapter, other: { provider: string; mode: string }): boolean {
+export function sameKind({ provider, mode }: Adapter, other: { provider: string; mode: string }): boolean {
   return provider === other.provider && mode === other.mode;
 }
 
+/** False where the provider's own ids say that they are two merchants. */
+function mayBeOne(entry: Entry, other: { merchantId: string | null }): boolean {
+  return entry.merchantId === null || other.merchantId === null || entry.merchantId === other.merchantId;
+}
+
+function byKeyOrId(stored: AccountRow[], entry: Entry): AccountRow | undefined {
+  const candidates = stored.filter((row) => sameKind(entry.adapter, row) && mayBeOne(entry, row));
+  return (
+    candidates.find(({ merchantId }) => merchantId !== null && merchantId === entry.merchantId) ??
+    candidates.find(({ fingerprints }) => fingerprints.includes(entry.fingerprint))
+  );
+}
+
+function startUpIo({ network, clock }: Platform): ProviderIo {
+  return { request: (request) => network(request, ANSWER_TIMEOUT_MS), now: () => clock.now() };
+}
+
+/** The provider is asked only the first time that a key is seen. */
+async function recognise(
+  platform: Platform,
+  known: AccountRow[],
+  name: string,
+  adapter: Adapter,
+  ids: Ids,
+): Promise<Entry> {
+  const fingerprint = fingerprintOf(ids, adapter);
+  const entry: Entry = { name, adapter, fingerprint, merchantId: adapter.merchantId ?? null, provenApart: [] };
+  const io = startUpIo(platform);
+  if (!byKeyOrId(known, entry)) entry.merchantId ??= await adapter.identify(io).catch(() => null);
+  entry.row = byKeyOrId(known, entry);
+  if (entry.row) return { ...entry, merchantId: entry.row.merchantId ?? entry.merchantId };
+
+  const candidates = known.filter((row) => sameKind(adapter, row) && mayBeOne(entry, row));
+  for (const row of candidates.sort((a, b) => Number(b.name === name) - Number(a.name === name))) {
+    const traces = await tracesOf(platform.db, row.id, "newest");
+    if (traces.length === 0 && row.name === name) entry.unused = row;
+    const same = await seesAny(adapter, io, traces).catch((error) => Promise.reject(notProven(entry, row, error)));
+    if (same) return { ...entry, row };
+    if (traces[0]?.conclusive) entry.provenApart.push(row.id);
+  }
+  return entry;
+}
+
+function notProven({ name, adapter }: Entry, row: AccountRow, error: unknown): PaidonceError {
+  const why = withoutSecrets(adapter, messageOf(error)).slice(0, 500);
+  const problem = `accounts: "${name}" has a new key, which can't be used until it is known whether its merchant is that of the stored account "${row.name}".`;
+  return error instanceof ProviderError && error.kind === "credentials"
+    ? new PaidonceError("invalid_config", `${problem} The provider refuses it (${why}). Check it and its permissions.`)
+    : new PaidonceError(
+        "provider_unavailable",
+        `${problem} The provider could not be asked (${why}). Try again shortly, or start with the old key.`,
+      );
+}
+
+/** Two keys that were listed before either had a payment are told apart as soon as one has. */
+async function compareWithNeighbours(platform: Platform, entry: Entry, entries: Entry[]): Promise<void> {
+  for (const other of entries) {
+    const { row } = other;
+    if (!entry.row || !row || other === entry || !sameKind(entry.adapter, row) || !mayBeOne(entry, other)) continue;
+    if (entry.row.provenApart.includes(row.id) || row.provenApart.includes(entry.row.id)) continue;
+    const traces = await tracesOf(platform.db, row.id, "oldest");
+    // Both keys are in use already, so an outage is no reason to stay down. The next start asks again.
+    const same = await seesAny(entry.adapter, startUpIo(platform), traces).catch(() => undefined);
+    if (same) throw listedTwice(...(entries.filter((each) => each === entry || each === other) as [Entry, Entry]));
+    if (same === false && traces[0]?.conclusive) entry.provenApart.push(row.id);
+  }
+}
+
 function listedTwice(first: Entry, second: Entry): PaidonceError {
-  const message = `accounts: "${first.name}" and "${second.name}" are the same merchant account, whose payments would count twice. Keep one.`;
-  return new PaidonceError("invalid_config", message);
+  const problem = `accounts: "${first.name}" and "${second.name}" are the same merchant account, whose payments would count twice.`;
+  const mend = "If they are two merchants whose keys were once taken for one, run `paidonce mend` for each.";
+  return new PaidonceError("invalid_config", `${problem} Keep one. ${mend}`);
 }
 
 function refuseTwins(entries: Entry[]): void {
   for (const entry of entries) {
     const twin = entries.find(
       (other) =>
-        other.fingerprint === entry.fingerprint ||
-        (entry.merchantId !== null && other.merchantId === entry.merchantId && sameKind(entry.adapter, other.adapter)),
+        sameKind(entry.adapter, other.adapter) &&
+        mayBeOne(entry, other) &&
+        (other.fingerprint === entry.fingerprint ||
+          (entry.merchantId !== null && other.merchantId === entry.merchantId) ||
+          (entry.row !== undefined && other.row?.id === entry.row.id)),
     );
     if (twin && twin !== entry) throw listedTwice(twin, entry);
   }
 }
 
-/** Strongest evidence first: the key, the merchant's id, the name, and last the only account that could be meant. */
-function match(entries: Entry[], stored: Row[]): void {
-  for (const entry of entries) {
-    const candidates = stored.filter((row) => sameKind(entry.adapter, row));
-    entry.row =
-      candidates.find(({ fingerprints }) => fingerprints.includes(entry.fingerprint)) ??
-      candidates.find(({ merchantId }) => merchantId !== null && merchantId === entry.merchantId);
-    const twin = entries.find((other) => other !== entry && other.row && other.row.id === entry.row?.id);
-    if (twin) throw listedTwice(twin, entry);
-  }
-  const possible = (entry: Entry): Row[] =>
-    stored.filter(
-      (row) =>
-        sameKind(entry.adapter, row) &&
-        (row.merchantId === null || entry.merchantId === null) &&
-        !entries.some((other) => other.row === row),
-    );
-  for (const entry of entries) entry.row ??= possible(entry).findLast(({ name }) => name === entry.name);
-  for (const entry of entries) {
-    const [only, ...more] = possible(entry);
-    const rivals = entries.filter((other) => !other.row && sameKind(entry.adapter, other.adapter));
-    if (more.length === 0 && rivals.length === 1) entry.row ??= only;
-  }
-}
-
-async function save(tx: Sql, { name, adapter, fingerprint, merchantId, row }: Entry, now: Instant): Promise<Row> {
-  const fingerprints = [...new Set([...(row?.fingerprints ?? []), fingerprint])];
-  const [saved] = row
-    ? await tx.query<Row>(
-        `update paidonce.accounts set name = $1, fingerprints = $2, merchant_id = coalesce(merchant_id, $3) where id = $4 returning ${FIELDS}`,
-        [name, fingerprints, merchantId, row.id],
+/** An unused account forgets its old keys, which must prove themselves like any other if they come back. */
+export async function saveAccount(tx: Sql, entry: Entry, now: Instant): Promise<AccountRow> {
+  const { name, adapter, row } = entry;
+  const id = (row ?? entry.unused)?.id;
+  const values = [
+    name,
+    [...new Set([...(row?.fingerprints ?? []), entry.fingerprint])],
+    row?.merchantId ?? entry.merchantId,
+    [...new Set([...(row?.provenApart ?? []), ...entry.provenApart])],
+  ];
+  const [saved] = id
+    ? await tx.query<AccountRow>(
+        `update paidonce.accounts set name = $1, fingerprints = $2, merchant_id = $3, proven_apart = $4 where id = $5 returning ${FIELDS}`,
+        [...values, id],
       )
-    : await tx.query<Row>(
-        `insert into paidonce.accounts (name, fingerprints, merchant_id, provider, mode, created_at)
-         values ($1, $2, $3, $4, $5, ${timestamp("$6")}) returning ${FIELDS}`,
-        [name, fingerprints, merchantId, adapter.provider, adapter.mode, now],
+    : await tx.query<AccountRow>(
+        `insert into paidonce.accounts (name, fingerprints, merchant_id, proven_apart, provider, mode, created_at)
+         values ($1, $2, $3, $4, $5, $6, ${timestamp("$7")}) returning ${FIELDS}`,
+        [...values, adapter.provider, adapter.mode, now],
       );
   const account = required(saved, "the account");
   await tx.query(

@@ -112,7 +112,8 @@ export const LEDGER_INVARIANTS: Invariant[] = [
         ('top_up', array['customer_balance'], array['sales']),
         ('credit', array['customer_balance'], array['sales'])
       ) as sides(kind, one, other) on sides.kind = l.kind
-      where (l.mode, l.account_id) is distinct from (p.mode, p.account_id)
+      where l.mode <> p.mode or l.account_id is distinct from p.account_id
+          and not exists (select from paidonce.accounts where id = p.account_id and l.account_id = any(mended_from))
         or (l.debit = any(one) and l.credit = any(other) or l.credit = any(one) and l.debit = any(other)) is not true
         or l.kind = 'payment' and l.debit <> case p.source when 'bank_transfer' then 'bank'
           when 'cash_on_delivery' then 'cash' when 'balance' then 'customer_balance' else 'provider' end`,

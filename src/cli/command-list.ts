@@ -28,5 +28,7 @@ export const COMMANDS: Record<string, [summary: string, load: () => Promise<Comm
   resume: ["Let refunds, charges and notices go out again", () => import("./commands/resume.ts")],
   backup: ["Dump the private database to a file", () => import("./commands/backup.ts")],
   restore: ["Make the private database from a backup, paused", () => import("./commands/restore.ts")],
+  mend: ["Move a merchant's payments to the account of its own key", () => import("./commands/mend.ts")],
+  staging: ["Mark a copy of a live database as one for staging", () => import("./commands/staging.ts")],
   migrate: ["Bring the database's schema up to date", () => import("./commands/migrate.ts")],
 };

@@ -30,6 +30,8 @@ export interface Adapter {
   /** The events to subscribe to in the provider's dashboard. */
   webhookEvents: string[];
 
+  /** What `identify` would give, where the settings name the merchant. Two merchants may then share a credential. */
+  merchantId?: string;
   /** Proves that the credentials work, and gives the provider's id for the merchant if it has one. */
   identify(io: ProviderIo): Promise<string | null>;
   /** A sentence on why this account can't take the sum, or null if it can. */

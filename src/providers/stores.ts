@@ -36,7 +36,7 @@ export function entitlementsFor(setting: ProductEntitlements, productId: string)
 /** All that is particular to one store. */
 export interface Store
   extends Pick<Adapter, "provider" | "label" | "mode" | "experimental" | "secrets" | "requestsPerSecond">,
-    Pick<Adapter, "webhookEvents" | "identify">,
+    Pick<Adapter, "webhookEvents" | "merchantId" | "identify">,
     Required<Pick<Adapter, "verify">> {
   purchases: Purchases;
 }

@@ -25,6 +25,7 @@ export const STANDING_CASES = {
   paid_after_cancel: ["accept", "refund", "credit", "dismiss"],
   unmatched_payment: ["assign", "refund", "dismiss"],
   confirmation_refused: ["refund", "accept", "dismiss"],
+  confirmation_waiting: ["accept", "dismiss"],
   shipment_held: ["accept", "dismiss"],
   processing_overdue: ["recheck", "dismiss"],
   provider_oddity: ["recheck", "dismiss"],
@@ -54,6 +55,10 @@ const RAISED_CASES = {
   signatures_failing: ["dismiss"],
   checkouts_refused: ["dismiss"],
   credentials_refused: ["dismiss"],
+  account_missing: ["dismiss"],
+  account_listed_twice: ["dismiss"],
+  // No dismissing: the notices would go on waiting, with nothing to show it.
+  setting_missing: [],
   webhooks_missing: ["dismiss"],
   clock_wrong: ["dismiss"],
   balance_overdrawn: ["dismiss"],

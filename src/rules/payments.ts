@@ -16,6 +16,12 @@ export function providerPaymentId(ids: Ids, accountId: number, reference: string
   return ids.derive("pay", accountId, reference);
 }
 
+/** The same, except that a payment keeps its id when it is moved to the account that it should have had. */
+export function paymentIdIn(draft: Draft, accountId: number, reference: string): string {
+  const stored = draft.payments.find((payment) => payment.accountId === accountId && payment.reference === reference);
+  return stored?.id ?? providerPaymentId(draft.ids, accountId, reference);
+}
+
 type NewPayment = Pick<PaymentRow, "id" | "source" | "mode" | "reference" | "amountMinor" | "currency"> &
   Partial<PaymentRow>;
 
@@ -66,7 +72,7 @@ function surplusOf(book: Book, order: OrderRow, { amountMinor, currency }: NewPa
 
 export function observePayment(draft: Draft, observation: Observation, seen: SeenPayment): void {
   const { account, stamp, attemptId } = observation;
-  const id = providerPaymentId(draft.ids, account.id, seen.reference);
+  const id = paymentIdIn(draft, account.id, seen.reference);
   const known = draft.payments.find((stored) => stored.id === id);
   const joinsOrder = draft.order !== null && !known?.orderId;
   const payment =

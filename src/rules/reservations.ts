@@ -4,7 +4,7 @@ import { clamp, DAY, HOUR, type Instant, MINUTE } from "../platform/time.ts";
 import type { AttemptRow, Book, OperationRow, OrderRow, Reservation } from "./book.ts";
 import { byId, type Draft, note, orderOf } from "./draft.ts";
 import { finishOperation, isUnfinished, planOperation } from "./operation-rows.ts";
-import { providerPaymentId } from "./payments.ts";
+import { paymentIdIn } from "./payments.ts";
 import type { Observation } from "./snapshots.ts";
 import { needsPaying, outstandingMinor } from "./sums.ts";
 
@@ -33,7 +33,7 @@ export function capturedMinor(book: Book, attempt: AttemptRow): number {
 export function observeReservation(draft: Draft, attempt: AttemptRow, { snapshot, stamp, account }: Observation): void {
   for (const seen of snapshot?.payments ?? []) {
     if (!attempt.reservation && !snapshot?.reservation) break;
-    const paymentId = providerPaymentId(draft.ids, account.id, seen.reference);
+    const paymentId = paymentIdIn(draft, account.id, seen.reference);
     const captures = operationsOn(draft, attempt, "capture");
     if (captures.some((capture) => capture.paymentId === paymentId)) continue;
     const capture = seen.operationId

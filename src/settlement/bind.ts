@@ -1,4 +1,5 @@
 import type { Account } from "../accounts/accounts.ts";
+import { raiseCase } from "../cases/raise.ts";
 import { toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { required } from "../platform/collections.ts";
@@ -11,7 +12,7 @@ export type Binding =
   | { to: "attempt"; orderId: string; attemptId: string }
   /** Payments that we hold already, or that are ours and fit no order, which go to suspense. */
   | { to: "payments"; orderIds: Map<string, string | null>; mayFindAttempt: boolean }
-  | { to: "nobody"; why: string };
+  | { to: "nobody"; why: string; twinId?: number };
 
 export interface Unbound {
   account: Account;
@@ -50,9 +51,34 @@ export async function bind(engine: Engine, items: Unbound[]): Promise<Binding[]>
   }));
   const answers = unclear.length > 0 ? await engine.db.query<Candidates>(CANDIDATES, [toJson(questions)]) : [];
   let next = 0;
-  return items.map(
+  const bindings = items.map(
     (item, index) => plain[index] ?? choose(engine, item, required(answers[next++], "a snapshot's candidates")),
   );
+  for (const [index, binding] of bindings.entries()) {
+    if (binding.to === "nobody" && binding.twinId !== undefined)
+      await reportTwin(engine, required(items[index], "a snapshot").account, binding.twinId);
+  }
+  return bindings;
+}
+
+function reportTwin(engine: Engine, { id, name }: Account, twinId: number): Promise<void> {
+  const twin = engine.accounts.nameOf(twinId);
+  const summary = `The key of "${name}" sees the checkouts of "${twin}", so they are one merchant: keep one in the config, and run \`paidonce mend\` for it.`;
+  return raiseCase(engine, {
+    kind: "account_listed_twice",
+    about: `${id}`,
+    accountId: id,
+    summary,
+    evidence: { twin },
+  });
+}
+
+/** Only a key of the same merchant sees another account's very checkout. Booking it here too would count it twice. */
+function isTwinsCheckout({ accounts }: Engine, { account, snapshot }: Unbound, attempt: FoundAttempt): boolean {
+  // An account that a newer process has added is not known here yet.
+  const { provider, mode } = accounts.stored(attempt.accountId) ?? account;
+  const sameCheckout = (snapshot?.checkoutId ?? attempt.checkoutId) === attempt.checkoutId;
+  return attempt.accountId !== account.id && provider === account.provider && mode === account.mode && sameCheckout;
 }
 
 function toAttempt({ orderId, id }: FoundAttempt): Binding {
@@ -72,6 +98,10 @@ function plainBinding({ account, snapshot, asked }: Unbound): Binding | null {
 
 function choose(engine: Engine, item: Unbound, { byId, byCheckout, payments }: Candidates): Binding {
   const { account, snapshot } = item;
+  if (byId && !payments && isTwinsCheckout(engine, item, byId)) {
+    const why = `It belongs to the account "${engine.accounts.nameOf(byId.accountId)}".`;
+    return { to: "nobody", why, twinId: byId.accountId };
+  }
   const attempt = byId ?? byCheckout;
   const namesAnother = engine.ids.isOurs(snapshot?.attemptId) && attempt?.id !== snapshot.attemptId;
   const mismatched =

@@ -113,7 +113,9 @@ test("a notice that the shop refused for its secret is signed again with the new
 test("a provider's key that was revoked before it was replaced loses no payment, and its case closes", async () => {
   const world = await createWorld({ providers: ["stripe"] });
   const good = { stripe: world.accounts.stripe };
-  const revoked = world.open({ accounts: { stripe: await adapterFor(world.simulator, { secretKey: "sk_test_old" }) } });
+  // The key that the database knows, which the provider no longer takes.
+  const refused = await adapterFor(world.simulator, { secretKey: "sk_test_old" });
+  const revoked = world.open({ accounts: { stripe: { ...refused, secrets: good.stripe.secrets } } });
   const { order } = await world.checkout();
   await world.simulator.webhooks.deliverDue();
   await revoked.runOnce();
@@ -121,7 +123,7 @@ test("a provider's key that was revoked before it was replaced loses no payment,
   expect(await world.get(order)).toMatchObject({ status: "pending" });
 
   world.clock.advance(HOUR);
-  await world.open({ accounts: good }).runOnce();
+  await world.open({ accounts: { stripe: { ...good.stripe, secrets: ["the new key"] } } }).runOnce();
   expect(await world.get(order)).toMatchObject({ status: "confirmed" });
   expect(await world.openCases()).toEqual([]);
   expect(await world.sql("select from paidonce.accounts")).toHaveLength(1);

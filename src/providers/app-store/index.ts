@@ -29,6 +29,7 @@ export function appStore(settings: AppStoreSettings): Adapter {
     // Apple sends every kind, and offers no choice.
     webhookEvents: [],
 
+    merchantId: account.bundleId,
     async identify(io) {
       await openEnvironments(app, io);
       return account.bundleId;

@@ -32,6 +32,7 @@ export function googlePlay(settings: GooglePlaySettings): Adapter {
     requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND,
     webhookEvents: ["subscriptions", "voided purchases", "one-time products"],
 
+    merchantId: account.packageName,
     async identify(io) {
       // The only read that needs no token. Like reading orders, it needs the permission for financial data.
       dataOf(await api(io).call("GET", `${VOIDED_PATH}?maxResults=1`), voidedPage);

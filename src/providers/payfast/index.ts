@@ -43,6 +43,7 @@ export function payfast(settings: PayfastSettings): Adapter {
     reportsFees: true,
     testMode: testMode(account.merchantId),
 
+    merchantId: account.merchantId,
     async identify(io) {
       await readPage(api(io), { from: io.now(), to: io.now() }, 0, 1);
       return account.merchantId;

@@ -31,6 +31,7 @@ export function revenuecat(settings: RevenueCatSettings): Adapter {
     requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND,
     webhookEvents: WEBHOOK_EVENTS,
 
+    merchantId: account.projectId,
     async identify(io) {
       const api = new Api(account, io);
       const customers = await api.find(["customers"], listOf(named), "?limit=1");
