@@ -71,6 +71,9 @@ export const ATTEMPTS = new Table<AttemptRow>("attempts", {
     reserve: "boolean",
     cardConsent: "text",
     returned: "boolean",
+    returnedAt: "time",
+    unansweredStamp: "bigint",
+    declinesWhenSent: "integer",
     createdAt: "time",
   },
   changing: {

@@ -15,15 +15,20 @@ export type BuyerState =
   | "cancelled"
   | "expired"
   | "refunding"
-  | "refunded";
+  | "refunded"
+  | "refund_failed"
+  | "disputed"
+  | "charged_back";
 
 /** The answer of `GET {payUrl}/status`. Use it to draw a page, never to hand over goods. */
 export interface OrderStatus {
   state: BuyerState;
   /** Why it is `under_review`. */
   review: "short" | "wrong_currency" | "mismatch" | "refused" | null;
-  /** Why it `failed`, in words fit for the buyer. */
+  /** Why it `failed`, in words fit for the buyer. While it is `confirming`, why an earlier try did. */
   decline: { code: string | null; message: string } | null;
+  /** When the extra on an `overpaid` order goes back by itself. Null if a person must decide. */
+  refundAt: string | null;
   /** Whether the buyer may be offered a way to pay. */
   canPay: boolean;
   /** True once there is nothing left for the buyer to wait for. */
@@ -89,7 +94,7 @@ export function watchOrder(payUrl: string, { onChange, onError, intervalMs = 200
     const changed = text !== shown;
     shown = text;
     pauseMs = changed || method === "POST" ? intervalMs : Math.min(pauseMs * 1.2, Math.max(PAUSE_MAX_MS, intervalMs));
-    if (!linkIsWrong && !status?.settled) timer = setTimeout(() => ask("status", "GET"), pauseMs);
+    if (!linkIsWrong && !status?.settled) timer = setTimeout(() => ask("status?watching", "GET"), pauseMs);
     if (!status) onError?.(failure);
     else if (changed) onChange(status);
   }

@@ -1,15 +1,16 @@
-import { loadBooks } from "../books/load.ts";
+import { promptLookUp } from "../attempts/prompt.ts";
+import { readBook } from "../books/load.ts";
 import { type Order, orderView, type Payment } from "../books/views.ts";
 import type { Engine } from "../engine/engine.ts";
-import { describeAmount } from "../money/amounts.ts";
+import { describeAmount, type Money } from "../money/amounts.ts";
 import type { Destination } from "../notices/deliver.ts";
-import { required } from "../platform/collections.ts";
 import type { Book } from "../rules/book.ts";
+import { owedMinor } from "../rules/debts.ts";
 import { byId, orderOf } from "../rules/draft.ts";
 import { needsPaying } from "../rules/sums.ts";
 import { BUYER } from "./destinations.ts";
 import { layOut, oneLine } from "./layout.ts";
-import { farewellOf, hasComeToNothing, type Occasion } from "./occasions.ts";
+import { farewellOf, hasComeToNothing, newsOfPayment, type Occasion } from "./occasions.ts";
 import { type MailContent, messageSetting } from "./settings.ts";
 import { sendMail } from "./transport.ts";
 import { fill, MESSAGES, type MessageName } from "./wording.ts";
@@ -26,10 +27,10 @@ export function buyerDestination(engine: Engine): Destination | null {
     concurrency: 3,
     async send({ id, body }) {
       const occasion: Occasion = JSON.parse(body).data;
-      const book = required(
-        (await loadBooks(engine.db, [{ orderId: occasion.orderId }])).get(occasion.orderId),
-        "the order",
-      );
+      const { orderId, message } = occasion;
+      // A checkout that can't be closed may have been paid while the mail waited.
+      if (message === "notPaid") await promptLookUp(engine, orderId, "read");
+      const book = await readBook(engine.db, { orderId });
       const name = stillTrue(occasion, book);
       const setting = name && messageSetting(email, name);
       const order = orderView(engine, book);
@@ -38,7 +39,8 @@ export function buyerDestination(engine: Engine): Destination | null {
       if (!name || !setting || !to) return "withheld";
       const usual = compose(
         engine,
-        { ...occasion, message: name },
+        name,
+        amountSpokenOf({ ...occasion, message: name }, book, order),
         order,
         typeof setting === "function" ? {} : setting,
       );
@@ -49,32 +51,46 @@ export function buyerDestination(engine: Engine): Destination | null {
 }
 
 /** Mail can wait a long time for its server, and the order may have moved on meanwhile. */
-function stillTrue({ message, refundId = null }: Occasion, book: Book): MessageName | null {
+function stillTrue(occasion: Occasion, book: Book): MessageName | null {
+  const { message, refundId = null } = occasion;
   const order = orderOf(book);
-  if (message === "released" || message === "cancelled") return farewellOf(book);
+  if (message === "released" || message === "lapsed" || message === "cancelled") return farewellOf(book);
+  if (message === "paidAfterCancel" || message === "underReview" || message === "paidTwice" || message === "overpaid")
+    return newsOfPayment(book, order, byId(book.payments, occasion.paymentId ?? null));
   const isDue = (): boolean => needsPaying(order) && !book.attempts.some(({ status }) => status === "processing");
   const checks = {
     receipt: () => book.payments.some(({ reversedAt }) => reversedAt === null),
     accepted: () => order.status === "confirmed",
     notPaid: () => hasComeToNothing(book),
     refund: () => byId(book.refunds, refundId).status === "succeeded",
-    refundFailed: () => byId(book.refunds, refundId).status === "failed",
+    refundFailed: () => owedMinor(book, byId(book.refunds, refundId)) > 0,
     payLink: isDue,
     renewal: isDue,
   };
   return checks[message]() ? message : null;
 }
 
+function amountSpokenOf({ message, refundId, paymentId }: Occasion, book: Book, order: Order): Money {
+  if (refundId) return byId(order.refunds, refundId);
+  if (paymentId) {
+    const { amountMinor, surplusMinor, currency } = byId(book.payments, paymentId);
+    const isExtra = (message === "overpaid" || message === "paidTwice") && currency === order.currency;
+    return { amountMinor: isExtra ? surplusMinor : amountMinor, currency };
+  }
+  const { outstandingMinor, paidMinor, amountMinor, currency } = order;
+  if (ASKS_TO_PAY.includes(message)) return { amountMinor: outstandingMinor, currency };
+  return { amountMinor: message === "receipt" ? paidMinor : amountMinor, currency };
+}
+
 function compose(
   { settings: { shop }, clock }: Engine,
-  { message, refundId }: Occasion,
+  message: MessageName,
+  { amountMinor, currency }: Money,
   order: Order,
   own: { subject?: string; text?: string },
 ): MailContent {
   const { subject = MESSAGES[message].subject, text = MESSAGES[message].text } = own;
   const asksToPay = ASKS_TO_PAY.includes(message);
-  const orderMinor = asksToPay ? order.outstandingMinor : message === "receipt" ? order.paidMinor : order.amountMinor;
-  const { amountMinor, currency } = refundId ? byId(order.refunds, refundId) : { ...order, amountMinor: orderMinor };
   const blanks = {
     shop: oneLine(shop.name ?? "the shop"),
     amount: describeAmount(amountMinor, currency),

@@ -2,9 +2,11 @@ import { toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { NoticeRow } from "../notices/notice.ts";
 import { type Instant, isoTime, MINUTE } from "../platform/time.ts";
-import type { AttemptRow, Book, OrderRow } from "../rules/book.ts";
+import type { AttemptRow, Book, OrderRow, PaymentRow } from "../rules/book.ts";
+import { isUnanswered, mayYetBePaid } from "../rules/doubts.ts";
 import type { NoticeIntent } from "../rules/draft.ts";
-import { holdsMoney } from "../rules/sums.ts";
+import { holdsMoney, leftMinor, needsPaying } from "../rules/sums.ts";
+import { surplusMinor } from "../rules/surplus.ts";
 import { BUYER, noticeTypeOf, OPERATORS_CHAT, OPERATORS_EMAIL } from "./destinations.ts";
 import { messageSetting } from "./settings.ts";
 import type { MessageName } from "./wording.ts";
@@ -14,6 +16,7 @@ export interface Occasion {
   message: MessageName;
   orderId: string;
   refundId?: string | null;
+  paymentId?: string;
 }
 
 /** Leaves a buyer who is still at the checkout time to pay another way. */
@@ -33,12 +36,14 @@ function isOpen({ endedAt, status }: AttemptRow): boolean {
 }
 
 /** What to tell the buyer of a cancelled order. It waits for open checkouts to close, as one may just have been paid. */
-export function farewellOf({ order, attempts, payments }: Book): "released" | "cancelled" | null {
+export function farewellOf({ order, attempts, payments }: Book): "released" | "lapsed" | "cancelled" | null {
   if (order?.status !== "cancelled" || attempts.some(isOpen)) return null;
   const mayBeCharged =
     payments.some(({ reversedAt }) => reversedAt === null) ||
     attempts.some(({ status }) => status === "processing" || status === "succeeded");
-  return mayBeCharged ? "cancelled" : attempts.some(wasTried) ? "released" : null;
+  if (mayBeCharged) return "cancelled";
+  if (!attempts.some(wasTried)) return null;
+  return attempts.some(mayYetBePaid) ? "lapsed" : "released";
 }
 
 /** Every try has come to nothing, and no expiry will bring word of its own. An order that holds money never expires. */
@@ -47,8 +52,20 @@ export function hasComeToNothing(book: Book): boolean {
   const last = attempts.at(-1);
   if (order?.status !== "pending" || !last || last.kind === "card") return false;
   if (order.expiresAt !== null && !holdsMoney(book)) return false;
-  const allEnded = attempts.every(({ endedAt }) => endedAt !== null);
+  const allEnded = attempts.every(({ endedAt }) => endedAt !== null) && !attempts.some(isUnanswered);
   return allEnded && last.status !== "succeeded" && attempts.some(wasTried);
+}
+
+/** What to tell the buyer of a payment that does not simply pay the order, for as long as the shop holds it. */
+export function newsOfPayment(book: Book, order: OrderRow, payment: PaymentRow): MessageName | null {
+  if (leftMinor(book, payment) <= 0) return null;
+  if (order.status === "cancelled") return "paidAfterCancel";
+  if (payment.currency !== order.currency) return needsPaying(order) ? "underReview" : "overpaid";
+  if (payment.surplusMinor > 0 && surplusMinor(book, order) > 0)
+    return payment.refundAt === null ? "overpaid" : "paidTwice";
+  // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
+  const fellShort = payment.source === "provider" && order.reservedMinor === 0 && needsPaying(order);
+  return fellShort && order.status === "pending" ? "underReview" : null;
 }
 
 function messageFor({ type, subjectId }: NoticeIntent, before: Book, book: Book, order: OrderRow): MessageName | null {
@@ -110,7 +127,16 @@ export function buyerNotices(
     return message ? [buyerNotice(engine, { ...intent, stream: orderId }, { message, orderId, refundId }, now)] : [];
   });
   const farewell = farewellOf(book);
-  if (farewell && !farewellOf(before)) {
+  // While a checkout was still being closed, the farewell was waiting for this very payment, and tells of it.
+  const awaited = order.status === "cancelled" && before.attempts.some(isOpen);
+  const arrived = awaited ? [] : book.payments.slice(before.payments.length);
+  for (const payment of arrived) {
+    const message = newsOfPayment(book, order, payment);
+    const { id } = payment;
+    if (message)
+      notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message, orderId, paymentId: id }, now));
+  }
+  if (farewell && !farewellOf(before) && arrived.length === 0) {
     // An order has one, and it need not come with a notice to the shop, whose numbers start at 1.
     const place = { id: `${orderId} farewell`, stream: orderId, sequence: 0 };
     notices.push(buyerNotice(engine, place, { message: farewell, orderId }, now));
@@ -124,7 +150,7 @@ export function buyerNotices(
   return notices;
 }
 
-const RECURRING_TYPES = (["notPaid", "released", "cancelled"] as const).map(noticeTypeOf);
+const RECURRING_TYPES = (["notPaid", "released", "lapsed", "cancelled"] as const).map(noticeTypeOf);
 
 /** Whether it tells of a state that an order can leave and come back to, under the same id. */
 export function mayRecur({ type }: NoticeRow): boolean {
@@ -145,7 +171,7 @@ export function operatorNotices({ ids }: Engine, shopNotices: NoticeRow[]): Noti
     );
 }
 
-const OUTCOMES: MessageName[] = ["receipt", "accepted", "notPaid", "released", "cancelled"];
+const OUTCOMES: MessageName[] = ["receipt", "accepted", "notPaid", "released", "lapsed", "cancelled", "underReview"];
 
 /** Whether the buyer will be told the outcome by email, whatever it turns out to be. */
 export function willEmailOutcome({ settings }: Engine, { order, attempts }: Book): boolean {

@@ -14,15 +14,35 @@ export const MESSAGES = {
   },
   notPaid: {
     subject: "Your payment to {shop} did not go through",
-    text: "Your payment did not go through, and {amount} is still to pay. If you still want the order, its page shows what you can do.",
+    text: "We have not received your payment, and {amount} is still to pay. If you still want the order, its page shows what you can do.",
   },
   released: {
     subject: "Your order with {shop} was released",
     text: "Your order was not paid, so we have released it. Nothing was charged.\n\nIf your bank shows the sum as reserved, it will lift that by itself.",
   },
+  lapsed: {
+    subject: "Your order with {shop} was released",
+    text: "We have seen no payment for your order, so we have released it.\n\nThe payment page that you opened can't be closed, so please don't pay there now. If a payment still arrives, we will write to you.",
+  },
   cancelled: {
     subject: "Your order with {shop} was cancelled",
     text: "Your order was cancelled. Money may have left your account for it. The order's page shows how that stands, and we will help if you are owed anything.",
+  },
+  paidAfterCancel: {
+    subject: "Your payment to {shop} arrived for a cancelled order",
+    text: "We have received {amount} for an order that was already cancelled. We will refund it or restore the order. Please don't pay again.",
+  },
+  underReview: {
+    subject: "Your payment to {shop} is under review",
+    text: "We have received {amount}, which is not what your order needs, so we have to review it. Please don't pay again.",
+  },
+  paidTwice: {
+    subject: "You paid {shop} twice",
+    text: "Your order was already paid when we received another {amount}. We will refund that, and write when we have. You don't need to do anything.",
+  },
+  overpaid: {
+    subject: "You paid {shop} more than was due",
+    text: "We have received {amount} more than your order needed. It is on record, and we will review it. Please don't pay again.",
   },
   refund: {
     subject: "Your refund from {shop}",
@@ -34,11 +54,11 @@ export const MESSAGES = {
   },
   payLink: {
     subject: "{shop} needs your help with a payment",
-    text: "We could not charge your saved card. You can pay the {amount} yourself.",
+    text: "We could not charge your saved card. You can pay the {amount} yourself, unless you just have.",
   },
   renewal: {
     subject: "Your membership with {shop} needs a payment",
-    text: "A payment of {amount} is due for your membership, and we could not take it for you. Please pay it to keep your membership.",
+    text: "A payment of {amount} is due for your membership, and we could not take it for you. Please pay it to keep your membership, unless you just have.",
   },
 };
 

@@ -1,16 +1,17 @@
 import { type Context, Hono } from "hono";
-import { noteReturn, promptLookUp } from "../attempts/prompt.ts";
+import { noteReturn, noteSent, promptLookUp } from "../attempts/prompt.ts";
 import { readBook } from "../books/load.ts";
 import type { Engine } from "../engine/engine.ts";
 import { messageOf, PaidonceError } from "../platform/errors.ts";
-import { MINUTE, SECOND } from "../platform/time.ts";
+import { SECOND } from "../platform/time.ts";
+import { isBeingTried, isUnanswered } from "../rules/doubts.ts";
 import { orderOf } from "../rules/draft.ts";
 import { PRIVATE_HEADERS, render, type Screen } from "./frame.ts";
 import { orderScreen, pageModel } from "./order-screen.ts";
 import { consentText } from "./pay-form.ts";
-import { badLinkScreen, downScreen, handOverScreen } from "./screens.ts";
+import { askAgainScreen, badLinkScreen, downScreen, handOverScreen } from "./screens.ts";
 import { startFromForm } from "./start.ts";
-import { buyerStatus, liveCheckout, type Visit } from "./status.ts";
+import { buyerStatus, liveCheckout, needsFreshLook, type Visit } from "./status.ts";
 import { type Voice, voiceOf } from "./voice.ts";
 
 /** One request under a genuine pay link. */
@@ -68,13 +69,17 @@ export function buyerPages(ready: () => Promise<Engine>): Hono {
     );
 }
 
-async function visitOf({ engine, orderId, request }: Call): Promise<Visit> {
+async function visitOf({ engine, orderId }: Call): Promise<Visit> {
   const book = await readBook(engine.db, { orderId });
-  const now = engine.clock.now();
-  const returned = Number(request.query("returned"));
-  // Another process may have stamped it, by a clock a little ahead of ours.
-  const returnedAt = Number.isSafeInteger(returned) && returned <= now + MINUTE ? returned : null;
-  return { book, order: orderOf(book), now, returnedAt };
+  return { book, order: orderOf(book), now: engine.clock.now() };
+}
+
+/** The order, after asking the provider if the buyer is about to be told that they have not paid. */
+async function checkedVisit(call: Call): Promise<Visit> {
+  const visit = await visitOf(call);
+  if (!needsFreshLook(visit)) return visit;
+  await promptLookUp(call.engine, call.orderId, "read");
+  return visitOf(call);
 }
 
 function show({ voice, engine }: Call, screen: Screen, httpStatus = 200): Promise<Response> {
@@ -86,7 +91,7 @@ function redirect(url: string): Response {
 }
 
 async function showOrder(call: Call): Promise<Response> {
-  const model = pageModel(call.engine, await visitOf(call));
+  const model = pageModel(call.engine, await checkedVisit(call));
   return show(call, orderScreen(call.voice, model, call.request.query("choose") !== undefined));
 }
 
@@ -97,7 +102,7 @@ async function start(call: Call): Promise<Response> {
   const outcome = await startFromForm(engine, visit, form, consentText(voice, visit));
   if (typeof outcome === "string") return redirect(outcome);
   // Closing the earlier checkout may have found it paid.
-  const model = pageModel(engine, await visitOf(call));
+  const model = pageModel(engine, await checkedVisit(call));
   return model.status.canPay ? show(call, orderScreen(voice, model, true, outcome), outcome.status) : redirect(payUrl);
 }
 
@@ -108,23 +113,40 @@ async function handOver(call: Call): Promise<Response> {
   const account = engine.accounts.all.find(({ id }) => id === attempt?.accountId);
   if (!attempt || !account || attempt.id !== request.param("id")) return redirect(payUrl);
   // A checkout that can't be closed may take a second payment, so a buyer who comes again is looked up first.
-  if (!account.canClose && visit.now - attempt.createdAt > FIRST_ARRIVAL_MS) {
+  const comesAgain = !account.canClose && (attempt.returned || visit.now - attempt.createdAt > FIRST_ARRIVAL_MS);
+  if (comesAgain) {
     await promptLookUp(engine, orderId);
     visit = await visitOf(call);
   }
-  const { action } = attempt;
-  if (liveCheckout(visit)?.id !== attempt.id || !action || action.kind === "widget") return redirect(payUrl);
-  if (action.kind === "redirect") return redirect(action.url);
-  const screen = handOverScreen(voice, action, account.adapter.label);
-  return show(call, { ...screen, testMode: visit.order.mode === "test" });
+  const live = liveCheckout(visit);
+  if (live?.id !== attempt.id || !live.action || live.action.kind === "widget") return redirect(payUrl);
+  const provider = account.adapter.label;
+  const testMode = visit.order.mode === "test";
+  // Where the provider has no id for the checkout, each visit opens a new one, and any of them can be paid.
+  const opensAnother = live.checkoutId === null && isBeingTried(live) && request.query("warned") === undefined;
+  if (comesAgain && request.query("anyway") === undefined && (isUnanswered(live) || opensAnother)) {
+    const links = { provider, checkUrl: `${payUrl}/return`, payAnywayUrl: `${payUrl}/attempts/${live.id}?anyway` };
+    return show(call, {
+      ...askAgainScreen(voice, isUnanswered(live) ? "uncheckedText" : "againText", links),
+      testMode,
+    });
+  }
+  await noteSent(engine, live.id);
+  if (live.action.kind === "redirect") return redirect(live.action.url);
+  return show(call, { ...handOverScreen(voice, live.action, provider), testMode });
 }
 
-/** Whatever the request carries could be forged, so none of it is read. */
-async function comeBack({ engine, orderId, payUrl }: Call): Promise<Response> {
-  const returnedAt = engine.clock.now();
-  await noteReturn(engine, orderId);
+/** What the request carries could be forged. It only decides how soon a decline that the provider confirms is shown. */
+async function comeBack({ engine, orderId, payUrl, request }: Call): Promise<Response> {
+  const fields = new URLSearchParams(request.method === "POST" ? await request.text() : new URL(request.url).search);
+  const declinedAt = engine.accounts.all.filter(({ adapter }) => adapter.checkouts.mayFollowDecline?.(fields));
+  await noteReturn(
+    engine,
+    orderId,
+    declinedAt.map(({ id }) => id),
+  );
   await promptLookUp(engine, orderId);
-  return redirect(`${payUrl}?returned=${returnedAt}`);
+  return redirect(payUrl);
 }
 
 async function backOut({ engine, orderId, payUrl }: Call): Promise<Response> {
@@ -133,12 +155,14 @@ async function backOut({ engine, orderId, payUrl }: Call): Promise<Response> {
 }
 
 async function status(call: Call): Promise<Response> {
-  return Response.json(buyerStatus(await visitOf(call)), { headers: JSON_HEADERS });
+  // A page that polls would soon spend the ration that a buyer who opens the link needs.
+  const visit = await (call.request.query("watching") === undefined ? checkedVisit(call) : visitOf(call));
+  return Response.json(buyerStatus(visit), { headers: JSON_HEADERS });
 }
 
 async function refresh(call: Call): Promise<Response> {
   await promptLookUp(call.engine, call.orderId);
-  return status(call);
+  return Response.json(buyerStatus(await visitOf(call)), { headers: JSON_HEADERS });
 }
 
 function badLink(): PaidonceError {

@@ -1,6 +1,8 @@
 import type { Account } from "../accounts/accounts.ts";
 import { accountsFor } from "../attempts/start.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { AttemptRow } from "../rules/book.ts";
+import { mayYetBePaid } from "../rules/doubts.ts";
 import type { Visit } from "./status.ts";
 
 /** One way to pay, with what the form must ask for it. */
@@ -23,8 +25,16 @@ export function offersFor(engine: Engine, { book, order }: Visit): Offer[] {
     .filter(({ adapter }) => !reserve || adapter.reservations)
     .map((account) => ({
       account,
-      asksEmail: account.adapter.checkouts.needsEmail && !(order.customerEmail ?? order.buyerEmail),
+      asksEmail: account.adapter.checkouts.needsEmail && order.customerEmail === null,
       maySaveCard: hasOwner && account.adapter.cards !== undefined && settings.shop.offerToSaveCard !== false,
       reserve,
     }));
+}
+
+/** The latest checkout that would stay payable beside a new one, because its provider can't close it. */
+export function unclosableCheckout({ accounts }: Engine, { book }: Visit): AttemptRow | undefined {
+  return book.attempts.findLast(
+    (attempt) =>
+      mayYetBePaid(attempt) && attempt.payable && !accounts.all.find(({ id }) => id === attempt.accountId)?.canClose,
+  );
 }

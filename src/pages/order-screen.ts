@@ -2,12 +2,13 @@ import { html } from "hono/html";
 import { attemptView } from "../books/views.ts";
 import type { BuyerState, OrderStatus } from "../client/index.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { Wording } from "../engine/wording.ts";
+import { WORDING, type Wording } from "../engine/wording.ts";
 import { willEmailOutcome } from "../mail/occasions.ts";
+import { amountSpokenOf } from "./amounts.ts";
 import type { Screen } from "./frame.ts";
-import { type Offer, offersFor } from "./offer.ts";
+import { type Offer, offersFor, unclosableCheckout } from "./offer.ts";
 import { lead, type Sign, summary } from "./parts.ts";
-import { payForm, type Rejection } from "./pay-form.ts";
+import { isAboutEmail, payForm, type Rejection } from "./pay-form.ts";
 import { buyerStatus, lastAttempt, liveCheckout, type Visit } from "./status.ts";
 import type { Blanks, Markup, Voice } from "./voice.ts";
 
@@ -21,19 +22,24 @@ export interface PageModel {
   provider: string | undefined;
   /** Leads back to the checkout that is still open. */
   resumeUrl: string | null;
+  /** An earlier checkout that can't be closed, which the buyer is warned of before starting another. */
+  earlier: { id: string; provider: string | undefined } | undefined;
   /** Whether the page may promise that the outcome comes by email. */
   emailWillBeSent: boolean;
 }
 
 export function pageModel(engine: Engine, visit: Visit): PageModel {
   const live = liveCheckout(visit);
-  const accountId = lastAttempt(visit.book)?.accountId;
+  const earlier = unclosableCheckout(engine, visit);
+  const labelOf = (accountId?: number): string | undefined =>
+    engine.accounts.all.find(({ id }) => id === accountId)?.adapter.label;
   return {
     visit,
     status: buyerStatus(visit),
     payUrl: engine.links.pay(visit.order.id),
     offers: offersFor(engine, visit),
-    provider: engine.accounts.all.find(({ id }) => id === accountId)?.adapter.label,
+    provider: labelOf(lastAttempt(visit.book)?.accountId),
+    earlier: earlier && { id: earlier.id, provider: labelOf(earlier.accountId) },
     resumeUrl: live ? attemptView(engine, live).url : null,
     emailWillBeSent: willEmailOutcome(engine, visit.book),
   };
@@ -57,7 +63,12 @@ const NEWS: Record<Exclude<BuyerState, "pay">, News> = {
   expired: ["ended", "expiredTitle", "expiredText"],
   refunding: ["returned", "refundingTitle", "refundingText"],
   refunded: ["returned", "refundedTitle", "refundedText"],
+  refund_failed: ["attention", "refundFailedTitle", "refundFailedText"],
+  disputed: ["attention", "disputedTitle", "disputedText"],
+  charged_back: ["returned", "chargedBackTitle", "chargedBackText"],
 };
+
+const PAID_TWICE: News = ["returned", "paidTwiceTitle", "paidTwiceText"];
 
 const REVIEW_TEXTS = {
   short: "shortText",
@@ -78,12 +89,14 @@ const RELOAD_SECONDS: Partial<Record<BuyerState, number>> = {
 export function orderScreen(voice: Voice, model: PageModel, choosing: boolean, rejection?: Rejection): Screen {
   const { visit, status, payUrl } = model;
   const { state, canPay, settled } = status;
-  const { order, returnedAt } = visit;
+  const { order } = visit;
   const asking = state === "pay" || (state === "confirming" && canPay && choosing);
   const hasForm = asking || (canPay && state !== "confirming");
-  const query = returnedAt === null ? "" : `?returned=${returnedAt}`;
-  const blanks = { amount: voice.money(status.outstandingMinor, order.currency), provider: model.provider };
-  const { title, top } = asking ? request(voice, model, blanks) : news(voice, model, NEWS[state], blanks);
+  const { amountMinor, currency } = amountSpokenOf(visit, state);
+  const blanks = { amount: voice.money(amountMinor, currency), provider: model.provider };
+  const { title, top } = asking
+    ? request(voice, model, blanks)
+    : news(voice, model, status.refundAt ? PAID_TWICE : NEWS[state], blanks);
   const leaving = settled && order.returnUrl;
   const plain =
     asking && !order.description && !order.reference && !order.lines?.length && visit.book.payments.length === 0;
@@ -96,7 +109,7 @@ ${leaving && html`<a class="button" href="${leaving}">${voice.say("backToShop")}
     state,
     testMode: order.mode === "test",
     backUrl: leaving ? null : order.returnUrl,
-    watch: settled ? undefined : { statusUrl: `${payUrl}/status${query}`, pageUrl: `${payUrl}${query}` },
+    watch: settled ? undefined : { statusUrl: `${payUrl}/status?watching`, pageUrl: payUrl },
     reloadSeconds: settled || hasForm ? undefined : RELOAD_SECONDS[state],
   };
 }
@@ -113,12 +126,8 @@ function request({ say, sayPlainly }: Voice, { visit }: PageModel, blanks: Blank
   return { title: sayPlainly("payTitle", blanks), top };
 }
 
-function news(
-  { say, sayPlainly }: Voice,
-  { visit, status }: PageModel,
-  [sign, usual, text]: News,
-  blanks: Blanks,
-): Top {
+function news(voice: Voice, { visit, status }: PageModel, [sign, usual, text]: News, blanks: Blanks): Top {
+  const { say, sayPlainly } = voice;
   const title = status.state === "confirming" && visit.order.kind === "card_setup" ? "confirmingCardTitle" : usual;
   return {
     title: sayPlainly(title, blanks),
@@ -126,41 +135,46 @@ function news(
       sign,
       say(title, blanks),
       say(status.review ? REVIEW_TEXTS[status.review] : text, blanks),
-      status.decline?.message,
+      declineReason(voice, status),
     ),
   };
 }
 
-function notices(
-  { say }: Voice,
-  { status, offers, payUrl }: PageModel,
-  asking: boolean,
-  rejection?: Rejection,
-): Markup {
+function declineReason({ say }: Voice, { state, decline }: OrderStatus): Markup | null {
+  if (!decline) return null;
+  const reason = decline.message === WORDING.declineReason ? say("declineReason") : html`<bdi>${decline.message}</bdi>`;
+  return state === "failed" ? reason : html`${say("earlierDecline")} ${reason}`;
+}
+
+function notices(voice: Voice, { status, offers, payUrl }: PageModel, asking: boolean, rejection?: Rejection): Markup {
+  const { say } = voice;
   const provider = offers.find(({ account }) => account.name === rejection?.account)?.account.adapter.label;
-  // The form shows that one beside its field.
-  const problem = rejection?.problem !== "emailProblem" && rejection?.problem;
+  const problem = !isAboutEmail(rejection) && rejection?.problem;
   const unsure = asking && status.state === "confirming";
   return html`${problem && html`<p class="alert" role="alert">${say(problem, { provider })}</p>`}
+${unsure && status.decline && html`<p class="alert">${declineReason(voice, status)}</p>`}
 ${unsure && html`<p class="alert mild">${say("maybePaid")} <a href="${payUrl}/return">${say("checkStatus")}</a></p>`}`;
 }
 
 function form(
   voice: Voice,
-  { visit, status, payUrl, offers }: PageModel,
+  { visit, status, payUrl, offers, earlier }: PageModel,
   blanks: Blanks,
   rejection?: Rejection,
 ): Markup {
   const first = visit.order.kind === "card_setup" ? "saveCardButton" : "payButton";
   const button = voice.say(status.state === "failed" ? "retryButton" : first, blanks);
-  return payForm(voice, visit, { payUrl, offers, button, rejection });
+  return html`${earlier && html`<p class="alert mild">${voice.say("earlierOpen", { provider: earlier.provider })}</p>`}
+${payForm(voice, visit, { payUrl, offers, button, rejection, warnedOf: earlier?.id })}`;
 }
 
 function waiting({ say }: Voice, model: PageModel, blanks: Blanks): Markup | null {
-  const { status, payUrl, resumeUrl, offers, emailWillBeSent } = model;
+  const { visit, status, payUrl, resumeUrl, offers, emailWillBeSent } = model;
   if (status.state !== "confirming" && status.state !== "processing") return null;
+  const typedEmail = visit.order.buyerEmail !== null && offers.some(({ asksEmail }) => asksEmail);
   const ways = html`<div class="actions"><p class="small">${say("notFinished")}</p>
 ${resumeUrl && html`<a class="button second" href="${resumeUrl}">${say("resumeButton", blanks)}</a>`}
-${(!resumeUrl || offers.length > 1) && html`<a class="link" href="${payUrl}/back">${say("chooseAgain")}</a>`}</div>`;
+${(!resumeUrl || offers.length > 1) && html`<a class="link" href="${payUrl}/back">${say("chooseAgain")}</a>`}
+${typedEmail && html`<a class="link" href="${payUrl}/back">${say("changeEmail")}</a>`}</div>`;
   return html`<p class="note">${say(emailWillBeSent ? "emailPromise" : "updatesItself")}</p>${status.canPay && ways}`;
 }

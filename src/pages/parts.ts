@@ -1,7 +1,8 @@
 import { html } from "hono/html";
 import type { Wording } from "../engine/wording.ts";
 import { sumOf } from "../money/amounts.ts";
-import { outstandingMinor, refundsMinor } from "../rules/sums.ts";
+import { byId } from "../rules/draft.ts";
+import { outstandingMinor, refundsMinor, takesMoney } from "../rules/sums.ts";
 import type { Visit } from "./status.ts";
 import type { Markup, Voice } from "./voice.ts";
 
@@ -21,10 +22,10 @@ const SIGNS = {
 export type Sign = keyof typeof SIGNS;
 
 /** The top of a page that gives news. */
-export function lead(sign: Sign, title: Markup, text: Markup, reason?: string): Markup {
+export function lead(sign: Sign, title: Markup, text: Markup, reason?: Markup | null): Markup {
   return html`<div class="lead">
 <svg class="sign ${sign}" viewBox="0 0 24 24" aria-hidden="true"><path d="${SIGNS[sign]}"/></svg>
-<h1>${title}</h1>${reason && html`<p class="alert"><bdi>${reason}</bdi></p>`}<p>${text}</p></div>`;
+<h1>${title}</h1>${reason && html`<p class="alert">${reason}</p>`}<p>${text}</p></div>`;
 }
 
 /** What was bought, and each sum that is not zero. */
@@ -36,6 +37,14 @@ export function summary({ say, money }: Voice, { book, order }: Visit, canPay: b
   const lines = order.lines ?? [];
   const itemised = sumOf(lines, (line) => line.quantity * line.unitAmountMinor) === order.amountMinor;
   const owedMinor = outstandingMinor(order);
+  const disputedMinor = (status: "open" | "lost"): number =>
+    sumOf(book.disputes, (dispute) =>
+      takesMoney(dispute) &&
+      dispute.status === status &&
+      byId(book.payments, dispute.paymentId).currency === order.currency
+        ? dispute.amountMinor
+        : 0,
+    );
   const inOtherCurrency = book.payments.filter(({ currency }) => currency !== order.currency);
   return html`<div class="summary">${order.description && html`<p><bdi>${order.description}</bdi></p>`}<dl>
 ${order.reference && row(say("orderLabel"), order.reference)}
@@ -51,5 +60,6 @@ ${inOtherCurrency.flatMap((payment) => [
 ])}
 ${sum("reservedLabel", order.reservedMinor)}${sum("refundingLabel", order.refundingMinor)}
 ${sum("refundedLabel", order.refundedMinor)}${sum("creditedLabel", order.creditedMinor)}
+${sum("disputedLabel", disputedMinor("open"))}${sum("chargedBackLabel", disputedMinor("lost"))}
 ${canPay && owedMinor !== order.amountMinor && sum("owedLabel", owedMinor)}</dl></div>`;
 }

@@ -19,6 +19,21 @@ export function handOverScreen(
   };
 }
 
+/** Stands between a buyer who may have paid and a checkout that could charge them again. */
+export function askAgainScreen(
+  { say, sayPlainly }: Voice,
+  text: "againText" | "uncheckedText",
+  { provider, checkUrl, payAnywayUrl }: { provider: string; checkUrl: string; payAnywayUrl: string },
+): Screen {
+  return {
+    state: "ask_again",
+    title: sayPlainly("againTitle"),
+    content: html`${lead("attention", say("againTitle"), say(text, { provider }))}
+<div class="actions"><a class="button" href="${checkUrl}">${say("checkStatus")}</a>
+<a class="link" href="${payAnywayUrl}">${say("payAnyway", { provider })}</a></div>`,
+  };
+}
+
 export function badLinkScreen({ say, sayPlainly }: Voice): Screen {
   return {
     state: "bad_link",

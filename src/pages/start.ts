@@ -4,16 +4,16 @@ import type { Engine } from "../engine/engine.ts";
 import { type ErrorCode, PaidonceError } from "../platform/errors.ts";
 import { emailAddress } from "../platform/input.ts";
 import { isBeingCreated, slotHolder } from "../rules/attempts.ts";
-import { offersFor } from "./offer.ts";
+import { offersFor, unclosableCheckout } from "./offer.ts";
 import type { Rejection } from "./pay-form.ts";
 import { buyerStatus, liveCheckout, type Visit } from "./status.ts";
 
 /** The engine's own messages are for the shop, and name its accounts. */
 const PROBLEMS: Partial<Record<ErrorCode, Rejection["problem"]>> = {
   provider_unavailable: "providerProblem",
-  checkout_refused: "providerProblem",
-  amount_not_accepted: "providerProblem",
-  not_supported: "providerProblem",
+  checkout_refused: "refusedProblem",
+  amount_not_accepted: "refusedProblem",
+  not_supported: "refusedProblem",
   payment_processing: "earlierCheckoutProblem",
   too_many_attempts: "tooManyProblem",
 };
@@ -42,26 +42,34 @@ export async function startFromForm(
     saveCard,
   });
   if (!offer) return reject("choiceProblem", 400);
-  if (offer.asksEmail && !emailAddress.safeParse(email).success) return reject("emailProblem", 400);
+  const address = offer.asksEmail ? email || (order.buyerEmail ?? "") : undefined;
+  if (address !== undefined && !emailAddress.safeParse(address).success) return reject("emailProblem", 400);
 
   // Replacing a checkout costs calls to close it, and while those fail no attempt is added for the limit to count.
   const holder = slotHolder(book);
   const live = liveCheckout(visit);
   const keepsCard = saveCard || order.kind === "card_setup";
-  const resumes = live?.accountId === offer.account.id && (live.cardConsent !== null) === keepsCard;
+  const keepsEmail = address === undefined || address === order.buyerEmail;
+  const resumes = live?.accountId === offer.account.id && (live.cardConsent !== null) === keepsCard && keepsEmail;
+  const earlier = unclosableCheckout(engine, visit);
+  const wasWarned = earlier?.id === form.get("warnedOf");
+  if (earlier && form.has("warnedOf") && !wasWarned && !resumes) return reject("staleFormProblem", 409);
   if (holder && !isBeingCreated(holder) && !resumes && !(await spendRation(engine, holder.id)))
     return reject("earlierCheckoutProblem", 429);
 
   try {
-    const wishes = { saveCard, consent, reserve: offer.reserve, email: offer.asksEmail ? email : undefined };
-    return (await startAttempt(engine, order.id, { account: offer.account.name, ...wishes })).url;
+    const wishes = { saveCard, consent, reserve: offer.reserve, email: address };
+    const { url } = await startAttempt(engine, order.id, { account: offer.account.name, ...wishes });
+    return wasWarned ? `${url}?warned` : url;
   } catch (error) {
     if (!(error instanceof PaidonceError)) throw error;
     if (error.code === "order_not_payable") return payUrl;
     const problem = PROBLEMS[error.code];
     if (!problem) throw error;
-    if (problem === "providerProblem")
+    if (problem === "providerProblem" || problem === "refusedProblem")
       engine.log.warn({ orderId: order.id, error: error.message }, "a buyer could not start a checkout");
-    return reject(problem, error.status);
+    // Providers have rules of their own for an address, and no common way of saying that it broke one.
+    const mayBeEmail = error.code === "checkout_refused" && offer.asksEmail;
+    return reject(mayBeEmail ? "emailRefusedProblem" : problem, error.status);
   }
 }

@@ -1,16 +1,26 @@
 import type { BuyerState, OrderStatus } from "../client/index.ts";
-import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
+import { sumOf } from "../money/amounts.ts";
+import { type Instant, isoTime, MINUTE, SECOND } from "../platform/time.ts";
 import type { AttemptRow, Book, OrderRow } from "../rules/book.ts";
-import { surplusMinor } from "../rules/problems.ts";
-import { countedPayments, holdsMoney, leftMinor, needsPaying, netMinor, outstandingMinor } from "../rules/sums.ts";
+import { owedMinor } from "../rules/debts.ts";
+import { isBeingTried, isUnanswered, mayYetBePaid } from "../rules/doubts.ts";
+import {
+  countedPayments,
+  holdsMoney,
+  leftMinor,
+  needsPaying,
+  netMinor,
+  outstandingMinor,
+  takesMoney,
+} from "../rules/sums.ts";
+import { surplusMinor } from "../rules/surplus.ts";
+import { declineForBuyer } from "./declines.ts";
 
 /** All that a buyer's page is drawn from. */
 export interface Visit {
   book: Book;
   order: OrderRow;
   now: Instant;
-  /** When the buyer came back from a provider. It can only make the page less sure. */
-  returnedAt: Instant | null;
 }
 
 /** A buyer who is back this soon after a decline has had no time to try another card. */
@@ -19,22 +29,23 @@ const SECOND_TRY_MIN_MS = 15 * SECOND;
 /** Long enough for a webhook or the sweeper to bring what the look-up on a return missed. */
 const RETURN_DOUBT_MS = 2 * MINUTE;
 
-const SETTLED: BuyerState[] = ["paid", "confirmed", "reserved", "card_saved", "overpaid", "refunded"];
+const SETTLED: BuyerState[] = ["paid", "confirmed", "reserved", "card_saved", "overpaid", "refunded", "charged_back"];
 
 /** What the buyer is told. It holds nothing personal, because anyone with the link can read it. */
 export function buyerStatus(visit: Visit): OrderStatus {
   const { book, order } = visit;
   const review = reviewReason(visit);
   const state = buyerState(visit, review !== null);
-  const attempt = lastAttempt(book);
-  const decline = state === "failed" ? attempt?.declines.at(-1) : undefined;
+  const decline = state === "failed" || state === "confirming" ? lastAttempt(book)?.declines.at(-1) : undefined;
+  const hasEnded = order.status === "cancelled" && (state === "cancelled" || state === "expired");
   const mayStart = ["pay", "failed", "owing", "confirming"].includes(state);
   return {
     state,
     review: state === "under_review" ? review : null,
-    decline: decline ? { code: decline.code, message: decline.message } : null,
+    decline: decline ? declineForBuyer(decline) : null,
+    refundAt: state === "overpaid" ? isoTime(surplusRefundAt(visit)) : null,
     canPay: mayStart && acceptsPayment(visit),
-    settled: SETTLED.includes(state) || (order.status === "cancelled" && !holdsMoney(book) && isQuiet(book)),
+    settled: SETTLED.includes(state) || (hasEnded && isQuiet(book)),
     currency: order.currency,
     amountMinor: order.amountMinor,
     paidMinor: order.paidMinor,
@@ -43,47 +54,83 @@ export function buyerStatus(visit: Visit): OrderStatus {
   };
 }
 
+/**
+ * Whether the status rests on a declined or abandoned checkout's being unpaid still. A buyer can pay one at any
+ * moment, with no word to us, so the provider is asked before they are told to pay or to order again.
+ */
+export function needsFreshLook({ book, order }: Visit): boolean {
+  const isUnpaid = needsPaying(order) || (order.cancelReason === "expired" && !holdsMoney(book));
+  const isWaiting = book.attempts.some(({ status }) => status === "open" || status === "processing");
+  return isUnpaid && !isWaiting && book.attempts.some(mayYetBePaid);
+}
+
 function buyerState(visit: Visit, underReview: boolean): BuyerState {
   const { book, order } = visit;
+  if (book.refunds.some((refund) => owedMinor(book, refund) > 0)) return "refund_failed";
   if (order.status === "cancelled") return cancelledState(visit);
   if (order.kind === "card_setup") return needsPaying(order) ? unpaidState(visit) : "card_saved";
   if (underReview) return "under_review";
-  if (order.status === "refunded") return "refunded";
   if (!needsPaying(order)) {
     if (surplusMinor(book, order) > 0 || holdsOtherCurrency(visit)) return "overpaid";
-    return order.paidMinor > 0 ? "paid" : "confirmed";
+    return goneBackState(book) ?? (order.paidMinor > 0 ? "paid" : "confirmed");
   }
   if (order.reservedMinor > 0) return "reserved";
   // A person took the money that came as enough, whatever the sums say.
-  return order.terms === "accepted" && holdsMoney(book) ? "confirmed" : unpaidState(visit);
+  if (order.terms === "accepted") return holdsMoney(book) ? "confirmed" : (goneBackState(book) ?? unpaidState(visit));
+  return unpaidState(visit);
 }
 
-function cancelledState({ book, order }: Visit): BuyerState {
-  if (holdsMoney(book)) return "paid_after_cancel";
+/** When the last of the extra goes back by itself. Null if any of it waits for a person. */
+function surplusRefundAt({ book, order }: Visit): Instant | null {
+  const going = book.payments.filter(({ refundAt }) => refundAt !== null);
+  const isAll = going.length > 0 && sumOf(going, ({ amountMinor }) => amountMinor) >= surplusMinor(book, order);
+  return isAll ? Math.max(...going.map(({ refundAt }) => refundAt ?? 0)) : null;
+}
+
+/** Where the buyer's money went, if the shop holds none of it. What is still undecided comes first. */
+function goneBackState(book: Book): BuyerState | null {
+  if (holdsMoney(book)) return null;
+  const chargebacks = book.disputes.filter(takesMoney);
+  if (chargebacks.some(({ status }) => status === "open")) return "disputed";
   if (book.refunds.some(({ status }) => status === "pending")) return "refunding";
-  if (book.refunds.some(({ status }) => status === "succeeded")) return "refunded";
-  return order.cancelReason === "expired" ? "expired" : "cancelled";
+  if (chargebacks.length > 0) return "charged_back";
+  return book.refunds.some(({ status }) => status === "succeeded") ? "refunded" : null;
+}
+
+function cancelledState(visit: Visit): BuyerState {
+  const { book, order } = visit;
+  if (holdsMoney(book)) return "paid_after_cancel";
+  const goneBack = goneBackState(book);
+  if (goneBack) return goneBack;
+  if (order.cancelReason !== "expired") return "cancelled";
+  return waitingState(visit) ?? "expired";
 }
 
 function unpaidState(visit: Visit): BuyerState {
   const { book, order } = visit;
-  const slow = book.attempts.find(({ status }) => status === "processing");
-  // A saved card's charge is `processing` from the start, before the provider has said anything.
-  if (slow) return slow.kind === "card" || order.kind === "card_setup" ? "confirming" : "processing";
-  const attempt = lastAttempt(book);
-  if (attempt && isUnsure(attempt, visit)) return "confirming";
+  const waiting = waitingState(visit);
+  if (waiting) return waiting;
   if (hasExpired(visit)) return "expired";
-  if (attempt?.status === "failed") return "failed";
+  if (lastAttempt(book)?.status === "failed") return "failed";
   return order.status === "confirmed" ? "owing" : "pay";
 }
 
-function isUnsure(attempt: AttemptRow, { returnedAt, now }: Visit): boolean {
-  if (attempt.status === "open") return true;
-  if (returnedAt === null || attempt.status === "succeeded" || attempt.dueAt === null) return false;
-  // A declined or abandoned checkout may have been paid since we last looked, or too lately for that look to show.
-  if ((attempt.lookedAt ?? 0) < returnedAt) return true;
-  const justDeclined = (attempt.declines.at(-1)?.at ?? 0) > returnedAt - SECOND_TRY_MIN_MS;
-  return attempt.payable && !justDeclined && now - returnedAt < RETURN_DOUBT_MS;
+/** Null only if the buyer has not paid, as far as anyone can tell. */
+function waitingState(visit: Visit): BuyerState | null {
+  const { book, order } = visit;
+  const slow = book.attempts.find(({ status }) => status === "processing");
+  // A saved card's charge is `processing` from the start, before the provider has said anything.
+  if (slow) return slow.kind === "card" || order.kind === "card_setup" ? "confirming" : "processing";
+  return book.attempts.some((attempt) => mayHaveBeenPaid(attempt, visit)) ? "confirming" : null;
+}
+
+function mayHaveBeenPaid(attempt: AttemptRow, { book, now }: Visit): boolean {
+  if (!mayYetBePaid(attempt)) return false;
+  if (attempt.status === "open" || isUnanswered(attempt) || isBeingTried(attempt)) return true;
+  // The provider has answered since the buyer came back, but its reads may trail a payment.
+  const { returnedAt, payable } = attempt;
+  if (returnedAt === null || !payable || now - returnedAt >= RETURN_DOUBT_MS) return false;
+  return !book.attempts.some(({ declines }) => declines.some(({ at }) => at > returnedAt - SECOND_TRY_MIN_MS));
 }
 
 function reviewReason(visit: Visit): OrderStatus["review"] {

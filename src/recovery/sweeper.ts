@@ -1,5 +1,6 @@
 import type { Account } from "../accounts/accounts.ts";
 import { type CallOptions, callProvider } from "../accounts/calls.ts";
+import { noteUnanswered } from "../attempts/prompt.ts";
 import { changeBook } from "../books/change.ts";
 import { ATTEMPTS } from "../books/tables.ts";
 import { backOffMs, type Leased, nextStamp, Queue, waitAfterMs } from "../database/queue.ts";
@@ -129,7 +130,11 @@ export function attemptWorker(engine: Engine, account: Account): QueueWorker {
         const stamp = attempt.lease;
         const sighting = snapshot && { account, snapshot, asked: foundAttempt(attempt), stamp, lookedAt, cause: SWEEP };
         if (sighting && reached(await settle(engine, sighting), attempt, stamp)) return;
-        await sweepAttempt(engine, account, attempt, { ...BACKGROUND, cause: SWEEP, stamp });
+        await sweepAttempt(engine, account, attempt, { ...BACKGROUND, cause: SWEEP, stamp }).catch(async (error) => {
+          // Waiting for a turn is part of any backlog, and says nothing of the provider.
+          if (error instanceof ProviderError && error.kind !== "throttled") await noteUnanswered(engine, attempt.id);
+          throw error;
+        });
       });
     },
   });

@@ -119,6 +119,12 @@ export interface AttemptRow {
   tried: boolean;
   /** The buyer came back from it to hear the outcome. Rules only read this. */
   returned: boolean;
+  /** When the buyer last came back in a way that may follow a payment. Rules only read this and the next two. */
+  returnedAt: Instant | null;
+  /** Until a look-up with a later stamp is applied, it may have been paid without our knowing. */
+  unansweredStamp: number;
+  /** How many declines it had when the buyer was last sent to it. Null if they never were. */
+  declinesWhenSent: number | null;
   oddities: string[];
   /** A person found that nothing was paid. Only an answer that we understand overrules that. */
   writtenOff: boolean;

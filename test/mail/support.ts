@@ -12,8 +12,9 @@ export const HOSTILE =
 /** A real SMTP server on loopback. `refuse` sets the code that it answers at each stage. */
 async function startMailServer() {
   const inbox: (ParsedMail & { recipients: string[] })[] = [];
-  const refuse: { signIn?: number; recipient?: number; afterKeeping?: number } = {};
-  const answer = (responseCode?: number) => (responseCode ? Object.assign(new Error("no"), { responseCode }) : null);
+  const refuse: { signIn?: number; recipient?: number; afterKeeping?: number; words?: string } = {};
+  const answer = (responseCode?: number) =>
+    responseCode ? Object.assign(new Error(refuse.words ?? "no"), { responseCode }) : null;
   const server = new SMTPServer({
     allowInsecureAuth: true,
     disabledCommands: ["STARTTLS"],

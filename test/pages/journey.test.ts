@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Browser, Page, Route } from "playwright-core";
 import { afterAll, beforeAll, expect, inject, onTestFinished, test } from "vitest";
-import { DAY } from "../../src/platform/time.ts";
+import { DAY, MINUTE } from "../../src/platform/time.ts";
 import { launchBrowser } from "../support/browser.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -107,6 +107,54 @@ test("a provider's form is posted by script, and the confirming page updates its
   world.simulator.faults.lagMs = 0;
   await world.settle();
   await see(page, "Payment received");
+});
+
+test("a buyer who paid while the provider can't be asked is stopped before a second payable form", async () => {
+  const world = await createWorld({ providers: ["payfast"] });
+  const order = await world.order();
+  const page = await openPhone(true);
+  await page.goto(order.payUrl);
+  await press(page, /^Pay /);
+  await page.getByRole("button", { name: "Decline" }).waitFor();
+  world.simulator.faults.api = () => "unauthorized";
+  await press(page, "Pay");
+  await see(page, "We are confirming your payment");
+  world.clock.advance(MINUTE);
+  await follow(page, "Return to PayFast");
+  await see(page, "Have you already paid?");
+  expect(await page.locator("main").innerText()).toContain("We can't check with PayFast");
+  await expectUsable(page);
+  world.simulator.faults.api = undefined;
+  world.clock.advance(MINUTE);
+  await follow(page, "Check your payment");
+  await see(page, "Payment received");
+  expect(world.simulator.books()).toHaveLength(1);
+});
+
+test("a mistyped email is corrected, after a warning that the first checkout stays open", async () => {
+  const world = await createWorld({ providers: ["paystack"] });
+  const order = await world.order({ customer: null });
+  const page = await openPhone(true);
+  await page.goto(order.payUrl);
+  for (const typed of ["ada at example.com", "ada@exmaple.com"]) {
+    await page.getByLabel("Email").fill(typed);
+    await press(page, /^Pay /);
+    await page.locator("[role=alert], button:text('Decline')").waitFor();
+  }
+  await page.getByRole("button", { name: "Decline" }).waitFor();
+  await page.goto(order.payUrl);
+  await follow(page, "Correct your email");
+  await page.getByText("can't be closed").waitFor();
+  expect(await page.content()).not.toContain("exmaple");
+  await expectUsable(page);
+  await page.getByLabel("Email").fill("ada@example.com");
+  await press(page, /^Pay /);
+  await press(page, "Pay");
+  await see(page, "Payment received");
+  expect(await world.get(order)).toMatchObject({
+    customer: { email: "ada@example.com" },
+    attempts: [{ status: "abandoned" }, { status: "succeeded" }],
+  });
 });
 
 test("a forged return pays nothing and leads back to the same checkout, and the page updates with no script", async () => {

@@ -128,7 +128,7 @@ export const SITUATIONS: Situation[] = [
     "paid twice",
     "overpaid",
     false,
-    "more than was due",
+    "will be refunded to you",
     untouched(async (world, order) => {
       const first = await world.attempt(order);
       world.simulators.stripe.pay((await world.attempt(order, { account: "stripe" })).id);
