@@ -12,6 +12,7 @@ import { operationWorker } from "../operations/run.ts";
 import { orderWorker } from "../orders/work.ts";
 import { erasingWorker } from "../privacy/again.ts";
 import { pruningWorker } from "../privacy/payloads.ts";
+import { latePayloadWorker } from "../privacy/strays.ts";
 import { purchaseWorker } from "../purchases/work.ts";
 import { healthWorker, reconciliationWorker } from "../recovery/chores.ts";
 import { attemptWorker, paymentWorker } from "../recovery/sweeper.ts";
@@ -39,6 +40,7 @@ export const workersOf = oneEach((engine: Engine): QueueWorker[] => {
     sealingWorker(engine),
     pruningWorker(engine),
     erasingWorker(engine),
+    latePayloadWorker(engine),
     ...destinations.map((destination) => noticeWorker(engine, destination)),
   ];
 });

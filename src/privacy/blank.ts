@@ -9,7 +9,7 @@ import { RESERVATION_TERMS } from "../rules/sums.ts";
 export const ERASED = "[erased]";
 
 /** Terms and reasons that are the engine's own words. Rules and pages read some of them. */
-const OUR_WORDS = [RESERVATION_TERMS, "accepted", "cash_on_delivery", "expired", "card saved"];
+const OUR_WORDS = [RESERVATION_TERMS, "accepted", "cash_on_delivery", "expired", "card saved", "erasure"];
 
 /** Anybody's free text may name a person. */
 export function blankText(text: string | null): string | null {

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { promptLookUp } from "../attempts/prompt.ts";
+import { announce, changeWithin } from "../books/change.ts";
 import type { Sql } from "../database/database.ts";
 import { timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -8,10 +10,14 @@ import { ORDER_EMAIL } from "../orders/read.ts";
 import { required } from "../platform/collections.ts";
 import { type FieldProblem, validate } from "../platform/errors.ts";
 import { emailAddress, id } from "../platform/input.ts";
+import { mayYetBePaid } from "../rules/doubts.ts";
+import { type Draft, orderOf } from "../rules/draft.ts";
+import { cancelOrder } from "../rules/order-status.ts";
 import { ERASED } from "./blank.ts";
-import { noticeObstacles, orderObstacles, refuseIfAny } from "./obstacles.ts";
+import { isBasket, noticeObstacles, orderObstacles, refuseIfAny } from "./obstacles.ts";
 import { eraseBooks, eraseNotices, lockAndRead, ORDERS_AT_ONCE, readBooks } from "./orders.ts";
-import { removeStrayPayloads } from "./payloads.ts";
+import { removeStrayPayloads } from "./strays.ts";
+import { customerTrace, rememberTraces, traceOf } from "./traces.ts";
 
 export const erasureInput = z
   .strictObject({
@@ -31,7 +37,7 @@ export interface Erasure {
   memberships: number;
   cards: number;
   payloads: number;
-  /** Payloads that name the person and were kept, because their event is unfinished or has an open case. */
+  /** Payloads that name the person and were kept, because their event is unfinished or has an open case. They go by themselves afterwards. */
   payloadsKept: number;
   /** Other customer ids that the email was used with. What else they have stays until you erase them by id. */
   otherCustomerIds: string[];
@@ -42,6 +48,7 @@ interface Holdings {
   orderIds: string[];
   membershipIds: string[];
   cardIds: string[];
+  /** Emails, and the ids under which providers know the person, their cards and their checkouts. */
   words: string[];
   otherCustomerIds: string[];
 }
@@ -64,6 +71,7 @@ const FIND = `
     array(select id from cards) as "cardIds",
     array(select word from (
       select $2 union select email from orders union select customer_email from memberships union select token from cards
+      union select unnest(array[id, checkout_id]) from paidonce.attempts where order_id in (select id from orders)
       union select provider_id from paidonce.provider_customers where customer_id = $1) as found(word) where word <> '') as words,
     array(select customer_id from (select customer_id from orders union select customer_id from memberships) ids
       where customer_id is not null and customer_id is distinct from $1 order by 1) as "otherCustomerIds"`;
@@ -107,7 +115,8 @@ const RECORD = `
 export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Acting): Promise<Erasure> {
   const { db, clock } = engine;
   const { customerId = null, email = null } = validate(erasureInput, input);
-  const actor = causeOf(by).actor ?? "the shop";
+  const cause = causeOf(by);
+  const actor = cause.actor ?? "the shop";
   const record = (tx: Sql, text: string, subjectIds: string[], orderIds: string[] = []): Promise<unknown> =>
     tx.query(RECORD, [clock.now(), actor, text, subjectIds, orderIds]);
 
@@ -116,10 +125,17 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
   const batches: string[][] = [];
   for (let at = 0; at < orderIds.length; at += ORDERS_AT_ONCE) batches.push(orderIds.slice(at, at + ORDERS_AT_ONCE));
   const obstacles = await membershipObstacles(engine, db, found);
-  for (const batch of batches) obstacles.push(...(await orderObstacles(engine, db, await readBooks(db, batch))));
+  for (const batch of batches) {
+    // A basket is about to be cancelled, unless it turns out to have been paid.
+    const baskets = (await readBooks(db, batch)).filter((book) => isBasket(book) && book.attempts.some(mayYetBePaid));
+    for (const book of baskets) await promptLookUp(engine, orderOf(book).id);
+    obstacles.push(...(await orderObstacles(engine, db, await readBooks(db, batch))));
+  }
   refuseIfAny(obstacles);
 
-  const strays = await removeStrayPayloads(engine, { words, customerId });
+  const traces = new Set([...words.flatMap(traceOf), ...(customerId === null ? [] : [customerTrace(customerId)])]);
+  await rememberTraces(engine, db, traces);
+  const strays = await removeStrayPayloads(engine, traces);
   const cards = await db.transaction(async (tx) => {
     refuseIfAny(await membershipObstacles(engine, tx, found));
     await tx.query(ERASE_MEMBERSHIPS, [membershipIds]);
@@ -135,12 +151,19 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
 
   let payloads = strays.removed;
   for (const batch of batches) {
-    payloads += await db.transaction(async (tx) => {
+    const { removed, changes } = await db.transaction(async (tx) => {
       const books = await lockAndRead(tx, batch);
       refuseIfAny(await orderObstacles(engine, tx, books));
+      // Without its lines and metadata a basket could not be shipped, so it must not be paid.
+      const rule = (draft: Draft): void => cancelOrder(draft, "erasure");
+      const baskets = books.filter(isBasket).map((book) => ({ key: { orderId: orderOf(book).id }, cause, rule }));
+      const { outcomes, changes } = await changeWithin(engine, tx, baskets);
+      for (const outcome of outcomes) if (outcome instanceof Error) throw outcome;
       await record(tx, "erased the buyer's personal data", batch, batch);
-      return eraseBooks(engine, tx, books);
+      return { changes, removed: await eraseBooks(engine, tx, await readBooks(tx, batch)) };
     });
+    announce(engine, changes);
+    payloads += removed;
   }
   const counts = { orders: orderIds.length, memberships: membershipIds.length, cards: cards.length, payloads };
   return { ...counts, payloadsKept: strays.kept, otherCustomerIds };

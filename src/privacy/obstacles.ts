@@ -3,25 +3,42 @@ import type { Engine } from "../engine/engine.ts";
 import { SHOP } from "../notices/notice.ts";
 import { type FieldProblem, PaidonceError } from "../platform/errors.ts";
 import type { Book, OrderRow } from "../rules/book.ts";
+import type { CaseKind } from "../rules/case-kinds.ts";
 import { orderOf } from "../rules/draft.ts";
 import { isUnfinished } from "../rules/operation-rows.ts";
-import { isCovered, needsPaying } from "../rules/sums.ts";
+import { holdsMoney, isCovered, needsPaying } from "../rules/sums.ts";
+
+const WAITS: CaseKind[] = ["dispute_open", "refund_overdue", "processing_overdue", "operation_unknown"];
+
+/** A basket that holds no money. A period's order is its membership's to cancel. */
+export function isBasket(book: Book): boolean {
+  const { status, kind } = orderOf(book);
+  return status === "pending" && kind !== "membership" && !holdsMoney(book);
+}
 
 function obstacleIn(book: Book): string | undefined {
   const order = orderOf(book);
   const openCase = book.cases.find(({ status }) => status === "open");
-  if (book.disputes.some(({ status }) => status === "open")) return "has an open dispute. Wait for its outcome";
+  // A provider may never give an outcome. Once a person has closed the case about that, nothing waits for one.
+  const givenUp = new Set(
+    book.cases
+      .filter(({ status, decided, kind }) => status === "resolved" && decided && WAITS.includes(kind))
+      .flatMap(({ evidence }) => [evidence.disputeId, evidence.refundId, evidence.attemptId, evidence.operationId]),
+  );
+  const awaited = <Row extends { id: string }>(rows: Row[]): Row[] => rows.filter(({ id }) => !givenUp.has(id));
+  if (awaited(book.disputes).some(({ status }) => status === "open"))
+    return "has an open dispute. Wait for its outcome";
   if (openCase) return `has the open case ${openCase.id}. Resolve it`;
   if (order.reservedMinor > 0) return "has money reserved. Capture or release it";
   const inFlight =
-    book.operations.some(isUnfinished) ||
-    book.refunds.some(({ status }) => status === "pending") ||
-    book.attempts.some(({ status }) => status === "processing");
+    awaited(book.operations).some(isUnfinished) ||
+    awaited(book.refunds).some(({ status }) => status === "pending") ||
+    awaited(book.attempts).some(({ status }) => status === "processing");
   if (inFlight) return "has a payment or refund on its way. Wait for its outcome";
-  // A person took the money that came as enough, whatever the sums say.
-  if (needsPaying(order) && order.terms !== "accepted") return "is still to be paid. Cancel it, or wait for the money";
-  if (book.attempts.some(({ endedAt }) => endedAt === null))
-    return "has a checkout that is being closed. Wait for that";
+  // One that has shipped and was paid in part can't be cancelled, and the rest may never come.
+  const staysOwing = order.terms === "accepted" || (order.status === "confirmed" && order.paidMinor > 0);
+  if (needsPaying(order) && !staysOwing && !isBasket(book))
+    return "is still to be paid. Cancel it, or wait for the money";
   if (order.kind === "sale" && order.status === "paid" && isCovered(order))
     return "is paid and not yet confirmed. Confirm or refund it";
   return undefined;

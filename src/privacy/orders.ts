@@ -112,10 +112,10 @@ export async function eraseBooks(engine: Engine, tx: Sql, books: Book[]): Promis
   }
   await tx.query(UPDATE_HISTORY, [toJson(history)]);
 
-  // Mail about an attempt has that attempt's stream, and a notice from a payment's time in suspense has its own.
-  const streams = rows(({ attempts, cases, refunds }, order) => [
+  // Mail about an attempt or a payment has that one's stream, and a notice from a payment's time in suspense has its own.
+  const streams = rows(({ attempts, payments, cases, refunds }, order) => [
     ...streamsShowing(order),
-    ...attempts.map(({ id }) => id),
+    ...[...attempts, ...payments].map(({ id }) => id),
     ...cases.flatMap(({ id, openings }) => noticeIds(engine, "case.opened", id, openings)),
     ...refunds.flatMap(({ id, changes }) =>
       ["refund.succeeded", "refund.failed"].flatMap((type) => noticeIds(engine, type, id, changes)),

@@ -17,7 +17,7 @@ const ADVANCE = `
 /** Walks a table once a day. `step` does one batch after the cursor, and gives the next cursor, or null at the end. */
 export function dailyRound(
   engine: Engine,
-  name: "payloads" | "erasures",
+  name: "payloads" | "erasures" | "late_payloads",
   step: (cursor: string | null) => Promise<string | null>,
 ): QueueWorker {
   return queueWorker(engine, {

@@ -196,6 +196,8 @@ test("it is refused, with nothing erased, while anything needs the data", async 
   simulator.faults.slowRefunds = true;
   await payments.refunds.create({ key: "r", paymentId: refunding.payments[0].id });
   const basket = await world.order({ customer });
+  const onTerms = await world.order({ customer });
+  await payments.orders.confirm(onTerms.id, { terms: "net 30" });
   const { order: slow } = await world.checkout({ customer }, { outcome: "slow" });
   const plan = { customerId: "ada", amountMinor: 900, currency: "USD", entitlement: "club", trialDays: 7 };
   const membership = await payments.memberships.create({ ...plan, key: "m", interval: "month" });
@@ -211,11 +213,55 @@ test("it is refused, with nothing erased, while anything needs the data", async 
     [disputed.id]: expect.stringContaining("open dispute"),
     [refunding.id]: expect.stringContaining("on its way"),
     [slow.id]: expect.stringContaining("on its way"),
-    [basket.id]: expect.stringContaining("still to be paid"),
+    [onTerms.id]: expect.stringContaining("still to be paid"),
     [unheard.id]: expect.stringContaining("has not taken"),
   });
   expect((await world.get(done)).customer).toEqual(ADA);
+  expect((await world.get(basket)).status).toBe("pending");
   await expect(payments.customers.erase({})).rejects.toMatchObject({ code: "invalid_request" });
+});
+
+test("what any provider sends after an erasure goes too, such as its answer to removing the card", async () => {
+  const world = await createWorld({ providers: [...PROVIDER_NAMES], reconcileDaily: false });
+  const keepers = Object.values(world.simulators).filter(({ provider }) => world.accounts[provider].cards);
+  for (const { provider: account, currency } of keepers)
+    await world.pay(await world.order({ ...marked, currency }), {}, { account, saveCard: true });
+  await world.pass(5 * MINUTE);
+  await world.payments.customers.erase({ customerId: ADA.id });
+  expect(await placesOf(world)).not.toContain("event_bodies.body");
+  await world.pass(MINUTE);
+  expect(await placesOf(world)).toContain("event_bodies.body");
+  await world.pass(2 * DAY, DAY);
+  expect(await placesOf(world)).toEqual([]);
+});
+
+test("baskets are cancelled and erased, unless one turns out to be paid, and nothing waits for ever", async () => {
+  const world = await createWorld({ providers: ["paystack"], reconcileDaily: false });
+  const { payments, simulator } = world;
+  const erase = () => payments.customers.erase({ customerId: ADA.id }, DESK);
+  const { order: stuck } = await world.checkout(marked, { outcome: "slow" });
+  const partPaid = await world.order(marked);
+  await payments.orders.confirm(partPaid.id, { terms: "net 30" });
+  await payments.payments.record(partPaid.id, { method: "bank_transfer", amountMinor: 5, reference: "part" });
+  await world.settle();
+  await world.pass(20 * DAY, 10 * DAY);
+  for (const { id } of await world.openCases()) await payments.cases.resolve(id, { remedy: "dismiss", note: "lost" });
+  const [untouched, opened] = [await world.order(marked), await world.order(marked)];
+  const attempt = await world.attempt(opened);
+  await world.settle();
+  const { order: paid } = await world.checkout(marked);
+  await expect(erase()).rejects.toThrow(`${paid.id} has a notice`);
+  await world.settle();
+
+  expect(await erase()).toMatchObject({ orders: 5 });
+  expect(await placesOf(world)).toEqual([]);
+  await world.settle();
+  for (const order of [untouched, opened, stuck]) expect(world.heardOf(order)).toContain("order.cancelled");
+  expect(world.heardOf(paid)).toContain("order.confirmed");
+  expect(await world.get(partPaid)).toMatchObject({ status: "confirmed", outstandingMinor: 9995 });
+  simulator.pay(attempt.id);
+  await world.settle();
+  expect(await world.openCases()).toMatchObject([{ kind: "paid_after_cancel", orderId: opened.id }]);
 });
 
 test("the command erases a card and the payloads that have no order, and names the customer behind an email", async () => {
