@@ -18,7 +18,7 @@ export { formatAmount, type Money, parseAmount } from "./money/amounts.ts";
 export { currencyDigits } from "./money/currencies.ts";
 export type { Notice } from "./notices/list.ts";
 export type { HandledNotice, NoticeData, NoticeHandlers } from "./notices/notice.ts";
-export type { Acting } from "./operations/command.ts";
+export type { Acting, ActingOnOrder } from "./operations/command.ts";
 export type { OperatorAction } from "./operators/actions.ts";
 export type { ConsoleSettings, Identify, Operator } from "./operators/settings.ts";
 export type { CallersTransaction } from "./orders/callers-client.ts";

@@ -189,7 +189,7 @@ function takeSlot({ ids, random, settings }: Engine, draft: Draft, account: Acco
   if (order.customerEmail === null) order.buyerEmail = wishes.email ?? order.buyerEmail;
   const expiresAt = order.status === "pending" ? (order.expiresAt ?? Infinity) : Infinity;
   return addAttempt(draft, account, {
-    id: ids.carried("attempt", random(32)),
+    id: ids.ofCheckout(order.id, random(32)),
     accountId: account.id,
     kind: wishes.kind,
     reserve: wishes.reserve,

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { Context, Handler } from "hono";
-import type { z } from "zod";
+import { z } from "zod";
 import type { Library } from "../library/library.ts";
 import { type FieldProblem, invalidFields, notFound, PaidonceError, validate } from "../platform/errors.ts";
 import { id as idSchema, text } from "../platform/input.ts";
@@ -11,6 +11,12 @@ import { NOTHING, type Route, takesKey } from "./routes/route.ts";
 export const KEY_HEADER = "Idempotency-Key";
 export const ACTOR_HEADER = "Paidonce-Actor";
 
+export const REVISION_HEADER = "If-Match";
+
+export const revisionHeader = z
+  .string()
+  .regex(/^("\d{1,9}"|\d{1,9})$/, 'must be the order\'s `revision`, such as "7"')
+  .optional();
 export const actorHeader = text(200).optional();
 
 /** Turns a request into the route's library call, and its result into JSON, or into CSV if it is a stream. */
@@ -20,7 +26,7 @@ export function apiHandler(library: Library, route: Route): Handler<EdgeEnv> {
     const actor = headerText(c, ACTOR_HEADER) || undefined;
     check(actorHeader, actor, new Map([["", ACTOR_HEADER]]));
     const input = (route.method === "GET" ? queryOf(c, route.takes) : bodyOf(c, route)) as never;
-    const result = await route.call(library, { id, subId, input, by: { actor } });
+    const result = await route.call(library, { id, subId, input, by: { actor, ifRevision: revisionOf(c, route) } });
     c.header("cache-control", "no-store");
     if (!(result instanceof ReadableStream)) return c.json(result);
     return c.body(result, 200, {
@@ -28,6 +34,15 @@ export function apiHandler(library: Library, route: Route): Handler<EdgeEnv> {
       "content-disposition": `attachment; filename="${route.path.split("/").at(-1)}.csv"`,
     });
   };
+}
+
+function revisionOf(c: Context, route: Route): number | undefined {
+  const header = c.req.header(REVISION_HEADER);
+  if (header === undefined) return undefined;
+  // A guard that was passed over in silence would be worse than none.
+  if (!route.guarded) throw wrong([{ field: REVISION_HEADER, message: "is only for calls that act on an order" }]);
+  check(revisionHeader, header, new Map([["", REVISION_HEADER]]));
+  return Number(header.replaceAll('"', ""));
 }
 
 function checkId(id: string | undefined): string | undefined {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MANIFEST } from "../platform/package-files.ts";
-import { ACTOR_HEADER, actorHeader, KEY_HEADER } from "./api.ts";
+import { ACTOR_HEADER, actorHeader, KEY_HEADER, REVISION_HEADER, revisionHeader } from "./api.ts";
 import { RESPONSES } from "./responses/list.ts";
 import { ROUTES } from "./routes/list.ts";
 import { type ResponseName, type Route, takesKey } from "./routes/route.ts";
@@ -54,7 +54,11 @@ function request(route: Route): { parameters: object[]; requestBody?: object } {
   const inPath = pathParameters(route.path);
   if (route.method === "GET") return { parameters: [...inPath, ...parameters("query", inputSchema(route.takes))] };
   const { key, ...fields } = route.takes.shape;
-  const headers = z.object({ ...(takesKey(route) && { [KEY_HEADER]: key }), [ACTOR_HEADER]: actorHeader });
+  const headers = z.object({
+    ...(takesKey(route) && { [KEY_HEADER]: key }),
+    [ACTOR_HEADER]: actorHeader,
+    ...(route.guarded && { [REVISION_HEADER]: revisionHeader }),
+  });
   const schema = inputSchema(z.strictObject(fields));
   return {
     parameters: [...inPath, ...parameters("header", inputSchema(headers))],

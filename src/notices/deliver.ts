@@ -92,6 +92,11 @@ const RECORD = `
   from json_to_recordset($1) as x(id text, lease bigint, tries integer, status text, handled boolean, error text, "retryAt" float8)
   where t.id = x.id and t.lease = x.lease`;
 
+const IS_COMMITTED = "select from paidonce.notices where id = $1 and committed_at is not null";
+
+/** The handler's transaction has committed, whatever became of the handler afterwards. There is nothing left to hold. */
+class AlreadyShipped extends Error {}
+
 export function noticeWorker(engine: Engine, destination: Destination | GroupDestination): QueueWorker {
   const { db, clock, log } = engine;
   const record = batcher<Result[], void>({
@@ -110,9 +115,18 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
   });
 
   /** Money can leave between the decision to ship and the shop hearing of it. */
-  async function isHeldBack({ type, stream }: ClaimedNotice): Promise<boolean> {
+  async function isHeldBack({ id, type, stream }: ClaimedNotice): Promise<boolean> {
     if (type !== "order.confirmed" || (await isShippable(stream))) return false;
-    return (await changeBook(engine, { orderId: stream }, { cause: "engine" }, holdShipmentIfUncovered)).result;
+    const holding = changeBook(engine, { orderId: stream }, { cause: "engine" }, holdShipmentIfUncovered, {
+      // Asked after the write, which waits for a handler's transaction that is still open.
+      async alsoWrite(tx) {
+        if ((await tx.query(IS_COMMITTED, [id])).length > 0) throw new AlreadyShipped();
+      },
+    });
+    return holding.then(
+      ({ result }) => result,
+      (error) => (error instanceof AlreadyShipped ? false : Promise.reject(error)),
+    );
   }
 
   async function sendOne(notice: ClaimedNotice, send: Destination["send"]): Promise<Result> {

@@ -10,6 +10,7 @@ import { messageOf } from "../platform/errors.ts";
 import { clamp, MINUTE, SECOND } from "../platform/time.ts";
 import type { ProviderIo } from "../providers/adapter.ts";
 import { ProviderError } from "../providers/provider-error.ts";
+import { matchLostCheckouts } from "../recovery/lost-attempts.ts";
 import type { Book, Cause, OperationRow } from "../rules/book.ts";
 import { byId } from "../rules/draft.ts";
 import { isUnfinished } from "../rules/operation-rows.ts";
@@ -19,11 +20,11 @@ import { settle } from "../settlement/settle.ts";
 import { foundAttempt } from "../settlement/subjects.ts";
 import { type Call, prepareCall, type Reply } from "./calls.ts";
 
-interface DueOperation extends Leased, Pick<OperationRow, "orderId" | "paymentId"> {
+interface DueOperation extends Leased, Pick<OperationRow, "kind" | "orderId" | "paymentId"> {
   id: string;
 }
 
-const FIELDS = 't.order_id as "orderId", t.payment_id as "paymentId"';
+const FIELDS = 't.kind, t.order_id as "orderId", t.payment_id as "paymentId"';
 const QUEUE = new Queue<DueOperation>({
   table: "operations",
   where: `t.account_id = $3 and ${NOT_PAUSED}`,
@@ -146,6 +147,8 @@ async function run(
   // 1. Look first. It may have happened already, or a dispute or a dashboard refund may have taken its money.
   let call: Call;
   try {
+    // After a restore, the buyer may have paid on a checkout that we have forgotten.
+    if (due.kind === "charge") await matchLostCheckouts(engine);
     const stored = await readBook(engine.db, key);
     const caseRefund = stored.refunds.find((refund) => refund.id === id && refund.returnedBeforeMinor !== null);
     if (caseRefund) await lookAtPayments(engine, stored, { priority, cause: CAUSE }, caseRefund.paymentId);

@@ -6,6 +6,7 @@ import { timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName, type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { DAY, HOUR, MINUTE } from "../platform/time.ts";
+import { matchLostCheckouts } from "./lost-attempts.ts";
 import { reconcileAccount } from "./reconcile.ts";
 import { endInterruptedRuns } from "./runs.ts";
 
@@ -46,6 +47,7 @@ export function healthWorker(engine: Engine, account: Account): QueueWorker {
   return chore(engine, account, "health", async () => {
     await checkHealth(engine, account);
     await endInterruptedRuns(engine, account);
+    await matchLostCheckouts(engine);
     return MINUTE;
   });
 }

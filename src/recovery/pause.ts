@@ -5,6 +5,7 @@ import { timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import { doubtPlannedOperations } from "../rules/operations.ts";
+import { matchLostCheckouts } from "./lost-attempts.ts";
 
 /**
  * Stops refunds, charges, captures and notices from leaving, in every process, until `resume`. Webhooks are still
@@ -25,10 +26,8 @@ export async function isPaused({ db }: Pick<Engine, "db">): Promise<boolean> {
 }
 
 /** Refuses until every account has been reconciled since the pause, unless forced. */
-export async function resume(
-  { db, accounts, clock }: Engine,
-  { force = false }: { force?: boolean } = {},
-): Promise<void> {
+export async function resume(engine: Engine, { force = false }: { force?: boolean } = {}): Promise<void> {
+  const { db, accounts, clock } = engine;
   const behind = await db.query<{ id: number }>(
     `select a.id from paidonce.accounts a, paidonce.installation i
      where a.id = any($1) and i.paused_at is not null and (a.reconciled_to is null or a.reconciled_to < i.paused_at) order by a.id`,
@@ -41,6 +40,7 @@ export async function resume(
       `Not reconciled since the pause: ${names}. Run \`paidonce reconcile\` first, or resume with force.`,
     );
   }
+  await matchLostCheckouts(engine);
   await db.plainTransaction(async (tx) => {
     await tx.query(
       `update paidonce.refunds set maybe_ours = true

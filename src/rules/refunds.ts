@@ -192,9 +192,13 @@ export function setRefundStatus(
 
 /** Staff may have made a refund good in the dashboard before we could know that it had failed. */
 function setUnseenAgainstDebts(book: Book, failed: RefundRow): void {
-  for (const other of book.refunds) {
-    const seenApart = other.paymentId !== failed.paymentId || failed.reference === null;
-    if (other.origin === "provider" && other.createdAt >= failed.createdAt && seenApart)
+  for (const [place, other] of book.refunds.entries()) {
+    // On one payment, the look-up that showed the other refund would have shown this one's failure too.
+    const mayBeLater =
+      other.paymentId === failed.paymentId
+        ? failed.reference === null && place > book.refunds.indexOf(failed)
+        : other.createdAt >= failed.createdAt;
+    if (other.origin === "provider" && mayBeLater)
       setAgainstDebts(book, other, failed.withdrawn ? book.refunds : [failed]);
   }
 }

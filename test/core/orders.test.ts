@@ -150,7 +150,7 @@ describe("transitions", () => {
       expect([from, action, outcome]).toEqual([from, action, expected]);
       const refused = (await orders.timeline(before.id)).some(({ kind }) => kind === "refused_transition");
       expect(refused).toBe(expected.includes("_"));
-      if (refused) expect(await world.get(before)).toEqual(before);
+      if (refused) expect(await world.get(before)).toEqual(atNextRevision(before));
     }
   });
 
@@ -256,3 +256,8 @@ test("a paid order that awaits confirmation can be cancelled once its bank payme
     expect((await world.openCases()).map(({ kind }) => kind)).toEqual(keptMinor > 0 ? ["paid_after_cancel"] : []);
   }
 });
+
+function atNextRevision(order) {
+  const revision = order.revision + 1;
+  return { ...order, revision, payments: order.payments.map((payment) => ({ ...payment, revision })) };
+}

@@ -43,7 +43,7 @@ export function refundsAtProvider(world: World, order: Order) {
 }
 
 export function refund(world: World, order: Order, amountMinor?: number, key = `refund-${order.id}`) {
-  return world.payments.refunds.create({ key, paymentId: order.payments[0].id, amountMinor });
+  return world.payments.refunds.create({ key, paymentId: order.payments[0].id, ...(amountMinor && { amountMinor }) });
 }
 
 /** An order's ledger lines of one kind, as "debit credit sum". */

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import { formatAmount } from "../../money/amounts.ts";
-import type { Acting } from "../../operations/command.ts";
+import { type ActingOnOrder, changedSince } from "../../operations/command.ts";
 import { invalidFields, messageOf, PaidonceError } from "../../platform/errors.ts";
 import { type Field, field, hidden } from "../fields.ts";
 import { redirect } from "../frame.ts";
@@ -13,7 +13,7 @@ import { FORM_KEY, type Outcome, once } from "./once.ts";
 export interface Intent {
   /** Where money moves: what they must see and agree to first. */
   confirm?: { facts: Fact[]; button: string; warning: string };
-  run(by: Acting, key: string): Promise<Outcome>;
+  run(by: ActingOnOrder, key: string): Promise<Outcome>;
 }
 
 /** One thing that an operator can do to one record. */
@@ -22,6 +22,8 @@ export interface Form {
   lead: Content;
   /** The record's own page, where they end up. */
   back: string;
+  /** The order, or payment in suspense, as the form was drawn from it. The action is refused if that changes. */
+  shown?: { orderId: string | null; revision: number };
   fields?: Field[];
   /** The default is "Review", which leads to the confirmation. */
   button?: string;
@@ -86,6 +88,7 @@ export function offerNow(
 
 function formScreen(visit: Visit, form: Form, title: string, body: Content, buttons: Markup): Screen {
   const content = html`<form class="narrow" method="post" action="${visit.href(visit.path, visit.query)}">${card(null, [
+    form.shown && hidden({ revision: String(form.shown.revision) }),
     body,
     html`<div class="pager"><a class="button" href="${visit.href(form.back)}">Go back</a>${buttons}</div>`,
   ])}</form>`;
@@ -134,7 +137,10 @@ export async function takeAction(visit: Visit, action: Action, sent: Query): Pro
   if (!FORM_KEY.test(key)) throw new PaidonceError("invalid_request", "This form is incomplete. Open it again.");
   const fields = form.fields ?? [];
   const typed: Query = Object.fromEntries(fields.map(({ name }) => [name, sent[name]?.trim() || undefined]));
-  if (change) return asking(visit, form, key, typed);
+  const ifRevision = form.shown && /^\d{1,9}$/.test(sent.revision ?? "") ? Number(sent.revision) : undefined;
+  const isStale = ifRevision !== undefined && ifRevision !== form.shown?.revision;
+  const staleError = (): Promise<PaidonceError> => changedSince(engine, form.shown?.orderId, ifRevision);
+  if (change) return asking(visit, form, key, typed, isStale ? await staleError() : undefined);
   const read = (): Intent => {
     for (const { name, optional, choices } of fields) {
       if (!optional && typed[name] === undefined) throw wrong(name, "Fill this in.");
@@ -144,18 +150,20 @@ export async function takeAction(visit: Visit, action: Action, sent: Query): Pro
   };
   try {
     const confirm = agreed === undefined && read().confirm;
+    if (confirm && isStale) throw await staleError();
     if (confirm) return confirming(visit, form, { ...typed, key }, confirm);
     // Read only after the claim: a second click finds the money gone, and must not complain of it.
     await once(engine, key, [operator.name, path, query, typed], async () => {
       const intent = read();
       if (intent.confirm && intent.confirm.button !== agreed)
         throw new PaidonceError("transition_refused", "The sum has changed since you saw it. Review it again.");
-      return intent.run({ actor: operator.name }, `console ${key}`);
+      return intent.run({ actor: operator.name, ifRevision }, `console ${key}`);
     });
     return redirect(visit.href(form.back, { done: key }));
   } catch (error) {
     if (!(error instanceof PaidonceError) || (error.status >= 500 && error.code !== "provider_unavailable"))
       throw error;
-    return asking(visit, form, key, typed, error);
+    // What has changed explains any other complaint, and the form comes back as things now stand.
+    return asking(visit, form, key, typed, isStale && error.code !== "order_changed" ? await staleError() : error);
   }
 }

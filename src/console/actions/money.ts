@@ -1,4 +1,6 @@
-import type { Order, Payment } from "../../books/views.ts";
+import { bookOfPayment, readBook } from "../../books/load.ts";
+import { type Order, type Payment, type Refund, refundView } from "../../books/views.ts";
+import { sumOf } from "../../money/amounts.ts";
 import type { PaymentInput } from "../../payments/attested.ts";
 import type { RefundInput } from "../../payments/refunds.ts";
 import type { Field } from "../fields.ts";
@@ -15,20 +17,22 @@ export function orderName({ kind, reference, description, id }: Order): string {
   return reference ?? description ?? `${id.slice(0, 12)}…`;
 }
 
-function aboutOrder(order: Order): Pick<Form, "lead" | "back"> {
+function aboutOrder(order: Order): Pick<Form, "lead" | "back" | "shown"> {
   const { amountMinor, currency, customer, id } = order;
   const buyer = customer.email && [", by ", theirs(customer.email)];
   return {
     lead: ["Order ", theirs(orderName(order)), ` for ${moneyText(amountMinor, currency)}`, buyer],
     back: `/orders/${id}`,
+    shown: { orderId: id, revision: order.revision },
   };
 }
 
-function aboutPayment(payment: Payment): Pick<Form, "lead" | "back"> {
+function aboutPayment(payment: Payment): Pick<Form, "lead" | "back" | "shown"> {
   const { id, orderId, amountMinor, currency, providerReference } = payment;
   return {
     lead: [`${moneyText(amountMinor, currency)}, `, theirs(methodText(payment)), ", ", code(providerReference)],
     back: orderId ? `/orders/${orderId}` : `/payments/${id}`,
+    shown: { orderId, revision: payment.revision },
   };
 }
 
@@ -51,16 +55,35 @@ function byHandFields({ engine }: Visit, { source, account }: Payment): Field[] 
   ];
 }
 
+const SOMETHING_ELSE = "none";
+
+/** While a refund that failed is still owed, the operator says whether this one makes it good. */
+function purposeFields(debts: Refund[]): Field[] {
+  if (debts.length === 0) return [];
+  const choices = debts.map(({ id, amountMinor, owedMinor, currency }): [string, string] => [
+    id,
+    `Replacing the failed refund of ${moneyText(amountMinor, currency)}, of which ${moneyText(owedMinor, currency)} is owed`,
+  ]);
+  return [{ name: "replaces", label: "This refund is for", choices: [...choices, [SOMETHING_ELSE, "Something else"]] }];
+}
+
 const refund: Action = async (visit) => {
   const payment = await visit.library.payments.get(visit.id);
   const { currency, refundableMinor } = payment;
   const left = moneyText(refundableMinor, currency);
   const byHand = byHandFields(visit, payment);
+  const book = await readBook(visit.engine.db, bookOfPayment(payment));
+  const refunds = book.refunds.map((row) => refundView(book, row));
+  const debts = refunds.filter((each) => each.owedMinor > 0 && each.currency === currency);
+  const backMinor = sumOf(refunds, (each) =>
+    each.status !== "failed" && each.currency === currency ? each.amountMinor : 0,
+  );
   return {
     ...aboutPayment(payment),
     title: byHand.length > 0 ? "Record a refund" : "Refund a payment",
     fields: [
-      amountField(currency, refundableMinor, `Up to ${left}.`),
+      amountField(currency, debts[0]?.owedMinor ?? refundableMinor, `Up to ${left}.`),
+      ...purposeFields(debts),
       ...byHand,
       { name: "reason", label: "Reason", optional: true },
     ],
@@ -69,11 +92,16 @@ const refund: Action = async (visit) => {
       const amountMinor = amountOf(typed, currency);
       if (amountMinor > refundableMinor) throw wrong("amountMinor", `Only ${left} is left of this payment.`);
       const sum = moneyText(amountMinor, currency);
+      const replaces = debts.find(({ id }) => id === typed.replaces);
+      if (replaces && amountMinor > replaces.owedMinor)
+        throw wrong("amountMinor", `Only ${moneyText(replaces.owedMinor, currency)} is owed for the failed refund.`);
       const how = paidFrom ? { byHand: { paidFrom: paidFrom as PaidFrom, reference } } : {};
       return {
         confirm: {
           facts: [
             ["Refund", sum],
+            ["Replaces the failed refund of", replaces && moneyText(replaces.amountMinor, currency)],
+            ["Refunded already, or on its way", backMinor > 0 && moneyText(backMinor, currency)],
             ["Left of the payment afterwards", moneyText(refundableMinor - amountMinor, currency)],
             ["Paid back from", paidFrom && [words(paidFrom), ", ", code(reference)]],
             ["Reason", theirs(reason)],
@@ -83,9 +111,11 @@ const refund: Action = async (visit) => {
         },
         async run(by, key) {
           const made = await visit.library.refunds.create(
-            { key, paymentId: payment.id, amountMinor, reason, ...how },
+            { key, paymentId: payment.id, amountMinor, reason, replaces: replaces?.id ?? null, ...how },
             by,
           );
+          if (refunds.some(({ id }) => id === made.id))
+            return done(`A refund of ${sum} with this reference was recorded before, so nothing was added.`, false);
           if (made.status === "failed") return done(`The refund of ${sum} failed. ${made.failureReason ?? ""}`, false);
           return done(made.status === "pending" ? `A refund of ${sum} is on its way.` : `${sum} was refunded.`);
         },
@@ -123,7 +153,13 @@ const record: Action = async ({ library, id }) => {
           warning: "This counts as money on your word. If it covers the order, the shop is told to ship.",
         },
         async run(by) {
-          await library.payments.record(id, { method: method as PaymentInput["method"], amountMinor, reference }, by);
+          const recorded = await library.payments.record(
+            id,
+            { method: method as PaymentInput["method"], amountMinor, reference },
+            by,
+          );
+          if (order.payments.some((payment) => payment.id === recorded.id))
+            return done(`A payment of ${sum} with this reference was recorded before, so nothing was added.`, false);
           return done(`A payment of ${sum} was recorded.`);
         },
       };

@@ -62,8 +62,10 @@ export const remedy: Action = async (visit) => {
   if (!chosen) throw new PaidonceError("remedy_not_offered", "There is no such remedy. Choose one on the case's page.");
   const { label, effect, needs } = REMEDY_WORDS[chosen];
   const returnsMoney = (chosen === "refund" || chosen === "credit") && (found.orderId ?? found.paymentId) !== null;
-  const sums = returnsMoney ? await sumsOf(visit) : { total: null, facts: [] };
   const order = found.orderId ? await library.orders.get(found.orderId) : null;
+  // Read before the sums, so that the sums are never older than the revision.
+  const about = order ?? (found.paymentId ? await library.payments.get(found.paymentId) : null);
+  const sums = returnsMoney ? await sumsOf(visit) : { total: null, facts: [] };
   const fields: Field[] = [];
   if (chosen === "assign") fields.push({ name: "orderId", label: "Order id", hint: "It starts with ord_." });
   if (needs.includes("note")) fields.push({ name: "note", label: "Note", hint: `Say what you found. ${effect}` });
@@ -93,6 +95,7 @@ export const remedy: Action = async (visit) => {
     title: label,
     lead: !needs.includes("money") && theirs(found.summary),
     back: `/cases/${id}`,
+    shown: about ? { orderId: found.orderId, revision: about.revision } : undefined,
     fields,
     button,
     read,

@@ -59,7 +59,15 @@ function refundColumns(visit: Visit): Column<Refund>[] {
       "Amount",
       ({ paymentId, amountMinor, currency }) => link(visit, `/payments/${paymentId}`, money(amountMinor, currency)),
     ],
-    ["Status", (refund) => [status(refund.status), small(theirs(refund.failureReason))]],
+    [
+      "Status",
+      (refund) => [
+        status(refund.status),
+        small(theirs(refund.failureReason)),
+        refund.owedMinor > 0 && small([money(refund.owedMinor, refund.currency), " is still owed"]),
+        refund.replaces && small("Replaces a refund that failed"),
+      ],
+    ],
     ["Made", ({ origin }) => ORIGINS[origin]],
     ["Reason", ({ reason }) => theirs(reason)],
     ["Created", ({ createdAt }) => when(visit, createdAt)],

@@ -23,7 +23,7 @@ import { searchQuery } from "../../search/search.ts";
 import { MEMBERSHIP_ROUTES } from "./memberships.ts";
 import { PURCHASE_ROUTES } from "./purchases.ts";
 import { REPORT_ROUTES } from "./reports.ts";
-import { NOTHING, type Route, route } from "./route.ts";
+import { guarded, NOTHING, type Route, route } from "./route.ts";
 
 // JSON drops an undefined field, so a caller's slip would otherwise refund everything.
 const refundOfNamedSum = refundInput.extend({ amountMinor: amountMinor(1) });
@@ -44,25 +44,25 @@ export const ROUTES: Route[] = [
     [NOTHING, "Timeline"], ({ orders }, { id }) => listed(orders.timeline(id))),
   route("refreshOrder", "POST /v1/orders/:id/refresh", "Ask the provider about an order now",
     [NOTHING, "Order"], ({ orders }, { id, by }) => orders.refresh(id, by)),
-  route("cancelOrder", "POST /v1/orders/:id/cancel", "Cancel an unpaid order",
-    [cancelInput, "Order"], ({ orders }, { id, input, by }) => orders.cancel(id, input, by)),
-  route("confirmOrder", "POST /v1/orders/:id/confirm", "Confirm an order, covered or on terms",
-    [confirmInput, "Order"], ({ orders }, { id, input, by }) => orders.confirm(id, input, by)),
-  route("captureOrder", "POST /v1/orders/:id/captures", "Bill an invoice from a reservation",
-    [captureInput, "Capture"], ({ orders }, { id, input, by }) => orders.capture(id, input, by)),
-  route("releaseOrder", "POST /v1/orders/:id/release", "Release what is still reserved",
-    [NOTHING, "Order"], ({ orders }, { id, by }) => orders.release(id, by)),
-  route("createAttempt", "POST /v1/orders/:id/attempts", "Start a checkout, or charge a saved card",
-    [attemptInput, "StartedAttempt"], ({ attempts }, { id, input, by }) => attempts.create(id, input, by)),
+  guarded(route("cancelOrder", "POST /v1/orders/:id/cancel", "Cancel an unpaid order",
+    [cancelInput, "Order"], ({ orders }, { id, input, by }) => orders.cancel(id, input, by))),
+  guarded(route("confirmOrder", "POST /v1/orders/:id/confirm", "Confirm an order, covered or on terms",
+    [confirmInput, "Order"], ({ orders }, { id, input, by }) => orders.confirm(id, input, by))),
+  guarded(route("captureOrder", "POST /v1/orders/:id/captures", "Bill an invoice from a reservation",
+    [captureInput, "Capture"], ({ orders }, { id, input, by }) => orders.capture(id, input, by))),
+  guarded(route("releaseOrder", "POST /v1/orders/:id/release", "Release what is still reserved",
+    [NOTHING, "Order"], ({ orders }, { id, by }) => orders.release(id, by))),
+  guarded(route("createAttempt", "POST /v1/orders/:id/attempts", "Start a checkout, or charge a saved card",
+    [attemptInput, "StartedAttempt"], ({ attempts }, { id, input, by }) => attempts.create(id, input, by))),
 
-  route("recordPayment", "POST /v1/orders/:id/payments", "Record bank or cash money, or spend a balance",
-    [paymentInput, "Payment"], ({ payments }, { id, input, by }) => payments.record(id, input, by)),
+  guarded(route("recordPayment", "POST /v1/orders/:id/payments", "Record bank or cash money, or spend a balance",
+    [paymentInput, "Payment"], ({ payments }, { id, input, by }) => payments.record(id, input, by))),
   route("getPayment", "GET /v1/payments/:id", "Read a payment",
     [NOTHING, "Payment"], ({ payments }, { id }) => payments.get(id)),
-  route("reversePayment", "POST /v1/payments/:id/reverse", "Reverse a payment recorded by mistake",
-    [reversalInput, "Payment"], ({ payments }, { id, input, by }) => payments.reverse(id, input, by)),
-  route("createRefund", "POST /v1/refunds", "Refund a payment, in full or in part",
-    [refundOfNamedSum, "Refund"], ({ refunds }, { input, by }) => refunds.create(input, by)),
+  guarded(route("reversePayment", "POST /v1/payments/:id/reverse", "Reverse a payment recorded by mistake",
+    [reversalInput, "Payment"], ({ payments }, { id, input, by }) => payments.reverse(id, input, by))),
+  guarded(route("createRefund", "POST /v1/refunds", "Refund a payment, in full or in part",
+    [refundOfNamedSum, "Refund"], ({ refunds }, { input, by }) => refunds.create(input, by))),
   route("listRefunds", "GET /v1/refunds", "List refunds",
     [refundsQuery, "RefundPage"], ({ refunds }, { input }) => refunds.list(input)),
   route("getRefund", "GET /v1/refunds/:id", "Read a refund",
@@ -97,8 +97,8 @@ export const ROUTES: Route[] = [
     [casesQuery, "CasePage"], ({ cases }, { input }) => cases.list(input)),
   route("getCase", "GET /v1/cases/:id", "Read a case",
     [NOTHING, "Case"], ({ cases }, { id }) => cases.get(id)),
-  route("resolveCase", "POST /v1/cases/:id/resolve", "Apply one of a case's remedies",
-    [remedyInput, "Case"], ({ cases }, { id, input, by }) => cases.resolve(id, input, by)),
+  guarded(route("resolveCase", "POST /v1/cases/:id/resolve", "Apply one of a case's remedies",
+    [remedyInput, "Case"], ({ cases }, { id, input, by }) => cases.resolve(id, input, by))),
 
   route("search", "GET /v1/search", "Find what an id, key, reference or email names",
     [searchQuery, "Found"], ({ search }, { input }) => search(input)),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Library } from "../../library/library.ts";
-import type { Acting } from "../../operations/command.ts";
+import type { ActingOnOrder } from "../../operations/command.ts";
 import type { RESPONSES } from "../responses/list.ts";
 
 export type ResponseName = keyof typeof RESPONSES;
@@ -13,7 +13,7 @@ interface Call<Input> {
   /** Its second. */
   subId: string;
   input: Input;
-  by: Acting;
+  by: ActingOnOrder;
 }
 
 /** One row of the API: it is served, validated and documented from this alone. */
@@ -26,6 +26,8 @@ export interface Route {
   /** The query of a GET, or else the body. A body's `key` travels as the Idempotency-Key header. */
   takes: z.ZodObject;
   gives: ResponseName;
+  /** It acts on an order, so it takes that order's revision in If-Match. */
+  guarded?: boolean;
   call(library: Library, call: Call<never>): Promise<unknown>;
 }
 
@@ -39,6 +41,10 @@ export function route<Takes extends z.ZodObject, Gives extends ResponseName>(
 ): Route {
   const [method, path] = address.split(" ") as [Route["method"], string];
   return { name, method, path, summary, takes, gives, call };
+}
+
+export function guarded(plain: Route): Route {
+  return { ...plain, guarded: true };
 }
 
 export function takesKey({ method, takes }: Route): boolean {
