@@ -8,6 +8,8 @@ import { CURRENCY, itemName, paymentId, refusal } from "./values.ts";
 
 const UNUSABLE_TOKEN = "4";
 const BANK_WORDS = /\(\w\d\)|declin|funds|honou?r|expired|stolen|lost|restricted|not permitted|limit/i;
+/** The card's number is invalid, or it is lost, stolen or expired. */
+const FINAL_CODES = ["14", "41", "43", "54"];
 const CARD = { type: "card" };
 
 const word = z.union([z.string(), z.int()]).transform(String);
@@ -15,6 +17,8 @@ const word = z.union([z.string(), z.int()]).transform(String);
 const declineCode = z.union([
   z.literal([false, "false"]).transform(() => null),
   z.int().transform(String),
+  // A bank's own code, of which 00 means yes.
+  z.string().regex(/^(?!00)\d[\dA-Z]$/),
   z.object({ code: word }).transform(({ code }) => code),
 ]);
 
@@ -53,10 +57,14 @@ function declineIn(answer: Answer): Pick<SeenDecline, "code" | "message" | "retr
     return { code, message: "This saved card can no longer be used.", retry: "never" };
   }
   // PayFast gives a faulty request the same status as a decline. Only a bank's answer has a code, or a bank's words.
-  if (!(typeof answer.envelope?.data.response === "object" && code) && !BANK_WORDS.test(answer.reason)) {
+  if (!(typeof answer.envelope?.data.response !== "number" && code) && !BANK_WORDS.test(answer.reason)) {
     throw errorOf(judged);
   }
-  return { code, message: answer.reason || "The card was declined.", retry: "later" };
+  return {
+    code,
+    message: answer.reason || "The card was declined.",
+    retry: FINAL_CODES.includes(code ?? "") ? "never" : "later",
+  };
 }
 
 export async function removeCard(api: Api, card: StoredCard): Promise<void> {

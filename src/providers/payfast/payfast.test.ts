@@ -140,6 +140,7 @@ test.each([
   { code: 500, status: "failed", data: { response: false, message: "Application error" } },
   { code: 400, status: "failed", data: { response: false, message: "The bank timed out" } },
   { code: 200, status: "success", data: { response: "queued" } },
+  { code: 200, status: "success", data: { response: "00" } },
   { code: 200, status: "success", data: {} },
   "OK",
 ])("a charge answered with %j is unknown, not declined", async (body) => {
@@ -147,6 +148,17 @@ test.each([
   const { send } = await prepareCharge(rig, await saveCard(rig));
   rig.intercept = () => reply(body);
   await rig.fails(send(), "unavailable");
+});
+
+test.each([
+  ["declined", "51", "later"],
+  ["needs_buyer", "05", "later"],
+  ["declined_for_good", "54", "never"],
+])("a charge that ends %s is a decline, though the answer says success", async (outcome, code, retry) => {
+  const rig = rigWith({ declineStatus: 200 });
+  const { send } = await prepareCharge(rig, await saveCard(rig));
+  rig.simulator.cardOutcome = outcome;
+  expect(await send()).toMatchObject({ state: "failed", declines: [{ code, retry }] });
 });
 
 test.runIf(existsSync(SAMPLES))("PayFast's sample answers", async () => {

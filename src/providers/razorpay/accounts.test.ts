@@ -71,3 +71,10 @@ test("a debit that fails because of the account's set-up is no decline", async (
   };
   expect(await rig.see(attempt)).toMatchObject({ state: "closed", declines: [], refusal: expect.any(String) });
 });
+
+test("a rate limit that comes as a 400 puts a charge off, and does not refuse it", async () => {
+  const rig = rigWith();
+  const { send } = await prepareCharge(rig, await saveCard(rig));
+  rig.intercept = () => refuse("Too many requests");
+  await rig.fails(send(), "throttled");
+});

@@ -113,7 +113,7 @@ export function saysMissing(answer: Answer): boolean {
 
 function kindOf(answer: Answer): ProviderErrorKind {
   const { status, error } = answer;
-  if (status === 429) return "throttled";
+  if (status === 429 || says(answer, /too many requests/i)) return "throttled";
   if (status === 401 || says(answer, /\bapi (key|secret)\b|^authentication failed\.?$/i)) return "credentials";
   // These are about an earlier request, which may have moved money.
   if (says(answer, /idempoten|duplicate|in progress|already (been )?(paid|processed)/i)) return "unavailable";

@@ -78,7 +78,9 @@ function charge(state: State, call: Call): NetworkResponse {
   const outcome = state.world.cardOutcome(attemptId ?? "");
   if (outcome !== "succeeded") {
     const decline = DECLINES[outcome];
-    return state.quirks.declineStatus === 200 ? success(decline, { message: false }) : refuse(decline);
+    return state.quirks.declineStatus === 200
+      ? success(String(decline.code).padStart(2, "0"), { message: decline.reason })
+      : refuse(decline);
   }
   // Its notification repeats the custom fields of the form that saved the card.
   const sale = { attemptId, cents: amount, fields: { ...token.sale.fields, item_name, item_description: "" } };

@@ -70,7 +70,7 @@ function numberedPage<Row>(
 
 function listTransactions(state: State, query: ListQuery): NetworkResponse {
   const message = "Transactions retrieved";
-  const view = (row: Transaction): object => transactionView(state, row);
+  const view = (row: Transaction): object => ({ ...transactionView(state, row), transaction_date: undefined });
   const matches = (row: Transaction): boolean => !query.status || row.status === query.status;
   const table = state.transactions.seen;
   if (!query.use_cursor)

@@ -127,7 +127,7 @@ export function disputeView(state: State, row: Dispute): object {
     status: row.resolution ? "resolved" : "awaiting-merchant-feedback",
     resolution: row.resolution,
     category: "chargeback",
-    transaction: transactionView(state, transaction),
+    transaction: { ...transactionView(state, transaction), requested_amount: undefined, transaction_date: undefined },
     transaction_reference: null,
     customer: customerView(transaction),
     dueAt: isoTime(row.createdAt + DAY),

@@ -114,6 +114,13 @@ function createRefund(state: State, body: string): NetworkResponse {
     refuse("transaction_reversed", "Total refund amount cannot be greater than original transaction amount");
   }
   const refund = beginRefund(state, { transactionId: row.id, amount, reference, merchantNote: merchant_note });
-  const data = { ...refundView(state, refund), transaction: transactionView(state, row) };
+  const { id, domain, reference: paid, amount: whole, paid_at, channel } = transactionView(state, row);
+  const outline = { id, domain, reference: paid, amount: whole, paid_at, channel, currency: row.currency };
+  const data = {
+    ...refundView(state, refund),
+    dispute: undefined,
+    transaction_reference: undefined,
+    transaction: outline,
+  };
   return ok("Refund has been queued for processing", data);
 }
