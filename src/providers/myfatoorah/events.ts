@@ -66,7 +66,7 @@ export const EVENT_KINDS = new Map<string, EventKind>([
 
 export const WEBHOOK_EVENTS = [...EVENT_KINDS.values()].filter(({ read }) => read).map(({ name }) => name);
 
-function readPayment(data: unknown): News | undefined {
+export function readPayment(data: unknown): News | undefined {
   const event = paymentEvent.safeParse(data).data;
   if (!event) return undefined;
   const { Invoice, Transaction, Amount } = event;

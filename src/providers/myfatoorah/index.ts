@@ -1,10 +1,11 @@
-import { DAY, HOUR, isoTime, MINUTE } from "../../platform/time.ts";
+import { DAY, HOUR, isoTime, MINUTE, SECOND } from "../../platform/time.ts";
 import type { Adapter, Cards, ProviderIo, Reservations } from "../adapter.ts";
 import { refusal } from "./amounts.ts";
 import { Api, wasRefused } from "./api.ts";
 import { chargeCard, removeCard } from "./cards.ts";
 import { createCheckout } from "./checkouts.ts";
 import { WEBHOOK_EVENTS } from "./events.ts";
+import { probeReport } from "./invoice-report.ts";
 import { listActivity } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
 import { sendRefund } from "./refunds.ts";
@@ -18,6 +19,9 @@ export type { MyFatoorahSettings };
 
 /** MyFatoorah limits look-ups and publishes no figure, so this is a cautious guess. */
 const REQUESTS_PER_SECOND = 5;
+
+/** The least that MyFatoorah advises. */
+const TIMEOUT_MS = 30 * SECOND;
 
 /**
  * Keys are sent, and Kuwaiti and Saudi accounts honour them for 250 minutes. But nothing is promised of a key whose
@@ -54,6 +58,7 @@ export function myfatoorah(settings: MyFatoorahSettings): Adapter {
     mode: account.mode,
     secrets: [account.apiKey, ...account.webhookSecrets],
     requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND,
+    timeoutMs: TIMEOUT_MS,
     webhookEvents: WEBHOOK_EVENTS,
     reportsFees: true,
     testMode: testMode(account),
@@ -67,6 +72,14 @@ export function myfatoorah(settings: MyFatoorahSettings): Adapter {
     verify: (delivery) => verifyDelivery(account.webhookSecrets, delivery),
     lookUp: (query, io) => lookUp(api(io), query),
     listActivity: (window, io) => listActivity(api(io), window),
+    permissions: [
+      {
+        name: "GetInvoicesReport",
+        neededFor: "reconciling payments that raised no webhook",
+        optional: true,
+        probe: (io) => probeReport(api(io), { from: io.now() - DAY, to: io.now() }),
+      },
+    ],
 
     checkouts: {
       create: (request, io) => createCheckout(api(io), request),

@@ -3,14 +3,35 @@ import type { Window } from "../adapter.ts";
 import type { Activity } from "../messages.ts";
 import { ProviderError } from "../provider-error.ts";
 import { type Api, saysMissing } from "./api.ts";
-import { EVENT_KINDS } from "./events.ts";
+import { EVENT_KINDS, readPayment } from "./events.ts";
+import { paidInvoices } from "./invoice-report.ts";
+import type { WholeInvoice } from "./objects.ts";
 import { type LogEntry, logPages } from "./webhook-log.ts";
 
-/** No call lists payments by date, so the log of events stands in. */
-export async function* listActivity(api: Api, { from, to }: Window): AsyncGenerator<Activity[]> {
-  for await (const page of logPages(api, { Start: isoTime(from), End: isoTime(to) }, saysMissing)) {
-    yield page.flatMap(activityOf);
+/**
+ * Payments come from the invoices report, which has them whether or not an event was raised. Refunds and disputes are
+ * only in the log of events, which also stands in where the key is given no report.
+ */
+export async function* listActivity(api: Api, window: Window): AsyncGenerator<Activity[]> {
+  const reported = new Set<string>();
+  for await (const page of paidInvoices(api, window)) {
+    const payments = page.flatMap((invoice) => paymentsOf(invoice, window));
+    for (const { claim } of payments) reported.add(claim.reference);
+    yield payments;
   }
+  for await (const page of logPages(api, { Start: isoTime(window.from), End: isoTime(window.to) }, saysMissing)) {
+    yield page.flatMap(activityOf).filter(({ claim }) => claim.kind !== "payment" || !reported.has(claim.reference));
+  }
+}
+
+/** An invoice gives one set of sums, which is no single payment's if it was paid twice. */
+function paymentsOf({ Invoice, Transactions, Amount }: WholeInvoice, { from, to }: Window): Activity[] {
+  const paid = Transactions.filter(({ Status }) => Status === "SUCCESS");
+  return paid.flatMap((Transaction) => {
+    const at = Transaction.TransactionDate ?? from;
+    const news = readPayment({ Invoice, Transaction, Amount: paid.length === 1 ? Amount : null });
+    return news?.claim?.kind === "payment" && at >= from && at < to ? { ...news, claim: news.claim } : [];
+  });
 }
 
 function activityOf({ EventCode, WebhookReference, Data }: LogEntry): Activity[] {

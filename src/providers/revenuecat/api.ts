@@ -39,8 +39,8 @@ export class Api {
   }
 
   /** A whole list, which is empty if its owner is unknown. */
-  async list<Item>(parts: string[], item: z.ZodType<Item>): Promise<Item[]> {
-    const first = await this.find(parts, objects.listOf(item), "?limit=100");
+  async list<Item>(parts: string[], item: z.ZodType<Item>, query = "?limit=100"): Promise<Item[]> {
+    const first = await this.find(parts, objects.listOf(item), query);
     return first ? this.whole(first, item) : [];
   }
 

@@ -63,7 +63,8 @@ async function customerBehind(api: Api, appUserId: string): Promise<string | nul
 async function periodsOf(api: Api, row: objects.Subscription): Promise<objects.Transaction[]> {
   if (row.store === "promotional" || row.status === "incomplete") return [];
   if (listsEveryPeriod(row.store)) {
-    const periods = await api.list(["subscriptions", row.id, "transactions"], objects.transaction);
+    // This list takes no `limit`.
+    const periods = await api.list(["subscriptions", row.id, "transactions"], objects.transaction, "");
     return periods.sort((one, other) => one.purchased_at - other.purchased_at);
   }
   const id = row.store_subscription_identifier;

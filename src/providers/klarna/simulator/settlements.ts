@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sumOf } from "../../../money/amounts.ts";
 import type { NetworkResponse } from "../../../platform/network.ts";
 import { HOUR, isoTime } from "../../../platform/time.ts";
 import { type Call, json, type Route, readForm } from "../../../simulators/index.ts";
@@ -12,6 +13,12 @@ const date = z.union([z.iso.date(), z.iso.datetime()]).transform(Date.parse);
 const payoutFilter = z.object({ start_date: date.default(0), end_date: date.default(Number.MAX_SAFE_INTEGER) });
 const rowFilter = z.object({ payment_reference: z.string(), order_id: z.string() }).partial();
 
+/** The totals that every payout has, and that nothing here adds to. */
+const NEVER_BOOKED =
+  "charge closing_debt_balance commission credit deposit fee_refund holdback opening_debt_balance release repay reversal tax_refund".split(
+    " ",
+  );
+
 /** Files a row under the next payout. Those come hourly here, and later by `feeDelayMs`; Klarna's take days. */
 export function settle(state: State, order: Order, type: SettlementRow["type"], amount: number, ids: object): void {
   const { world, payouts, rows } = state;
@@ -19,7 +26,14 @@ export function settle(state: State, order: Order, type: SettlementRow["type"], 
   const hour = Math.floor((world.now() + world.faults.feeDelayMs) / HOUR) + 1;
   const id = `${hour}${currency}`;
   const payout = payouts.get(id) ?? payouts.put({ id, at: hour * HOUR, currency });
-  const fields = { ...ids, merchant_reference1, merchant_reference2, sale_date: isoTime(order.createdAt) };
+  const fields = {
+    ...ids,
+    merchant_reference1,
+    merchant_reference2,
+    sale_date: isoTime(order.createdAt),
+    capture_date: isoTime(world.now()),
+    purchase_country: order.purchase.purchase_country,
+  };
   rows.put({ id: world.random(24), payout, orderId: order.id, type, amount, fields });
 }
 
@@ -43,7 +57,24 @@ export function settlementRoutes(state: State): Route[] {
     const { start_date, end_date } = readForm(call.query, payoutFilter);
     const found = state.payouts.all().filter((each) => isPaid(each) && each.at >= start_date && each.at <= end_date);
     return page(call, "payouts", found, ({ id, at, currency }) => {
-      return { payment_reference: id, payout_date: isoTime(at), currency_code: currency };
+      const sum = (type: SettlementRow["type"]): number =>
+        sumOf(rows.by("payout", id), (row) => (row.type === type ? row.amount : 0));
+      const [sale_amount, fee_amount, return_amount] = [sum("SALE"), sum("FEE"), sum("RETURN")];
+      const totals = {
+        ...Object.fromEntries(NEVER_BOOKED.map((name) => [`${name}_amount`, 0])),
+        sale_amount,
+        fee_amount,
+        return_amount,
+        settlement_amount: sale_amount - fee_amount - return_amount,
+      };
+      return {
+        payment_reference: id,
+        payout_date: isoTime(at),
+        currency_code: currency,
+        totals,
+        merchant_id: "K000001",
+        merchant_settlement_type: "NET",
+      };
     });
   };
   const transactions = (call: Call): NetworkResponse => {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { formatAmount } from "../../../money/amounts.ts";
 import type { NetworkResponse } from "../../../platform/network.ts";
-import type { Call, Route } from "../../../simulators/index.ts";
+import { type Call, type Route, readForm } from "../../../simulators/index.ts";
 import type { Invoice, State } from "./state.ts";
 import { invoiceView, paymentView } from "./views.ts";
 import { instant, noMatch, ok, pageNumber, readBody } from "./wire.ts";
@@ -13,6 +13,13 @@ const logQuery = z.object({
   End: instant.default(Number.MAX_SAFE_INTEGER),
   Page: pageNumber.default(1),
   EventType: z.string().optional(),
+});
+
+const reportQuery = z.object({
+  status: z.enum(["SUCCESS", "FAILED", "ALL"]).default("SUCCESS"),
+  fromDate: instant.default(0),
+  toDate: instant.default(Number.MAX_SAFE_INTEGER),
+  page: z.coerce.number().int().positive().default(1),
 });
 
 export function readRoutes(state: State): Route[] {
@@ -39,6 +46,7 @@ export function readRoutes(state: State): Route[] {
       const saved = cards.by("customer", key).filter(({ active }) => active);
       return ok(state, { Reference: key, Cards: saved.map(({ id }) => ({ Token: id, TokenType: "CARD" })) });
     }),
+    { method: "GET", path: "/v3/reports/invoices", kind: "read", answer: (call) => invoiceReport(state, call) },
     { method: "POST", path: "/v2/GetRefundStatus", kind: "read", answer: (call) => refundStatus(state, call) },
     { method: "POST", path: "/v2/GetWebhooks", kind: "read", answer: (call) => webhookLog(state, call) },
   ];
@@ -76,6 +84,26 @@ function webhookLog(state: State, { body }: Call): NetworkResponse {
     WebhookReference: id,
     Data: wrapsLogEntries ? delivery : delivery.Data,
   }));
-  const PagesCount = Math.ceil(rows.length / PageSize);
-  return ok(state, { Items, Pagination: { PageSize, PageNumber: Page, PagesCount, ItemsCount: rows.length } });
+  return pageOf(state, Items, Page, rows.length);
+}
+
+/** The filters apply to transactions, and an invoice that has a match comes with all of its own. */
+function invoiceReport(state: State, { query }: Call): NetworkResponse {
+  const { status, fromDate, toDate, page } = readForm(query, reportQuery);
+  const matches = state.transactions.seen
+    .all()
+    .filter((row) => (status === "ALL" || row.status === status) && row.at >= fromDate && row.at <= toDate)
+    .sort((one, other) => one.at - other.at);
+  const ids = [...new Set(matches.reverse().map(({ invoiceId }) => invoiceId))];
+  const size = state.quirks.logPageSize;
+  const items = ids.slice((page - 1) * size, page * size).map((id) => invoiceView(state, state.invoices.require(id)));
+  return pageOf(state, items, page, ids.length);
+}
+
+function pageOf(state: State, Items: unknown[], PageNumber: number, ItemsCount: number): NetworkResponse {
+  const PageSize = state.quirks.logPageSize;
+  return ok(state, {
+    Items,
+    Pagination: { PageSize, PageNumber, PagesCount: Math.ceil(ItemsCount / PageSize), ItemsCount },
+  });
 }

@@ -21,7 +21,10 @@ export interface Quirks {
   refusesEmptyRefundList: boolean;
   /** Entries of the webhook log hold whole deliveries, and not only their data. */
   wrapsLogEntries: boolean;
+  /** Of the log and of the invoices report. */
   logPageSize: number;
+  /** False for an account that has not subscribed to payment events, which then are not logged either. */
+  announcesPayments: boolean;
   /** A capture or a release is a new transaction, beside the hold. */
   updatesMakeTransactions: boolean;
   hostedPageSavesCards: boolean;
@@ -44,6 +47,7 @@ const DEFAULTS: Quirks = {
   refusesEmptyRefundList: false,
   wrapsLogEntries: false,
   logPageSize: 500,
+  announcesPayments: true,
   updatesMakeTransactions: false,
   hostedPageSavesCards: true,
 };

@@ -86,7 +86,8 @@ export function announce(
   Data: object,
   signed: string,
 ): void {
-  const { world } = state;
+  const { world, quirks } = state;
+  if (Name === "PAYMENT_STATUS_CHANGED" && !quirks.announcesPayments) return;
   const id = `WH-${state.nextId()}`;
   const at = world.now();
   const Event = { Code: EVENT_CODES[Name], Name, CountryIsoCode: "KWT", CreationDate: timestamp(at), Reference: id };

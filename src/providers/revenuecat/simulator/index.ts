@@ -5,8 +5,8 @@ import type { SimulatorOptions } from "../../../simulators/simulator.ts";
 import type { StoreSimulator } from "../../../simulators/store.ts";
 import { unixSeconds } from "../../../simulators/wire.ts";
 import { eventsFor } from "./events.ts";
-import { type Customers, failure, PROJECT_ID, routes } from "./routes.ts";
-import { appUserId } from "./views.ts";
+import { type Customers, failure, routes } from "./routes.ts";
+import { appUserId, PROJECT_ID } from "./views.ts";
 
 /**
  * RevenueCat, with state and in its wire format. It reports App Store purchases, unless `sameAs` names another's.

@@ -3,9 +3,16 @@ import type { Failure, World } from "../../../simulators/dialect.ts";
 import type { StorePurchase } from "../../../simulators/store.ts";
 import type { StoreRecords } from "../../../simulators/store-records.ts";
 import { type Call, json, Refused, type Route } from "../../../simulators/wire.ts";
-import { appUserId, purchaseView, renewsItself, subscriberView, subscriptionView, transactionView } from "./views.ts";
-
-export const PROJECT_ID = "proj1a2b3c4d";
+import {
+  appUserId,
+  customerView,
+  PROJECT_ID,
+  purchaseView,
+  renewsItself,
+  subscriberView,
+  subscriptionView,
+  transactionView,
+} from "./views.ts";
 
 /** The references of all that each App User ID has ever owned. */
 export type Customers = Map<string, Set<string>>;
@@ -65,7 +72,7 @@ export function routes(world: World, records: StoreRecords, customers: Customers
   };
 
   return [
-    read("/customers", (call) => page(call, [...customers.keys()], String, (id) => ({ object: "customer", id }))),
+    read("/customers", (call) => page(call, [...customers.keys()], String, (id) => customerView(id, ownedBy(id)))),
     read("/customers/:id/aliases", (call, owner) =>
       page(call, customers.has(owner) ? [owner] : missing(call), String, (id) => ({ object: "customer.alias", id })),
     ),

@@ -1,6 +1,9 @@
+import { sumOf } from "../../../money/amounts.ts";
 import { type Instant, isoTime } from "../../../platform/time.ts";
 import { STORE_PRODUCTS, STORE_TIMES, type StorePurchase, type StoreTransaction } from "../../../simulators/store.ts";
 import { givesAccess, transactionOf } from "../../../simulators/store-records.ts";
+
+export const PROJECT_ID = "proj1a2b3c4d";
 
 /** There is no status for a revoked subscription. */
 const STATUS = {
@@ -28,6 +31,36 @@ export function periodType({ amountMinor }: StoreTransaction): string {
   return amountMinor === 0 ? "trial" : "normal";
 }
 
+export function customerView(id: string, purchases: StorePurchase[]): object {
+  const unseen = {
+    last_seen_at: null,
+    last_seen_app_version: null,
+    last_seen_country: null,
+    last_seen_platform: null,
+    last_seen_platform_version: null,
+  };
+  return {
+    object: "customer",
+    id,
+    project_id: PROJECT_ID,
+    first_seen_at: purchases[0]?.transactions[0]?.at ?? 0,
+    ...unseen,
+  };
+}
+
+/** The store keeps 30%. */
+function revenueView({ transactions }: StorePurchase): object {
+  const grossMinor = sumOf(transactions, ({ amountMinor, refundedAt }) => (refundedAt === null ? amountMinor : 0));
+  const commissionMinor = Math.round(grossMinor * 0.3);
+  return {
+    currency: "USD",
+    gross: grossMinor / 100,
+    commission: commissionMinor / 100,
+    tax: 0,
+    proceeds: (grossMinor - commissionMinor) / 100,
+  };
+}
+
 function saleView(purchase: StorePurchase, entitlements: readonly string[]): object {
   return {
     id: purchase.reference,
@@ -36,12 +69,21 @@ function saleView(purchase: StorePurchase, entitlements: readonly string[]): obj
     product_id: `prod_${purchase.product}`,
     entitlements: {
       object: "list",
-      items: entitlements.map((name) => ({ object: "entitlement", id: `entl_${name}`, lookup_key: name })),
+      items: entitlements.map((name) => ({
+        object: "entitlement",
+        id: `entl_${name}`,
+        lookup_key: name,
+        display_name: name,
+        project_id: PROJECT_ID,
+        created_at: 0,
+      })),
       next_page: null,
+      url: `/v2/projects/${PROJECT_ID}/${renewsItself(purchase) ? "subscriptions" : "purchases"}/${purchase.reference}/entitlements`,
     },
     environment: purchase.sandbox ? "sandbox" : "production",
     store: purchase.store,
     ownership: "purchased",
+    presented_offering_id: null,
   };
 }
 
@@ -52,6 +94,8 @@ export function subscriptionView(purchase: StorePurchase): object {
   return {
     object: "subscription",
     ...saleView(purchase, STORE_PRODUCTS[purchase.product].entitlements),
+    total_revenue_in_usd: revenueView(purchase),
+    management_url: null,
     starts_at: purchase.transactions[0]?.at,
     current_period_starts_at: unpaidFrom ?? latest.at,
     current_period_ends_at: unpaidFrom === null ? purchase.paidUntil : unpaidFrom + STORE_TIMES.periodMs,
@@ -71,6 +115,7 @@ export function purchaseView(purchase: StorePurchase): object {
   return {
     object: "purchase",
     ...saleView(purchase, takenAway ? [] : STORE_PRODUCTS[purchase.product].entitlements),
+    revenue_in_usd: revenueView(purchase),
     purchased_at: at,
     quantity: purchase.quantity,
     status: refundedAt === null ? "owned" : "refunded",
