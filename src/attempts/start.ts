@@ -228,7 +228,7 @@ async function createCheckout(
         reference: order.reference,
         lines: sumOf(lines, (line) => line.quantity * line.unitAmountMinor) === attempt.amountMinor ? lines : [],
         customer: { id: order.customerId, email, providerId },
-        returnUrl: links.return(order.id),
+        returnUrl: account.adapter.checkouts.fixedReturn ? links.fixedReturn() : links.return(order.id),
         cancelUrl: links.back(order.id),
         webhookUrl: links.webhook(account.name),
         expiresAt: attempt.closeAt,

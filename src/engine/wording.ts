@@ -108,6 +108,7 @@ export const WORDING = {
   noAccountProblem: "This order can't be paid online. Please contact {shop}.",
   badLinkTitle: "This link doesn't work",
   badLinkText: "Check that you have the whole link, or ask {shop} for a new one.",
+  unknownReturnText: "If you have paid, please don't pay again. Open your payment link to see how your order stands.",
   downTitle: "We can't show your order just now",
   downText: "If you have paid, please don't pay again. This page will try again by itself.",
 };

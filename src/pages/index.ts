@@ -1,4 +1,5 @@
 import { type Context, Hono } from "hono";
+import { orderOfReturn } from "../attempts/fixed-return.ts";
 import { noteReturn, noteSent, promptLookUp } from "../attempts/prompt.ts";
 import { readBook } from "../books/load.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -9,7 +10,7 @@ import { orderOf } from "../rules/draft.ts";
 import { PRIVATE_HEADERS, render, type Screen } from "./frame.ts";
 import { orderScreen, pageModel } from "./order-screen.ts";
 import { consentText } from "./pay-form.ts";
-import { askAgainScreen, badLinkScreen, downScreen, handOverScreen } from "./screens.ts";
+import { askAgainScreen, badLinkScreen, downScreen, handOverScreen, unknownReturnScreen } from "./screens.ts";
 import { startFromForm } from "./start.ts";
 import { buyerStatus, liveCheckout, needsFreshLook, type Visit } from "./status.ts";
 import { type Voice, voiceOf } from "./voice.ts";
@@ -25,6 +26,10 @@ interface Call {
 
 type Answer = (call: Call) => Promise<Response>;
 type Fail = (error: PaidonceError, voice: Voice, publicUrl?: string) => Promise<Response> | Response;
+type FindOrder = (engine: Engine, request: Context["req"]) => Promise<string | null> | string | null;
+
+const byToken: FindOrder = ({ links }, request) => links.orderIdOf(request.param("token") ?? "");
+const byProvidersIds: FindOrder = (engine, request) => orderOfReturn(engine, new URL(request.url).searchParams);
 
 const RETRY_SECONDS = "10";
 
@@ -36,23 +41,26 @@ const JSON_HEADERS = { ...PRIVATE_HEADERS, "access-control-allow-origin": "*" };
 
 /** The buyer's pages, and the same status as JSON. Every route starts with `/pay`. The caller limits bodies. */
 export function buyerPages(ready: () => Promise<Engine>): Hono {
-  const route = (answer: Answer, fail: Fail) => async (c: Context) => {
-    const acceptLanguage = c.req.header("accept-language");
-    let engine: Engine | undefined;
-    try {
-      engine = await ready();
-      const orderId = engine.links.orderIdOf(c.req.param("token") ?? "");
-      if (!orderId) throw badLink();
-      const voice = voiceOf(engine.settings.shop, acceptLanguage);
-      return await answer({ request: c.req, engine, orderId, payUrl: engine.links.pay(orderId), voice });
-    } catch (error) {
-      const voice = voiceOf(engine?.settings.shop ?? {}, acceptLanguage);
-      return fail(publicError(error, engine), voice, engine?.settings.publicUrl);
-    }
-  };
+  const route =
+    (answer: Answer, fail: Fail, findOrder = byToken) =>
+    async (c: Context) => {
+      const acceptLanguage = c.req.header("accept-language");
+      let engine: Engine | undefined;
+      try {
+        engine = await ready();
+        const orderId = await findOrder(engine, c.req);
+        if (!orderId) throw badLink();
+        const voice = voiceOf(engine.settings.shop, acceptLanguage);
+        return await answer({ request: c.req, engine, orderId, payUrl: engine.links.pay(orderId), voice });
+      } catch (error) {
+        const voice = voiceOf(engine?.settings.shop ?? {}, acceptLanguage);
+        return fail(publicError(error, engine), voice, engine?.settings.publicUrl);
+      }
+    };
   const page = (answer: Answer) => route(answer, failAsPage);
 
   return new Hono()
+    .get("/pay/return", route(comeBack, failAsReturn, byProvidersIds))
     .get("/pay/:token", page(showOrder))
     .post("/pay/:token", page(start))
     .get("/pay/:token/attempts/:id", page(handOver))
@@ -186,6 +194,12 @@ async function failAsPage(error: PaidonceError, voice: Voice, publicUrl?: string
   response.headers.set("retry-after", RETRY_SECONDS);
   response.headers.set("refresh", RETRY_SECONDS);
   return response;
+}
+
+/** Whoever comes back from a provider may have just paid, so they are not told to get a new link. */
+function failAsReturn(error: PaidonceError, voice: Voice, publicUrl?: string): Promise<Response> {
+  if (error.code !== "not_found") return failAsPage(error, voice, publicUrl);
+  return render(voice, unknownReturnScreen(voice), error.status, publicUrl);
 }
 
 function failAsJson({ code, status, message }: PaidonceError): Response {

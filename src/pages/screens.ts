@@ -42,6 +42,14 @@ export function badLinkScreen({ say, sayPlainly }: Voice): Screen {
   };
 }
 
+export function unknownReturnScreen({ say, sayPlainly }: Voice): Screen {
+  return {
+    state: "bad_link",
+    title: sayPlainly("downTitle"),
+    content: lead("attention", say("downTitle"), say("unknownReturnText")),
+  };
+}
+
 export function downScreen({ say, sayPlainly }: Voice): Screen {
   return {
     state: "down",
