@@ -270,6 +270,17 @@ describe("look-ups", () => {
   });
 });
 
+it("takes a notification that is about the app and has no data", async () => {
+  const appData = { ...app, appAppleId: 1234567890, signedAppTransactionInfo: "a.b.c" };
+  const jws = signer.sign({ notificationType: "RESCIND_CONSENT", notificationUUID: "n", signedDate: START, appData });
+  expect(await handSigned.verify(wrapped(jws))).toEqual({
+    type: "RESCIND_CONSENT",
+    key: "n",
+    keyIsSigned: true,
+    subject: null,
+  });
+});
+
 describe.runIf(existsSync(VECTORS))("Apple's published samples", () => {
   it("verifies the signed ones as Apple's library does", async () => {
     const { verifier, jws, expect: expected } = vector("signed-test-notification");

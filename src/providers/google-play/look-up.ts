@@ -75,6 +75,10 @@ async function seeSubscription(api: Api, query: TokenQuery, seen: Subscription):
   const neverBegan = subscriptionState === "SUBSCRIPTION_STATE_PENDING_PURCHASE_CANCELED";
   const orderIds = new Set(owned.flatMap((item) => item.latestSuccessfulOrderId ?? []));
   const { latestRefunded, transactions, oddities } = await readCharges(api, query, [...orderIds], startTime);
+  if (givesAccess && orderIds.size === 0)
+    oddities.push(
+      `Google names no order for a running subscription to ${last.productId}, so it is missing from the takings.`,
+    );
   const revoked = state === "expired" && wasSaid(query, "revoked");
   // Google stops naming the buyer of a resubscription once it is acknowledged.
   const accountId =

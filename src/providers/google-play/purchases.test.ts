@@ -77,6 +77,22 @@ describe("a subscription", () => {
     expect(await see(token)).toMatchObject({ acknowledgeBy: null, renews: true });
   });
 
+  it("is acknowledged on a later try, if Google is busy with it", async () => {
+    const { look, token, purchases, io } = shop();
+    const known = { ...(await look(token))[0], transactionIds: [], details: {} } as KnownPurchase;
+    const busy = json({ error: { message: "Being updated.", errors: [{ reason: "concurrentUpdate" }] } }, 409);
+    const request = async (sent: NetworkRequest) => (sent.url.endsWith(":acknowledge") ? busy : io.request(sent));
+    await expect(purchases.acknowledge(known, { ...io, request })).rejects.toMatchObject({ kind: "unavailable" });
+    await purchases.acknowledge(known, io);
+    expect(await look(token)).toMatchObject([{ acknowledgeBy: null }]);
+  });
+
+  it("gives access and needs a person, if it names no order", async () => {
+    const { see, token, overlay } = shop();
+    overlay("subscriptionsv2", { lineItems: [{ productId: "monthly", expiryTime: isoTime(START + DAY) }] });
+    expect(await see(token)).toMatchObject({ state: "active", oddities: [expect.stringContaining("names no order")] });
+  });
+
   it("is refunded and revoked when nobody acknowledges it", async () => {
     const { see, token, clock } = shop();
     clock.advance(3 * DAY);

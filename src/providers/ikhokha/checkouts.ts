@@ -45,6 +45,10 @@ export async function createLink(account: Account, io: ProviderIo, request: Chec
     },
   };
   const answer = await call(account, io, "/payment", { fields });
+  if (answer.status === 500) {
+    const causes = "If it lasts, check that publicUrl is a public HTTPS address, and try another entityId.";
+    throw new ProviderError("unavailable", `iKhokha answered 500: ${answer.message ?? "no reason given"}. ${causes}`);
+  }
   if (bodyOf(answer, outcome).responseCode !== "00") {
     throw new ProviderError("rejected", `iKhokha made no payment link: ${answer.message}`);
   }

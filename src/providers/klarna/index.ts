@@ -5,6 +5,7 @@ import { Api } from "./api.ts";
 import { lookUp } from "./look-up.ts";
 import { readOrder } from "./objects.ts";
 import { capture, release, sendRefund } from "./operations.ts";
+import { permissions } from "./permissions.ts";
 import { createSession, disableSession } from "./sessions.ts";
 import { type Account, type KlarnaSettings, readSettings } from "./settings.ts";
 import { listActivity } from "./settlements.ts";
@@ -39,6 +40,7 @@ export function klarna(settings: KlarnaSettings): Adapter {
     requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND[account.mode],
     webhookEvents: [],
     reportsFees: true,
+    permissions: permissions(api),
     testMode: testMode(account),
 
     async identify(io) {

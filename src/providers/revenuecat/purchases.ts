@@ -1,4 +1,4 @@
-import { HOUR, type Instant } from "../../platform/time.ts";
+import { HOUR, type Instant, SECOND } from "../../platform/time.ts";
 import type { PurchaseState, SeenPurchase, SeenTransaction } from "../purchases.ts";
 import { type Evidence, listsEveryPeriod, moneyOf, receiptFor } from "./money.ts";
 import type { Purchase, Subscription, Transaction } from "./objects.ts";
@@ -67,8 +67,15 @@ function currentPeriod(row: Subscription, id: string, evidence: Evidence, now: I
   return [{ id, at, sharesId: true, ...moneyOf({ events, receipts }, row, id) }];
 }
 
-export function ofOneOff(row: Purchase, evidence: Evidence): Particulars {
+export function ofOneOff(row: Purchase, { events, receipts }: Evidence): Particulars {
   const id = row.store_purchase_identifier;
+  // API v1 promises no transaction id for a one-off, so without one it is known by its time, given in whole seconds.
+  const unnamed = receipts.filter(
+    ({ store_transaction_id, purchase_date = 0 }) =>
+      !store_transaction_id && Math.abs(purchase_date - row.purchased_at) < SECOND,
+  );
+  const matched = unnamed.length === 1 ? unnamed.map((each) => ({ ...each, store_transaction_id: id })) : [];
+  const evidence = { events, receipts: [...receipts, ...matched] };
   const { price } = moneyOf(evidence, row, id);
   const refunded = row.status === "refunded";
   const understood = refunded || row.status === "owned";

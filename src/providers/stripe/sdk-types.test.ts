@@ -1,18 +1,12 @@
-import { spawnSync } from "node:child_process";
-import { mkdtempDisposableSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import qs from "qs";
 import { expect, test } from "vitest";
+import { typeErrors } from "../../../test/support/types.ts";
 import { HOUR } from "../../platform/time.ts";
 import { prepareCharge, saveCard } from "../conformance/cards.ts";
 import { reserve } from "../conformance/reservations.ts";
 import { allPages, PART_MINOR, Rig } from "../conformance/rig.ts";
 import { stripe } from "./index.ts";
 import { type StripeSimulator, stripeSimulator } from "./simulator/index.ts";
-
-const MODULES = fileURLToPath(new URL("../../../node_modules", import.meta.url));
 
 const TYPES = {
   account: "Account",
@@ -107,12 +101,5 @@ test("our requests, and the simulator's replies and events, have the types of St
   for (const webhook of simulator.webhooks.raised) seen.push(["Stripe.Event", webhook.request().body]);
   expect(new Set(seen.map(([type]) => type)).size).toBeGreaterThan(30);
 
-  using folder = mkdtempDisposableSync(join(tmpdir(), "paidonce-stripe-"));
-  symlinkSync(MODULES, join(folder.path, "node_modules"));
-  const checks = seen.map(([type, json]) => `(${JSON.stringify(JSON.parse(json))}) satisfies ${type};`);
-  writeFileSync(join(folder.path, "seen.mts"), ['import type Stripe from "stripe";', ...checks].join("\n"));
-  const options = ["--noEmit", "--strict", "--skipLibCheck", "--noErrorTruncation", "--module", "nodenext", "seen.mts"];
-  const tsc = spawnSync(join(MODULES, ".bin/tsc"), options, { cwd: folder.path, encoding: "utf8" });
-  expect(tsc.stdout + tsc.stderr).toBe("");
-  expect(tsc.status).toBe(0);
+  expect(typeErrors('import type Stripe from "stripe";', seen)).toBe("");
 }, 60_000);
