@@ -18,8 +18,10 @@ const payments = createPayments({
   },
   on: {
     // Through `tx`, not `db`, this insert commits with the notice, so it happens once.
-    "order.confirmed": ({ order, transaction }) =>
-      transaction((tx) => drizzle(tx).insert(shipments).values({ orderId: order.id })),
+    "order.confirmed": async ({ order, transaction }) => {
+      if (order.kind !== "sale") return; // A membership's period or a store's purchase has nothing to ship.
+      await transaction((tx) => drizzle(tx).insert(shipments).values({ orderId: order.id }));
+    },
   },
 });
 await payments.start();

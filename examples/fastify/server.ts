@@ -13,8 +13,10 @@ const payments = createPayments({
   },
   on: {
     // This insert commits with the notice, so it happens once.
-    "order.confirmed": ({ order, transaction }) =>
-      transaction((tx) => tx.query("insert into shipments (order_id) values ($1)", [order.id])),
+    "order.confirmed": async ({ order, transaction }) => {
+      if (order.kind !== "sale") return; // A membership's period or a store's purchase has nothing to ship.
+      await transaction((tx) => tx.query("insert into shipments (order_id) values ($1)", [order.id]));
+    },
   },
 });
 await payments.start();

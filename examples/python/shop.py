@@ -47,7 +47,8 @@ def take_notice(notice_id, notice):
     """A notice may come again. Its id commits with its effect, so the effect happens once."""
     with closing(sqlite3.connect(DATABASE)) as db, db:
         is_new = db.execute("insert into notices (id) values (?) on conflict do nothing", [notice_id]).rowcount == 1
-        if is_new and notice["type"] == "order.confirmed":
+        # A membership's period or a store's purchase is confirmed too, and has nothing to ship.
+        if is_new and notice["type"] == "order.confirmed" and notice["data"]["order"]["kind"] == "sale":
             db.execute("insert into shipments (order_id) values (?)", [notice["data"]["order"]["id"]])
 
 

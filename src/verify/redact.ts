@@ -78,7 +78,7 @@ export function redact(played: Played[], secrets: string[], runId: string): Play
       if (/^\s*[[{"]/.test(value) && !/^"[^"\n]*",/.test(value))
         return JSON.stringify(json(JSON.parse(value, keepDigits), "plain"));
       if (/^[^\s=<]+=\S*$/.test(value)) return form(value);
-      return /^[^\n<]*,.*\r?\n/.test(value) ? csv(value) : text(value);
+      return /^[^\n<({]*,[^\n<({]*\n/.test(value) ? csv(value) : text(value);
     } catch {
       // Its fields can't be told apart, so none of it is safe to keep.
       return `[removed: ${value.length} characters that could not be parsed]`;

@@ -106,7 +106,8 @@ export class Trial extends StandIn {
     this.terms = terms;
     this.around = around;
     this.currency = terms.currency;
-    this.returnUrl = this.cancelUrl = `${terms.url}/verify/return`;
+    // The engine's own, for a provider that sends buyers back only to an address that is listed with it.
+    this.returnUrl = this.cancelUrl = `${terms.url}/pay/return`;
     this.webhookUrl = `${terms.url}/webhooks/${terms.account}`;
   }
 

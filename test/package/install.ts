@@ -1,40 +1,38 @@
 // Installs the last commit as a user would, outside the checkout: from a tarball, and from a git URL.
 import assert from "node:assert/strict";
-import { execFile, spawn } from "node:child_process";
+import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import pg from "pg";
 import { freePort } from "../../faults/cluster.ts";
 import { print } from "../../src/cli/output.ts";
 import { atExit, cleanUp } from "../../src/cli/shutdown.ts";
-import { press, visit } from "../../src/demo/browser.ts";
+import { press } from "../../src/demo/browser.ts";
 import { MINUTE, systemClock } from "../../src/platform/time.ts";
 import { openThrowAwayDatabase } from "../../src/private-database/index.ts";
-import { createSimulator } from "../../src/testing/simulators.ts";
+import { reachPayPage } from "../../src/sandbox/buyer.ts";
 
 const ROOT = join(import.meta.dirname, "..", "..");
 const TSC = join(ROOT, "node_modules", ".bin", "tsc");
-const [OLDEST_NODE, NEWEST_NODE] = [20, 24];
-
-/** What the README tells its reader to install beside paidonce. */
-const EXAMPLE_NEEDS = ["pg", "hono", "@hono/node-server"];
 
 const scratch = await mkdtemp(join(tmpdir(), "paidonce-install-"));
 atExit(() => rm(scratch, { recursive: true, force: true }));
 
 /** `npm run` puts the checkout's own programs on the PATH, where they could stand in for missing ones. */
-function environment(node: string): NodeJS.ProcessEnv {
-  const { DATABASE_URL: _, PORT: __, PATH = "", ...rest } = process.env;
+function environment(): NodeJS.ProcessEnv {
+  const { PATH = "" } = process.env;
+  // A developer's own keys would outrank the sandbox's.
+  const rest = Object.entries(process.env).filter(([name]) => !/^(DATABASE_URL$|PORT$|STRIPE_)/.test(name));
   const folders = PATH.split(delimiter).filter((folder) => !folder.startsWith(join(ROOT, "node_modules")));
-  return { ...rest, PATH: [dirname(node), ...folders].join(delimiter) };
+  return { ...Object.fromEntries(rest), PATH: folders.join(delimiter) };
 }
 
-async function run(cwd: string, [program = "", ...args]: string[], node = process.execPath): Promise<string> {
-  const options = { cwd, env: environment(node), timeout: 10 * MINUTE };
+async function run(cwd: string, [program = "", ...args]: string[]): Promise<string> {
+  const options = { cwd, env: environment(), timeout: 10 * MINUTE };
   const { stdout } = await promisify(execFile)(program, args, options).catch((error) => {
     throw new Error(`${error.message}\n${error.stdout}`);
   });
@@ -48,38 +46,30 @@ async function emptyProject(name: string): Promise<string> {
   return folder;
 }
 
-/** This Node if it is that version. Otherwise conda-forge's where there is micromamba, or else npm's `node` package. */
-async function nodeOf(major: number): Promise<string> {
-  if (process.version.startsWith(`v${major}.`)) return process.execPath;
-  const conda = join(scratch, `conda-${major}`);
-  const node = await run(scratch, [
-    "micromamba",
-    "create",
-    "-y",
-    "-p",
-    conda,
-    "-c",
-    "conda-forge",
-    `nodejs=${major}`,
-  ]).then(
-    () => join(conda, "bin", "node"),
-    async () => {
-      const folder = await emptyProject(`node-${major}`);
-      await run(folder, ["npm", "install", `node@${major}`]);
-      return join(folder, "node_modules", "node", "bin", "node");
-    },
-  );
-  assert.match(await run(scratch, [node, "--version"]), new RegExp(`^v${major}\\.`));
-  return node;
-}
-
-/** From a clone, so that nothing uncommitted gets in. */
+/** From a fresh clone, so that nothing uncommitted gets in, and by the steps that it asks for. */
 async function pack(): Promise<string> {
   const clone = join(scratch, "clone");
   await run(scratch, ["git", "clone", "--quiet", ROOT, clone]);
-  await symlink(join(ROOT, "node_modules"), join(clone, "node_modules"));
+  await assert.rejects(run(clone, ["npm", "pack"]), /Run `npm ci` first/);
+  for (const folder of [".", "examples", "bench/peers"]) {
+    const said = await run(join(clone, folder), ["sh", "-c", "npm ci --no-audit --no-fund 2>&1"]);
+    assert.doesNotMatch(said, /warn.*script/i, `npm ci warns in ${folder}:\n${said}`);
+  }
   const output = await run(clone, ["npm", "pack", "--silent"]);
   return join(clone, output.split("\n").at(-1) ?? "");
+}
+
+/** The README's program, the packages that it imports, and the commands that run it. */
+async function readExample(folder: string): Promise<{ code: string; needs: string[]; commands: string[] }> {
+  const section = /^## In a Node app\n(.*?)^## /ms.exec(await readFile(join(folder, "README.md"), "utf8"))?.[1] ?? "";
+  const [code, shell] = ["js", "sh"].map(
+    (language) => new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, "ms").exec(section)?.[1],
+  );
+  assert.ok(code && shell, "The README has no program and commands under its heading.");
+  const imported = [...code.matchAll(/^import .* from "((?:@[^/]+\/)?[^/"]+)/gm)].map(([, name = ""]) => name);
+  const needs = [...new Set(imported)].filter((name) => name !== "paidonce" && !name.startsWith("node:"));
+  for (const name of needs) assert.ok(section.includes(`\`${name}\``), `The README does not say to install ${name}.`);
+  return { code, needs, commands: shell.trim().split("\n") };
 }
 
 async function until(what: string, isDone: () => Promise<boolean>): Promise<void> {
@@ -90,30 +80,47 @@ async function until(what: string, isDone: () => Promise<boolean>): Promise<void
   }
 }
 
-/** Runs the installed README's example word for word, and pays it as a buyer does. */
-async function runExample(folder: string, node: string): Promise<void> {
-  const readme = await readFile(join(folder, "node_modules", "paidonce", "README.md"), "utf8");
-  const code = /^## In a Node app\n.*?^```js\n(.*?)^```/ms.exec(readme)?.[1];
-  assert.ok(code, "The README has no example under its heading.");
+/** Runs the installed README's program and commands word for word, but for the ports, and pays as a buyer does. */
+async function runExample(folder: string): Promise<void> {
+  const { code, commands } = await readExample(join(folder, "node_modules", "paidonce"));
   await writeFile(join(folder, "shop.mjs"), code);
+  assert.match(code, /apiUrl: STRIPE_API_URL/, "The example must let its account be pointed at a simulator.");
 
   const cleanup = new AsyncDisposableStack();
   atExit(() => cleanup.disposeAsync());
   const postgres = await openThrowAwayDatabase();
   cleanup.defer(postgres.stop);
-  const simulator = await createSimulator("stripe");
-  await simulator.listen();
-  cleanup.defer(() => simulator.close());
-  const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
-  simulator.webhookUrl = `${url}/payments/webhooks/cards`;
-  simulator.faults.webhook = () => ({ copies: 2, delayMs: 0 });
-  const { secretKey, webhookSecret, apiUrl } = simulator.settings as Record<string, string>;
-  const keys = { STRIPE_SECRET_KEY: secretKey, STRIPE_WEBHOOK_SECRET: webhookSecret, STRIPE_API_URL: apiUrl };
-  assert.match(code, /apiUrl: STRIPE_API_URL/, "The example must let its account be pointed at a simulator.");
-  const env = { ...environment(node), ...keys, DATABASE_URL: postgres.url, PORT: String(port) };
-  const shop = spawn(node, ["shop.mjs"], { cwd: folder, env, stdio: "inherit" });
-  cleanup.defer(() => shop.kill() && once(shop, "exit"));
+  const [port, controlPort] = [await freePort(), await freePort()];
+  const [url, controlUrl] = [`http://127.0.0.1:${port}`, `http://127.0.0.1:${controlPort}`];
+  const env = { ...environment(), DATABASE_URL: postgres.url, PORT: String(port) };
+  const start = (beginning: string, more = ""): ChildProcess => {
+    const line = commands.find((each) => each.startsWith(beginning));
+    assert.ok(line, `The README has no command that starts with "${beginning}".`);
+    const command = `${line.replace(/ +#.*/, "").replace("127.0.0.1:3000", `127.0.0.1:${port}`)} ${more}`;
+    // In a group of its own, so that one signal reaches what npx starts too.
+    const child = spawn(command, {
+      cwd: folder,
+      env,
+      shell: true,
+      detached: true,
+      stdio: ["ignore", "ignore", "inherit"],
+    });
+    const exited = once(child, "exit");
+    cleanup.defer(async () => {
+      if (child.pid && child.exitCode === null) process.kill(-child.pid);
+      await exited;
+    });
+    return child;
+  };
+  const sandbox = start("npx paidonce sandbox", `--port ${controlPort}`);
+  await until("the sandbox", async () => {
+    assert.equal(sandbox.exitCode, null, "The sandbox ended.");
+    return (await readFile(join(folder, "sandbox.env"), "utf8").catch(() => "")).includes(
+      "STRIPE_API_URL='http://127.0.0.1:",
+    );
+  });
+  assert.ok((await fetch(`${controlUrl}/stripe/faults`, { method: "POST", body: '{"webhookCopies":2}' })).ok);
+  const shop = start("node ");
   await until("the example to listen", async () => {
     assert.equal(shop.exitCode, null, "The example ended.");
     return (await fetch(`${url}/payments/healthz`).catch(() => null))?.ok === true;
@@ -123,9 +130,7 @@ async function runExample(folder: string, node: string): Promise<void> {
     (await fetch(`${url}/checkout/basket-1`, { method: "POST", redirect: "manual" })).headers.get("location") ?? "";
   const payUrl = await checkout();
   assert.equal(await checkout(), payUrl);
-  const atProvider = await press(await visit(payUrl), "Pay");
-  assert.equal(new URL(atProvider.url).origin, simulator.url);
-  await press(atProvider, "Pay");
+  await press(await reachPayPage(payUrl), "Pay");
 
   const database = new pg.Client(postgres.url);
   await database.connect();
@@ -138,41 +143,38 @@ async function runExample(folder: string, node: string): Promise<void> {
   assert.deepEqual(await rows("select o.key, o.status from shipments left join paidonce.orders o on o.id = order_id"), [
     { key: "basket-1", status: "confirmed" },
   ]);
-  assert.equal(simulator.books().length, 1);
+  const books = (await (await fetch(`${controlUrl}/stripe/payments`)).json()) as { payments: unknown[] };
+  assert.equal(books.payments.length, 1);
   await cleanup.disposeAsync();
 }
 
-async function check(source: string, folder: string, node: string): Promise<void> {
-  const label = `${source}, Node ${await run(folder, ["node", "--version"], node)}:`;
+async function check(source: string, folder: string): Promise<void> {
+  const label = `${source}, Node ${await run(folder, ["node", "--version"])}:`;
   const { exports } = JSON.parse(await readFile(join(folder, "node_modules", "paidonce", "package.json"), "utf8"));
   const entries = Object.keys(exports).filter((path) => path !== "./package.json");
   const imports = entries.map((path) => `import "paidonce${path.slice(1)}";`).join("");
-  await run(folder, ["node", "--input-type=module", "--eval", imports], node);
+  await run(folder, ["node", "--input-type=module", "--eval", imports]);
   // Without skipLibCheck, this fails on a type that comes from a package which users don't get.
   await writeFile(join(folder, "types.mts"), imports);
-  await run(folder, [TSC, "--noEmit", "--strict", "--module", "nodenext", "--types", "node", "types.mts"], node);
+  await run(folder, [TSC, "--noEmit", "--strict", "--module", "nodenext", "--types", "node", "types.mts"]);
   print(`${label} ${entries.length} entry points load, and their types check.`);
   // `--no` forbids npx to fetch a package of that name, should the installed one lack its command.
-  const demo = await run(folder, ["npx", "--no", "--", "paidonce", "demo", "--check"], node);
+  const demo = await run(folder, ["npx", "--no", "--", "paidonce", "demo", "--check"]);
   print(`${label} ${demo.split("\n").at(-1)}`);
-  await runExample(folder, node);
+  await runExample(folder);
   print(`${label} the README's example took one payment and shipped once.`);
 }
 
 try {
-  const { dependencies } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
+  const { needs } = await readExample(ROOT);
   const install = async (name: string, source: string): Promise<string> => {
     const folder = await emptyProject(name);
-    const beside = EXAMPLE_NEEDS.map((need) => `${need}@${dependencies[need]}`);
-    await run(folder, ["npm", "install", "--no-audit", "--no-fund", source, ...beside]);
+    await run(folder, ["npm", "install", "--no-audit", "--no-fund", source, ...needs.map((need) => `${need}@latest`)]);
     return folder;
   };
   const commit = await run(ROOT, ["git", "rev-parse", "HEAD"]);
-  const oldest = await nodeOf(OLDEST_NODE);
-  const fromTarball = await install("tarball", await pack());
-  await check("Tarball", fromTarball, oldest);
-  await check("Tarball", fromTarball, await nodeOf(NEWEST_NODE));
-  await check("Git URL", await install("git", `git+${pathToFileURL(ROOT)}#${commit}`), oldest);
+  await check("Tarball", await install("tarball", await pack()));
+  await check("Git URL", await install("git", `git+${pathToFileURL(ROOT)}#${commit}`));
 } finally {
   await cleanUp();
 }

@@ -41,23 +41,36 @@ const PLANTS = [
   ["excess refund", "stripe", sending(/POST .*refunds/, "amount=100000", "amount=30000")],
   ["saved card", "stripe", sending(/POST .*payment_intents$/, "setup_future_usage=off_session", "")],
   ["card charge", "stripe", sending(/POST .*payment_intents$/, "amount=20000", "amount=200")],
-  ["repeated charge", "paystack", sendingEachChargeAnew()],
+  ["repeated charge", "stripe", payingEachRepeatAnew()],
   ["card removal", "stripe", answering(/detach/, 200, {})],
   ["card set-up", "stripe", answering(/setup_intents.*confirm/, 200, {})],
   ["reservation", "stripe", sending(/POST .*payment_intents$/, "capture_method=manual", "")],
   ["capture", "stripe", sending(/capture/, /amount_to_capture=\d+/, "")],
-  ["repeated capture", "klarna", forgettingKeys(/POST .*captures/)],
+  ["repeated capture", "klarna", forgettingCaptures()],
   ["second capture", "klarna", releasingAfterCapture()],
   ["release", "klarna", answering(/release-remaining/, 204, {})],
   ["order", "stripe", sendingLessOnceTheEngineRuns()],
 ];
 
-/** A provider that takes a reference a second time. */
-function sendingEachChargeAnew() {
+/** A provider that answers a charge's key, the second time, with another payment. */
+function payingEachRepeatAnew() {
   const seen = new Set();
-  return sending(/charge_authorization/, /"reference":"[^"]+/, (text) =>
-    seen.size === seen.add(text).size ? `${text}x` : text,
-  );
+  return (request, ms) => {
+    const key = request.headers["idempotency-key"];
+    const isRepeat = key && seen.has(key);
+    seen.add(key);
+    return (isRepeat ? replying(/confirm/, /"pi_/g, '"pi_2') : systemNetwork)(request, ms);
+  };
+}
+
+/** A provider that keeps neither a capture's key nor our id on it. */
+function forgettingCaptures() {
+  const withoutOurId = (request) => ({
+    ...request,
+    body: JSON.stringify({ ...JSON.parse(request.body), reference: undefined }),
+  });
+  return (request, ms) =>
+    matches(/POST .*captures/, request) ? forgettingKeys(/./)(withoutOurId(request), ms) : systemNetwork(request, ms);
 }
 
 /** A provider whose first capture of a part is also the last. */

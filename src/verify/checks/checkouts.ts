@@ -101,15 +101,23 @@ export const checkoutChecks: Check[] = [
     name: "checkout list",
     applies: (adapter) => adapter.listSnapshots,
     async run(trial) {
-      const { attempt, payment } = needs(trial.left.paid, "payment");
+      // The list need hold only hosted checkouts, and a test token pays none.
+      const { byToken } = trial.terms;
+      const { attempt } = byToken ? needs(trial.left.unpaid, "checkout") : needs(trial.left.paid, "payment");
+      const expected = byToken ? [] : [AMOUNT_MINOR];
       const listed = await trial.until(LAG_MS, async () =>
-        (await allPages(trial.adapter.listSnapshots?.(windowFrom(trial, attempt), trial.io))).find(({ payments }) =>
-          payments.some(({ reference }) => reference === payment.reference),
+        (await allPages(trial.adapter.listSnapshots?.(windowFrom(trial, attempt), trial.io))).find(
+          ({ attemptId, payments }) => attemptId === attempt.id && payments.length >= expected.length,
         ),
       );
-      assertHas(listed ?? assert.fail("the payment is not listed"), { attemptId: attempt.id });
-      assertHas(listed?.payments[0], { amountMinor: AMOUNT_MINOR });
-      return "The list for catching up holds the payment.";
+      const what = byToken ? "the unpaid checkout" : "the payment";
+      assert.ok(listed, `${what} is not listed`);
+      assert.deepEqual(
+        listed.payments.map(({ amountMinor }) => amountMinor),
+        expected,
+        "the list gives another sum",
+      );
+      return `The list for catching up holds ${what}.`;
     },
   },
   {
