@@ -1,3 +1,5 @@
+import type { Sql } from "../database/database.ts";
+import { instant } from "../database/table.ts";
 import { invalidFields, PaidonceError } from "../platform/errors.ts";
 import { type Instant, SECOND } from "../platform/time.ts";
 import type { Adapter } from "../providers/adapter.ts";
@@ -12,6 +14,8 @@ export interface StoredAccount {
   mode: Mode;
   createdAt: Instant;
 }
+
+export const STORED_FIELDS = `id, name, provider, mode, ${instant("created_at")} as "createdAt"`;
 
 /** An account that this process has the keys for. */
 export interface Account extends StoredAccount, AccountFacts {
@@ -62,6 +66,12 @@ export class Accounts {
     this.all = configured;
     this.defaultMode = configured.length > 0 && configured.every(({ mode }) => mode === "test") ? "test" : "live";
     this.#stored = new Map([...stored, ...configured].map((account) => [account.id, account]));
+  }
+
+  /** Learns of the accounts that other processes have added since this one started. */
+  async reread(sql: Sql): Promise<void> {
+    for (const account of await sql.query<StoredAccount>(`select ${STORED_FIELDS} from paidonce.accounts`))
+      if (!this.#stored.has(account.id)) this.#stored.set(account.id, account);
   }
 
   find(name: string): Account | undefined {

@@ -1,5 +1,5 @@
 import type { Sql } from "../database/database.ts";
-import { instant, timestamp } from "../database/table.ts";
+import { timestamp } from "../database/table.ts";
 import type { Platform } from "../engine/engine.ts";
 import { allFinished, required } from "../platform/collections.ts";
 import { messageOf, PaidonceError } from "../platform/errors.ts";
@@ -7,7 +7,7 @@ import { DAY, type Instant, SECOND } from "../platform/time.ts";
 import type { Adapter, ProviderIo } from "../providers/adapter.ts";
 import { ProviderError } from "../providers/provider-error.ts";
 import type { Ids } from "../rules/ids.ts";
-import { Accounts, type StoredAccount, withAdapter } from "./accounts.ts";
+import { Accounts, STORED_FIELDS, type StoredAccount, withAdapter } from "./accounts.ts";
 import { withoutSecrets } from "./calls.ts";
 import { STAGE, type Stage, stageWith, storeStage } from "./live.ts";
 import { seesAny, tracesOf } from "./proof.ts";
@@ -32,7 +32,7 @@ export interface Entry {
   unused?: AccountRow | undefined;
 }
 
-const FIELDS = `id, name, provider, mode, merchant_id as "merchantId", fingerprints, proven_apart as "provenApart", ${instant("created_at")} as "createdAt"`;
+const FIELDS = `${STORED_FIELDS}, merchant_id as "merchantId", fingerprints, proven_apart as "provenApart"`;
 
 export function readAccounts(sql: Sql): Promise<AccountRow[]> {
   return sql.query<AccountRow>(`select ${FIELDS} from paidonce.accounts order by id`);

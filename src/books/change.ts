@@ -5,6 +5,7 @@ import { required } from "../platform/collections.ts";
 import { notFound } from "../platform/errors.ts";
 import { HOUR } from "../platform/time.ts";
 import type { Book, Cause } from "../rules/book.ts";
+import { followShop } from "../rules/confirmation.ts";
 import { decide, type Rule } from "../rules/decide.ts";
 import { RefusedTransition } from "../rules/draft.ts";
 import { type BookKey, bookName, loadBooks, lockBooks } from "./load.ts";
@@ -88,9 +89,13 @@ export async function changeWithin<Item extends Change<Result>, Result>(
   items: Item[],
 ): Promise<{ outcomes: Outcome<Result>[]; changes: Changes }> {
   const keys = items.map(({ key }) => key);
-  await lockBooks(tx, keys);
+  const confirmation = await lockBooks(tx, keys);
   // A statement of its own, so that it sees all that the lock's last holder committed.
   const loaded = await loadBooks(tx, keys);
+  const rows = [...loaded.values()].flatMap(({ attempts, payments }) => [...attempts, ...payments]);
+  // Notices name the account for good, and a newer process may have added one.
+  if (rows.some(({ accountId }) => accountId !== null && !engine.accounts.stored(accountId)))
+    await engine.accounts.reread(tx);
   const books = new Map(loaded);
   const now = engine.clock.now();
   const changes = new Changes(engine, now);
@@ -103,7 +108,10 @@ export async function changeWithin<Item extends Change<Result>, Result>(
     if (!before) return notFound("order", name);
     let decision: ReturnType<typeof decide<Result>>;
     try {
-      decision = decide(before, { now, ids: engine.ids, duplicateWaitMs, ...cause }, rule);
+      decision = decide(before, { now, ids: engine.ids, duplicateWaitMs, ...cause }, (draft) => {
+        followShop(draft, confirmation);
+        return rule(draft);
+      });
     } catch (error) {
       return error as Error;
     }

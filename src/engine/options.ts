@@ -10,7 +10,7 @@ import type { Random } from "../platform/random.ts";
 import type { Clock } from "../platform/time.ts";
 import type { Adapter } from "../providers/adapter.ts";
 import { baseUrl, httpUrl, rotatingSecret } from "../providers/settings.ts";
-import { NOTICE_TYPES } from "../rules/draft.ts";
+import { NOTICE_TYPES, type NoticeType } from "../rules/draft.ts";
 import { type Shop, shopSchema } from "./shop.ts";
 
 /**
@@ -29,13 +29,16 @@ export interface PaymentsOptions {
   publicUrl: string;
   /** Merchant accounts by name. The name is in the account's webhook address, and may change without losing history. */
   accounts: Record<string, Adapter>;
-  /** Handlers for notices. One that throws is called again with the same notice id. */
+  /** Handlers for notices. One that throws is called again with the same notice id. `false` drops one for good. */
   on?: NoticeHandlers;
-  /** Posts every notice as a Standard Webhook. While rotating the secret, give both and each signs. */
-  notify?: { url: string; secret: string | string[] };
+  /**
+   * Posts notices as Standard Webhooks: those of `types`, or else all. While rotating the secret, give both and each
+   * signs. Once any process has had it, notices wait for a process that has it, unless you give `false`.
+   */
+  notify?: { url: string; secret: string | string[]; types?: NoticeType[] } | false;
   /**
    * What stands between `paid` and `confirmed`. The default, `automatic`, is nothing. With `manual` an order waits for
-   * `orders.confirm`. An order keeps the way that was set when it was created.
+   * `orders.confirm`. It holds for the whole shop: leaving it out keeps the way that another process or release set.
    */
   confirm?: "automatic" | "manual" | ConfirmCheck;
   /** Bearer keys for `/v1` and `/metrics`, which are closed without one. */
@@ -58,7 +61,7 @@ export interface PaymentsOptions {
   reconcileDaily?: boolean;
   /**
    * How many days a finished webhook's raw payload is kept. The default is 90. Payloads hold personal data, so longer
-   * keeps more of it; shorter leaves less to read or replay when a payment is questioned. Give every process the same.
+   * keeps more of it; shorter leaves less to read or replay when a payment is questioned. Leaving it out keeps the shop's.
    */
   payloadDays?: number;
   /** The default is true. Set it to false where only `paidonce migrate` may change the schema. */
@@ -108,15 +111,27 @@ export const optionsSchema = z.strictObject({
         code === "invalid_key" ? "an account's name is up to 40 letters, digits, - and _" : undefined,
     },
   ),
-  on: z.partialRecord(z.enum(NOTICE_TYPES), callable<unknown>().optional()).optional() as z.ZodType<
-    NoticeHandlers | undefined
-  >,
-  notify: z.strictObject({ url: httpUrl, secret: rotatingSecret(noticeSecret) }).optional(),
+  on: z
+    .partialRecord(
+      z.enum(NOTICE_TYPES),
+      z.union([z.literal(false), callable<unknown>()], { error: "must be a function, or false" }).optional(),
+    )
+    .optional() as z.ZodType<NoticeHandlers | undefined>,
+  notify: orOff(
+    z.strictObject({
+      url: httpUrl,
+      secret: rotatingSecret(noticeSecret),
+      types: z
+        .array(z.enum(NOTICE_TYPES))
+        .min(1)
+        .default([...NOTICE_TYPES]),
+    }),
+  ).optional(),
   confirm: z
     .union([z.enum(["automatic", "manual"]), callable<ConfirmCheck>()], {
       error: 'must be "automatic", "manual" or a function',
     })
-    .default("automatic"),
+    .optional(),
   apiKeys: z
     .array(z.string().regex(/^\S+$/, "must be a key with no spaces: make one with `openssl rand -hex 24`"))
     .default([]),
@@ -142,7 +157,7 @@ export const optionsSchema = z.strictObject({
     )
     .default(24),
   reconcileDaily: z.boolean().default(true),
-  payloadDays: z.int().min(1).max(3650).default(90),
+  payloadDays: z.int().min(1).max(3650).optional(),
   migrate: z.boolean().default(true),
   logger: having<Logger>("warn", "must be a logger such as pino's").optional(),
   clock: having<Clock>("now", "must have now() and sleep()").optional(),

@@ -1,6 +1,7 @@
 import type { Sql } from "../database/database.ts";
 import { type Leased, Queue } from "../database/queue.ts";
 import { Table, timestamp, toJson } from "../database/table.ts";
+import { ATTENDED_ACCOUNTS } from "../engine/duties.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { type NoticeRow, SHOP, shopNotice, writeNotices } from "../notices/notice.ts";
@@ -76,7 +77,7 @@ export async function reviewAccess(
 
 // After downtime a store has most likely renewed, so it is asked once before the shop hears of an end.
 const STORES_WERE_ASKED = `not exists (
-  select from paidonce.purchases p where p.customer_id = t.id and p.account_id = any($3) and p.state in ('active', 'grace')
+  select from paidonce.purchases p where p.customer_id = t.id and p.account_id = any(${ATTENDED_ACCOUNTS}) and p.state in ('active', 'grace')
     and p.access_until <= ${timestamp("$1")} and p.due_at <= ${timestamp("$1")})`;
 
 const QUEUE = new Queue<Leased & { id: string }>({ table: "access", where: STORES_WERE_ASKED });
@@ -86,7 +87,6 @@ export function accessWorker(engine: Engine): QueueWorker {
   return queueWorker(engine, {
     name: "access",
     queue: QUEUE,
-    values: [engine.accounts.all.flatMap(({ id, adapter }) => (adapter.purchases ? id : []))],
     sizeMax: 200,
     batchesMax: 1,
     async work(rows) {

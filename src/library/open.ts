@@ -2,6 +2,7 @@ import { registerAccounts } from "../accounts/register.ts";
 import type { Database } from "../database/database.ts";
 import { migrate, pendingMigrations } from "../database/migrate.ts";
 import { timestamp } from "../database/table.ts";
+import { registerDuties } from "../engine/duties.ts";
 import type { Engine, Platform } from "../engine/engine.ts";
 import { Links } from "../engine/links.ts";
 import type { Settings } from "../engine/options.ts";
@@ -26,12 +27,14 @@ export async function openEngine(platform: Platform): Promise<Engine> {
   const { prefix, secret } = required(row, "the installation");
   await registerDestinations(platform);
   const ids = new Ids(prefix, secret);
-  return {
+  const engine = {
     ...platform,
     ids,
     links: new Links(settings.publicUrl, secret),
     accounts: await registerAccounts(platform, ids),
   };
+  await registerDuties(engine);
+  return engine;
 }
 
 const SERVER_VERSION_MIN = 150000;

@@ -15,6 +15,7 @@ import { pruningWorker } from "../privacy/payloads.ts";
 import { latePayloadWorker } from "../privacy/strays.ts";
 import { purchaseWorker } from "../purchases/work.ts";
 import { healthWorker, reconciliationWorker } from "../recovery/chores.ts";
+import { dutyWorker } from "../recovery/duties.ts";
 import { attemptWorker, paymentWorker } from "../recovery/sweeper.ts";
 import { sealingWorker } from "../reports/seal.ts";
 
@@ -34,6 +35,7 @@ export const workersOf = oneEach((engine: Engine): QueueWorker[] => {
       ...(account.adapter.purchases ? [purchaseWorker(engine, account)] : []),
       ...(engine.settings.reconcileDaily ? [reconciliationWorker(engine, account)] : []),
     ]),
+    dutyWorker(engine),
     orderWorker(engine),
     membershipWorker(engine),
     accessWorker(engine),

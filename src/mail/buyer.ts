@@ -37,6 +37,8 @@ export function buyerDestination(engine: Engine): Destination | null {
       // The address may have been erased while the mail waited.
       const to = order.customer.email;
       if (!name || !setting || !to) return "withheld";
+      // A staging copy goes on expiring and renewing the orders of real people.
+      if (order.mode === "live" && engine.accounts.stage === "staging") return "withheld";
       const usual = compose(
         engine,
         name,

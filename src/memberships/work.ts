@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { type Leased, Queue, waitAfterMs } from "../database/queue.ts";
+import { ATTENDED_ACCOUNTS } from "../engine/duties.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { allFinished } from "../platform/collections.ts";
@@ -10,8 +11,12 @@ import { changeMembership } from "./change.ts";
 type DueMembership = Leased & { id: string };
 
 // It goes on while the installation is paused, when no charge leaves. After a restore, that brings back the orders that
-// unmatched payments belong to.
-const QUEUE = new Queue<DueMembership>({ table: "memberships", where: "true" });
+// unmatched payments belong to. A card is left to a process that has its account: to any other it would look unusable.
+const QUEUE = new Queue<DueMembership>({
+  table: "memberships",
+  where: `not exists (select from paidonce.cards c
+    where c.id = t.card_id and c.account_id <> all($3) and c.account_id = any(${ATTENDED_ACCOUNTS}))`,
+});
 
 /** Leaves most of the pool to buyers and webhooks when many renew at once. */
 const TRANSACTIONS_MAX = 3;
@@ -34,6 +39,7 @@ export function membershipWorker(engine: Engine): QueueWorker {
   return queueWorker(engine, {
     name: "memberships",
     queue: QUEUE,
+    values: [engine.accounts.all.map(({ id }) => id)],
     sizeMax: 50,
     batchesMax: 1,
     work: async (rows) => QUEUE.release(db, await allFinished(rows.map((due) => limit(workOn, due)))),

@@ -3,6 +3,7 @@ import { changeBook } from "../books/change.ts";
 import { raiseCase } from "../cases/raise.ts";
 import { backOffMs, type Leased, NOT_PAUSED, Queue, TAKE_LEASE } from "../database/queue.ts";
 import { instant, timestamp, toJson } from "../database/table.ts";
+import { dutiesOf } from "../engine/duties.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { batcher } from "../platform/batcher.ts";
@@ -10,7 +11,7 @@ import { allFinished } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
 import { DAY, HOUR, type Instant, SECOND } from "../platform/time.ts";
 import { holdShipmentIfUncovered } from "../rules/order-status.ts";
-import { WHOLE_BODY } from "./notice.ts";
+import { SHOP, WHOLE_BODY } from "./notice.ts";
 
 export interface ClaimedNotice extends Leased {
   id: string;
@@ -21,13 +22,18 @@ export interface ClaimedNotice extends Leased {
   createdAt: Instant;
   /** The shop's handler has finished with it. */
   handled: boolean;
+  /** The handlers and `notify` types that the shop has and this process lacks, and whether each is missing. */
+  elsewhere: Record<string, boolean> | null;
 }
 
-/** Somewhere that notices go. `send` throws to have one tried again, and withholds one that is no longer true. */
+/**
+ * Somewhere that notices go. `send` throws to have one tried again, and withholds one that is no longer true.
+ * One that this process can't finish is left for the duty that it needs.
+ */
 export interface Destination {
   name: string;
   concurrency: number;
-  send(notice: ClaimedNotice): Promise<"withheld" | undefined>;
+  send(notice: ClaimedNotice): Promise<"withheld" | { leftFor: string } | undefined>;
 }
 
 /** Takes all that is waiting as one message, and then nothing for `gapMs`. */
@@ -49,7 +55,14 @@ const QUOTA_PATIENCE_MS = 30 * DAY;
 /** A notice is parked only when both have passed, so that neither a bad hour nor our own downtime parks it. */
 const PARK_AFTER = { tries: 10, ms: DAY };
 
-const FIELDS = `t.stream, t.sequence, t.type, ${WHOLE_BODY} as body, ${instant("t.created_at")} as "createdAt", t.handled_at is not null as handled`;
+const ELSEWHERE = `from paidonce.duties where $3 = '${SHOP}' and id ~ '^(on|notify):' and id <> all($4)`;
+
+// A notice whose duty is missing is claimed all the same, to be set aside.
+const NOT_FOR_ANOTHER = `case when t.handled_at is null then 'on:' else 'notify:' end || t.type
+  <> all(array(select id ${ELSEWHERE} and not missing))`;
+
+const FIELDS = `(select json_object_agg(id, missing) ${ELSEWHERE}) as elsewhere,
+  t.stream, t.sequence, t.type, ${WHOLE_BODY} as body, ${instant("t.created_at")} as "createdAt", t.handled_at is not null as handled`;
 
 /** Only the first pending notice of a stream is ever due. Those behind it come along under the same lease. */
 function withThoseBehind(claimSql: string): string {
@@ -70,9 +83,10 @@ const KEEP_QUIET = `update paidonce.destinations set quiet_until = ${timestamp("
 
 const QUEUE = new Queue<ClaimedNotice>({
   table: "notices",
-  where: `t.destination = $3 and ${NOT_PAUSED} and ${NOT_QUIET} and (t.sequence = 1 or not exists (
+  where: `t.destination = $3 and ${NOT_PAUSED} and ${NOT_QUIET} and ${NOT_FOR_ANOTHER} and (t.sequence = 1 or not exists (
     select from paidonce.notices earlier
-    where earlier.stream = t.stream and earlier.destination = t.destination and earlier.sequence < t.sequence and earlier.status = 'pending'))`,
+    where earlier.stream = t.stream and earlier.destination = t.destination and earlier.sequence < t.sequence and earlier.status = 'pending'
+      and earlier.waits_for is null))`,
   fields: FIELDS,
   around: withThoseBehind,
 });
@@ -82,14 +96,16 @@ interface Result extends Leased {
   handled: boolean;
   error?: string;
   retryAt?: Instant;
+  /** The missing duty that it is set aside for. */
+  waitsFor?: string;
 }
 
 const RECORD = `
-  update paidonce.notices t set status = x.status, tries = x.tries, lease = null, leased_until = null,
+  update paidonce.notices t set status = x.status, tries = x.tries, waits_for = x."waitsFor", lease = null, leased_until = null,
     last_error = coalesce(x.error, t.last_error), due_at = ${timestamp('x."retryAt"')},
     handled_at = case when x.handled then coalesce(t.handled_at, ${timestamp("$2")}) end,
     delivered_at = case when x.status = 'delivered' then ${timestamp("$2")} end
-  from json_to_recordset($1) as x(id text, lease bigint, tries integer, status text, handled boolean, error text, "retryAt" float8)
+  from json_to_recordset($1) as x(id text, lease bigint, tries integer, status text, handled boolean, error text, "retryAt" float8, "waitsFor" text)
   where t.id = x.id and t.lease = x.lease`;
 
 const IS_COMMITTED = "select from paidonce.notices where id = $1 and committed_at is not null";
@@ -129,11 +145,18 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
     );
   }
 
+  /** It is no failure, and counts as no try. A duty that comes back fetches what was set aside for it. */
+  function left({ id, lease, tries, handled, elsewhere }: ClaimedNotice, duty: string): Result {
+    const result = { id, lease, tries: tries - 1, status: "pending", handled, retryAt: clock.now() } as const;
+    return elsewhere?.[duty] ? { ...result, waitsFor: duty, retryAt: clock.now() + HOUR } : result;
+  }
+
   async function sendOne(notice: ClaimedNotice, send: Destination["send"]): Promise<Result> {
     const { id, lease, tries, type, stream } = notice;
     const orderId = stream.startsWith("ord_") ? stream : null;
     try {
       const status = (await send(notice)) ?? "delivered";
+      if (typeof status === "object") return left(notice, status.leftFor);
       log.debug({ noticeId: id, type, orderId, status }, "a notice was finished");
       return { id, lease, tries, status, handled: notice.handled };
     } catch (thrown) {
@@ -169,7 +192,7 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
       else if (!(await isHeldBack(notice))) {
         const result = await sendOne(notice, send);
         results.push(result);
-        retryAt = result.retryAt;
+        if (!result.waitsFor) retryAt = result.retryAt;
       }
     }
     return results;
@@ -181,7 +204,7 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
     await record(await allFinished(notices.map((notice) => sendOne(notice, () => sending))));
   }
 
-  const plan = { name: `notices:${destination.name}`, queue: QUEUE, values: [destination.name] };
+  const plan = { name: `notices:${destination.name}`, queue: QUEUE, values: [destination.name, dutiesOf(engine)] };
   if ("sendGroup" in destination)
     return queueWorker(engine, { ...plan, sizeMax: 2000, batchesMax: 1, work: (all) => sendAsOne(destination, all) });
   const limit = pLimit(destination.concurrency);

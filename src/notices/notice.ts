@@ -54,8 +54,8 @@ export type HandledNotice<Type extends NoticeType = NoticeType> = NoticeData[Typ
   transaction(work: (tx: Transaction) => unknown): Promise<void>;
 };
 
-/** The shop's handlers, by type of notice. */
-export type NoticeHandlers = { [Type in NoticeType]?: (notice: HandledNotice<Type>) => unknown };
+/** The shop's handlers, by type of notice. `false` says that a handler which it once had is gone on purpose. */
+export type NoticeHandlers = { [Type in NoticeType]?: ((notice: HandledNotice<Type>) => unknown) | false };
 
 export interface NoticeRow {
   id: string;

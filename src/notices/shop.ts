@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import pLimit from "p-limit";
 import type { Transaction } from "../database/database.ts";
 import { timestamp } from "../database/table.ts";
+import { dutyId } from "../engine/duties.ts";
 import type { Engine } from "../engine/engine.ts";
 import { MINUTE, SECOND, within } from "../platform/time.ts";
 import type { NoticeType } from "../rules/draft.ts";
@@ -16,8 +17,8 @@ const HANDLER_TIMEOUT_MS = MINUTE;
 
 /** The shop's handlers, then its `notify` address. Null where this process has neither. */
 export function shopDestination(engine: Engine): Destination | null {
-  const { on, notify } = engine.settings;
-  if (!on && !notify) return null;
+  if (!engine.settings.on && engine.settings.notify === undefined) return null;
+  const notify = engine.settings.notify || undefined;
   const keys = notify?.secret.map((secret) => Buffer.from(secret.replace(/^whsec_/, ""), "base64")) ?? [];
   const runHandler = handlerRunner(engine);
 
@@ -25,10 +26,13 @@ export function shopDestination(engine: Engine): Destination | null {
     name: SHOP,
     concurrency: 32,
     async send(notice) {
+      const [handling, posting] = [dutyId("on", notice.type), dutyId("notify", notice.type)];
+      if (!notice.handled && notice.elsewhere?.[handling] !== undefined) return { leftFor: handling };
       if (!notice.handled) await runHandler(notice);
       // Kept with a failure, so that an endpoint which is down doesn't run the handler again.
       notice.handled = true;
-      if (!notify) return;
+      if (notice.elsewhere?.[posting] !== undefined) return { leftFor: posting };
+      if (!notify?.types.includes(notice.type as NoticeType)) return;
       const { id, body } = notice;
       const seconds = String(Math.floor(engine.clock.now() / SECOND));
       const signatures = keys.map(

@@ -7,12 +7,15 @@ import { type Order, orderView } from "../books/views.ts";
 import { Changes } from "../books/write.ts";
 import { borrow, type Sql } from "../database/database.ts";
 import { toJson } from "../database/table.ts";
+import { SHOP_CONFIRMATION } from "../engine/duties.ts";
 import type { Engine } from "../engine/engine.ts";
+import { required } from "../platform/collections.ts";
 import { type FieldProblem, invalidFields, PaidonceError, validate } from "../platform/errors.ts";
 import { amountMinor, emailAddress, id, idempotencyKey, metadata, text, time } from "../platform/input.ts";
 import type { Instant } from "../platform/time.ts";
 import { currencyCode, httpUrl } from "../providers/settings.ts";
 import type { Book, OrderRow } from "../rules/book.ts";
+import { followShop } from "../rules/confirmation.ts";
 import { decide } from "../rules/decide.ts";
 import { orderOf } from "../rules/draft.ts";
 import { type CallersTransaction, clientOf } from "./callers-client.ts";
@@ -45,6 +48,7 @@ export type OrderInput = z.input<typeof orderInput>;
 export type OrderFacts = Omit<z.output<typeof orderInput>, "kind"> & Pick<OrderRow, "kind">;
 
 const INSERT = `${ORDERS.insert("$1")} on conflict do nothing returning 1`;
+const CONFIRMATION = `select ${SHOP_CONFIRMATION} as confirmation`;
 const ERASED = "select from paidonce.erased_orders where order_id = $1";
 
 export async function createOrder(
@@ -70,7 +74,11 @@ export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: S
   const now = engine.clock.now();
   const order = newOrder(engine, facts, now);
   const empty = { order, attempts: [], payments: [], refunds: [], disputes: [], operations: [], cases: [] };
-  const decision = decide(empty, { now, ids, cause: "shop" }, () => {});
+  // Any other order learns the shop's way of confirming when it is next decided on.
+  const [shop] =
+    order.amountMinor === 0 ? await (callers ?? db).query<Pick<OrderRow, "confirmation">>(CONFIRMATION) : [order];
+  const { confirmation } = required(shop, "the way of confirming");
+  const decision = decide(empty, { now, ids, cause: "shop" }, (draft) => followShop(draft, confirmation));
   const changes = new Changes(engine, now);
   changes.append(decision.book, decision);
   const insert = async (sql: Sql): Promise<boolean> => {
@@ -123,7 +131,7 @@ export function newOrder({ ids, accounts, settings }: Engine, facts: OrderFacts,
     lines: facts.lines ?? null,
     returnUrl: facts.returnUrl ?? null,
     metadata: facts.metadata ?? null,
-    confirmation: typeof settings.confirm === "function" ? "check" : settings.confirm,
+    confirmation: typeof settings.confirm === "function" ? "check" : (settings.confirm ?? "automatic"),
     awaitsCheck: false,
     refusal: null,
     terms: null,

@@ -3,6 +3,7 @@ import { type Change, changeBooks } from "../books/change.ts";
 import { loadBooks } from "../books/load.ts";
 import { orderView } from "../books/views.ts";
 import { type Leased, NOT_PAUSED, Queue, waitAfterMs } from "../database/queue.ts";
+import { SHOP_CONFIRMATION } from "../engine/duties.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { ConfirmCheck } from "../engine/options.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
@@ -20,9 +21,10 @@ interface DueOrder extends Leased {
 }
 
 // The shop's check may reserve stock, so it is outgoing work, and only a process that has it takes those orders.
+// Once the check is no longer the shop's way, any process may bring them to the rules.
 const QUEUE = new Queue<DueOrder>({
   table: "orders",
-  where: `(not t.awaits_check or $3 and ${NOT_PAUSED})`,
+  where: `(not t.awaits_check or ($3 or ${SHOP_CONFIRMATION} <> 'check') and ${NOT_PAUSED})`,
   fields: `t.awaits_check as "awaitsCheck", t.status = 'pending' as "isPending"`,
 });
 

@@ -1,7 +1,7 @@
 import { timestamp } from "../database/table.ts";
+import { PAYLOAD_DAYS } from "../engine/duties.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { QueueWorker } from "../engine/worker.ts";
-import { DAY } from "../platform/time.ts";
 import { dailyRound } from "./rounds.ts";
 
 const BATCH = 1000;
@@ -9,7 +9,7 @@ const BATCH = 1000;
 // Ids rise with time and pruned bodies are gone, so a round starts among the oldest that are left.
 const PRUNE = `
   with batch as materialized (
-    select b.event_id as id, e.status, e.received_at <= ${timestamp("$2")} as expired
+    select b.event_id as id, e.status, e.received_at <= ${timestamp("$2")} - ${PAYLOAD_DAYS} * interval '24 hours' as expired
     from (select event_id from paidonce.event_bodies where event_id > $1 order by event_id limit ${BATCH}) b
     join paidonce.events e on e.id = b.event_id
   ), pruned as (
@@ -19,9 +19,9 @@ const PRUNE = `
 
 /** Removes the payloads of finished events that are older than `payloadDays`. */
 export function pruningWorker(engine: Engine): QueueWorker {
-  const { db, clock, settings } = engine;
+  const { db, clock } = engine;
   return dailyRound(engine, "payloads", async (after) => {
-    const [row] = await db.query<{ cursor: string }>(PRUNE, [after ?? 0, clock.now() - settings.payloadDays * DAY]);
+    const [row] = await db.query<{ cursor: string }>(PRUNE, [after ?? 0, clock.now()]);
     return row?.cursor ?? null;
   });
 }

@@ -29,7 +29,8 @@ export function withShipping(handlers: NoticeHandlers = {}, beforeCommit?: () =>
         await beforeCommit?.();
       });
     };
-    await handlers["order.confirmed"]?.({ ...notice, transaction });
+    const handler = handlers["order.confirmed"];
+    if (handler) await handler({ ...notice, transaction });
     if (!hasBegun) await transaction(() => {});
   };
   return { ...handlers, "order.confirmed": ship };

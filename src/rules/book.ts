@@ -32,8 +32,11 @@ export type OrderStatus = (typeof ORDER_STATUSES)[number];
  */
 export type OrderKind = "sale" | "top_up" | "card_setup" | "membership" | "purchase" | "imported";
 
-/** Who moves a paid order to `confirmed`: nobody, the shop's `confirm` function, or a call from the shop. */
-type Confirmation = "automatic" | "check" | "manual";
+/**
+ * Who moves a paid order to `confirmed`: nobody, the shop's `confirm` function, or a call from the shop.
+ * It is `unattended` while the shop has one of the last two, and no running process does.
+ */
+type Confirmation = "automatic" | "check" | "manual" | "unattended";
 
 export interface OrderRow {
   id: string;
@@ -63,7 +66,7 @@ export interface OrderRow {
   lines: OrderLine[] | null;
   returnUrl: string | null;
   metadata: Record<string, unknown> | null;
-  /** Kept on the order, so that a process which lacks the shop's check can't skip it. */
+  /** The shop's way when the order was last decided on. */
   confirmation: Confirmation;
   awaitsCheck: boolean;
   /** Why the shop's check refused it. */

@@ -2,6 +2,7 @@ import type { Instant } from "../platform/time.ts";
 import type { Details } from "../providers/snapshot.ts";
 import type { CaseRow } from "./book.ts";
 import { type CaseKind, STANDING_CASES } from "./case-kinds.ts";
+import { confirmationProblems } from "./confirmation.ts";
 import { type Draft, note, notify } from "./draft.ts";
 import type { Ids } from "./ids.ts";
 import { findProblems } from "./problems.ts";
@@ -26,7 +27,8 @@ export function caseId(ids: Ids, { kind, about }: Pick<Problem, "kind" | "about"
 /** Opens a case for each problem that the book shows, and closes those whose problem has gone. */
 export function reviewCases(draft: Draft): void {
   const present = new Set<string>();
-  for (const problem of findProblems(draft)) present.add(openCase(draft, problem).id);
+  for (const problem of [...findProblems(draft), ...confirmationProblems(draft)])
+    present.add(openCase(draft, problem).id);
   for (const stored of draft.cases) {
     if (stored.kind in STANDING_CASES && !present.has(stored.id)) closeCase(draft, stored);
   }

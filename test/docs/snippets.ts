@@ -87,6 +87,8 @@ async function play(stage: Stage, block: Block, index: number): Promise<void> {
     await check(engine, result);
   } finally {
     for (const name of Object.keys(names)) delete globalThis[name];
+    // The next block is about another shop, which never had this one's check or `notify`.
+    await stage.sql("delete from paidonce.duties where id ~ '^(confirm|notify):'");
   }
 }
 

@@ -23,7 +23,7 @@ test("a finished event loses its payload after 90 days, and keeps its row and it
   expect((await events.get(id)).body).toBeNull();
   await expect(events.replay(id)).rejects.toMatchObject({ code: "payload_removed" });
   const { text } = await (await signedIn(world)).send(`/console/events/${id}`);
-  expect(text).toContain("removed after 90 days");
+  expect(text).toContain("removed once they are old");
   expect(text).not.toContain("/do/replay");
 
   await world.send(world.simulator.webhooks.raised[0].request());

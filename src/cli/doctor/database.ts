@@ -1,3 +1,5 @@
+import { STAGE, type Stage, stageWith } from "../../accounts/live.ts";
+import { readAccounts } from "../../accounts/register.ts";
 import { Database } from "../../database/database.ts";
 import { pendingMigrations } from "../../database/migrate.ts";
 import { instant } from "../../database/table.ts";
@@ -52,7 +54,13 @@ function checkDurability({ unsafe }: Server): Check {
   return { name, status: "warn", message: `A power cut could lose payments. Turn on ${unsafe.join(" and ")}.` };
 }
 
-async function checkSchema(db: Database, { migrate = true }: PaymentsOptions): Promise<Check[]> {
+async function checkStage(db: Database, accounts: PaymentsOptions["accounts"]): Promise<Check[]> {
+  const [row] = await db.query<{ stage: Stage }>(STAGE);
+  const stage = stageWith(row?.stage ?? "test", accounts, await readAccounts(db));
+  return stage === "staging" ? [{ name: "accounts", status: "ok", message: "The database is a staging copy." }] : [];
+}
+
+async function checkSchema(db: Database, { migrate = true, accounts }: PaymentsOptions): Promise<Check[]> {
   const name = "migrations";
   const { length } = await db.snapshot(pendingMigrations);
   if (length > 0) {
@@ -60,9 +68,10 @@ async function checkSchema(db: Database, { migrate = true }: PaymentsOptions): P
     return [{ name, status: migrate ? "warn" : "fail", message }];
   }
   const upToDate: Check = { name, status: "ok", message: "The schema is up to date." };
-  if (!(await isPaused({ db }))) return [upToDate];
+  const checks = [upToDate, ...(await attempt("accounts", () => checkStage(db, accounts)))];
+  if (!(await isPaused({ db }))) return checks;
   return [
-    upToDate,
+    ...checks,
     { name: "pause", status: "warn", message: "Refunds and notices are held until `paidonce resume`." },
   ];
 }

@@ -82,7 +82,8 @@ export const eventScreen: Show = async (visit) => {
     ["", "Indented"],
     ["raw", "As delivered"],
   ]);
-  const whyRemoved = `Payloads hold personal data. They are removed after ${visit.engine.settings.payloadDays} days, or when the buyer's data is erased.`;
+  const whyRemoved =
+    "Payloads hold personal data. They are removed once they are old, or when the buyer's data is erased.";
   const payload =
     body === null
       ? card("Payload", empty("No longer kept", whyRemoved))
