@@ -3,9 +3,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
-import { MINUTE } from "../../src/platform/time.ts";
+import { DAY, MINUTE } from "../../src/platform/time.ts";
 import { findBinaries } from "../../src/private-database/binaries.ts";
 import { installation } from "../cli/support.ts";
+import { createClub } from "../memberships/support.ts";
 import { temporaryFolder } from "../support/cli.ts";
 import { createDatabase } from "../support/database.ts";
 import { createWorld } from "../support/world.ts";
@@ -109,6 +110,44 @@ describe.runIf(existsSync(join(bin, "pg_dump")))("restoring a backup", () => {
     expect(idsOf(world.heard, [lost.id])).toEqual(idsOf(heardSinceBackup, [lost.id]));
     expect((await restored.audit()).violations).toEqual([]);
   });
+
+  test.each(["before", "after"])(
+    "charges no member who paid by link, with the backup from %s the decline",
+    async (when) => {
+      const club = await createClub();
+      const { simulator, clock } = club;
+      const dump = join(temporaryFolder(), "backup.dump");
+      const backUp = () => tool("pg_dump", "--format=custom", "--file", dump, club.database);
+      const membership = await club.join({ interval: "week" });
+      if (when === "before") await backUp();
+      simulator.cardOutcome = "declined";
+      await club.pass(7 * DAY + MINUTE);
+      if (when === "after") await backUp();
+      const renewal = (await club.orders(membership)).at(-1);
+      await club.pay(renewal);
+      await club.settle();
+      simulator.cardOutcome = "succeeded";
+      const books = structuredClone(simulator.books());
+      club.dropWebhooks();
+
+      const database = await createDatabase();
+      await tool("pg_restore", "--single-transaction", "--no-owner", "--dbname", database, dump);
+      clock.advance(DAY + MINUTE);
+      const restored = club.open({ database });
+      await restored.pause();
+      await restored.reconcile();
+      await restored.resume();
+      for (let day = 0; day < 4; day++) {
+        await restored.runOnce();
+        clock.advance(DAY);
+      }
+      expect(simulator.books()).toEqual(books);
+      expect(await restored.orders.get(renewal.id)).toMatchObject({ covered: true });
+      expect(await restored.memberships.get(membership.id)).toMatchObject({ status: "active" });
+      expect((await restored.cases.list({ status: "open" })).data).toEqual([]);
+      expect((await restored.audit()).violations).toEqual([]);
+    },
+  );
 });
 
 test("a refund that carries no id of ours is not sent again after a restore, until a person says so", async () => {
