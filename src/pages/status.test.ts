@@ -31,6 +31,7 @@ const payment = (more = {}) => ({
   amountMinor: 100,
   currency: "USD",
   surplusMinor: 0,
+  discountMinor: 0,
   creditedMinor: 0,
   reversedAt: null,
   refundAt: null,

@@ -25,7 +25,7 @@ test("no buyer is mailed that they have not paid while the provider can't be ask
   world.simulator.faults.api = () => "unauthorized";
   await world.pass(HOUR, 20 * MINUTE);
   expect(inbox).toEqual([]);
-  world.simulator.faults.api = undefined;
+  world.simulator.faults.api = () => undefined;
   await world.pass(HOUR, 20 * MINUTE);
   expect(inbox.map(({ recipients, subject }) => `${recipients} ${subject}`).sort()).toEqual([
     "other@example.com [Test] Your payment to Acme did not go through",

@@ -96,7 +96,7 @@ test("a provider's form is posted by script, and the confirming page updates its
   // On a slow connection, the page's watcher hears of the new checkout before the form's answer comes.
   const answerLate = async (route: Route) => {
     const response = await route.fetch({ maxRedirects: 0 });
-    for (const _ of [1, 2]) await page.waitForRequest(`${payUrl}/status`);
+    for (const _ of [1, 2]) await page.waitForRequest(`${payUrl}/status?watching`);
     await route.fulfill({ response });
   };
   await page.route(payUrl, answerLate, { times: 1 });
@@ -124,7 +124,7 @@ test("a buyer who paid while the provider can't be asked is stopped before a sec
   await see(page, "Have you already paid?");
   expect(await page.locator("main").innerText()).toContain("We can't check with PayFast");
   await expectUsable(page);
-  world.simulator.faults.api = undefined;
+  world.simulator.faults.api = () => undefined;
   world.clock.advance(MINUTE);
   await follow(page, "Check your payment");
   await see(page, "Payment received");

@@ -36,7 +36,7 @@ test("on every provider, a declined buyer who then paid unheard is never told to
       expect.soft(wordsOf(await pageOf(order)), simulator.provider).not.toMatch(/Try again|order again/);
     }
   }
-  for (const { simulator } of paid) simulator.faults.api = undefined;
+  for (const { simulator } of paid) simulator.faults.api = () => undefined;
   await world.pass(HOUR);
   for (const { simulator, order } of paid)
     expect.soft((await statusOf(order)).state, simulator.provider).toMatch(/^(paid|reserved)$/);
@@ -55,7 +55,7 @@ test("a page that only polls asks no provider, and hears that the sweeper could 
   world.simulator.faults.api = () => "unauthorized";
   await world.pass(2 * MINUTE);
   expect(await polled()).toMatchObject({ state: "confirming", decline: { message: "Insufficient Funds" } });
-  world.simulator.faults.api = undefined;
+  world.simulator.faults.api = () => undefined;
   await world.pass(10 * MINUTE);
   expect(await polled()).toMatchObject({ state: "failed" });
 });
