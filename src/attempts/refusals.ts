@@ -11,7 +11,8 @@ export async function reportRefusedCheckout(engine: Engine, account: Account, er
     about: String(account.id),
     accountId: account.id,
     summary: `"${account.name}" refused our request for a checkout, so a buyer could not pay.`,
-    evidence: { answer: error.message },
+    // The case is on no order, so erasing a buyer would not reach an address that the provider repeats.
+    evidence: { answer: error.message.replace(/\S*@\S*/g, "[email]") },
   });
 }
 

@@ -14,6 +14,7 @@ export const WORDING = {
 
   orderLabel: "Order",
   totalLabel: "Total",
+  discountLabel: "Discount",
   paidLabel: "Paid",
   reservedLabel: "Reserved",
   refundingLabel: "Refund on its way",

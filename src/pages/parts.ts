@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import type { Wording } from "../engine/wording.ts";
 import { sumOf } from "../money/amounts.ts";
 import { byId } from "../rules/draft.ts";
-import { outstandingMinor, refundsMinor, takesMoney } from "../rules/sums.ts";
+import { discountMinor, outstandingMinor, refundsMinor, takesMoney } from "../rules/sums.ts";
 import type { Visit } from "./status.ts";
 import type { Markup, Voice } from "./voice.ts";
 
@@ -52,7 +52,7 @@ ${(itemised ? lines : []).map(({ name, quantity, unitAmountMinor }) =>
   row(html`<bdi>${name}</bdi>${quantity > 1 && ` × ${quantity}`}`, money(quantity * unitAmountMinor, order.currency)),
 )}
 ${row(html`<b>${say("totalLabel")}</b>`, money(order.amountMinor, order.currency))}
-${sum("paidLabel", order.paidMinor)}
+${sum("discountLabel", discountMinor(book, order))}${sum("paidLabel", order.paidMinor)}
 ${inOtherCurrency.flatMap((payment) => [
   sum("paidLabel", payment.amountMinor, payment.currency),
   sum("refundingLabel", refundsMinor(book, payment, "pending"), payment.currency),

@@ -35,6 +35,11 @@ export function countedPayments(book: Book, order: OrderRow): PaymentRow[] {
   return book.payments.filter((payment) => payment.currency === order.currency && payment.reversedAt === null);
 }
 
+/** What a provider's offer took off. A buyer who pays twice gets the second payment back, and no second discount. */
+export function discountMinor(book: Book, order: OrderRow): number {
+  return Math.max(0, ...countedPayments(book, order).map((each) => (each.surplusMinor > 0 ? 0 : each.discountMinor)));
+}
+
 export function netMinor(order: OrderRow): number {
   return order.paidMinor - order.refundedMinor - order.refundingMinor - order.disputedMinor - order.creditedMinor;
 }
@@ -81,8 +86,7 @@ export function totalUp(book: Book, order: OrderRow): void {
       releasedMinor += Math.max(Math.min(reservation.amountMinor, amountMinor) - capturedMinor, 0);
     }
   }
-  // A buyer who pays twice gets the second payment back, and not a second discount.
-  const discountMinor = Math.max(0, ...payments.map((each) => (each.surplusMinor > 0 ? 0 : each.discountMinor)));
   order.dueMinor =
-    Math.max(order.amountMinor - releasedMinor, Math.min(order.paidMinor, order.amountMinor)) - discountMinor;
+    Math.max(order.amountMinor - releasedMinor, Math.min(order.paidMinor, order.amountMinor)) -
+    discountMinor(book, order);
 }

@@ -93,6 +93,8 @@ export interface BookedPayment extends Money {
   reference: string;
   attemptId: string | null;
   paidAt: Instant;
+  /** What an offer took off the sum that was asked for. */
+  discountMinor?: number;
   /** The fees on the payment, its refunds and its disputes. Null where the provider's API never tells. */
   feeMinor: number | null;
   refunds: {

@@ -12,6 +12,8 @@ test("an order that is paid with a provider's offer ships, and a refund of what 
   const paid = await world.get(order);
   expect(paid).toMatchObject({ status: "confirmed", dueMinor: 1_463_267, paidMinor: 1_463_267, outstandingMinor: 0 });
   expect([shipments(world, order), await world.openCases()]).toEqual([1, []]);
+  const page = await world.send({ method: "GET", url: paid.payUrl });
+  expect(page.body.replace(/<[^>]+>/g, "")).toMatch(/Discount\s*₹367\.33/);
   await world.payments.refunds.create({ key: "all", paymentId: paid.payments[0].id, amountMinor: 1_463_267 });
   await world.settle();
   expect((await world.get(order)).status).toBe("refunded");

@@ -53,6 +53,7 @@ export function stitch(settings: StitchSettings): Adapter {
       create: (request, io) => createCheckout(api(io), request),
       close: (attempt, io) => closeCheckout(api(io), attempt),
       widget: false,
+      mayFollowDecline: (fields) => ["failed", "closed"].includes(fields.get("status") ?? ""),
       fixedReturn: { attemptId: "externalReference", checkoutId: "id" },
       needsEmail: false,
       watchAfterCloseMs: 0,
