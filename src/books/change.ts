@@ -89,7 +89,7 @@ export async function changeWithin<Item extends Change<Result>, Result>(
   items: Item[],
 ): Promise<{ outcomes: Outcome<Result>[]; changes: Changes }> {
   const keys = items.map(({ key }) => key);
-  const confirmation = await lockBooks(tx, keys);
+  const { confirmation, duplicateHours } = await lockBooks(tx, keys);
   // A statement of its own, so that it sees all that the lock's last holder committed.
   const loaded = await loadBooks(tx, keys);
   const rows = [...loaded.values()].flatMap(({ attempts, payments }) => [...attempts, ...payments]);
@@ -99,8 +99,7 @@ export async function changeWithin<Item extends Change<Result>, Result>(
   const books = new Map(loaded);
   const now = engine.clock.now();
   const changes = new Changes(engine, now);
-  const hours = engine.settings.refundDuplicatesAfterHours;
-  const duplicateWaitMs = hours === false ? null : Math.round(hours * HOUR);
+  const duplicateWaitMs = duplicateHours === null ? null : Math.round(duplicateHours * HOUR);
 
   const outcomes = items.map(({ key, cause, rule }): Outcome<Result> => {
     const name = bookName(key);

@@ -1,5 +1,5 @@
 import type { Sql } from "../database/database.ts";
-import { SHOP_CONFIRMATION } from "../engine/duties.ts";
+import { DUPLICATE_HOURS, SHOP_CONFIRMATION } from "../engine/duties.ts";
 import { required } from "../platform/collections.ts";
 import { notFound } from "../platform/errors.ts";
 import type { Book, CaseRow, OrderRow } from "../rules/book.ts";
@@ -43,13 +43,18 @@ const lock = (table: string, condition: string): string =>
 const OF_ORDERS = "id = any(array(select membership_id from paidonce.membership_periods where order_id = any($1)))";
 
 // Always in this order and by id, so that batches can't deadlock.
-const LOCK = `select ${SHOP_CONFIRMATION} as confirmation, ${lock("memberships", OF_ORDERS)},
+const LOCK = `select ${SHOP_CONFIRMATION} as confirmation, ${DUPLICATE_HOURS} as "duplicateHours",
+  ${lock("memberships", OF_ORDERS)},
   ${lock("orders", "id = any($1)")}, ${lock("payments", "id = any($2) and order_id is null")}, ${lock("cases", "id = any($3)")}`;
 
-/** Gives the shop's way of confirming, which comes with the locks to save a statement. */
-export async function lockBooks(tx: Sql, keys: BookKey[]): Promise<OrderRow["confirmation"]> {
-  const [row] = await tx.query<Pick<OrderRow, "confirmation">>(LOCK, parameters(keys));
-  return required(row, "the locks").confirmation;
+interface ShopSettings extends Pick<OrderRow, "confirmation"> {
+  duplicateHours: number | null;
+}
+
+/** Gives the shop's settings that the rules go by, which come with the locks to save a statement. */
+export async function lockBooks(tx: Sql, keys: BookKey[]): Promise<ShopSettings> {
+  const [row] = await tx.query<ShopSettings>(LOCK, parameters(keys));
+  return required(row, "the locks");
 }
 
 const idsOf = (table: string, inSuspense: string, more = ""): string =>

@@ -6,7 +6,7 @@ import { MINUTE } from "../platform/time.ts";
 import { NOTICE_TYPES, type NoticeType } from "../rules/draft.ts";
 import { type Engine, oneEach } from "./engine.ts";
 
-export type DutyKind = "on" | "notify" | "confirm" | "account" | "send" | "payloadDays";
+export type DutyKind = "on" | "notify" | "confirm" | "account" | "send" | "payloadDays" | "duplicateHours";
 
 export function dutyId(kind: DutyKind, subject: string | number): string {
   return `${kind}:${subject}`;
@@ -32,9 +32,15 @@ export const ATTENDED_ACCOUNTS = `array(
 /** SQL for the longest `payloadDays` that a process has been given, or else the default. */
 export const PAYLOAD_DAYS = `(select coalesce(max(split_part(id, ':', 2)::int), 90) from paidonce.duties where id like 'payloadDays:%')`;
 
+/** SQL for the longest `refundDuplicatesAfterHours` that a process has been given, or else the default. Null for never. */
+export const DUPLICATE_HOURS = `(
+  select case when bool_or(id = 'duplicateHours:false') is not true
+    then coalesce(max(nullif(split_part(id, ':', 2), 'false')::float8), 24) end
+  from paidonce.duties where id like 'duplicateHours:%')`;
+
 /** This process's duties. */
 export const dutiesOf = oneEach(({ settings, accounts }: Engine): string[] => {
-  const { on, notify, confirm, email, alerts, payloadDays } = settings;
+  const { on, notify, confirm, email, alerts, payloadDays, refundDuplicatesAfterHours: hours } = settings;
   const ways = alerts || {};
   const sends = { [BUYER]: email, [OPERATORS_EMAIL]: ways.email, [OPERATORS_CHAT]: ways.webhookUrl };
   return [
@@ -44,6 +50,7 @@ export const dutiesOf = oneEach(({ settings, accounts }: Engine): string[] => {
     ...accounts.all.map(({ id }) => dutyId("account", id)),
     ...Object.entries(sends).flatMap(([name, setting]) => (setting ? dutyId("send", name) : [])),
     ...(payloadDays ? [dutyId("payloadDays", payloadDays)] : []),
+    ...(hours === undefined ? [] : [dutyId("duplicateHours", String(hours))]),
   ];
 });
 
@@ -54,7 +61,7 @@ function addressOf({ ids, settings: { notify } }: Engine): string | null {
 
 /** Whether these settings, which lack the duty, say that the shop is done with it. */
 export function dropsDuty(engine: Engine, { id, address }: { id: string; address: string | null }): boolean {
-  const { on, notify, confirm, email, alerts, payloadDays } = engine.settings;
+  const { on, notify, confirm, email, alerts, payloadDays, refundDuplicatesAfterHours } = engine.settings;
   const [kind, subject] = readDutyId(id);
   switch (kind) {
     case "on":
@@ -68,6 +75,8 @@ export function dropsDuty(engine: Engine, { id, address }: { id: string; address
       return (subject === BUYER ? email : alerts) !== undefined;
     case "payloadDays":
       return payloadDays !== undefined;
+    case "duplicateHours":
+      return refundDuplicatesAfterHours !== undefined;
     case "account":
       return false;
   }

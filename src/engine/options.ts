@@ -54,7 +54,7 @@ export interface PaymentsOptions {
   checkoutMinutes?: number;
   /**
    * How long a second whole payment of a covered order waits for a person before it is refunded. The default is 24.
-   * With `false` it waits until someone resolves its case.
+   * With `false` it waits until someone resolves its case. Leaving it out keeps the shop's.
    */
   refundDuplicatesAfterHours?: number | false;
   /** The default is true. Without the daily run, only `paidonce reconcile` finds what both webhook and sweeper missed. */
@@ -155,7 +155,7 @@ export const optionsSchema = z.strictObject({
       ],
       { error: "must be from 0 to 720 hours, or false" },
     )
-    .default(24),
+    .optional(),
   reconcileDaily: z.boolean().default(true),
   payloadDays: z.int().min(1).max(3650).optional(),
   migrate: z.boolean().default(true),

@@ -7,6 +7,8 @@ import { installation, NOTICE_SECRET } from "./support.ts";
 
 async function shop(more?: object) {
   const world = await createWorld({ providers: ["stripe"] });
+  // A service has no handlers, and the world's would come before its `notify`.
+  if (more && "notify" in more) await world.sql("delete from paidonce.duties where id like 'on:%'");
   return { world, cli: installation([world.simulator], world.database, more) };
 }
 
@@ -24,8 +26,8 @@ test("sweep --all finds a payment, and leaves the notices that a hanging shop wo
   });
   expect(offered).toBe(1);
   expect((await world.get(order)).status).toBe("confirmed");
-  await world.pass(MINUTE);
-  expect(world.heardOf(order)).toEqual(["order.paid", "order.confirmed"]);
+  const { data } = await world.payments.notices.list({ status: "pending", orderId: order.id });
+  expect(data.map(({ type }) => type).sort()).toEqual(["order.confirmed", "order.paid"]);
 });
 
 test("reconcile reports in a dry run, repairs up to the end of --to, and fails with its provider", async () => {

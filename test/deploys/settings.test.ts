@@ -16,13 +16,21 @@ const OWN_TO_A_PROCESS = {
   console: ["one", "two"].map((name) => ({ operators: [{ name, password: "a long password" }] })),
   shop: [{ name: "One" }, { name: "Two", locale: "ar-KW", offerToSaveCard: false }],
   checkoutMinutes: [1, 600],
-  refundDuplicatesAfterHours: [false, 48],
   reconcileDaily: [true, false],
   migrate: [false, true],
 };
 
 test("every setting has its turn here, or changes nothing that is stored", () => {
-  const forTheShop = ["accounts", "on", "notify", "confirm", "email", "alerts", "payloadDays"];
+  const forTheShop = [
+    "accounts",
+    "on",
+    "notify",
+    "confirm",
+    "email",
+    "alerts",
+    "payloadDays",
+    "refundDuplicatesAfterHours",
+  ];
   const plumbing = ["database", "logger", "clock", "databaseClock", "random", "network"];
   const covered = [...Object.keys(OWN_TO_A_PROCESS), ...forTheShop, ...plumbing];
   expect(Object.keys(optionsSchema.shape).filter((name) => !covered.includes(name))).toEqual([]);
@@ -153,4 +161,24 @@ test("payloads are kept for the shop's `payloadDays` by a process that lacks it,
   world.clock.advance(DAY + HOUR);
   await run(world, [shorter], 0);
   expect(await kept()).toBe(false);
+});
+
+test.each([
+  [false, []],
+  [72, []],
+  [2, [10_000]],
+] as const)("a process that lacks `refundDuplicatesAfterHours` goes by the shop's %s", async (hours, refunded) => {
+  const world = await newWorld({ providers: ["paystack", "stripe"], refundDuplicatesAfterHours: hours });
+  const order = await world.order();
+  const first = await world.attempt(order);
+  const second = await world.attempt(order, { account: "stripe" });
+  world.simulators.stripe.pay(second.id);
+  await world.settle();
+  world.simulator.pay(first.id);
+  const lacking = world.open({ refundDuplicatesAfterHours: undefined });
+  await run(world, [lacking], 0);
+  world.clock.advance(hours === 2 ? 3 * HOUR : 2 * DAY);
+  await run(world, [lacking], 1);
+  const { payments, refunds } = await world.get(order);
+  expect([payments.length, refunds.map(({ amountMinor }) => amountMinor)]).toEqual([2, refunded]);
 });
