@@ -70,7 +70,7 @@ export const WORDING = {
   owingTitle: "Your order is confirmed",
   owingText: "There is {amount} left to pay. Pay as you agreed with {shop}.",
   cardSavedTitle: "Your card is saved",
-  cardSavedText: "It is ready for your next payment.",
+  cardSavedText: "It was saved for later payments to {shop}.",
   refundedTitle: "Your payment was refunded",
   refundedText: "It can take several days to show on your statement.",
   refundingTitle: "Your refund is on its way",
@@ -83,7 +83,7 @@ export const WORDING = {
   chargedBackText: "After a dispute, your bank took {amount} back from {shop}.",
 
   cancelledTitle: "This order was cancelled",
-  cancelledText: "It can no longer be paid. If you have just paid, this page will show it when the payment arrives.",
+  cancelledText: "Please don't pay for it now. If you have just paid, this page will show it when the payment arrives.",
   expiredTitle: "This order has expired",
   expiredText: "Please order again. If you have just paid, wait: this page will show it when the payment arrives.",
   paidAfterCancelTitle: "Your payment arrived for a cancelled order",

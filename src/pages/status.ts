@@ -120,7 +120,11 @@ function waitingState(visit: Visit): BuyerState | null {
   const { book, order } = visit;
   const slow = book.attempts.find(({ status }) => status === "processing");
   // A saved card's charge is `processing` from the start, before the provider has said anything.
-  if (slow) return slow.kind === "card" || order.kind === "card_setup" ? "confirming" : "processing";
+  // So is a payment whose status the adapter doesn't know.
+  if (slow)
+    return slow.oddities.length > 0 || slow.kind === "card" || order.kind === "card_setup"
+      ? "confirming"
+      : "processing";
   return book.attempts.some((attempt) => mayHaveBeenPaid(attempt, visit)) ? "confirming" : null;
 }
 

@@ -8,7 +8,16 @@ import { orderOf } from "../rules/draft.ts";
 import { isUnfinished } from "../rules/operation-rows.ts";
 import { holdsMoney, isCovered, needsPaying } from "../rules/sums.ts";
 
-const WAITS: CaseKind[] = ["dispute_open", "refund_overdue", "processing_overdue", "operation_unknown"];
+/** The cases about an outcome that has not come. */
+const WAITS: CaseKind[] = [
+  "dispute_open",
+  "refund_overdue",
+  "processing_overdue",
+  "operation_unknown",
+  "payment_unclear",
+  "refund_unclear",
+  "dispute_unclear",
+];
 
 /** A basket that holds no money. A period's order is its membership's to cancel. */
 export function isBasket(book: Book): boolean {
