@@ -211,5 +211,3 @@ function* attemptProblems(draft: Draft, attempt: AttemptRow): Generator<Problem>
     yield { ...facts, kind: "reservation_expiring", summary };
   }
 }
-
-export { surplusMinor };
