@@ -77,7 +77,7 @@ async function tryToPay(simulator: Simulator, { attemptId, url, ...options }: Tr
     const message = "Give attemptId or url, and not both. Only attemptId can go with another sum or currency.";
     throw new PaidonceError("invalid_request", message);
   }
-  const page = await reachPayPage(url).catch((error) => {
+  const page = await reachPayPage(url, simulator.provider).catch((error) => {
     throw new Error(`That url can't be paid. ${messageOf(error)}`);
   });
   if (new URL(page.url).origin !== simulator.url) throw new Error(`That url does not lead to ${simulator.provider}.`);

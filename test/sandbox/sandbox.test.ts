@@ -89,6 +89,17 @@ test("the control API declines, pays, refunds, disputes and sets faults, and the
   }
 });
 
+test("an order's own link can be declined and then paid, among several accounts", async () => {
+  const { payments, post } = await openShop(["stitch", "payfast"]);
+  for (const name of ["stitch", "payfast"]) {
+    const { id, payUrl: url } = await payments.orders.create({ key: name, amountMinor: 50_000, currency: "ZAR" });
+    expect(await post(`${name}/decline`, { url })).toEqual({ status: 200, paymentReference: null });
+    expect(await post(`${name}/pay`, { url })).toEqual({ status: 200, paymentReference: expect.any(String) });
+    await soon(() => payments.orders.get(id)).toMatchObject({ status: "confirmed" });
+    expect(await post(`${name}/pay`, { url })).toEqual({ status: 409, error: expect.stringMatching(/may be paid/) });
+  }
+});
+
 test("a provider's keys outlive a restart", async () => {
   const keys = async () => {
     await using sandbox = await serveSandbox({ providers: PROVIDER_NAMES, port: 0 });
