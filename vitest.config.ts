@@ -1,5 +1,7 @@
 import { defineConfig } from "vitest/config";
 
+const globalSetup = "test/support/global-setup.ts";
+
 export default defineConfig({
   test: {
     // One more than two cores, as tests also wait for disks, sockets and child processes.
@@ -17,8 +19,10 @@ export default defineConfig({
       // Only these tests pay for a PostgreSQL and a build.
       {
         extends: true,
-        test: { name: "test", include: ["test/**/*.test.ts"], globalSetup: "test/support/global-setup.ts" },
+        test: { name: "test", include: ["test/**/*.test.ts"], exclude: ["test/upgrade"], globalSetup },
       },
+      // It installs earlier releases from the repository's history, so `npm test` leaves it out.
+      { extends: true, test: { name: "upgrade", include: ["test/upgrade/*.test.ts"], globalSetup } },
     ],
   },
 });

@@ -17,7 +17,7 @@ test("after a seeded run the report equals the simulators' books, sealed or not,
   const { payments, simulators, clock } = world;
   const start = clock.now();
   simulators.stripe.faults.feeDelayMs = 3 * HOUR;
-  for (const [index, { amountMinor, fate, gapMs }] of [...fc.sample(story, { seed: 8, numRuns: 25 })].entries()) {
+  for (const [index, { amountMinor, fate, gapMs }] of (await fc.sample(story, { seed: 8, numRuns: 25 })).entries()) {
     const simulator = simulators[PROVIDERS[index % PROVIDERS.length]];
     const via = { account: simulator.provider };
     const order = await world.order({ amountMinor, currency: simulator.currency });
