@@ -52,6 +52,7 @@ export async function resolveCase(
     key = { orderId, paymentIds: [row.paymentId] };
   }
   const acting = { ...by, actor: by?.actor ?? "the shop" };
+  if (row.kind === "unmatched_payment" && MOVES_MONEY.includes(remedy)) await refuseCopy(engine, row);
   if (row.status === "open" && MOVES_MONEY.includes(remedy)) await lookAfresh(engine, key, remedy);
   let applied = false;
   const book = await command(engine, key, acting, (draft) => {
@@ -66,6 +67,22 @@ export async function resolveCase(
 }
 
 const MOVES_MONEY: Remedy[] = ["refund", "credit", "accept", "assign"];
+
+const ORIGINAL = `
+  select original.order_id as "orderId" from paidonce.payments copy
+  join paidonce.payments original on (original.reference, original.amount_minor, original.currency, original.mode)
+    = (copy.reference, copy.amount_minor, copy.currency, copy.mode)
+  join paidonce.accounts here on here.id = copy.account_id
+  join paidonce.accounts there on there.id = original.account_id and there.provider = here.provider and there.id <> here.id
+  where copy.id = $1 and original.order_id is not null and there.id <> all(here.proven_apart) and here.id <> all(there.proven_apart)`;
+
+/** One merchant under two accounts may have a payment booked on both. Refunding the copy would take back the original. */
+async function refuseCopy({ db }: Engine, { paymentId }: CaseRow): Promise<void> {
+  const [original] = await db.query<{ orderId: string }>(ORIGINAL, [paymentId]);
+  if (!original) return;
+  const why = `This is the payment of ${original.orderId}, seen again through another account of the same merchant.`;
+  throw new PaidonceError("remedy_not_offered", `${why} There is no second sum, so dismiss the case.`);
+}
 
 /** Money may have gone back in a provider's dashboard, on any of the order's payments, without our hearing of it. */
 async function lookAfresh(engine: Engine, key: BookKey, remedy: Remedy): Promise<void> {

@@ -22,6 +22,23 @@ test.each(PROVIDER_NAMES)(
   },
 );
 
+test("a restricted key that hides the merchant's id gets a saved card only if it is that merchant's", async () => {
+  const world = await createWorld({ providers: ["stripe"] });
+  const setup = await world.payments.customers.saveCard("ada", { key: "card", account: "stripe", currency: "USD" });
+  world.simulator.pay(setup.id);
+  await world.settle();
+  const [card] = (await world.payments.customers.get("ada")).cards;
+  const charge = async (adapter) => {
+    const payments = release(world, { accounts: { stripe: { ...adapter, identify: async () => null } } });
+    return payments.attempts.create((await world.order({ customer: { id: "ada" } })).id, {
+      cardId: card.id,
+      key: "charge",
+    });
+  };
+  await expect(charge((await otherMerchant(world, "stripe")).adapter)).rejects.toThrow("no longer in the config");
+  expect((await charge(await secondKey(world.simulator))).status).toBe("succeeded");
+});
+
 test("two merchants whose settings name them may share a credential", async () => {
   const world = await createWorld({ providers: ["payfast"] });
   await world.paidOrder();

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { HOUR, isoTime } from "../../src/platform/time.ts";
 import { installation } from "../cli/support.ts";
 import { createWorld } from "../support/world.ts";
-import { openKinds, otherMerchant, release, run, sell } from "./support.ts";
+import { openKinds, otherMerchant, release, run, secondKey, sell } from "./support.ts";
 
 /** What 0.1.0 stored when it took a second merchant's key for the first one's. */
 const MERGE = `
@@ -61,4 +61,22 @@ test("mend gives one merchant's two accounts to the key that stays", async () =>
   await run(world, [world.payments]);
   expect(world.simulator.books()).toMatchObject([{ refunds: [{ amountMinor: 10_000 }] }]);
   expect(await openKinds(world)).toEqual([]);
+});
+
+test("a payment that was booked on both accounts is named by mend, and its copy's case can't refund it", async () => {
+  const world = await createWorld({ providers: ["paystack"], reconcileDaily: false });
+  const { paystack } = world.accounts;
+  // Taking it for another checkout books the copy, as 0.1.0 did.
+  const lookUp = async (query, io) => ({ ...(await paystack.lookUp(query, io)), checkoutId: "another" });
+  const twice = release(world, {
+    accounts: { paystack: { ...paystack, lookUp }, second: await secondKey(world.simulator) },
+  });
+  const order = await sell(twice, world.simulator, "second");
+  await twice.reconcile();
+  const [copy] = await world.openCases();
+  for (const remedy of ["refund", "assign"] as const)
+    await expect(twice.cases.resolve(copy.id, { remedy, orderId: order.id })).rejects.toThrow(`payment of ${order.id}`);
+  expect(world.simulator.books()).toMatchObject([{ refunds: [] }]);
+  const mended = await installation([world.simulator], world.database).run("mend", "paystack");
+  expect(mended).toMatchObject({ code: 1, stdout: expect.stringContaining(order.id) });
 });

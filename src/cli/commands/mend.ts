@@ -56,8 +56,6 @@ function describe(name: string, { split, moved, bookedTwice }: Mended): string[]
   ];
   if (lines.length > 0) lines.push("Restart every process, run this once more, and then run `paidonce reconcile`.");
   for (const orderId of bookedTwice)
-    lines.push(
-      `${orderId} stays where it was: "${name}" has its payment too. Dismiss that copy's case, and don't refund it.`,
-    );
+    lines.push(`${orderId} stays where it was: "${name}" has its payment too. Dismiss that copy's case.`);
   return lines.length > 0 ? lines : [`Found nothing of "${name}" under another account.`];
 }
