@@ -7,6 +7,7 @@ export { createPayments, type Payments } from "./create-payments.ts";
 export type { Card, Customer } from "./customers/customers.ts";
 export type { Transaction } from "./database/database.ts";
 export type { Page } from "./database/pages.ts";
+export type { ApiKey, Scope } from "./engine/api-keys.ts";
 export type { ConfirmCheck, PaymentsOptions, Shop } from "./engine/options.ts";
 export type { Entitlement } from "./entitlements/rules.ts";
 export type { GatewayEvent } from "./gateway-log/events.ts";

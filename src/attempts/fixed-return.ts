@@ -1,7 +1,9 @@
 import type { Engine } from "../engine/engine.ts";
 
+// Whoever had a link that has been replaced could have started a checkout, which must not lead them to the new link.
 const ORDER = `
-  select order_id as "orderId" from paidonce.attempts where id = $1 and checkout_id = $2 and account_id = $3`;
+  select order_id as "orderId" from paidonce.attempts where id = $1 and checkout_id = $2 and account_id = $3
+    and created_at >= (select coalesce(links_rotated_at, '-infinity') from paidonce.installation)`;
 
 /** Printable ASCII, so that no stranger's text makes the query fail. */
 const ID = /^[!-~]{1,200}$/;

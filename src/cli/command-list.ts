@@ -30,5 +30,6 @@ export const COMMANDS: Record<string, [summary: string, load: () => Promise<Comm
   restore: ["Make the private database from a backup, paused", () => import("./commands/restore.ts")],
   mend: ["Move a merchant's payments to the account of its own key", () => import("./commands/mend.ts")],
   staging: ["Mark a copy of a live database as one for staging", () => import("./commands/staging.ts")],
+  "rotate-links": ["End every pay link, and give each order a new one", () => import("./commands/rotate-links.ts")],
   migrate: ["Bring the database's schema up to date", () => import("./commands/migrate.ts")],
 };

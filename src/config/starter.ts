@@ -1,3 +1,4 @@
+import { EVERY_SCOPE } from "../engine/api-keys.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import { systemRandom } from "../platform/random.ts";
 import { PROVIDERS, type ProviderName } from "../providers/list.ts";
@@ -30,8 +31,11 @@ export async function starterFor({
     variables.push({ name, value, comment });
     return `\${${name}}`;
   };
+  const shopKey = variable("PAIDONCE_API_KEY", "Your shop sends this as `Authorization: Bearer …`.", systemRandom(48));
+  const metricsKey = variable("PAIDONCE_METRICS_KEY", "Reads /metrics, and nothing else.", systemRandom(48));
   const apiKeys = [
-    variable("PAIDONCE_API_KEY", "Your shop sends this as `Authorization: Bearer …`.", systemRandom(48)),
+    { name: "shop", key: shopKey, may: EVERY_SCOPE },
+    { name: "metrics", key: metricsKey, may: ["metrics"] },
   ];
   const noticeSecret = `whsec_${Buffer.from(systemRandom(64), "hex").toString("base64")}`;
   const secret = variable("PAIDONCE_NOTIFY_SECRET", "Signs the notices that go to notify.url.", noticeSecret);

@@ -46,7 +46,9 @@ export function consoleApp(
       if (error instanceof PaidonceError && error.status < 500) return problemScreen(visit, error);
       throw error;
     });
-    return screen instanceof Response ? screen : render(visit, screen, await standingOf(visit));
+    if (screen instanceof Response) return screen;
+    const page = await render(visit, screen, await standingOf(visit));
+    return operator.role === "act" ? page : new Response(engine.links.withheldFrom(await page.text()), page);
   };
 
   app.use(async (c, next) => {
@@ -57,7 +59,7 @@ export function consoleApp(
   app.get(`${ROOT}/sign-in`, () => redirect(base));
   app.post(`${ROOT}/sign-in`, async (c) => takeSignIn(c, await ready(), await formOf(c)));
   app.post(`${ROOT}/sign-out`, async (c) => {
-    signOut(c, await ready());
+    await signOut(c, await ready());
     return withCookies(c, redirect(base));
   });
   for (const [path, show] of Object.entries(SCREENS)) app.get(ROOT + path, signedIn(show));

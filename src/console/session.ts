@@ -2,6 +2,7 @@ import { hash, timingSafeEqual } from "node:crypto";
 import type { Context } from "hono";
 import { deleteCookie, getSignedCookie, setSignedCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
+import { timestamp } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { operatorSchema } from "../operators/settings.ts";
 import { required } from "../platform/collections.ts";
@@ -39,18 +40,41 @@ const signingKey = ({ ids }: Engine, purpose: Purpose): string => ids.derive("ke
 /** Names an operator together with their password, and gives neither away. */
 const sealOf = ({ ids }: Engine, { name, password }: Account): string => ids.derive("key", "operator", name, password);
 
-async function holderOf(c: Context, engine: Engine, purpose: Purpose): Promise<Account | undefined> {
+/** Who a genuine cookie that has not expired was given to, and the digest of its id. */
+async function readCookie(
+  c: Context,
+  engine: Engine,
+  purpose: Purpose,
+): Promise<{ account: Account; digest: string } | undefined> {
   const value = await getSignedCookie(c, signingKey(engine, purpose), COOKIES[purpose].name);
-  const [seal, endsAt] = (value || "").split(":");
+  const [seal = "", endsAt, id = ""] = (value || "").split(":");
   if (!(Number(endsAt) > engine.clock.now())) return undefined;
-  return engine.settings.console.operators.find((account) => same(sealOf(engine, account), seal ?? ""));
+  const account = engine.settings.console.operators.find((each) => same(sealOf(engine, each), seal));
+  return account && { account, digest: hash("sha256", id) };
 }
 
-function issue(c: Context, engine: Engine, purpose: Purpose, account: Account): Promise<void> {
+function issue(c: Context, engine: Engine, purpose: Purpose, account: Account, id = ""): Promise<void> {
   const { name, lifeMs } = COOKIES[purpose];
-  const value = `${sealOf(engine, account)}:${engine.clock.now() + lifeMs}`;
+  const value = `${sealOf(engine, account)}:${engine.clock.now() + lifeMs}:${id}`;
   const options = { ...cookieOptions(engine), maxAge: lifeMs / SECOND };
   return setSignedCookie(c, name, value, signingKey(engine, purpose), options);
+}
+
+const START_SESSION = `
+  with pruned as (delete from paidonce.console_sessions where ends_at < ${timestamp("$2")})
+  insert into paidonce.console_sessions (digest, ends_at) values ($1, ${timestamp("$3")})`;
+
+async function startSession(c: Context, engine: Engine, account: Account): Promise<void> {
+  // The browser is about to forget any cookie that it has, and could then never sign that one out.
+  await endSession(c, engine);
+  const [id, now] = [engine.random(32), engine.clock.now()];
+  await engine.db.query(START_SESSION, [hash("sha256", id), now, now + COOKIES.session.lifeMs]);
+  await issue(c, engine, "session", account, id);
+}
+
+async function endSession(c: Context, engine: Engine): Promise<void> {
+  const session = await readCookie(c, engine, "session");
+  if (session) await engine.db.query("delete from paidonce.console_sessions where digest = $1", [session.digest]);
 }
 
 // Digests have one length, so the comparison doesn't tell a length either.
@@ -61,8 +85,11 @@ function same(known: string, given: string): boolean {
 export async function identityOf(c: Context, engine: Engine): Promise<Identity | null> {
   const known = await engine.settings.console.identify?.(c.req.raw);
   if (known) return { ...validate(operatorSchema, known, "invalid_config"), fromHost: true };
-  const account = await holderOf(c, engine, "session");
-  return account ? { name: account.name, role: account.role, fromHost: false } : null;
+  const session = await readCookie(c, engine, "session");
+  if (!session) return null;
+  const { account, digest } = session;
+  const rows = await engine.db.query("select from paidonce.console_sessions where digest = $1", [digest]);
+  return rows.length > 0 ? { name: account.name, role: account.role, fromHost: false } : null;
 }
 
 // A process whose clock is behind must not start the count again.
@@ -75,7 +102,7 @@ const COUNT_TRY = `
 /** A wrong name and a wrong password take the same steps and get the same answer. */
 export async function signIn(c: Context, engine: Engine, name: string, password: string): Promise<void> {
   const { db, ids, clock, log, settings } = engine;
-  const returning = await holderOf(c, engine, "browser");
+  const returning = (await readCookie(c, engine, "browser"))?.account;
   const bucket = returning?.name === name ? `known ${name}` : ids.derive("key", "sign-in", name).slice(-BUCKET_DIGITS);
   // Counted before it is checked, so that guesses sent side by side get no more tries.
   const [row] = await db.query<{ count: number }>(COUNT_TRY, [bucket, Math.floor(clock.now() / MINUTE)]);
@@ -93,11 +120,12 @@ export async function signIn(c: Context, engine: Engine, name: string, password:
   }
   await db.query("update paidonce.sign_in_tries set count = greatest(count - 1, 0) where bucket = $1", [bucket]);
   log.info({ operator: account.name }, "an operator signed in to the console");
-  await issue(c, engine, "session", account);
+  await startSession(c, engine, account);
   await issue(c, engine, "browser", account);
 }
 
-export function signOut(c: Context, engine: Engine): void {
+export async function signOut(c: Context, engine: Engine): Promise<void> {
+  await endSession(c, engine);
   deleteCookie(c, COOKIES.session.name, cookieOptions(engine));
 }
 

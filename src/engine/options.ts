@@ -11,6 +11,7 @@ import type { Clock } from "../platform/time.ts";
 import type { Adapter } from "../providers/adapter.ts";
 import { baseUrl, httpUrl, rotatingSecret } from "../providers/settings.ts";
 import { NOTICE_TYPES, type NoticeType } from "../rules/draft.ts";
+import { type ApiKey, apiKeysSchema } from "./api-keys.ts";
 import { type Shop, shopSchema } from "./shop.ts";
 
 /**
@@ -41,8 +42,8 @@ export interface PaymentsOptions {
    * `orders.confirm`. It holds for the whole shop: leaving it out keeps the way that another process or release set.
    */
   confirm?: "automatic" | "manual" | ConfirmCheck;
-  /** Bearer keys for `/v1` and `/metrics`, which are closed without one. */
-  apiKeys?: string[];
+  /** Bearer keys for `/v1` and `/metrics`, which are closed without one. A bare string may do everything. */
+  apiKeys?: (string | ApiKey)[];
   /** Who may use the console at `/console`, which is closed without it. */
   console?: ConsoleSettings;
   shop?: Shop;
@@ -132,9 +133,7 @@ export const optionsSchema = z.strictObject({
       error: 'must be "automatic", "manual" or a function',
     })
     .optional(),
-  apiKeys: z
-    .array(z.string().regex(/^\S+$/, "must be a key with no spaces: make one with `openssl rand -hex 24`"))
-    .default([]),
+  apiKeys: apiKeysSchema.default([]),
   console: consoleSchema.prefault({}),
   shop: shopSchema.default({}),
   email: orOff(emailSchema).optional(),

@@ -1,10 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import type { Context, Handler } from "hono";
 import { z } from "zod";
+import type { Engine } from "../engine/engine.ts";
 import type { Library } from "../library/library.ts";
 import { type FieldProblem, invalidFields, notFound, PaidonceError, validate } from "../platform/errors.ts";
 import { id as idSchema, text } from "../platform/input.ts";
 import type { EdgeEnv } from "./edge.ts";
+import { keyOf } from "./idempotency.ts";
 import { parseJsonObject } from "./json.ts";
 import { NOTHING, type Route, takesKey } from "./routes/route.ts";
 
@@ -20,20 +22,32 @@ export const revisionHeader = z
 export const actorHeader = text(200).optional();
 
 /** Turns a request into the route's library call, and its result into JSON, or into CSV if it is a stream. */
-export function apiHandler(library: Library, route: Route): Handler<EdgeEnv> {
+export function apiHandler(ready: () => Promise<Engine>, library: Library, route: Route): Handler<EdgeEnv> {
   return async (c) => {
     const [id = "", subId = ""] = [c.req.param("id"), c.req.param("cardId")].map(checkId);
-    const actor = headerText(c, ACTOR_HEADER) || undefined;
-    check(actorHeader, actor, new Map([["", ACTOR_HEADER]]));
-    const input = (route.method === "GET" ? queryOf(c, route.takes) : bodyOf(c, route)) as never;
-    const result = await route.call(library, { id, subId, input, by: { actor, ifRevision: revisionOf(c, route) } });
+    const person = headerText(c, ACTOR_HEADER) || undefined;
+    check(actorHeader, person, new Map([["", ACTOR_HEADER]]));
+    const { name, may } = c.var.caller;
+    const input = (route.method === "GET" ? queryOf(c, route.takes) : await bodyOf(c, route, id, ready)) as never;
+    const by = { actor: person ?? name, ifRevision: revisionOf(c, route) };
+    const result = await route.call(library, { id, subId, input, by, person });
     c.header("cache-control", "no-store");
-    if (!(result instanceof ReadableStream)) return c.json(result);
+    if (!(result instanceof ReadableStream)) {
+      if (may.includes("sell")) return c.json(result);
+      return c.body(withoutPayLinks(await ready(), result), 200, { "content-type": "application/json" });
+    }
     return c.body(result, 200, {
       "content-type": "text/csv; charset=utf-8",
       "content-disposition": `attachment; filename="${route.path.split("/").at(-1)}.csv"`,
     });
   };
+}
+
+/** A checkout's id goes too, because the return address that all orders share trades it for a pay link. */
+function withoutPayLinks({ links }: Engine, result: unknown): string {
+  return links.withheldFrom(
+    JSON.stringify(result, (name, value) => (name === "checkoutId" && value ? "withheld" : value)),
+  );
 }
 
 function revisionOf(c: Context, route: Route): number | undefined {
@@ -57,13 +71,15 @@ function queryOf(c: Context, schema: z.ZodType): unknown {
   return check(schema, Object.fromEntries(entries.map(([name, values]) => [name, values?.[0]])));
 }
 
-function bodyOf(c: Context<EdgeEnv>, route: Route): unknown {
+async function bodyOf(c: Context<EdgeEnv>, route: Route, id: string, ready: () => Promise<Engine>): Promise<unknown> {
   // An option such as `dryRun` that was put in the query must not be passed over.
   queryOf(c, NOTHING);
   const body = parseJsonObject(c.var.body);
   if (!takesKey(route)) return check(route.takes, body);
   if ("key" in body) throw wrong([{ field: "key", message: `must be sent as the ${KEY_HEADER} header` }]);
-  return check(route.takes, { ...body, key: headerText(c, KEY_HEADER) }, new Map([["key", KEY_HEADER]]));
+  const header = headerText(c, KEY_HEADER);
+  const key = header && (await keyOf(await ready(), route.name, id, header));
+  return check(route.takes, { ...body, key }, new Map([["key", KEY_HEADER]]));
 }
 
 /** Servers give a header's bytes as Latin-1. Reading them as UTF-8 makes a key the same as the library's. */

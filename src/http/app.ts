@@ -7,7 +7,7 @@ import { batcher } from "../platform/batcher.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import { apiHandler } from "./api.ts";
 import type { Edge, EdgeEnv } from "./edge.ts";
-import { admit, requireKey, restoreBody } from "./guards.ts";
+import { admit, requireKey, requireScope, restoreBody } from "./guards.ts";
 import { problemAnswer, toResponse, wrongMethod } from "./problems.ts";
 import { ROUTES } from "./routes/list.ts";
 import { webhookAccountOf } from "./webhooks.ts";
@@ -32,7 +32,8 @@ export function createApp(
   const withKey = requireKey(apiKeys);
 
   app.use("/v1/*", withKey, admit(edge, API_BODY_BYTES_MAX));
-  for (const route of ROUTES) app.on(route.method, route.path, apiHandler(library, route));
+  for (const route of ROUTES)
+    app.on(route.method, route.path, requireScope(route.scope), apiHandler(ready, library, route));
 
   app.use("/pay/*", admit(edge, FORM_BYTES_MAX), restoreBody);
   app.route("/", buyerPages(ready));
@@ -57,7 +58,7 @@ export function createApp(
     await ping();
     return c.json({ status: "ready" }, 200, NO_STORE);
   });
-  app.get("/metrics", withKey, async (c) => {
+  app.get("/metrics", withKey, requireScope("metrics"), async (c) => {
     const { text, contentType } = await scrape();
     return c.body(text, 200, { ...NO_STORE, "content-type": contentType });
   });

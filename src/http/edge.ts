@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import type { ApiKey } from "../engine/api-keys.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Bodies } from "./bodies.ts";
 import type { Explain } from "./problems.ts";
@@ -13,5 +14,5 @@ export interface Edge {
 export interface EdgeEnv {
   /** `incoming` is set when the request came through `listener`. */
   Bindings: { incoming?: IncomingMessage };
-  Variables: { body: Buffer };
+  Variables: { body: Buffer; caller: Omit<ApiKey, "key"> };
 }

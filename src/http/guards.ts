@@ -1,5 +1,6 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
+import type { ApiKey, Scope } from "../engine/api-keys.ts";
 import { PaidonceError } from "../platform/errors.ts";
 import type { Edge, EdgeEnv } from "./edge.ts";
 
@@ -9,17 +10,33 @@ const IN_HAND_MAX = { requests: 2000, bytes: 64 * 1024 * 1024 };
 // Digests have one length, so the comparison doesn't tell a key's length either.
 const digest = (key: string): Buffer => hash("sha256", key, "buffer");
 
-/** Lets through only requests that carry one of the keys. With no keys, that is none. */
-export function requireKey(keys: string[]): MiddlewareHandler {
-  const digests = keys.map(digest);
+/** Lets through only requests that carry one of the keys, and sets `caller`. With no keys, that is none. */
+export function requireKey(keys: ApiKey[]): MiddlewareHandler<EdgeEnv> {
+  const known = keys.map(({ key, ...caller }) => ({ digest: digest(key), caller }));
   return (c, next) => {
     const given = digest(/^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? "");
-    if (digests.filter((known) => timingSafeEqual(known, given)).length > 0) return next();
+    const [match] = known.filter((each) => timingSafeEqual(each.digest, given));
+    if (match) {
+      c.set("caller", match.caller);
+      return next();
+    }
     throw new PaidonceError(
       "unauthorized",
       keys.length === 0
         ? "This address is closed until the config has `apiKeys`."
         : "Send `Authorization: Bearer <key>` with one of the config's `apiKeys`.",
+    );
+  };
+}
+
+/** Follows `requireKey`. */
+export function requireScope(scope: Scope): MiddlewareHandler<EdgeEnv> {
+  return (c, next) => {
+    const { name, may } = c.var.caller;
+    if (may.includes(scope)) return next();
+    throw new PaidonceError(
+      "forbidden",
+      `This needs the scope "${scope}", which the key "${name}" lacks. Use another key, or add the scope to its \`may\`.`,
     );
   };
 }

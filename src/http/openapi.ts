@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SCOPES, type Scope } from "../engine/api-keys.ts";
 import { MANIFEST } from "../platform/package-files.ts";
 import { ACTOR_HEADER, actorHeader, KEY_HEADER, REVISION_HEADER, revisionHeader } from "./api.ts";
 import { RESPONSES } from "./responses/list.ts";
@@ -76,6 +77,18 @@ function responseSchemas(): Record<string, Schema> {
   return Object.fromEntries(Object.entries(schemas).map(([id, { $schema, $id, ...schema }]) => [id, schema]));
 }
 
+function needs(scope: Scope): object {
+  return { description: `Needs a key with the scope \`${scope}\`.`, security: [{ apiKey: [scope] }] };
+}
+
+const API_KEY = {
+  type: "http",
+  scheme: "bearer",
+  description: Object.entries(SCOPES)
+    .map(([scope, allows]) => `- \`${scope}\`: ${allows}`)
+    .join("\n"),
+};
+
 function plain(operationId: string, summary: string, success: string, more: object = { security: [] }): object {
   return { operationId, summary, responses: { 200: { description: success }, default: PROBLEM }, ...more };
 }
@@ -90,6 +103,7 @@ export function openApiDocument(publicUrl: string): object {
       [route.method.toLowerCase()]: {
         operationId: route.name,
         summary: route.summary,
+        ...needs(route.scope),
         tags: [route.path.split("/")[2]],
         ...request(route),
         responses: { 200: { description: route.gives, content: successContent(route) }, default: PROBLEM },
@@ -107,8 +121,8 @@ export function openApiDocument(publicUrl: string): object {
       "/webhooks/{account}": { post: plain("receiveWebhook", "Take a provider's webhook", "It is stored", webhook) },
       "/healthz": { get: plain("getReadiness", "Tell whether requests can be served", "Ready") },
       "/livez": { get: plain("getLiveness", "Tell whether the process is alive", "Alive") },
-      "/metrics": { get: plain("getMetrics", "Read the metrics", "Prometheus text", {}) },
+      "/metrics": { get: plain("getMetrics", "Read the metrics", "Prometheus text", needs("metrics")) },
     },
-    components: { schemas: responseSchemas(), securitySchemes: { apiKey: { type: "http", scheme: "bearer" } } },
+    components: { schemas: responseSchemas(), securitySchemes: { apiKey: API_KEY } },
   };
 }

@@ -49,8 +49,11 @@ import { workersOf } from "./workers.ts";
 export function createLibrary(ready: () => Promise<Engine>): Library {
   const call =
     <Args extends unknown[], Result>(action: (engine: Engine, ...args: Args) => Promise<Result> | Result) =>
-    async (...args: Args): Promise<Result> =>
-      action(await ready(), ...args);
+    async (...args: Args): Promise<Result> => {
+      const engine = await ready();
+      await engine.links.keepFresh();
+      return action(engine, ...args);
+    };
 
   return {
     orders: {

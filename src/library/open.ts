@@ -23,14 +23,16 @@ export async function openEngine(platform: Platform): Promise<Engine> {
     `insert into paidonce.installation (prefix, secret, created_at) values ($1, $2, ${timestamp("$3")}) on conflict do nothing`,
     [`po${random(8)}`, random(64), clock.now()],
   );
-  const [row] = await db.query<{ prefix: string; secret: string }>("select prefix, secret from paidonce.installation");
-  const { prefix, secret } = required(row, "the installation");
+  const [row] = await db.query<{ prefix: string; secret: string; linkSecret: string | null }>(
+    `select prefix, secret, link_secret as "linkSecret" from paidonce.installation`,
+  );
+  const { prefix, secret, linkSecret } = required(row, "the installation");
   await registerDestinations(platform);
   const ids = new Ids(prefix, secret);
   const engine = {
     ...platform,
     ids,
-    links: new Links(settings.publicUrl, secret),
+    links: new Links(platform, settings.publicUrl, { secret, linkSecret }),
     accounts: await registerAccounts(platform, ids),
   };
   await registerDuties(engine);

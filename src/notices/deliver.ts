@@ -212,6 +212,8 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
     ...plan,
     sizeMax: 250,
     async work(notices) {
+      await engine.links.keepFresh();
+      for (const notice of notices) notice.body = engine.links.renewedIn(notice.body);
       const streams = [...Map.groupBy(notices, ({ stream }) => stream).values()];
       await allFinished(streams.map(async (stream) => record(await limit(sendInSequence, stream, destination.send))));
     },

@@ -82,7 +82,7 @@ async function prepareCharge(
     customer: { id: card.customerId, email: order.customerEmail ?? order.buyerEmail },
     description: describeOrder(engine, order),
     webhookUrl: engine.links.webhook(account.name),
-    returnUrl: engine.links.return(order.id),
+    returnUrl: engine.links.lastingReturn(order.id),
   };
   if (cards.prepareCharge && request.checkoutId === null) {
     let prepared: string | undefined;

@@ -45,6 +45,7 @@ export function orderWorker(engine: Engine): QueueWorker {
 
   async function refusalOf(run: ConfirmCheck, book: Book, tries: number): Promise<string | null> {
     try {
+      await engine.links.keepFresh();
       const answer = await within(clock, CHECK_TIMEOUT_MS, "the check", async () => run(orderView(engine, book)));
       if (answer === true) return null;
       if (typeof answer?.refuse === "string") return answer.refuse.slice(0, 500);

@@ -28,7 +28,11 @@ type Answer = (call: Call) => Promise<Response>;
 type Fail = (error: PaidonceError, voice: Voice, publicUrl?: string) => Promise<Response> | Response;
 type FindOrder = (engine: Engine, request: Context["req"]) => Promise<string | null> | string | null;
 
-const byToken: FindOrder = ({ links }, request) => links.orderIdOf(request.param("token") ?? "");
+const byToken: FindOrder = async ({ links }, request) => {
+  const token = request.param("token") ?? "";
+  const orderId = links.orderIdOf(token);
+  return orderId && (await links.opens(orderId, token)) ? orderId : null;
+};
 const byProvidersIds: FindOrder = (engine, request) => orderOfReturn(engine, new URL(request.url).searchParams);
 
 const RETRY_SECONDS = "10";
@@ -50,6 +54,7 @@ export function buyerPages(ready: () => Promise<Engine>): Hono {
         engine = await ready();
         const orderId = await findOrder(engine, c.req);
         if (!orderId) throw badLink();
+        await engine.links.keepFresh();
         const voice = voiceOf(engine.settings.shop, acceptLanguage);
         return await answer({ request: c.req, engine, orderId, payUrl: engine.links.pay(orderId), voice });
       } catch (error) {
@@ -64,8 +69,8 @@ export function buyerPages(ready: () => Promise<Engine>): Hono {
     .get("/pay/:token", page(showOrder))
     .post("/pay/:token", page(start))
     .get("/pay/:token/attempts/:id", page(handOver))
-    .on(["GET", "POST"], "/pay/:token/return", page(comeBack))
-    .on(["GET", "POST"], "/pay/:token/back", page(backOut))
+    .on(["GET", "POST"], "/pay/:token/return", route(comeBack, failAsReturn))
+    .on(["GET", "POST"], "/pay/:token/back", route(backOut, failAsReturn))
     .get("/pay/:token/status", route(status, failAsJson))
     .post("/pay/:token/refresh", route(refresh, failAsJson))
     .options("/pay/:token/:call{status|refresh}", (c) =>

@@ -123,6 +123,13 @@ describe("init", () => {
     expect(JSON.parse(stdout).toFillIn).toEqual(["STRIPE_SECRET_KEY", "STRIPE_WEBHOOK_SECRET"]);
     expect(kept).toMatchObject({ MINE: "1", PAYSTACK_SECRET_KEY: "sk_test_mine" });
     expect(fresh.PAIDONCE_API_KEY).toMatch(/^\w{48}$/);
+    expect(fresh.PAIDONCE_METRICS_KEY).toMatch(/^\w{48}$/);
+    expect(fresh.PAIDONCE_METRICS_KEY).not.toBe(fresh.PAIDONCE_API_KEY);
+    expect(JSON.parse(readFileSync(join(first, "paidonce.config.json"), "utf8")).apiKeys).toContainEqual({
+      name: "metrics",
+      key: variable("PAIDONCE_METRICS_KEY"),
+      may: ["metrics"],
+    });
     expect(fresh.PAIDONCE_API_KEY).not.toBe(kept.PAIDONCE_API_KEY);
     expect(statSync(join(first, ".env")).mode & 0o777).toBe(0o600);
     expect(readFileSync(join(first, ".gitignore"), "utf8")).toContain(".env\n.paidonce/\n");

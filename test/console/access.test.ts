@@ -55,6 +55,31 @@ test("a session is a signed cookie that works in any process, expires, and ends 
   expect((await client.send("/console")).status).toBe(401);
 });
 
+test("signing out ends every copy of that cookie in every process, and no other session", async () => {
+  const world = await createShop();
+  const [client, elsewhere] = [await signedIn(world), await signedIn(world)];
+  const other = visitor(await serve(world.open().listener), world.url);
+  const copy = () => [...client.cookies.values()].join("; ");
+  const statusOf = async (cookie: string) => (await other.send("/console", undefined, { cookie })).status;
+  const earlier = copy();
+  await client.signIn(SUPPORT);
+  const cookie = copy();
+  expect(await statusOf(cookie)).toBe(200);
+  await client.send("/console/sign-out", {});
+  expect([await statusOf(cookie), await statusOf(earlier)]).toEqual([401, 401]);
+  expect((await elsewhere.send("/console")).status).toBe(200);
+});
+
+test("only an operator who may act sees a pay link", async () => {
+  const world = await createShop();
+  const { id, payUrl } = await world.order();
+  const page = async (operator: typeof AUDITOR) =>
+    (await (await signedIn(world, operator)).send(`/console/orders/${id}`)).text;
+  expect(await page(SUPPORT)).toContain(payUrl);
+  expect(await page(AUDITOR)).toContain("/pay/withheld");
+  expect(await page(AUDITOR)).not.toContain(payUrl);
+});
+
 test("tries are limited across processes, and a stranger can't lock out a browser that has signed in before", async () => {
   const world = await createShop();
   const operator = await signedIn(world);

@@ -3,6 +3,7 @@ import { DEFAULT_PORT, portFor } from "../../config/addresses.ts";
 import { loadConfig } from "../../config/load.ts";
 import { createPayments } from "../../create-payments.ts";
 import { isDatabaseAway } from "../../database/database.ts";
+import type { PaymentsOptions } from "../../engine/options.ts";
 import { serveHttp } from "../../http/server.ts";
 import { messageOf, PaidonceError } from "../../platform/errors.ts";
 import { SECOND, systemClock } from "../../platform/time.ts";
@@ -55,7 +56,8 @@ async function serve({ config, port, host, role }: ServeOptions): Promise<void> 
     }
     if (!away) {
       if (role !== "web") await payments.start();
-      print(server ? `paidonce is listening on ${server.url}` : "paidonce is working, with no port open");
+      const ready = server ? `paidonce is listening on ${server.url}` : "paidonce is working, with no port open";
+      print(ready, ...describe(options));
     }
     await stopping;
     print("Finishing the work in hand. Signal again to stop at once.");
@@ -63,6 +65,15 @@ async function serve({ config, port, host, role }: ServeOptions): Promise<void> 
   } finally {
     await payments.stop();
   }
+}
+
+function describe({ publicUrl, accounts }: PaymentsOptions): string[] {
+  const base = publicUrl.replace(/\/+$/, "");
+  const lines = Object.entries(accounts).map(([name, { label, mode, verify }]) => {
+    const webhooks = verify ? `, webhooks at ${base}/webhooks/${name}` : "";
+    return `Account ${name}: ${label}, ${mode} mode${webhooks}`;
+  });
+  return [`Buyers and providers reach it at ${base}`, ...(lines.length > 0 ? lines : ["It has no accounts"])];
 }
 
 function defaultPort(publicUrl: string): number {

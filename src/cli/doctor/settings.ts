@@ -13,7 +13,10 @@ export function checkSettings({ accounts, publicUrl, apiKeys = [], notify, on }:
     [modes.size > 1, "It has both test and live accounts. Keep the test ones in a config and database of their own."],
     [modes.has("live") && !isPublic, "An account is live, so publicUrl should be a public https:// address."],
     [apiKeys.length === 0 && !on, "It has no apiKeys, so the API is closed."],
-    [apiKeys.some((key) => key.length < API_KEY_LENGTH_MIN), "An API key is short. Use `openssl rand -hex 24`."],
+    [
+      apiKeys.some((each) => (typeof each === "string" ? each : each.key).length < API_KEY_LENGTH_MIN),
+      "An API key is short. Use `openssl rand -hex 24`.",
+    ],
     [!notify && !on, "It has no notify address, so the shop is not told when to ship."],
   ];
   return [

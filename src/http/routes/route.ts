@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Scope } from "../../engine/api-keys.ts";
 import type { Library } from "../../library/library.ts";
 import type { ActingOnOrder } from "../../operations/command.ts";
 import type { RESPONSES } from "../responses/list.ts";
@@ -13,7 +14,10 @@ interface Call<Input> {
   /** Its second. */
   subId: string;
   input: Input;
+  /** Its actor is the person whom the request names, or else the key. */
   by: ActingOnOrder;
+  /** Only a person, for a call that a shop may poll, and that would otherwise fill the timeline. */
+  person: string | undefined;
 }
 
 /** One row of the API: it is served, validated and documented from this alone. */
@@ -22,6 +26,8 @@ export interface Route {
   name: string;
   method: "GET" | "POST" | "DELETE";
   path: string;
+  /** What a key must be allowed in order to call it. */
+  scope: Scope;
   summary: string;
   /** The query of a GET, or else the body. A body's `key` travels as the Idempotency-Key header. */
   takes: z.ZodObject;
@@ -35,12 +41,13 @@ export interface Route {
 export function route<Takes extends z.ZodObject, Gives extends ResponseName>(
   name: string,
   address: `${Route["method"]} /v1/${string}`,
+  scope: Scope,
   summary: string,
   [takes, gives]: [Takes, Gives],
   call: (library: Library, call: Call<z.input<Takes>>) => Promise<z.output<(typeof RESPONSES)[Gives]> | ReadableStream>,
 ): Route {
   const [method, path] = address.split(" ") as [Route["method"], string];
-  return { name, method, path, summary, takes, gives, call };
+  return { name, method, path, scope, summary, takes, gives, call };
 }
 
 export function guarded(plain: Route): Route {

@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import { DatabaseClock } from "../../database/clock.ts";
+import { pendingMigrations } from "../../database/migrate.ts";
+import { LINKS_STALE_MS, rotateLinks } from "../../engine/links.ts";
+import { PaidonceError } from "../../platform/errors.ts";
+import { systemRandom } from "../../platform/random.ts";
+import { systemClock } from "../../platform/time.ts";
+import { withDatabase } from "../database.ts";
+import { type CommonOptions, withCommonOptions } from "../options.ts";
+import { printResult } from "../output.ts";
+
+export function define(command: Command): void {
+  withCommonOptions(command)
+    .addHelpText("after", "\nIt can't be undone. No id changes, and no process needs a restart.")
+    .action(async (options: CommonOptions) => {
+      await withDatabase(options.config, async (db) => {
+        if ((await db.snapshot(pendingMigrations)).length > 0)
+          throw new PaidonceError("invalid_config", "The database's schema is out of date. Run `paidonce migrate`.");
+        const clock = new DatabaseClock(db, systemClock);
+        await clock.keepInStep();
+        if (!(await rotateLinks(db, systemRandom, clock.now())))
+          throw new PaidonceError("invalid_config", "No shop has used this database. Check DATABASE_URL.");
+      });
+      // So that every link that is fetched after this command is a new one.
+      await systemClock.sleep(LINKS_STALE_MS);
+      printResult(options, { rotated: true }, [
+        "Every earlier pay link has stopped working. Checkouts that are open at a provider can still be paid.",
+        "Read each unpaid order again, and send its buyer the new payUrl.",
+      ]);
+    });
+}
