@@ -10,6 +10,7 @@ import { blocksIn, placeOf, ROOT } from "./manual.ts";
 /** Loading a config calls nobody, so these addresses are only read. */
 const VARIABLES = {
   PAIDONCE_API_KEY: "key-of-the-manual",
+  PAIDONCE_METRICS_KEY: "metrics-key-of-the-manual",
   PAIDONCE_NOTIFY_SECRET: `whsec_${btoa("the manual's notice secret")}`,
   SUPPORT_PASSWORD: "support-password",
   ACCOUNTS_PASSWORD: "accounts-password",

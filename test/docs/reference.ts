@@ -59,6 +59,16 @@ test("each error's row has its status, and each case's row its remedies", () => 
   assert.deepEqual(missing, []);
 });
 
+test("each route's row names its scope", () => {
+  const wrong = ROUTES.filter(
+    ({ method, path, scope }) => !rowsFor("docs/api.md", `${method} ${path}`).join().includes(`| \`${scope}\` |`),
+  );
+  assert.deepEqual(
+    wrong.map(({ name }) => name),
+    [],
+  );
+});
+
 test("each route's row names the fields that it takes", () => {
   const GIVEN_ONCE = ["key", "cursor", "limit"];
   const { rows } = pageAt("docs/api.md");
