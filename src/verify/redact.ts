@@ -7,6 +7,8 @@ import type { Exchange } from "./trial.ts";
 // Each is matched against a field's name, as lower-case words with spaces between.
 const SECRET =
   /\b(secret|password|passphrase|signature|assertion|(access|refresh|id|client|session) token|(api|merchant|private) ?key)\b/;
+/** Anyone who has such a link can read about the buyer. */
+const PRIVATE_LINK = /\b(receipt|invoice) (url|pdf)\b/;
 const PERSONAL =
   /\b(e?mail|phone|mobile|msisdn|contact|address|street|city|postal|zip|ip|vpa|iban|birth|dob|party|\w*holder|(first|last|sur|user)?name|billing|shipping|beneficiary|number|pan|fingerprint|tax ids?|national|civil|user agent)\b/;
 /** What another system on the account wrote here could be anything. */
@@ -27,7 +29,7 @@ function kindOf(field: string, around: Kind): Kind {
     .replace(/[^a-z]+/gi, " ")
     .trim()
     .toLowerCase();
-  if (around === "secret" || SECRET.test(words)) return "secret";
+  if (around === "secret" || SECRET.test(words) || PRIVATE_LINK.test(words)) return "secret";
   if (around === "personal" && STRUCTURAL.test(words)) return "plain";
   if (around === "personal" || PERSONAL.test(words)) return "personal";
   return FREE_TEXT.test(words) && !/\berror\b/.test(words) ? "free_text" : around;
@@ -47,7 +49,8 @@ export function redact(played: Played[], secrets: string[], runId: string): Play
   function field(value: string, kind: Kind): string {
     if (kind === "secret") return value && REMOVED;
     const isOurs = value.includes(`${runId}-`) || (kind === "free_text" && sent.includes(value));
-    if (kind === "plain" || isOurs) return value.includes("\n") ? body(value) : text(value);
+    // Some providers put a whole document, as JSON or CSV, in one field.
+    if (kind === "plain" || isOurs) return /^\{"|\n/.test(value) ? body(value) : text(value);
     return value.includes("@") ? BUYER.email : value.replace(/\p{L}/gu, "x").replace(/\p{N}/gu, "0");
   }
 

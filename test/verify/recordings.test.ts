@@ -73,6 +73,8 @@ test.each([
     '{"access_token":"t0ken","client_secret":"pi_1_secret_2"}',
     '{"access_token":"[removed]","client_secret":"[removed]"}',
   ],
+  ['{"receipt_url":"https://pay.example/r/1"}', '{"receipt_url":"[removed]"}'],
+  [JSON.stringify({ data: '{"name":"Zoe"}' }), JSON.stringify({ data: '{"name":"xxx"}' })],
   ["name_first=Zoe&amount=5.00&other=key%2B1", "name_first=xxx&amount=5.00&other=%5Bremoved%5D"],
   ['"Party",Gross\r\n"Example, Zoe",5.00\r\n', 'Party,Gross\n"xxxxxxx, xxx",5.00\n'],
   ['{"name":"Zoe', "[removed: 12 characters that could not be parsed]"],

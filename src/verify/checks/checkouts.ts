@@ -31,7 +31,10 @@ export const checkoutChecks: Check[] = [
     name: "checkout",
     async run(trial) {
       trial.left.unpaid = await openUnpaid(trial, "hosted");
-      return "A hosted checkout with lines opens, and reads as unpaid.";
+      const { action, checkoutId } = trial.left.unpaid.checkout;
+      return action.kind === "form" && checkoutId === null
+        ? "A form is made, and reads as unpaid. The provider first sees one at the payment."
+        : "A hosted checkout with lines opens, and reads as unpaid.";
     },
   },
   {
