@@ -4,7 +4,8 @@ import { storable, timestamp } from "../database/table.ts";
 import { type Engine, oneEach } from "../engine/engine.ts";
 import { messageOf, PaidonceError } from "../platform/errors.ts";
 import type { NetworkRequest, NetworkResponse } from "../platform/network.ts";
-import { clamp, HOUR, type Instant, MINUTE, SECOND } from "../platform/time.ts";
+import { retryTime } from "../platform/retry-after.ts";
+import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { Adapter, ProviderIo } from "../providers/adapter.ts";
 import { ProviderError } from "../providers/provider-error.ts";
 import type { Account } from "./accounts.ts";
@@ -97,13 +98,6 @@ export function providerIo(
       return response;
     },
   };
-}
-
-/** Retry-After is seconds, a date, or a time in epoch milliseconds. A wild one must not silence the account for long. */
-function retryTime(header: string, now: Instant): Instant {
-  const at = /^\d{13}$/.test(header) ? Number(header) : undefined;
-  const waitMs = !at && /^[\d.]+$/.test(header) ? Number(header) * SECOND : (at ?? Date.parse(header)) - now;
-  return now + clamp(Math.ceil(waitMs || SECOND), SECOND, HOUR);
 }
 
 async function reportCredentials(engine: Engine, account: Account, message: string): Promise<void> {

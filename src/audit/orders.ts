@@ -129,7 +129,10 @@ export const ORDER_INVARIANTS: Invariant[] = [
     description: "A notice about an order can find that order, as it then stood, in the order's history.",
     brokenBy: `
       select id, stream as "orderId", revision from paidonce.notices n where revision is not null and not exists (
-        select from paidonce.history h where (h.order_id, h.revision) = (n.stream, n.revision) and h.order_shown is not null)`,
+        select from paidonce.history h where (h.order_id, h.revision) = (n.stream, n.revision)
+          and (h.order_shown is not null or h.order_changes is not null and exists (
+            select from paidonce.history whole
+            where whole.order_id = h.order_id and whole.revision < h.revision and whole.order_shown is not null)))`,
   },
   {
     name: "history_sequence",

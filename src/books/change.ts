@@ -32,6 +32,9 @@ export interface ChangeOptions<Item, Result> {
   runsOperations?: boolean;
 }
 
+/** A batch whose books come to more is halved, like one that fails. */
+const BATCH_BYTES_MAX = 4 * 1024 * 1024;
+
 /**
  * One transaction locks, loads, decides and writes a batch. A single change is a batch of one. A change that fails
  * is split off and holds up no other. No provider call and no code of the shop's runs in here.
@@ -45,7 +48,8 @@ export async function changeBooks<Item extends Change<Result>, Result>(
   if (items.length === 0) return [];
   try {
     const { outcomes, all } = await engine.db.transaction(async (tx) => {
-      const { outcomes, changes } = await changeWithin<Item, Result>(engine, tx, items);
+      const bytesMax = items.length > 1 ? BATCH_BYTES_MAX : undefined;
+      const { outcomes, changes } = await changeWithin<Item, Result>(engine, tx, items, bytesMax);
       const done = items.flatMap((item, index) => {
         const changed = outcomes[index];
         return changed === undefined || changed instanceof Error ? [] : [{ item, changed }];
@@ -87,11 +91,12 @@ export async function changeWithin<Item extends Change<Result>, Result>(
   engine: Engine,
   tx: Sql,
   items: Item[],
+  bytesMax?: number,
 ): Promise<{ outcomes: Outcome<Result>[]; changes: Changes }> {
   const keys = items.map(({ key }) => key);
   const { confirmation, duplicateHours } = await lockBooks(tx, keys);
   // A statement of its own, so that it sees all that the lock's last holder committed.
-  const loaded = await loadBooks(tx, keys);
+  const loaded = await loadBooks(tx, keys, bytesMax);
   const rows = [...loaded.values()].flatMap(({ attempts, payments }) => [...attempts, ...payments]);
   // Notices name the account for good, and a newer process may have added one.
   if (rows.some(({ accountId }) => accountId !== null && !engine.accounts.stored(accountId)))

@@ -63,6 +63,19 @@ const idsOf = (table: string, inSuspense: string, more = ""): string =>
 
 const OF_PAYMENTS = "payment_id = any((select ids from found)::text[])";
 
+/**
+ * SQL for about how much the book of a row of `orders` takes. Lines and metadata are measured. Every attempt, payment and
+ * refund came with a revision, so those stand for the rest.
+ */
+export function bookBytes(order: string): string {
+  return `(coalesce(octet_length(${order}.lines::text), 0) + coalesce(octet_length(${order}.metadata::text), 0) + 512 * ${order}.revision)`;
+}
+
+/** The same from an order's id, and zero where there is no such order. */
+export function bytesOfOrder(orderId: string): string {
+  return `coalesce((select ${bookBytes("o")} from paidonce.orders o where o.id = ${orderId}), 0)`;
+}
+
 // One statement sees one snapshot, so the parts agree with each other even without the lock.
 const LOAD = `
   with found as (
@@ -74,13 +87,15 @@ const LOAD = `
     ${REFUNDS.jsonWhere(OF_PAYMENTS)} as refunds,
     ${DISPUTES.jsonWhere(OF_PAYMENTS)} as disputes,
     ${OPERATIONS.jsonWhere(idsOf("operations", "payment_id"))} as operations,
-    ${CASES.jsonWhere(idsOf("cases", "payment_id", "union all select unnest($3::text[])"))} as cases`;
+    ${CASES.jsonWhere(idsOf("cases", "payment_id", "union all select unnest($3::text[])"))} as cases
+  where $4::integer is null or $4 >= (select coalesce(sum(${bookBytes("o")}), 0) from paidonce.orders o where id = any($1))`;
 
 type Loaded = { [Part in Exclude<keyof Book, "order">]: Book[Part] | null } & { orders: OrderRow[] | null };
 
-/** Gives each key's book by its name. An order that doesn't exist has none. */
-export async function loadBooks(sql: Sql, keys: BookKey[]): Promise<Map<string, Book>> {
-  const loaded = required((await sql.query<Loaded>(LOAD, parameters(keys)))[0], "the books");
+/** Gives each key's book by its name. An order that doesn't exist has none. It throws if they come to more than `bytesMax`. */
+export async function loadBooks(sql: Sql, keys: BookKey[], bytesMax?: number): Promise<Map<string, Book>> {
+  const [loaded] = await sql.query<Loaded>(LOAD, [...parameters(keys), bytesMax ?? null]);
+  if (!loaded) throw new Error("These orders are too large to load together.");
   const orders = new Map(loaded.orders?.map((order) => [order.id, order]));
   const attempts = Map.groupBy(loaded.attempts ?? [], ({ orderId }) => orderId);
   const payments = Map.groupBy(loaded.payments ?? [], ({ orderId, id }) => orderId ?? id);

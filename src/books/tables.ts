@@ -11,6 +11,7 @@ import type {
   PaymentRow,
   RefundRow,
 } from "../rules/book.ts";
+import type { Shown } from "./shown.ts";
 
 const FEE = { feeMinor: "bigint", feeCurrency: "text" } as const;
 const STATUS = { status: "text", statusAt: "time", stamp: "bigint" } as const;
@@ -228,8 +229,8 @@ const HISTORY_COLUMNS = { orderId: "text", revision: "integer", at: "time", ...C
 export const HISTORY = new Table<HistoryRow>("history", { fixed: HISTORY_COLUMNS });
 
 /** Written, and read only into notices. */
-export const HISTORY_WITH_ORDER = new Table<HistoryRow & { orderShown: unknown }>("history", {
-  fixed: { ...HISTORY_COLUMNS, orderShown: "json" },
+export const HISTORY_WITH_ORDER = new Table<HistoryRow & Shown>("history", {
+  fixed: { ...HISTORY_COLUMNS, orderShown: "json", orderChanges: "json" },
 });
 
 export const CARDS = new Table<CardRow>("cards", {

@@ -8,6 +8,7 @@ import type { Instant } from "../platform/time.ts";
 import { DECLINES, LATE_FACTS, lateFacts, newDeclines } from "../reports/facts.ts";
 import type { Book, CardRow, CaseRow, LedgerRow, OrderRow } from "../rules/book.ts";
 import type { Decision } from "../rules/decide.ts";
+import { keepOnlyChanges, NOTICES_KEPT_WHOLE, type Shown } from "./shown.ts";
 import {
   ATTEMPTS,
   CARDS,
@@ -87,6 +88,9 @@ export class Changes {
   readonly #engine: Engine;
   readonly #now: Instant;
   readonly #rows = new Map<Statement, unknown[]>();
+  /** New rows of history that show their order. */
+  readonly #showing: (Shown & { orderId: string })[] = [];
+  readonly #withManyNotices = new Set<string>();
 
   constructor(engine: Engine, now: Instant) {
     this.#engine = engine;
@@ -100,7 +104,10 @@ export class Changes {
     this.#add(insertDeclines, ...newDeclines(before, book, this.#now));
     this.#add(insertLateFacts, ...lateFacts(before, book, this.#now));
     const orderShown = book.order && added.notices.length > 0 ? orderView(this.#engine, book) : undefined;
-    for (const entry of added.history) this.#add(insertHistory, { ...entry, orderShown });
+    const history = added.history.map((entry) => ({ ...entry, orderShown }));
+    this.#add(insertHistory, ...history);
+    if (orderShown) this.#showing.push(...history);
+    if (book.order && book.order.noticeCount > NOTICES_KEPT_WHOLE) this.#withManyNotices.add(book.order.id);
     this.#add<CardRow>(saveCards, ...added.cards);
     const notices = composeNotices(this.#engine, book, added.notices, this.#now);
     notices.push(
@@ -134,6 +141,10 @@ export class Changes {
       this.#rows.has(statement) ? [{ statement, index }] : [],
     );
     if (parts.length === 0) return;
+    await keepOnlyChanges(
+      tx,
+      this.#showing.filter(({ orderId }) => this.#withManyNotices.has(orderId)),
+    );
     const key = parts.map(({ index }) => index).join();
     const orders = this.#rows.get(updateOrders)?.length ?? 0;
     let text = statements.get(key);

@@ -37,6 +37,9 @@ export function waitAfterMs(error: unknown, tries: number, firstMs: number, long
   return isDatabaseDown(error) ? firstMs : backOffMs(tries, firstMs, longestMs);
 }
 
+/** A claim takes no more rows once they come to this. */
+const CLAIM_BYTES_MAX = 4 * 1024 * 1024;
+
 export interface QueueShape {
   table: string;
   idType?: "text" | "bigint";
@@ -44,6 +47,8 @@ export interface QueueShape {
   where: string;
   /** What to read from each claimed row of `t`, besides its id, lease and tries. */
   fields?: string;
+  /** SQL for about how much the work on a row of `t` holds in memory, where that can be a lot. */
+  bytes?: string;
   /** Builds on the claiming statement, where rows must bring others along. */
   around?(claimSql: string): string;
 }
@@ -56,13 +61,17 @@ export class Queue<Row extends Leased> {
   readonly #renewSql: string;
   readonly #releaseSql: string;
 
-  constructor({ table, idType = "text", where, fields, around = (claimSql) => claimSql }: QueueShape) {
+  constructor({ table, idType = "text", where, fields, bytes, around = (claimSql) => claimSql }: QueueShape) {
     const name = `paidonce.${table}`;
+    const due = `from ${name} t where ${IS_DUE} and ${where} order by t.due_at limit $2 for no key update skip locked`;
+    const ids = bytes
+      ? `select id from (
+          select id, sum(bytes) over (rows unbounded preceding) - bytes as earlier from (select t.id, ${bytes} as bytes ${due}) due
+        ) summed where earlier < ${CLAIM_BYTES_MAX}`
+      : `select t.id ${due}`;
     this.#claimSql = around(`
       update ${name} t set lease = ${NEXT_STAMP}, ${TAKE_LEASE}, tries = t.tries + 1
-      where t.id = any(array(
-        select t.id from ${name} t where ${IS_DUE} and ${where}
-        order by t.due_at limit $2 for no key update skip locked))
+      where t.id = any(array(${ids}))
       returning t.id, t.lease, t.tries${fields ? `, ${fields}` : ""}`);
     this.anyDueSql = `(select true from ${name} t where ${IS_DUE} and ${where} order by t.due_at limit 1)`;
     this.#renewSql = `

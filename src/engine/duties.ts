@@ -56,7 +56,10 @@ export const dutiesOf = oneEach(({ settings, accounts }: Engine): string[] => {
 
 /** The address may hold a password, so only its hash is stored. */
 function addressOf({ ids, settings: { notify } }: Engine): string | null {
-  return notify ? ids.derive("key", "notify", notify.url) : null;
+  if (!notify) return null;
+  // A new password is not a new address.
+  const { origin, pathname, search } = new URL(notify.url);
+  return ids.derive("key", "notify", origin + pathname + search);
 }
 
 /** Whether these settings, which lack the duty, say that the shop is done with it. */

@@ -43,6 +43,7 @@ const QUEUE = new Queue<ClaimedEvent>({
   table: "events",
   idType: "bigint",
   where: "t.account_id = $3",
+  bytes: "octet_length(t.message::text)",
   fields: FIELDS,
 });
 const ONE = new Queue<ClaimedEvent>({ table: "events", idType: "bigint", where: "t.id = $3", fields: FIELDS });

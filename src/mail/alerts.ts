@@ -1,6 +1,6 @@
 import type { Case } from "../books/views.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { ClaimedNotice, GroupDestination } from "../notices/deliver.ts";
+import { assertTaken, type ClaimedNotice, type GroupDestination } from "../notices/deliver.ts";
 import { allFinished } from "../platform/collections.ts";
 import { MINUTE, SECOND } from "../platform/time.ts";
 import { OPERATORS_CHAT, OPERATORS_EMAIL } from "./destinations.ts";
@@ -82,6 +82,6 @@ async function post(engine: Engine, webhookUrl: string, group: ClaimedNotice[]):
   const { title, lines, url } = digestOf(engine, group);
   const body = JSON.stringify({ text: `${title}\n${asChatText(lines.join("\n"))}\n${url}` });
   const headers = { "content-type": "application/json" };
-  const { status } = await engine.network({ method: "POST", url: webhookUrl, headers, body }, CHAT_TIMEOUT_MS);
-  if (status < 200 || status > 299) throw new Error(`the chat's webhook answered ${status}`);
+  const response = await engine.network({ method: "POST", url: webhookUrl, headers, body }, CHAT_TIMEOUT_MS);
+  assertTaken("the chat's webhook", response);
 }

@@ -9,9 +9,12 @@ import { type QueueWorker, queueWorker } from "../engine/worker.ts";
 import { batcher } from "../platform/batcher.ts";
 import { allFinished } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
+import type { NetworkResponse } from "../platform/network.ts";
+import { retryTime } from "../platform/retry-after.ts";
 import { DAY, HOUR, type Instant, SECOND } from "../platform/time.ts";
 import { holdShipmentIfUncovered } from "../rules/order-status.ts";
-import { SHOP, WHOLE_BODY } from "./notice.ts";
+import { readBody, SMALL_BODY } from "./bodies.ts";
+import { SHOP } from "./notice.ts";
 
 export interface ClaimedNotice extends Leased {
   id: string;
@@ -25,6 +28,9 @@ export interface ClaimedNotice extends Leased {
   /** The handlers and `notify` types that the shop has and this process lacks, and whether each is missing. */
   elsewhere: Record<string, boolean> | null;
 }
+
+/** A large body is left out of the claim, and read when its turn comes. */
+type QueuedNotice = Omit<ClaimedNotice, "body"> & { body: string | null };
 
 /**
  * Somewhere that notices go. `send` throws to have one tried again, and withholds one that is no longer true.
@@ -49,6 +55,20 @@ export class Refused extends Error {}
 /** The destination will take it once its quota is back, which can be days if others are waiting too. */
 export class OverQuota extends Error {}
 
+class NotTaken extends Error {
+  readonly retryAfter: string | undefined;
+
+  constructor(who: string, { status, headers }: NetworkResponse) {
+    super(`${who} answered ${status}`);
+    this.retryAfter = headers["retry-after"]?.toString();
+  }
+}
+
+/** Throws unless an endpoint's answer is 2xx. The next try then waits for its Retry-After. */
+export function assertTaken(who: string, response: NetworkResponse): void {
+  if (response.status < 200 || response.status > 299) throw new NotTaken(who, response);
+}
+
 /** A quota that has let nothing through for this long will not come back by itself. */
 const QUOTA_PATIENCE_MS = 30 * DAY;
 
@@ -61,17 +81,24 @@ const ELSEWHERE = `from paidonce.duties where $3 = '${SHOP}' and id ~ '^(on|noti
 const NOT_FOR_ANOTHER = `case when t.handled_at is null then 'on:' else 'notify:' end || t.type
   <> all(array(select id ${ELSEWHERE} and not missing))`;
 
-const FIELDS = `(select json_object_agg(id, missing) ${ELSEWHERE}) as elsewhere,
-  t.stream, t.sequence, t.type, ${WHOLE_BODY} as body, ${instant("t.created_at")} as "createdAt", t.handled_at is not null as handled`;
+// Mail and alerts have no use for the order as it stood.
+const BODY = `case when $3 = '${SHOP}' then ${SMALL_BODY} else t.body end`;
 
-/** Only the first pending notice of a stream is ever due. Those behind it come along under the same lease. */
+const FIELDS = `(select json_object_agg(id, missing) ${ELSEWHERE}) as elsewhere,
+  t.stream, t.sequence, t.type, ${BODY} as body, ${instant("t.created_at")} as "createdAt", t.handled_at is not null as handled`;
+
+/** So that a claim is bounded, however long its streams are. */
+const BEHIND_MAX = 3;
+
+/** Only the first pending notice of a stream is ever due. The next few come along under the same lease. */
 function withThoseBehind(claimSql: string): string {
   return `
     with first as (${claimSql}), behind as (
       update paidonce.notices t set lease = (select lease from first limit 1), ${TAKE_LEASE}
       where t.id = any(array(select unnest(array(
         select id from paidonce.notices
-        where stream = first.stream and destination = $3 and sequence > first.sequence and status = 'pending')) from first))
+        where stream = first.stream and destination = $3 and sequence > first.sequence and status = 'pending'
+        order by sequence limit ${BEHIND_MAX})) from first))
         and t.status = 'pending'
       returning t.id, t.lease, t.tries + 1 as tries, ${FIELDS})
     select * from first union all select * from behind`;
@@ -81,7 +108,7 @@ const NOT_QUIET = `not exists (select from paidonce.destinations where name = $3
 
 const KEEP_QUIET = `update paidonce.destinations set quiet_until = ${timestamp("$2")} where name = $1`;
 
-const QUEUE = new Queue<ClaimedNotice>({
+const QUEUE = new Queue<QueuedNotice>({
   table: "notices",
   where: `t.destination = $3 and ${NOT_PAUSED} and ${NOT_QUIET} and ${NOT_FOR_ANOTHER} and (t.sequence = 1 or not exists (
     select from paidonce.notices earlier
@@ -131,7 +158,7 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
   });
 
   /** Money can leave between the decision to ship and the shop hearing of it. */
-  async function isHeldBack({ id, type, stream }: ClaimedNotice): Promise<boolean> {
+  async function isHeldBack({ id, type, stream }: QueuedNotice): Promise<boolean> {
     if (type !== "order.confirmed" || (await isShippable(stream))) return false;
     const holding = changeBook(engine, { orderId: stream }, { cause: "engine" }, holdShipmentIfUncovered, {
       // Asked after the write, which waits for a handler's transaction that is still open.
@@ -151,6 +178,10 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
     return elsewhere?.[duty] ? { ...result, waitsFor: duty, retryAt: clock.now() + HOUR } : result;
   }
 
+  async function withBody(notice: QueuedNotice): Promise<ClaimedNotice> {
+    return { ...notice, body: notice.body ?? (await readBody(db, notice.id)) };
+  }
+
   async function sendOne(notice: ClaimedNotice, send: Destination["send"]): Promise<Result> {
     const { id, lease, tries, type, stream } = notice;
     const orderId = stream.startsWith("ord_") ? stream : null;
@@ -165,7 +196,12 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
       const refused = thrown instanceof Refused;
       const patienceMs = thrown instanceof OverQuota ? QUOTA_PATIENCE_MS : PARK_AFTER.ms;
       if (!refused && (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < patienceMs)) {
-        return { ...failure, status: "pending", retryAt: clock.now() + backOffMs(tries, SECOND, HOUR) };
+        const asked = thrown instanceof NotTaken && thrown.retryAfter ? retryTime(thrown.retryAfter, clock.now()) : 0;
+        return {
+          ...failure,
+          status: "pending",
+          retryAt: Math.max(clock.now() + backOffMs(tries, SECOND, HOUR), asked),
+        };
       }
       const summary = `The ${type} notice ${refused ? "was refused" : "could not be delivered for a day"}, and is parked.`;
       // A case about a notice about a case would never end.
@@ -183,14 +219,14 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
     }
   }
 
-  async function sendInSequence(notices: ClaimedNotice[], send: Destination["send"]): Promise<Result[]> {
+  async function sendInSequence(notices: QueuedNotice[], send: Destination["send"]): Promise<Result[]> {
     const results: Result[] = [];
     let retryAt: Instant | undefined;
     for (const notice of notices.sort((a, b) => a.sequence - b.sequence)) {
       const { id, lease, tries, handled } = notice;
       if (retryAt !== undefined) results.push({ id, lease, tries: tries - 1, status: "pending", handled, retryAt });
       else if (!(await isHeldBack(notice))) {
-        const result = await sendOne(notice, send);
+        const result = await sendOne(await withBody(notice), send);
         results.push(result);
         if (!result.waitsFor) retryAt = result.retryAt;
       }
@@ -198,7 +234,8 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
     return results;
   }
 
-  async function sendAsOne({ name, gapMs, sendGroup }: GroupDestination, notices: ClaimedNotice[]): Promise<void> {
+  async function sendAsOne({ name, gapMs, sendGroup }: GroupDestination, queued: QueuedNotice[]): Promise<void> {
+    const notices = await allFinished(queued.map(withBody));
     await db.query(KEEP_QUIET, [name, clock.now() + gapMs]);
     const sending = sendGroup(notices).then(() => undefined);
     await record(await allFinished(notices.map((notice) => sendOne(notice, () => sending))));

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { bytesOfOrder } from "../books/load.ts";
 import { clearCase } from "../cases/raise.ts";
 import { listRows, type Page, pageQuery } from "../database/pages.ts";
 import { instant, timestamp } from "../database/table.ts";
@@ -8,7 +9,7 @@ import { keepAction } from "../operators/actions.ts";
 import { notFound, validate } from "../platform/errors.ts";
 import { id } from "../platform/input.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
-import { WHOLE_BODY } from "./notice.ts";
+import { readBody, SMALL_BODY } from "./bodies.ts";
 
 const STATUSES = ["pending", "delivered", "parked", "withheld"] as const;
 
@@ -29,15 +30,18 @@ export interface Notice {
 }
 
 export interface NoticeRecord extends Omit<Notice, "data" | "createdAt" | "deliveredAt"> {
-  body: string;
   createdAt: Instant;
   deliveredAt: Instant | null;
 }
 
-export const NOTICE_FIELDS = `id, type, destination, status, case when stream like 'ord\\_%' then stream end as "orderId", sequence, ${WHOLE_BODY} as body, tries,
+export const NOTICE_FIELDS = `id, type, destination, status, case when stream like 'ord\\_%' then stream end as "orderId", sequence, tries,
   last_error as "lastError", ${instant("created_at")} as "createdAt", ${instant("delivered_at")} as "deliveredAt"`;
 
-function noticeView(row: NoticeRecord): Notice {
+type WithBody = NoticeRecord & { body: string | null };
+
+const WITH_BODY = `${NOTICE_FIELDS}, ${SMALL_BODY} as body`;
+
+async function noticeView({ db }: Engine, row: WithBody): Promise<Notice> {
   const { id, type, destination, status, orderId, sequence, tries, lastError } = row;
   const times = { createdAt: isoTime(row.createdAt), deliveredAt: isoTime(row.deliveredAt) };
   return {
@@ -47,7 +51,7 @@ function noticeView(row: NoticeRecord): Notice {
     status,
     orderId,
     sequence,
-    data: JSON.parse(row.body).data,
+    data: JSON.parse(row.body ?? (await readBody(db, id))).data,
     tries,
     lastError,
     ...times,
@@ -66,13 +70,14 @@ export async function listNotices(engine: Engine, query: z.input<typeof noticesQ
   // Pending notices are those in the queue's index.
   const queued = { "(due_at is not null) = ?": status === "pending" || undefined };
   const filters = { ...queued, "status = ?": status, "type = ?": type, "stream = ?": orderId };
-  const { data, next } = await listRows<NoticeRecord>(engine.db, {
+  const { data, next } = await listRows<WithBody>(engine.db, {
     table: "notices",
-    fields: NOTICE_FIELDS,
+    fields: WITH_BODY,
+    bytes: `octet_length(t.body) + ${bytesOfOrder("t.stream")}`,
     filters,
     ...page,
   });
-  return { data: data.map(noticeView), next };
+  return { data: await Array.fromAsync(data, (row) => noticeView(engine, row)), next };
 }
 
 /** Sends a parked or failing notice now, under the same id. Any other is left as it is. */
@@ -82,7 +87,7 @@ export async function resendNotice(engine: Engine, noticeId: string, by?: Acting
      where id = $1 and status in ('parked', 'pending')`,
     [validate(id, noticeId), engine.clock.now()],
   );
-  const [row] = await engine.db.query<NoticeRecord>(`select ${NOTICE_FIELDS} from paidonce.notices t where id = $1`, [
+  const [row] = await engine.db.query<WithBody>(`select ${WITH_BODY} from paidonce.notices t where id = $1`, [
     noticeId,
   ]);
   if (!row) throw notFound("notice", noticeId);
@@ -90,5 +95,5 @@ export async function resendNotice(engine: Engine, noticeId: string, by?: Acting
   await keepAction(engine, by, text, { subjectId: noticeId, orderId: row.orderId });
   await clearCase(engine, { kind: "notice_parked", about: noticeId });
   engine.wake(`notices:${row.destination}`);
-  return noticeView(row);
+  return noticeView(engine, row);
 }

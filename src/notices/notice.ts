@@ -134,8 +134,3 @@ export function composeNotices(engine: Engine, book: Book, intents: NoticeIntent
     return notice;
   });
 }
-
-/** SQL for the whole body of the notice `t`, with its order put in. The order comes before any text of a user's. */
-export const WHOLE_BODY = `coalesce((
-  select overlay(t.body placing h.order_shown::text from strpos(t.body, '"order":null') + 8 for 4)
-  from paidonce.history h where h.order_id = t.stream and h.revision = t.revision), t.body)`;

@@ -6,7 +6,7 @@ import { dutyId } from "../engine/duties.ts";
 import type { Engine } from "../engine/engine.ts";
 import { MINUTE, SECOND, within } from "../platform/time.ts";
 import type { NoticeType } from "../rules/draft.ts";
-import type { ClaimedNotice, Destination } from "./deliver.ts";
+import { assertTaken, type ClaimedNotice, type Destination } from "./deliver.ts";
 import { type HandledNotice, SHOP } from "./notice.ts";
 
 /** What the Standard Webhooks specification suggests. */
@@ -44,8 +44,8 @@ export function shopDestination(engine: Engine): Destination | null {
         "webhook-timestamp": seconds,
         "webhook-signature": signatures.join(" "),
       };
-      const { status } = await engine.network({ method: "POST", url: notify.url, headers, body }, ENDPOINT_TIMEOUT_MS);
-      if (status < 200 || status > 299) throw new Error(`the notice endpoint answered ${status}`);
+      const response = await engine.network({ method: "POST", url: notify.url, headers, body }, ENDPOINT_TIMEOUT_MS);
+      assertTaken("the notice endpoint", response);
     },
   };
 }

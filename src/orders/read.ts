@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { loadBooks, readBook } from "../books/load.ts";
+import { bookBytes, loadBooks, readBook } from "../books/load.ts";
 import { type Order, orderView } from "../books/views.ts";
 import { listRows, type Page, pageQuery } from "../database/pages.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -48,6 +48,7 @@ export async function listOrders(engine: Engine, query: z.input<typeof ordersQue
   const { data, next } = await listRows<{ orderId: string }>(engine.db, {
     table: "orders",
     fields: 'id as "orderId"',
+    bytes: bookBytes("t"),
     filters,
     ...page,
   });

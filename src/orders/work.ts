@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { type Change, changeBooks } from "../books/change.ts";
-import { loadBooks } from "../books/load.ts";
+import { bookBytes, loadBooks } from "../books/load.ts";
 import { orderView } from "../books/views.ts";
 import { type Leased, NOT_PAUSED, Queue, waitAfterMs } from "../database/queue.ts";
 import { SHOP_CONFIRMATION } from "../engine/duties.ts";
@@ -26,6 +26,7 @@ const QUEUE = new Queue<DueOrder>({
   table: "orders",
   where: `(not t.awaits_check or ($3 or ${SHOP_CONFIRMATION} <> 'check') and ${NOT_PAUSED})`,
   fields: `t.awaits_check as "awaitsCheck", t.status = 'pending' as "isPending"`,
+  bytes: bookBytes("t"),
 });
 
 /** About two hours. After that a person should know that a paid order is not shipping. */

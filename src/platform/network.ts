@@ -1,8 +1,12 @@
-import { Agent } from "undici";
+import { unescape as percentDecoded } from "node:querystring";
+import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
+import { endAnswer, paceAnswer } from "./large-answers.ts";
+import { MANIFEST } from "./package-files.ts";
 
 /** One HTTP request, with its whole body. */
 export interface NetworkRequest {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  /** A user and password in it are sent as Basic authorization. */
   url: string;
   headers?: Record<string, string>;
   body?: string;
@@ -30,13 +34,40 @@ export type Network = (
 /** Above the largest page that a provider lists, and far below what would hurt the process. */
 const RESPONSE_BYTES_MAX = 32 * 1024 * 1024;
 
-const agent = new Agent({ maxResponseSize: RESPONSE_BYTES_MAX });
+const USER_AGENT = `paidonce/${MANIFEST.version}`;
+
+const LIMITS = { maxResponseSize: RESPONSE_BYTES_MAX };
+
+const direct = new Agent(LIMITS);
+let proxied: { proxy: string; agent: Dispatcher } | undefined;
+
+/** Plain HTTP is for the shop's own network, so it never goes to a proxy. The agent reads NO_PROXY by itself. */
+function agentFor(protocol: string): Dispatcher {
+  const proxy = protocol === "https:" && (process.env.https_proxy || process.env.HTTPS_PROXY);
+  if (!proxy) return direct;
+  if (proxied?.proxy !== proxy) {
+    const httpsProxy = proxy.includes("://") ? proxy : `http://${proxy}`;
+    // The value may hold a password, so it is not repeated.
+    if (!URL.canParse(httpsProxy)) throw new Error("HTTPS_PROXY must be an address such as http://proxy.example:3128");
+    proxied = { proxy, agent: new EnvHttpProxyAgent({ ...LIMITS, httpProxy: "", httpsProxy }) };
+  }
+  return proxied.agent;
+}
+
+function usualHeaders({ username, password }: URL): Record<string, string> {
+  if (!username && !password) return { "user-agent": USER_AGENT };
+  const credentials = Buffer.from(percentDecoded(`${username}:${password}`)).toString("base64");
+  return { "user-agent": USER_AGENT, authorization: `Basic ${credentials}` };
+}
 
 export const systemNetwork: Network = ({ method, url, headers, body }, timeoutMs, beforeWriting) =>
   new Promise((resolve, reject) => {
-    const { origin, pathname, search } = new URL(url);
+    const address = new URL(url);
+    const { origin, pathname, search } = address;
+    const agent = agentFor(address.protocol);
     const response: NetworkResponse = { status: 0, headers: {}, body: "" };
     const chunks: Buffer[] = [];
+    let bytes = 0;
     let abort: ((reason: Error) => void) | undefined;
     const deadline = performance.now() + timeoutMs;
     let timedOut = false;
@@ -48,7 +79,7 @@ export const systemNetwork: Network = ({ method, url, headers, body }, timeoutMs
     }, timeoutMs);
     // Callbacks cost half of what `request` does, which builds a stream for every answer.
     agent.dispatch(
-      { origin, path: pathname + search, method, headers, body },
+      { origin, path: pathname + search, method, headers: { ...usualHeaders(address), ...headers }, body },
       {
         onRequestStart(controller) {
           abort = (reason) => controller.abort(reason);
@@ -64,15 +95,19 @@ export const systemNetwork: Network = ({ method, url, headers, body }, timeoutMs
           response.status = status;
           response.headers = responseHeaders;
         },
-        onResponseData(_controller, chunk) {
+        onResponseData(controller, chunk) {
           chunks.push(chunk);
+          bytes += chunk.length;
+          paceAnswer(origin, controller, bytes);
         },
-        onResponseEnd() {
+        onResponseEnd(controller) {
+          endAnswer(origin, controller);
           clearTimeout(timer);
-          response.body = Buffer.concat(chunks).toString();
+          response.body = Buffer.concat(chunks.splice(0)).toString();
           resolve(response);
         },
-        onResponseError(_controller, error) {
+        onResponseError(controller, error) {
+          endAnswer(origin, controller);
           clearTimeout(timer);
           reject(error);
         },

@@ -1,10 +1,9 @@
 import { loadBooks, lockBooks } from "../books/load.ts";
 import { CASES } from "../books/tables.ts";
-import type { Order } from "../books/views.ts";
 import type { Sql } from "../database/database.ts";
 import { Table, toJson } from "../database/table.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { AttemptRow, Book, CaseRow, OperationRow, OrderRow, PaymentRow, RefundRow, Step } from "../rules/book.ts";
+import type { AttemptRow, Book, CaseRow, OperationRow, OrderRow, PaymentRow, RefundRow } from "../rules/book.ts";
 import { caseId } from "../rules/cases.ts";
 import { orderOf } from "../rules/draft.ts";
 import {
@@ -12,13 +11,12 @@ import {
   blankCase,
   blankNoticeBody,
   blankOrder,
-  blankOrderView,
   blankPayment,
   blankRefund,
-  blankStep,
   blankText,
   ERASED,
 } from "./blank.ts";
+import { eraseHistory } from "./history.ts";
 import { streamsShowing } from "./obstacles.ts";
 import { DONE_WITH } from "./payloads.ts";
 
@@ -74,13 +72,6 @@ export async function lockAndRead(tx: Sql, orderIds: string[]): Promise<Book[]> 
   return readBooks(tx, orderIds);
 }
 
-const HISTORY = `select order_id as id, revision, steps, order_shown as shown from paidonce.history where order_id = any($1)`;
-
-const UPDATE_HISTORY = `
-  update paidonce.history t set steps = x.steps, order_shown = x.shown
-  from json_to_recordset($1) as x(id text, revision integer, steps json, shown json)
-  where t.order_id = x.id and t.revision = x.revision`;
-
 const REMOVE_PAYLOADS = `
   with done as (select id, status from paidonce.events e where order_id = any($1) and ${DONE_WITH}),
   blanked as (update paidonce.events set detail = '${ERASED}' where id = any(array(select id from done where status = 'failed')))
@@ -105,12 +96,7 @@ export async function eraseBooks(engine: Engine, tx: Sql, books: Book[]): Promis
   };
   for (const table of Object.keys(blanked) as (keyof typeof blanked)[]) await update(tx, table, blanked[table]);
 
-  const history = await tx.query<{ steps: Step[]; shown: Order | null }>(HISTORY, [ids]);
-  for (const entry of history) {
-    entry.steps = entry.steps.map(blankStep);
-    entry.shown &&= blankOrderView(entry.shown);
-  }
-  await tx.query(UPDATE_HISTORY, [toJson(history)]);
+  for (const id of ids) await eraseHistory(tx, id);
 
   // Mail about an attempt or a payment has that one's stream, and a notice from a payment's time in suspense has its own.
   const streams = rows(({ attempts, payments, cases, refunds }, order) => [

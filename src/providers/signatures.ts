@@ -1,5 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
+import type { Refusal } from "./messages.ts";
 
 /** Compares in constant time. Only the length, which is no secret, can be learnt from how long it takes. */
 export function signatureMatches(given: string, expected: string): boolean {
@@ -47,6 +48,15 @@ export const TIMESTAMP_TOLERANCE_MS = 5 * MINUTE;
 /** Whether a signed time in Unix seconds is near enough to now, on either side. */
 export function isFresh(unixSeconds: string | number, now: Instant, toleranceMs = TIMESTAMP_TOLERANCE_MS): boolean {
   return Math.abs(now - Number(unixSeconds) * SECOND) <= toleranceMs;
+}
+
+/** Several times the largest message of any provider whose body has to be parsed before its signature can be checked. */
+const UNVERIFIED_BYTES_MAX = 64 * 1024;
+
+/** Call it before parsing a body that is not verified yet, since anyone can send one and parsing costs far more than hashing. */
+export function refuseIfLarge(body: Buffer): Refusal | null {
+  if (body.length <= UNVERIFIED_BYTES_MAX) return null;
+  return { refused: "malformed", detail: "The body is over 64 kB, which is more than this provider sends." };
 }
 
 /** The key of a message whose provider gives it no id: SHA-256, in hex. */

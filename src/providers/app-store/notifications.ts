@@ -3,7 +3,7 @@ import { DAY, HOUR } from "../../platform/time.ts";
 import type { ProviderIo, Window } from "../adapter.ts";
 import type { Delivery, Message, PurchaseSubject, Refusal } from "../messages.ts";
 import { parseJson } from "../provider-error.ts";
-import { bodyHash } from "../signatures.ts";
+import { bodyHash, refuseIfLarge } from "../signatures.ts";
 import type { Mode } from "../snapshot.ts";
 import type { App } from "./app.ts";
 import { HISTORY_PATH, openEnvironments } from "./environments.ts";
@@ -38,6 +38,8 @@ async function purchaseIn(verifier: Verifier, mode: Mode, notification: Notifica
 
 /** Throws where Apple's revocation check is down, so that the answer is a 5xx and Apple tries again. */
 export async function verifyDelivery(verifier: Verifier, { body }: Delivery): Promise<Message | Refusal> {
+  const tooLarge = refuseIfLarge(body);
+  if (tooLarge) return tooLarge;
   const jws = envelope.safeParse(parseJson(body.toString())).data?.signedPayload;
   if (!jws) {
     const detail = "The body has no signedPayload. Choose Version 2 notifications in App Store Connect.";

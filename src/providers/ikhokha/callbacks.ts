@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Claim, Delivery, Message, Refusal } from "../messages.ts";
 import { parseJson } from "../provider-error.ts";
-import { bodyHash, signatureMatches } from "../signatures.ts";
+import { bodyHash, refuseIfLarge, signatureMatches } from "../signatures.ts";
 import type { Account } from "./settings.ts";
 import { sign } from "./signature.ts";
 
@@ -39,6 +39,8 @@ export function verifyCallback({ appId, appSecret }: Account, delivery: Delivery
   if (delivery.header("ik-appid") !== appId) {
     return { refused: "wrong_source", detail: "ik-appid is not this account's. Check appId." };
   }
+  const tooLarge = refuseIfLarge(delivery.body);
+  if (tooLarge) return tooLarge;
   const { pathname } = new URL(delivery.url);
   const forms = signedForms(delivery.body.toString());
   if (forms.some((form) => signatureMatches(signature, sign(appSecret, pathname, form)))) {

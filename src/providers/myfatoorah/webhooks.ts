@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
 import type { Delivery, Message, Refusal } from "../messages.ts";
-import { bodyHash, signedByAny } from "../signatures.ts";
+import { bodyHash, refuseIfLarge, signedByAny } from "../signatures.ts";
 import { EVENT_KINDS } from "./events.ts";
 import { parseBody, text } from "./objects.ts";
 
@@ -15,6 +15,8 @@ export function verifyDelivery(secrets: string[], delivery: Delivery): Message |
     const detail = "There is no MyFatoorah-Signature header. Enable the webhook's secret key in MyFatoorah's portal.";
     return { refused: "missing_signature", detail };
   }
+  const tooLarge = refuseIfLarge(delivery.body);
+  if (tooLarge) return tooLarge;
   // This header is not documented, so it is not required. A version 1 body would fail in any case.
   const version = delivery.header("myfatoorah-webhook-version")?.toLowerCase() ?? "v2";
   const body = event.safeParse(parseBody(delivery.body.toString())).data;

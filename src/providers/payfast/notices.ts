@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Money } from "../../money/amounts.ts";
 import type { Claim, Delivery, Message, Refusal } from "../messages.ts";
-import { bodyHash, signatureMatches } from "../signatures.ts";
+import { bodyHash, refuseIfLarge, signatureMatches } from "../signatures.ts";
 import type { Account } from "./settings.ts";
 import { decodeFields, encodeFields, type Field, noticeSignature } from "./signatures.ts";
 import type { SourceCheck } from "./source.ts";
@@ -31,6 +31,9 @@ const NO_SUMS = { data: { amount_gross: 0, amount_fee: null }, error: undefined 
 
 /** About a subscription or a saved card, never a payment. */
 const CANCELLED = "CANCELLED";
+
+/** A notification has about 25. */
+const FIELDS_MAX = 200;
 
 function valuesOf(fields: Field<Buffer>[]): Record<string, string> {
   return Object.fromEntries(fields.map(([name, value]) => [name, value.toString()]));
@@ -101,6 +104,10 @@ export function verifyDelivery(
   source: SourceCheck | undefined,
   delivery: Delivery,
 ): Message | Refusal {
+  const tooLarge = refuseIfLarge(delivery.body);
+  if (tooLarge) return tooLarge;
+  if (delivery.body.toString("latin1").split("&", FIELDS_MAX + 1).length > FIELDS_MAX)
+    return { refused: "malformed", detail: `The form has over ${FIELDS_MAX} fields. PayFast did not send this.` };
   const fields = decodeFields(delivery.body);
   const refusal = signatureRefusal(fields, account) ?? source?.(delivery);
   if (refusal) return refusal;

@@ -7,7 +7,7 @@ function encode(value: string | Buffer): string {
   return Buffer.from(value)
     .toString("latin1")
     .replace(/[^\w.-]/g, (byte) =>
-      byte === " " ? "+" : `%${Buffer.from(byte, "latin1").toString("hex").toUpperCase()}`,
+      byte === " " ? "+" : `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`,
     );
 }
 

@@ -1,6 +1,5 @@
-import { Webhook } from "standardwebhooks";
+import { createHmac } from "node:crypto";
 import { z } from "zod";
-import { SECOND } from "../../platform/time.ts";
 import type { Claim, Delivery, Message, Refusal } from "../messages.ts";
 import { parseJson } from "../provider-error.ts";
 import { isFresh, signedByAny } from "../signatures.ts";
@@ -55,8 +54,11 @@ export function verifyDelivery(account: Account, { body, header, now }: Delivery
   }
   if (!/^[1-9]\d{0,11}$/.test(timestamp))
     return { refused: "malformed", detail: "svix-timestamp must be Unix seconds." };
-  // The library's own `verify` reads the system's clock, and we are given ours.
-  const sign = (secret: string): string => new Webhook(secret).sign(id, new Date(Number(timestamp) * SECOND), body);
+  // The Standard Webhooks library hashes in JavaScript, which is too slow for a large body from a stranger.
+  const sign = (secret: string): string => {
+    const key = Buffer.from(secret.replace(/^whsec_/, ""), "base64");
+    return `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.`).update(body).digest("base64")}`;
+  };
   if (!signedByAny(signatures.split(" "), account.webhookSecret, sign)) {
     const detail = "svix-signature does not match. Check webhookSecret, and that the body reaches us unchanged.";
     return { refused: "bad_signature", detail };
