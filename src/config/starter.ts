@@ -39,6 +39,10 @@ export async function starterFor({
   ];
   const noticeSecret = `whsec_${Buffer.from(systemRandom(64), "hex").toString("base64")}`;
   const secret = variable("PAIDONCE_NOTIFY_SECRET", "Signs the notices that go to notify.url.", noticeSecret);
+  const url =
+    notifyUrl && (new URL(notifyUrl).username || new URL(notifyUrl).password)
+      ? variable("PAIDONCE_NOTIFY_URL", "Where your shop takes notices, with its password.", new URL(notifyUrl).href)
+      : notifyUrl;
   const password = variable("PAIDONCE_CONSOLE_PASSWORD", 'Signs "admin" in at /console.', systemRandom(24));
   const operators = [{ name: "admin", role: "act", password }];
   const accounts: Record<string, Record<string, string>> = {};
@@ -55,7 +59,7 @@ export async function starterFor({
       apiKeys,
       console: { operators },
       accounts,
-      ...(notifyUrl && { notify: { url: notifyUrl, secret } }),
+      ...(url && { notify: { url, secret } }),
     },
     variables,
   };

@@ -7,12 +7,15 @@ import { DONE_WITH } from "./payloads.ts";
 import { dailyRound } from "./rounds.ts";
 import { customerTrace, erasedAmong, tracesIn } from "./traces.ts";
 
-/** A payload can be a megabyte, so few are held at once. */
-const READ_BATCH = 200;
+/** A payload can be a megabyte, so a batch also ends once it has this many bytes. */
+const READ_BATCH = { rows: 200, bytes: 4 * 1024 * 1024 };
 
 const STRAYS = `
   with batch as materialized (
-    select event_id as id from paidonce.event_bodies where event_id > $1 order by event_id limit ${READ_BATCH})
+    select id from (
+      select event_id as id, sum(octet_length(body)) over (order by event_id) - octet_length(body) as earlier
+      from paidonce.event_bodies where event_id > $1 order by event_id limit ${READ_BATCH.rows}
+    ) summed where earlier < ${READ_BATCH.bytes})
   select e.id, ${instant("e.received_at")} as "receivedAt",
     case when not exists (select from paidonce.orders where id = e.order_id and coalesce(customer_email, buyer_email) is not null)
       then (select body from paidonce.event_bodies where event_id = e.id) end as body,
@@ -69,7 +72,7 @@ export async function removeStrayPayloads(
     const removed = await remove(db, theirs);
     counts.removed += removed;
     counts.kept += theirs.length - removed;
-    after = strays[READ_BATCH - 1]?.id;
+    after = strays.at(-1)?.id;
   }
   return counts;
 }
@@ -104,7 +107,7 @@ export function latePayloadWorker(engine: Engine): QueueWorker {
     await remove(db, holdingAny(strays, erased));
     const reached = strays.at(-1)?.id ?? progress.reached;
     await db.query(REACH, [reached]);
-    if (strays.length === READ_BATCH) return String(reached);
+    if (strays.length > 0 && tooNew < 0) return String(reached);
     const waiting = await db.query<{ id: number }>("select event_id as id from paidonce.payloads_to_erase");
     await remove(
       db,

@@ -11,6 +11,9 @@ export const refundsQuery = z.strictObject({
   status: z.enum(["pending", "succeeded", "failed"]).optional(),
 });
 
+/** A refund is small, but its book may not be. */
+const BOOKS_AT_ONCE = 25;
+
 export async function listRefunds(engine: Engine, query: z.input<typeof refundsQuery> = {}): Promise<Page<Refund>> {
   const { status, ...page } = validate(refundsQuery, query);
   const { data, next } = await listRows<{ refundId: string; id: string; orderId: string | null }>(engine.db, {
@@ -19,11 +22,15 @@ export async function listRefunds(engine: Engine, query: z.input<typeof refundsQ
     filters: { "status = ?": status },
     ...page,
   });
-  const books = await loadBooks(engine.db, data.map(bookOfPayment));
-  const refunds = data.flatMap((row) => {
-    // A payment that has just been moved out of suspense is no longer in the book that was asked for.
-    const book = books.get(bookName(bookOfPayment(row)));
-    return book?.refunds.length ? refundView(book, byId(book.refunds, row.refundId)) : [];
-  });
+  const refunds: Refund[] = [];
+  for (let at = 0; at < data.length; at += BOOKS_AT_ONCE) {
+    const rows = data.slice(at, at + BOOKS_AT_ONCE);
+    const books = await loadBooks(engine.db, rows.map(bookOfPayment));
+    for (const row of rows) {
+      // A payment that has just been moved out of suspense is no longer in the book that was asked for.
+      const book = books.get(bookName(bookOfPayment(row)));
+      if (book?.refunds.length) refunds.push(refundView(book, byId(book.refunds, row.refundId)));
+    }
+  }
   return { data: refunds, next };
 }

@@ -10,10 +10,10 @@ import { createWorld } from "../support/world.ts";
 const SECRETS = ["whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", "whsec_b2xkZXIgc2VjcmV0IG9mIHRoZSBzaG9w"];
 
 async function endpoint() {
-  const shop = { status: 200, url: "", requests: [] };
+  const shop = { status: 200, headers: {}, url: "", requests: [] };
   const server = createServer(async (request, response) => {
     shop.requests.push({ headers: request.headers, body: await text(request) });
-    response.writeHead(shop.status).end();
+    response.writeHead(shop.status, shop.headers).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
@@ -148,4 +148,40 @@ test("a handler that hangs is given up on, and tried again", async () => {
   await settling;
   await world.pass(2 * SECOND);
   expect([calls, world.heardOf(order)]).toEqual([2, ["order.confirmed"]]);
+});
+
+test("an address's password is sent as Basic authorization, and is never logged or shown", async () => {
+  const shop = await endpoint();
+  shop.status = 401;
+  const logged = [];
+  const keep = (...entry) => void logged.push(entry);
+  const url = shop.url.replace("//", "//shop:let%40me%20in@");
+  const logger = { debug: keep, info: keep, warn: keep, error: keep };
+  const world = await createWorld({ providers: ["stripe"], notify: { url, secret: SECRETS }, logger });
+  await world.paidOrder();
+  expect(shop.requests[0].headers.authorization).toBe(`Basic ${btoa("shop:let@me in")}`);
+  expect(shop.requests[0].headers["user-agent"]).toMatch(/^paidonce\/\d+\./);
+  const shown = JSON.stringify([logged, await world.payments.notices.list(), await world.sql("table paidonce.duties")]);
+  expect(shown).toContain("answered 401");
+  expect(shown).not.toMatch(/let(%40|@)me/);
+});
+
+test.each([
+  ["seconds", () => "600", 10 * MINUTE],
+  ["a date", (now) => new Date(now + 10 * MINUTE).toUTCString(), 10 * MINUTE],
+  ["a year, which is cut to an hour", () => "31536000", HOUR],
+])("an endpoint's Retry-After of %s is waited for", async (_, header, waitMs) => {
+  const shop = await endpoint();
+  const world = await createWorld({ providers: ["stripe"], notify: { url: shop.url, secret: SECRETS } });
+  Object.assign(shop, { status: 429, headers: { "retry-after": header(world.clock.now()) } });
+  await world.paidOrder();
+  shop.status = 200;
+  await world.pass(waitMs - MINUTE);
+  expect(shop.requests).toHaveLength(1);
+  await world.pass(2 * MINUTE);
+  expect(shop.requests.map(({ body }) => JSON.parse(body).type)).toEqual([
+    "order.paid",
+    "order.paid",
+    "order.confirmed",
+  ]);
 });
