@@ -179,7 +179,7 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
   }
 
   async function withBody(notice: QueuedNotice): Promise<ClaimedNotice> {
-    return { ...notice, body: notice.body ?? (await readBody(db, notice.id)) };
+    return { ...notice, body: engine.links.renewedIn(notice.body ?? (await readBody(db, notice.id))) };
   }
 
   async function sendOne(notice: ClaimedNotice, send: Destination["send"]): Promise<Result> {
@@ -250,7 +250,6 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
     sizeMax: 250,
     async work(notices) {
       await engine.links.keepFresh();
-      for (const notice of notices) notice.body = engine.links.renewedIn(notice.body);
       const streams = [...Map.groupBy(notices, ({ stream }) => stream).values()];
       await allFinished(streams.map(async (stream) => record(await limit(sendInSequence, stream, destination.send))));
     },
