@@ -4,17 +4,19 @@ import { FLOWS } from "./flows/list.ts";
 import { describeFailure, storyOf, Totals } from "./report.ts";
 import { type Plan, STORIES_A_SEED, simulate } from "./run.ts";
 import { Server } from "./stage/server.ts";
+import { TROUBLES } from "./stage/troubles.ts";
 
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 to 999999999.");
   return Number(text);
 }
 
-function flowNames(text: string): string[] {
-  const known = FLOWS.map(({ name }) => name);
-  const names = text.split(",");
-  if (!names.every((name) => known.includes(name))) throw new InvalidArgumentError(`Choose from ${known.join(",")}.`);
-  return names;
+function someOf(known: readonly string[]): (text: string) => string[] {
+  return (text) => {
+    const names = text.split(",");
+    if (!names.every((name) => known.includes(name))) throw new InvalidArgumentError(`Choose from ${known.join(",")}.`);
+    return names.filter((name) => name !== "none");
+  };
 }
 
 const options = new Command("npm run simulate --")
@@ -23,13 +25,31 @@ const options = new Command("npm run simulate --")
   .option("--runs <n>", "how many seeds to run (default: 1 with --seed, otherwise 8)", wholeNumber)
   .option("--step <n>", "from one seed to the next; 8 keeps to one provider", wholeNumber, 1)
   .option("--stories <n>", "buyers in each seed, most with one order", wholeNumber, STORIES_A_SEED)
-  .option("--flows <names>", "play only these flows, such as refunds,disputes (default: all but stores)", flowNames)
+  .option(
+    "--flows <names>",
+    "play only these flows, such as refunds,disputes (default: all)",
+    someOf(FLOWS.map(({ name }) => name)),
+  )
+  .option(
+    "--troubles <names>",
+    `any of ${TROUBLES}, or none (default: the seed draws them)`,
+    someOf([...TROUBLES, "none"]),
+  )
   .option("--show <key>", "print the history of this order, such as refunds-12.1")
   .option("--until <rules>", 'stop once one of these rules is broken, such as "payment lost,no case"')
   .parse()
   .opts<Partial<Plan> & { runs?: number; step: number; show?: string; until?: string }>();
-const { seed: firstSeed = randomInt(1, 1e8), runs = options.seed ? 1 : 8, step, stories, flows, show, until } = options;
-const sameWay = `${stories === STORIES_A_SEED ? "" : ` --stories ${stories}`}${flows ? ` --flows ${flows}` : ""}`;
+const {
+  seed: firstSeed = randomInt(1, 1e8),
+  runs = options.seed ? 1 : 8,
+  step,
+  stories,
+  flows,
+  troubles,
+  show,
+  until,
+} = options;
+const sameWay = `${stories === STORIES_A_SEED ? "" : ` --stories ${stories}`}${flows ? ` --flows ${flows}` : ""}${troubles ? ` --troubles ${troubles.join() || "none"}` : ""}`;
 
 let stopping = false;
 // An interrupted run finishes its seed, and still gives its figures.
@@ -41,7 +61,7 @@ const server = await Server.open();
 const totals = new Totals();
 try {
   for (let seed = firstSeed; totals.seeds < runs && !stopping; seed += step) {
-    const outcome = await simulate(server, { seed, stories, flows });
+    const outcome = await simulate(server, { seed, stories, flows, troubles });
     totals.add(outcome);
     const failed = outcome.findings.length > 0;
     const progress = `${totals.orders} orders in ${Math.round(process.uptime())} s`;

@@ -1,11 +1,15 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../src/platform/time.ts";
 import { moveRefunds, workCases } from "./flows/back-office.ts";
+import { readPage } from "./flows/buyer.ts";
 import { FLOWS } from "./flows/list.ts";
+import { backUp } from "./flows/restore.ts";
 import { Story } from "./flows/story.ts";
 import { type Finding, gather } from "./judge/evidence.ts";
 import { judge } from "./judge/judge.ts";
+import { deployChanges } from "./stage/deploys.ts";
 import type { Line } from "./stage/history.ts";
 import type { Server } from "./stage/server.ts";
+import type { Trouble } from "./stage/troubles.ts";
 import { CALM, drawStorm } from "./stage/weather.ts";
 import { World } from "./stage/world.ts";
 
@@ -25,8 +29,10 @@ const RUN_ON_MS = [2 * HOUR, DAY, 2 * DAY, 8 * DAY, 40 * DAY, 100 * DAY, 2 * HOU
 export interface Plan {
   seed: number;
   stories?: number | undefined;
-  /** The default is all that need no stores. */
+  /** The default is all, with those that need stores in a quarter of the seeds. */
   flows?: string[] | undefined;
+  /** By default the seed draws them. */
+  troubles?: Trouble[] | undefined;
 }
 
 export interface Outcome {
@@ -49,13 +55,23 @@ function tellStories(world: World, { stories = STORIES_A_SEED, flows }: Plan): v
     accounts: world.accounts.filter((account) => flow.fits?.(account) ?? true),
   }));
   const playable = casts.filter(
-    ({ name, accounts, needsStores, optIn }) =>
-      accounts.length > 0 && (flows?.includes(name) ?? !(needsStores || optIn)),
+    ({ name, accounts, needsStores }) =>
+      accounts.length > 0 && (flows?.includes(name) ?? (!needsStores || world.stores.length > 0)),
   );
   for (let number = 1; number <= stories && playable.length > 0; number++) {
     const { name, accounts, play } = dice.weighted(playable);
     const story = new Story(world, dice.pick(accounts), `${name}-${number}`);
     world.spawn(() => story.wait(1, ARRIVAL_TICKS).then(() => play(story)));
+  }
+}
+
+/** Far more than the longest story takes. */
+const IDLE_TICKS_MAX = 300;
+
+async function untilIdle(world: World, gapMs: number): Promise<void> {
+  for (let ticks = 0; world.busy > 0; ticks++) {
+    if (ticks === IDLE_TICKS_MAX) return world.history.surprise(null, `${world.busy} people are still waiting.`);
+    await world.tick(gapMs);
   }
 }
 
@@ -67,12 +83,18 @@ async function plot(world: World, plan: Plan): Promise<void> {
   world.weather = drawStorm(dice, plan.stories ?? STORIES_A_SEED);
   history.note(null, `the faults begin: ${JSON.stringify(world.weather)}`);
   tellStories(world, plan);
+  world.spawn(() => deployChanges(world));
   const gapsMs = [RUSH, AFTERMATH, ...(world.stores.length > 0 ? [SEASON] : [])].flatMap(({ ticks, gapsMs }) =>
     Array.from({ length: ticks }, () => dice.pick(gapsMs)),
   );
   const downAt = dice.chance(0.35) ? dice.between(2, gapsMs.length - 2) : null;
+  const backUpAt = world.troubles.includes("restore") ? dice.between(2, 11) : NaN;
+  const restoreAt = backUpAt + dice.between(1, 6);
+  let restore: (() => Promise<void>) | undefined;
   for (const [tick, gapMs] of gapsMs.entries()) {
     await world.tick(gapMs);
+    if (tick === backUpAt) restore = await backUp(world);
+    if (tick === restoreAt) await restore?.();
     if (tick % 4 === 3) moveRefunds(world, true);
     if (tick % 5 === 3) world.spawn(() => workCases(world));
     if (tick !== downAt) continue;
@@ -87,15 +109,16 @@ async function plot(world: World, plan: Plan): Promise<void> {
   // Memberships renew to the last moment, and a fee that the provider has yet to show is not one that we lost.
   for (const { simulator } of world.accounts) simulator.faults.feeDelayMs = 0;
   history.note(null, "the faults stop");
-  while (world.busy > 0) await world.tick(20 * MINUTE);
+  await untilIdle(world, 20 * MINUTE);
   for (const [tick, gapMs] of RUN_ON_MS.entries()) {
     await world.tick(gapMs);
     if (tick === 1) world.spawn(() => workCases(world));
     if (tick === 2) world.journal.settledAt = world.scheduler.now;
     if (tick <= 3) moveRefunds(world, false);
   }
-  do await world.tick(SECOND);
-  while (world.busy > 0);
+  for (const purchase of world.journal.watched) world.spawn(() => readPage(world, purchase));
+  await world.tick(SECOND);
+  await untilIdle(world, SECOND);
   await world.tick(0);
   await world.scheduler.clock().sleep(1);
 }
@@ -110,8 +133,9 @@ function tally(names: string[]): Record<string, number> {
 export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
   const { seed } = plan;
   await server.empty();
-  const world = new World(server, seed);
-  if (FLOWS.some(({ name, needsStores }) => needsStores && plan.flows?.includes(name))) world.openStores();
+  const world = new World(server, seed, plan.troubles);
+  const storesNamed = FLOWS.some(({ name, needsStores }) => needsStores && plan.flows?.includes(name));
+  if (plan.flows ? storesNamed : world.dice.chance(0.25)) world.openStores();
   const { history, journal, scheduler } = world;
   await scheduler.play(() => plot(world, plan)).catch((error) => history.surprise(null, error.stack));
   await server.rollBack();
@@ -143,12 +167,13 @@ export async function simulate(server: Server, plan: Plan): Promise<Outcome> {
     payments: tally(payments.map(({ account, source }) => unnumbered(account ?? source))),
     faults: history.faults,
     cases: tally(cases.map(({ kind }) => kind)),
+    // A run that broke off leaves much undone, so its cause comes first.
     findings: [
+      ...surprises,
       ...judge(
         evidence,
         FLOWS.flatMap((flow) => flow.judge ?? []),
       ),
-      ...surprises,
     ],
     history: history.lines,
   };

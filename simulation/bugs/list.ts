@@ -1,3 +1,6 @@
+import { DEPLOY_BUGS } from "./deploys.ts";
+import { PEOPLE_BUGS } from "./people.ts";
+
 /** Replaces the one place in `file` that reads `find`, however its lines are broken. */
 type Patch = [file: string, find: string, replacement: string];
 
@@ -8,6 +11,8 @@ export interface Bug {
   caughtAs: string[];
   /** The flows that meet it. */
   flows: string;
+  /** The troubles that it needs. The default is none. */
+  troubles?: string;
   /** Where the search begins. Seeds that are eight apart have the same first provider. */
   seed: number;
 }
@@ -21,6 +26,8 @@ function dropping(...statements: string[]): Patch {
 }
 
 export const BUGS: Bug[] = [
+  ...PEOPLE_BUGS,
+  ...DEPLOY_BUGS,
   {
     name: "no dedupe: each messenger records the payment again",
     patches: [
@@ -72,7 +79,7 @@ export const BUGS: Bug[] = [
       ],
       [
         "src/attempts/prompt.ts",
-        "if (!account) return;",
+        "if (!account) return [asked.id];",
         `await settle(engine, { account, asked, stamp, lookedAt: engine.clock.now(), cause: { cause: "return" }, snapshot: {
           attemptId: asked.id, checkoutId: asked.checkoutId, mode: null, state: "succeeded", payable: false,
           payments: [{ ...asked, reference: asked.id, fee: null, method: null, paidAt: null }],
@@ -216,7 +223,7 @@ export const BUGS: Bug[] = [
   },
   {
     name: "a second charge opens no case",
-    patches: [["src/rules/problems.ts", "extraMinor > 0 && !explained", "false"]],
+    patches: [["src/rules/problems.ts", "else if (extraMinor > 0)", "else if (false)"]],
     caughtAs: ["no case"],
     flows: "two-tabs",
     seed: 9,

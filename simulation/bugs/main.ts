@@ -27,8 +27,8 @@ async function copy(from: string, to: string): Promise<void> {
   }
 }
 
-function simulateIn(cwd: string, { flows }: Bug, ...more: (string | number)[]): Promise<string> {
-  const args = ["simulation/main.ts", "--flows", flows, "--stories", STORIES, ...more];
+function simulateIn(cwd: string, { flows, troubles = "none" }: Bug, ...more: (string | number)[]): Promise<string> {
+  const args = ["simulation/main.ts", "--flows", flows, "--troubles", troubles, "--stories", STORIES, ...more];
   return text(spawn(process.execPath, args.map(String), { cwd, stdio: ["ignore", "pipe", "inherit"] }).stdout);
 }
 
@@ -39,7 +39,7 @@ const soundRuns = new Map<string, boolean>();
 
 /** A catch counts only if the same run passes without the bug. */
 async function passesWithout(bug: Bug, seed: string): Promise<boolean> {
-  const run = `${bug.flows} ${seed}`;
+  const run = `${bug.flows} ${bug.troubles} ${seed}`;
   const passes = soundRuns.get(run) ?? (await simulateIn(sound, bug, "--seed", seed)).includes("Every promise held.");
   soundRuns.set(run, passes);
   return passes;

@@ -11,6 +11,7 @@ export const endings: Flow = {
     const expiresAt = expires ? new Date(world.scheduler.now + dice.pick([2, 10, 45]) * MINUTE) : undefined;
     const purchase = await story.order({ expiresAt, customerId: story.name });
     if (!purchase) return;
+    story.watchPage(purchase);
     const tab = dice.chance(0.85) ? await story.openTab(purchase) : null;
     const buyer = async (): Promise<void> => {
       await story.wait(0, expires ? 8 : 3);

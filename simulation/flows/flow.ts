@@ -9,10 +9,8 @@ export interface Flow {
   weight: number;
   /** Whether it can be played on this account. The default is any. */
   fits?(account: Account): boolean;
-  /** It is played only when asked for by name, since its run has more accounts and its faults last for months. */
+  /** Only some seeds play it, since they then have more accounts and their faults last for months. */
   needsStores?: boolean;
-  /** It is played only when asked for by name, since each of its stories is costly. */
-  optIn?: boolean;
   play(story: Story): Promise<void>;
   /** Checks of its own, beside those that every order gets. */
   judge?(evidence: Evidence): Iterable<Finding>;

@@ -6,6 +6,7 @@ import { endings } from "./endings.ts";
 import type { Flow } from "./flow.ts";
 import { memberships } from "./memberships.ts";
 import { oddMoney } from "./odd-money.ts";
+import { paidTwice } from "./paid-twice.ts";
 import { refunds } from "./refunds.ts";
 import { reservations } from "./reservations.ts";
 import { savedCards } from "./saved-cards.ts";
@@ -16,6 +17,7 @@ import { twoTabs } from "./two-tabs.ts";
 export const FLOWS: Flow[] = [
   checkout,
   twoTabs,
+  paidTwice,
   refunds,
   disputes,
   endings,

@@ -30,7 +30,7 @@ export const memberships: Flow = {
     };
     const joined = await story.call({ key }, "join", (payments) => payments.memberships.create(input));
     if (!joined) return;
-    world.journal.members.set(key, { id: joined.id, cancelledAt: null });
+    world.journal.members.set(key, { id: joined.id, joinedAt: world.scheduler.now, cancelledAt: null });
     for (let acts = dice.between(1, 4); acts > 0; acts--) {
       await story.wait(1, 4);
       const membership = await story.call({ key }, "look", (payments) => payments.memberships.get(joined.id));
@@ -72,7 +72,8 @@ async function act(story: Story, { id, key, period, payUrl, amountMinor }: Membe
     case "cancel": {
       const when = dice.pick(["now", "period_end"] as const);
       const cancelled = await ask(`cancel (${when})`, (payments) => payments.memberships.cancel(id, { when }));
-      if (cancelled?.status === "ended") world.journal.members.set(key, { id, cancelledAt: world.scheduler.now });
+      const member = world.journal.members.get(key);
+      if (member && cancelled?.status === "ended") member.cancelledAt = world.scheduler.now;
     }
   }
 }

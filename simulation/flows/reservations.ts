@@ -1,6 +1,7 @@
 import { type Evidence, type Finding, total } from "../judge/evidence.ts";
+import type { Purchase } from "../judge/journal.ts";
 import type { Flow } from "./flow.ts";
-import type { Purchase, Story } from "./story.ts";
+import type { Story } from "./story.ts";
 
 async function invoice(story: Story, purchase: Purchase, amountMinor: number, final: boolean): Promise<void> {
   const key = `invoice-${purchase.invoicesMinor.size + 1}`;

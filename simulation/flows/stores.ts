@@ -16,19 +16,29 @@ const STORE_ACTS = ["refund", "refund", "reverseRefund", "revoke", "transfer"] a
 /** Someone buys from a store or a provider's billing, and over some months it renews, fails, moves or is refunded. */
 export const stores: Flow = {
   name: "stores",
-  weight: 1,
+  weight: 6,
   needsStores: true,
   async play(story) {
     const { dice, world } = story;
     const seller = dice.pick(world.sellers);
     const product = seller.store ? dice.pick(PRODUCTS) : "monthly";
-    const options = { customerId: newCustomer(story), product, trial: product === "monthly" && dice.chance(0.2) };
-    const first = { ...seller, reference: seller.actions.buy(options) };
+    const options = {
+      customerId: newCustomer(story),
+      product,
+      quantity: product === "coins" ? dice.between(1, 7) : 1,
+      trial: product === "monthly" && dice.chance(0.2),
+    };
+    // Only Google Play sells these, and the relay's simulator can't copy them.
+    const special = seller.name === "google-play" && product !== "monthly" && dice.chance(0.5);
+    const extras: { alongWith?: StoreProduct[]; rental?: boolean } =
+      product === "coins" ? { alongWith: ["lifetime"] } : { rental: true };
+    const first = { ...seller, reference: seller.actions.buy({ ...options, ...(special && extras) }) };
     const holdings = [first];
     const sameAs = purchaseOf(first);
     // The relay's simulator would not copy a refund for want of acknowledgement.
     const relay = seller.store && !seller.relays && sameAs.acknowledged && world.sellers.find(({ relays }) => relays);
-    if (relay && dice.chance(0.4)) holdings.push({ ...relay, reference: relay.actions.buy({ ...options, sameAs }) });
+    if (relay && !special && dice.chance(0.4))
+      holdings.push({ ...relay, reference: relay.actions.buy({ ...options, sameAs }) });
     world.history.count(`purchase at ${seller.name}${holdings.length > 1 ? ", also relayed" : ""}`);
     world.history.note(
       story.name,
@@ -36,7 +46,10 @@ export const stores: Flow = {
     );
 
     await story.wait(0, 2);
-    for (const holding of holdings) await handIn(story, holding);
+    for (const holding of holdings) {
+      world.redoAfterRestore.push(() => handIn(story, holding));
+      await handIn(story, holding);
+    }
     const acts = [...(product === "monthly" ? SUBSCRIPTION_ACTS : []), ...(seller.store ? STORE_ACTS : [])];
     for (let left = dice.between(0, 4); left > 0; left--) {
       await story.wait(1, 12);
@@ -61,13 +74,18 @@ async function handIn(story: Story, holding: Holding): Promise<void> {
   const { name: account, store, reference } = holding;
   if (!store) return;
   const input = { account, customerId: purchaseOf(holding).customerId ?? "", proof: store.proof(reference) };
-  const refused = (error: Error & { status?: number }): Error => {
+  const refused = (error: Error & { status?: number }): Error | undefined => {
     if ((error.status ?? 500) >= 500) throw error;
+    if (error.status === 404) return undefined;
     story.world.history.surprise(story.name, `The buyer's own purchase was refused: ${error.message}`);
     return error;
   };
   const what = `the app hands in its purchase at ${account}`;
-  while (!(await story.call({ key: story.name }, what, ({ purchases }) => purchases.check(input).catch(refused))))
+  while (
+    !(await story.call({ key: story.name }, what, ({ purchases }) =>
+      purchases.check(input).then(({ data }) => data[0], refused),
+    ))
+  )
     await story.wait(1);
 }
 

@@ -1,51 +1,12 @@
-import { type AttemptInput, type Order, type OrderInput, PaidonceError, type Payments } from "../../src/index.ts";
-import { SECOND } from "../../src/platform/time.ts";
+import type { AttemptInput, Order, OrderInput } from "../../src/index.ts";
 import type { CheckoutAction } from "../../src/providers/adapter.ts";
 import type { PayOptions, PayResult } from "../../src/simulators/simulator.ts";
-import type { Sale } from "../judge/journal.ts";
+import type { Attested, Purchase, Purpose, RefundAsked } from "../judge/journal.ts";
 import type { Account } from "../stage/account.ts";
 import type { Dice } from "../stage/dice.ts";
-import { NoAnswer } from "../stage/process.ts";
 import type { World } from "../stage/world.ts";
-
-type Action<Result> = (payments: Payments) => Promise<Result>;
-
-/** Whoever is told that the provider is down gives up after this many tries. */
-const PROVIDER_TRIES = 3;
-
-/** Calls the library as a careful shop does: the same call again until it is answered. Gives null for a refusal. */
-export async function call<Result>(
-  world: World,
-  about: string,
-  what: string,
-  action: Action<Result>,
-): Promise<Result | null> {
-  for (let tries = 1; ; tries++) {
-    try {
-      const result = await (world.anyProcess()?.serve(action) ?? Promise.reject(new NoAnswer("no process is up")));
-      world.history.note(about, `${what}: done`);
-      return result;
-    } catch (error) {
-      if (
-        !(error instanceof NoAnswer || error instanceof PaidonceError) ||
-        ("code" in error && error.code === "invalid_request")
-      ) {
-        world.history.surprise(about, `${what} threw: ${(error as Error).stack}`);
-        return null;
-      }
-      world.history.note(about, `${what}: ${error.message}`);
-      if (error instanceof PaidonceError) {
-        if (error.status < 500 || (error.code === "provider_unavailable" && tries >= PROVIDER_TRIES)) return null;
-      }
-    }
-    await (tries === 1 ? world.scheduler.clock().sleep((world.dice.chance(0.1) ? 1 : 25) * SECOND) : world.wait(1));
-  }
-}
-
-/** An order that exists. */
-export interface Purchase extends Sale {
-  id: string;
-}
+import { readPage, watchPage } from "./buyer.ts";
+import { type Action, call } from "./call.ts";
 
 /** A provider's page, open in a buyer's browser. */
 export interface Tab<Bought = Purchase> {
@@ -99,6 +60,14 @@ export class Story {
     const purchase: Purchase = {
       ...facts,
       id: "",
+      payUrl: "",
+      email: `${this.name}@example.com`,
+      expiresAt: expiresAt ? new Date(expiresAt).getTime() : null,
+      orderedAt: Infinity,
+      returnsAll: false,
+      debtSettled: false,
+      remediedAt: [],
+      unlucky: false,
       customerId,
       orderIds: new Set(),
       onTerms: false,
@@ -111,12 +80,12 @@ export class Story {
     };
     world.journal.sales.set(facts.key, purchase);
     await this.call(purchase, `create a ${kind} of ${amountMinor} ${facts.currency}`, async ({ orders }) => {
-      const customer = { id: customerId, email: `${this.name}@example.com` };
+      const customer = { id: customerId, email: purchase.email };
       const created = await orders.create({ ...facts, customer, expiresAt }).catch((error) => {
         if (error.fields?.[0]?.field !== "expiresAt") throw error;
       });
       if (!created) return;
-      purchase.id = created.id;
+      Object.assign(purchase, { id: created.id, payUrl: created.payUrl, orderedAt: world.scheduler.now });
       purchase.orderIds.add(created.id);
       world.journal.link(created.id, facts.key);
     });
@@ -134,11 +103,12 @@ export class Story {
     );
     if (!attempt) return null;
     this.world.journal.link(attempt.id, purchase.key);
+    this.world.journal.checkouts.set(attempt.id, purchase.id);
     if (account.usesForm !== false) {
       const sql = "select action from paidonce.attempts where id = $1";
       const [row] = await this.world.read<{ action: CheckoutAction }>(sql, [attempt.id]);
-      account.usesForm = row?.action.kind === "form";
-      if (row?.action.kind === "form") await account.simulator.visit(row.action);
+      if (row) account.usesForm = row.action.kind === "form";
+      if (row?.action.kind === "form") await account.at(row.action.url).simulator.visit(row.action);
     }
     return { purchase, account, attemptId: attempt.id };
   }
@@ -148,6 +118,8 @@ export class Story {
     const result = account.simulator.pay(attemptId, options);
     const outcome = result ? (result.paymentReference ?? "no money is taken yet") : "the page is closed";
     this.note(purchase, `the buyer pays ${attemptId} ${JSON.stringify(options)}: ${outcome}`);
+    // Whoever is sent to a checkout in test mode pays it with a test card.
+    if (!result) account.twins.get("test")?.simulator.pay(attemptId);
     if (!result) return null;
     if (this.dice.chance(0.2)) this.comeBack(purchase);
     else this.world.history.count("tab closed before the return");
@@ -157,8 +129,12 @@ export class Story {
   comeBack(purchase: Purchase): void {
     this.world.spawn(async () => {
       await this.wait(0, 1);
-      await this.call(purchase, "the buyer comes back", ({ orders }) => orders.refresh(purchase.id));
+      await readPage(this.world, purchase, true);
     });
+  }
+
+  watchPage(purchase: Purchase): void {
+    watchPage(this.world, purchase);
   }
 
   /** An order, a checkout and a payment at the provider. The engine has yet to hear of the last. */
@@ -184,22 +160,49 @@ export class Story {
     return null;
   }
 
-  async refund(purchase: Purchase, paymentId: string, amountMinor: number): Promise<void> {
+  /** With `shown`, staff are returning the surplus that they saw on that view of the order. */
+  async refund(
+    purchase: Purchase,
+    paymentId: string,
+    amountMinor: number,
+    { replaces = null, shown }: { replaces?: string | null; shown?: Order } = {},
+  ): Promise<void> {
     const { journal, scheduler } = this.world;
     const key = `${purchase.key}/refund-${purchase.refunds.size + 1}`;
-    purchase.refunds.set(key, { amountMinor });
-    const refund = await this.call(purchase, `refund ${amountMinor} as ${key}`, ({ refunds }) =>
-      refunds.create({ key, paymentId, amountMinor, reason: key }),
-    );
-    if (!refund) return;
-    journal.link(refund.id, purchase.key);
-    purchase.refunds.set(key, { amountMinor, acknowledged: { id: refund.id, at: scheduler.now } });
+    const purpose = replaces ? "replacement" : shown ? "surplus" : "goodwill";
+    const asked: RefundAsked = { amountMinor, purpose, unrefusedTries: 0 };
+    purchase.refunds.set(key, asked);
+    const input = {
+      key,
+      paymentId,
+      amountMinor,
+      reason: key,
+      replaces,
+    };
+    await this.call(purchase, `refund ${amountMinor} as ${key} (${purpose})`, async ({ refunds }) => {
+      asked.unrefusedTries++;
+      const { id } = await refunds.create(input, { actor: "staff", ifRevision: shown?.revision }).catch((error) => {
+        if (error.status < 500) asked.unrefusedTries--;
+        throw error;
+      });
+      journal.link(id, purchase.key);
+      asked.acknowledged ??= { id, at: scheduler.now };
+    });
   }
 
-  refundInDashboard({ purchase, account }: Tab, paymentReference: string, amountMinor: number): void {
+  refundInDashboard(
+    { purchase, account }: Tab,
+    paymentReference: string,
+    amountMinor: number,
+    purpose: Purpose = "goodwill",
+  ): void {
     const reference = account.simulator.refund(paymentReference, amountMinor);
     this.note(purchase, `staff refund ${amountMinor} in the dashboard: ${reference ?? "refused"}`);
-    if (reference) this.world.journal.dashboardRefunds.add(`${account.name} ${reference}`);
+    if (reference)
+      this.world.journal.dashboardRefunds.set(`${account.name} ${reference}`, {
+        purpose,
+        at: this.world.scheduler.now,
+      });
   }
 
   async cancel(purchase: Purchase): Promise<void> {
@@ -214,12 +217,12 @@ export class Story {
     amountMinor: number,
   ): Promise<string | null> {
     const reference = `${purchase.key}/${method}-${purchase.attested.size + 1}`;
-    const entry = { amountMinor, at: this.world.scheduler.now, acknowledged: false };
+    const entry: Attested = { amountMinor, at: this.world.scheduler.now, acknowledgedAt: null };
     purchase.attested.set(reference, entry);
     const payment = await this.call(purchase, `record ${amountMinor} by ${method}`, ({ payments }) =>
       payments.record(purchase.id, { method, amountMinor, reference }, { actor: "accounts" }),
     );
-    entry.acknowledged = payment !== null;
+    if (payment) entry.acknowledgedAt = this.world.scheduler.now;
     return payment?.id ?? null;
   }
 

@@ -23,8 +23,7 @@ async function importUntilFound(story: Story, reference: string, paidAt: number)
 /** Another system takes a payment. Staff import a window that holds others too, some of them ours, and it lives on. */
 export const switching: Flow = {
   name: "switching",
-  weight: 3,
-  optIn: true,
+  weight: 1,
   fits: capturesAtOnce,
   async play(story) {
     const { world, dice, account, name: key } = story;
@@ -42,13 +41,18 @@ export const switching: Flow = {
     world.spawn(async () => {
       await story.wait(0, 10);
       const refund = dice.chance(0.4) && simulator.refund(reference, story.partOf(amountMinor));
-      if (refund) world.journal.dashboardRefunds.add(`${account.name} ${refund}`);
+      if (refund)
+        world.journal.dashboardRefunds.set(`${account.name} ${refund}`, {
+          purpose: "goodwill",
+          at: world.scheduler.now,
+        });
       const dispute = dice.chance(0.2) && simulator.dispute(reference);
       world.history.note(key, `at the provider: refund ${refund}, dispute ${dispute}`);
       await story.wait(0, 8);
       if (dispute) simulator.settleDispute(dispute, dice.pick(["won", "lost"] as const));
     });
     await story.wait(2, 8);
+    world.redoAfterRestore.push(() => importUntilFound(story, reference, paidAt));
     const paymentId = await importUntilFound(story, reference, paidAt);
     if (!paymentId || !account.can.refunds || dice.chance(0.5)) return;
     record.askedMinor = story.partOf(amountMinor);

@@ -46,6 +46,7 @@ export interface Evidence extends Omit<Tables, "orders"> {
   orders: OrderFile[];
   /** All that the providers took, for this shop or not. */
   taken: Taken[];
+  takenFor(orderId: string): Taken[];
   sellers: Seller[];
 }
 
@@ -72,9 +73,18 @@ export function index<Item>(items: Item[], keyOf: (item: Item) => unknown): (key
 }
 
 /** What a provider still holds of a payment, with pending refunds and open disputes taken off. */
-export function leftMinor({ amountMinor, refunds, disputes }: Taken): number {
-  const gone = [...refunds, ...disputes].filter(({ status }) => status !== "failed" && status !== "won");
-  return amountMinor - total(gone, (row) => row.amountMinor);
+export function leftMinor(payment: BookedPayment): number {
+  return payment.amountMinor - returnedMinor(payment) - chargedBackMinor(payment);
+}
+
+/** Refunds that have reached the buyer or are on their way. */
+export function returnedMinor({ refunds }: BookedPayment): number {
+  return total(refunds, ({ status, amountMinor }) => (status === "failed" ? 0 : amountMinor));
+}
+
+/** Open and lost disputes. An inquiry takes nothing. */
+export function chargedBackMinor({ disputes }: BookedPayment): number {
+  return total(disputes, ({ status, inquiry, amountMinor }) => (status === "won" || inquiry ? 0 : amountMinor));
 }
 
 export async function gather({ sql, now, journal, providers, sellers }: Witnesses): Promise<Evidence> {
@@ -91,12 +101,23 @@ export async function gather({ sql, now, journal, providers, sellers }: Witnesse
   const shipmentsOf = index(tables.shipments, (row) => row.order_key);
   const heardOf = index(journal.heard, ({ key }) => key);
 
+  const takenAs = index(taken, ({ account, reference }) => `${account} ${reference}`);
+  // A restore may have lost the attempt. `booksAgree` checks that such a payment is on the right order.
+  const takenFor = (orderId: string): Taken[] => [
+    ...new Set([
+      ...attemptsOf(orderId).flatMap(({ account, id }) => takenBy(`${account} ${id}`)),
+      ...(journal.restored
+        ? paymentsOf(orderId).flatMap(({ account, reference }) => takenAs(`${account} ${reference}`))
+        : []),
+    ]),
+  ];
+
   function fileOf(row: Row<"orders">, sale: Sale): OrderFile {
     const attempts = attemptsOf(row.id);
     const payments = paymentsOf(row.id);
     const refunds = payments.flatMap(({ id }) => refundsOf(id));
     const cases = casesOf(row.id);
-    const own = attempts.flatMap(({ account, id }) => takenBy(`${account} ${id}`));
+    const own = takenFor(row.id);
     const reservations = attempts.flatMap(({ account, id }) => {
       const provider = providers.find(({ name }) => name === account);
       const reservation = provider?.simulator.reservation(id);
@@ -130,5 +151,5 @@ export async function gather({ sql, now, journal, providers, sellers }: Witnesse
     const sale = journal.sales.get(row.key);
     return sale ? [fileOf(row, sale)] : [];
   });
-  return { ...tables, now, journal, orderRows: tables.orders, orders, taken, sellers };
+  return { ...tables, now, journal, orderRows: tables.orders, orders, taken, takenFor, sellers };
 }

@@ -8,6 +8,7 @@ export function* membershipsHold(evidence: Evidence): Iterable<Finding> {
   const ordersWith = index(evidence.orderRows, ({ id }) => id);
   const attemptsOf = index(evidence.attempts, (row) => row.order_id);
   const takenBy = index(evidence.taken, ({ attemptId }) => attemptId);
+  const paidByLink = index(evidence.taken, ({ attemptId }) => journal.checkouts.get(attemptId ?? ""));
   const heardOf = index(journal.heard, ({ subjectId }) => subjectId);
 
   for (const [key, { id, cancelledAt }] of journal.members) {
@@ -24,16 +25,24 @@ export function* membershipsHold(evidence: Evidence): Iterable<Finding> {
       const charges = attempts.flatMap((attempt) => (attempt.kind === "card" ? takenBy(attempt.id) : []));
       if (charges.length > (period.starts_at < chargedTo ? 0 : 1))
         yield { rule: "charged twice", key, text: `Period ${period.number} was charged for more than once.` };
+      const byLink = paidByLink(period.order_id).filter((payment) => leftMinor(payment) === payment.amountMinor);
+      if (
+        charges.some(({ paidAt }) =>
+          byLink.some((earlier) => earlier.paidAt < journal.blindSince(earlier.account, paidAt)),
+        )
+      )
+        yield {
+          rule: "charged twice",
+          key,
+          text: `Period ${period.number} was paid by link, and then charged to the card.`,
+        };
       if (cancelledAt !== null && period.opened_at > cancelledAt)
         yield { rule: "charged unasked", key, text: `Period ${period.number} was billed after the cancellation.` };
       const [order] = ordersWith(period.order_id);
       if (order?.status === "cancelled") continue;
       if (charges.length > 0) chargedTo = period.ends_at;
       if (period.order_id !== row.order_id || period.ends_at <= now) continue;
-      const heldMinor = total(
-        attempts.flatMap((attempt) => takenBy(attempt.id)),
-        leftMinor,
-      );
+      const heldMinor = total(evidence.takenFor(period.order_id), leftMinor);
       const unseen = evidence.refunds.filter(
         ({ payment_id, reference, status }) =>
           reference === null &&

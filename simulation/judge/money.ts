@@ -51,10 +51,13 @@ export function* booksAgree(evidence: Evidence): Iterable<Finding> {
 
   for (const theirs of taken) {
     const { account, reference, attemptId } = theirs;
-    const orderId = attemptsWith(attemptId)[0]?.order_id ?? null;
-    const key = journal.keyOf(orderId);
     const rows = recordedAs(`${account} ${reference}`);
     const [ours] = rows;
+    // Where a restore has lost the attempt, its money may wait in suspense.
+    const forgotten =
+      journal.restored && ours?.order_id ? (journal.checkouts.get(attemptId ?? "") ?? ours.order_id) : null;
+    const orderId = attemptsWith(attemptId)[0]?.order_id ?? forgotten;
+    const key = journal.keyOf(orderId) ?? journal.keyOf(attemptId);
     const what = `${account}'s payment ${reference} for ${attemptId}`;
     if (ours && !attemptId && purchaseOrderIds.has(ours.order_id ?? "")) yield* compare(theirs, ours, key);
     else if (!attemptId?.startsWith(`${installation[0]?.prefix}-`)) {
@@ -85,44 +88,14 @@ export function* sumsAgree({ orders }: Evidence): Iterable<Finding> {
       total(attested, ({ reversed_at, amount_minor }) => (reversed_at ? 0 : amount_minor));
     if (row.paid_minor !== paidMinor)
       yield { rule: "sums differ", key, text: `We show ${row.paid_minor} paid, of ${paidMinor}.` };
-    for (const [reference, { amountMinor, acknowledged }] of sale.attested) {
+    for (const [reference, { amountMinor, acknowledgedAt }] of sale.attested) {
       const rows = attested.filter(
         (payment) => payment.reference.endsWith(reference) && payment.amount_minor === amountMinor,
       );
       if (rows.filter(({ reversed_at }) => !reversed_at).length > 1)
         yield { rule: "recorded twice", key, text: `${reference} is there twice.` };
-      if (acknowledged && rows.length === 0)
+      if (acknowledgedAt !== null && rows.length === 0)
         yield { rule: "payment lost", key, text: `${reference} was acknowledged, and is gone.` };
-    }
-  }
-}
-
-/** No more went back than people asked for, and what they were promised did. */
-export function* refundedOnce({ orders, journal }: Evidence): Iterable<Finding> {
-  for (const { key, sale, taken, refunds } of orders) {
-    const asked = refunds.filter(({ origin }) => origin === "requested");
-    // Staff give their key as the reason. A remedy gives none, and works out its own sum.
-    const byRemedyMinor = total(asked, ({ reason, amount_minor }) => (reason === null ? amount_minor : 0));
-    const byStaffMinor = total([...sale.refunds], ([refundKey, { amountMinor }]) =>
-      asked.some(({ reason }) => reason === refundKey) ? amountMinor : 0,
-    );
-    const sentMinor = total(taken, ({ account, refunds: made }) =>
-      total(made, ({ reference, amountMinor }) =>
-        journal.dashboardRefunds.has(`${account} ${reference}`) ? 0 : amountMinor,
-      ),
-    );
-    if (sentMinor > byStaffMinor + byRemedyMinor) {
-      yield {
-        rule: "refunded twice",
-        key,
-        text: `We sent refunds of ${sentMinor}, and were asked for ${byStaffMinor + byRemedyMinor}.`,
-      };
-    }
-    for (const [refundKey, { acknowledged }] of sale.refunds) {
-      const rows = asked.filter(({ reason }) => reason === refundKey);
-      if (rows.length > 1) yield { rule: "refunded twice", key, text: `${refundKey} made ${rows.length} refunds.` };
-      if (acknowledged && !rows.some(({ id }) => id === acknowledged.id))
-        yield { rule: "refund lost", key, text: `${refundKey} is gone.` };
     }
   }
 }
@@ -136,6 +109,8 @@ export function* chargedOnce({ orders, orderRows, journal }: Evidence): Iterable
     if (rowsWith(key).length < orderIds.size)
       yield { rule: "order lost", key, text: "It was acknowledged, and is gone." };
   }
+  for (const { key, call } of journal.misdirected)
+    yield { rule: "wrong merchant", key, text: `${call} went to another merchant.` };
   for (const { key, attemptId } of journal.paidWhenReplaced) {
     yield {
       rule: "charged twice",

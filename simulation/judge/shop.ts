@@ -21,9 +21,14 @@ function coverMinor({ sale, taken, reservations, refunds }: OrderFile, shipment:
 }
 
 /** An order ships once, only when it is covered or on terms, and always when it is covered. */
-export function* shippedOnce({ orders }: Evidence): Iterable<Finding> {
+export function* shippedOnce({ orders, journal }: Evidence): Iterable<Finding> {
   for (const order of orders) {
     const { key, sale, row, shipments, heard, dueMinor, heldMinor, wasShown } = order;
+    if (sale.kind === "top_up") {
+      if (heard.some(({ type }) => type === "order.confirmed"))
+        yield { rule: "false notice", key, text: "The shop was told to ship a top-up." };
+      continue;
+    }
     const noticeIds = new Set(heard.filter(({ type }) => type === "order.confirmed").map(({ id }) => id));
     if (shipments.length > 1 || noticeIds.size > 1) {
       yield { rule: "shipped twice", key, text: `It shipped ${shipments.length} times, on ${noticeIds.size} notices.` };
@@ -32,6 +37,11 @@ export function* shippedOnce({ orders }: Evidence): Iterable<Finding> {
     if (shipment && !sale.onTerms && coverMinor(order, shipment) < dueMinor) {
       yield { rule: "shipped uncovered", key, text: `It shipped with ${coverMinor(order, shipment)} of ${dueMinor}.` };
     }
+    if (shipment && journal.checksStock && sale.outOfStock && !sale.onTerms)
+      yield { rule: "shipped unchecked", key, text: "It shipped although the shop's check would have refused it." };
+    const cancelledAt = heard.find(({ type }) => type === "order.cancelled")?.at ?? Infinity;
+    if (!sale.cancelAsked && cancelledAt < (sale.expiresAt ?? 0))
+      yield { rule: "cancelled unasked", key, text: "It expired before its deadline." };
     const owed = row.status === "confirmed" || (heldMinor >= dueMinor && row.status !== "cancelled");
     const excused = wasShown("confirmation_refused", "shipment_held", "notice_parked", "refund_failed");
     if (!shipment && owed && !excused) {

@@ -48,6 +48,7 @@ interface Rows {
     status: string;
     amount_minor: number;
     reason: string | null;
+    created_at: number;
   };
   disputes: { id: string; payment_id: string; reference: string; status: string; amount_minor: number };
   operations: { id: string; order_id: string | null; kind: string; status: string };
@@ -114,7 +115,7 @@ const SELECTS: Record<keyof Rows, string> = {
     from paidonce.orders`,
   attempts: `select id, order_id, ${ACCOUNT}, kind, status, reservation is not null as reserved, ended_at from paidonce.attempts`,
   payments: `select id, order_id, ${ACCOUNT}, source, reference, amount_minor, currency, reversed_at from paidonce.payments`,
-  refunds: "select id, payment_id, origin, reference, status, amount_minor, reason from paidonce.refunds",
+  refunds: `select id, payment_id, origin, reference, status, amount_minor, reason, ${ms("created_at")} as created_at from paidonce.refunds`,
   disputes: "select id, payment_id, reference, status, amount_minor from paidonce.disputes",
   operations: "select id, order_id, kind, status from paidonce.operations",
   ledger: `select payment_id, sequence, debit, credit, amount_minor, currency, ${ms("posted_at")} as posted_at from paidonce.ledger`,

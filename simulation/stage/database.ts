@@ -32,6 +32,8 @@ export class Database {
   readonly blocked = new Map<Session, { statement: Task; holders: Session[] }>();
   /** How often a transaction lets others run between two of its statements. */
   overlapChance = 0;
+  /** A starting process runs outside the scheduler, and its statements take their turns here. */
+  starting = Promise.resolve();
   readonly stage: { server: Server; scheduler: Scheduler; dice: Dice; history: History };
 
   constructor(stage: Database["stage"]) {
@@ -50,6 +52,7 @@ export class Database {
 }
 
 const WRITES = /\b(insert|update|delete)\b/;
+const IDLE_LIMIT = "idle_in_transaction_session_timeout";
 const NO_ROWS = { rows: [] };
 /** The engine's locking statement, whose answer it doesn't read. It is sent together with the one that follows. */
 const LOCKS = "select (select count(*) from (select from paidonce.";
@@ -88,7 +91,7 @@ export class Session {
       const statement: Statement = { owner: this.#owner, config: repeatable(config), run, resolve, reject };
       this.#waiting = statement;
       const overlaps = (): boolean => this.#database.open.size < 3 && dice.chance(this.#database.overlapChance);
-      if (this.#owner.state === "booting") run().catch(reject);
+      if (this.#owner.state === "booting") this.#database.starting = this.#database.starting.then(run).catch(reject);
       else if (this.#connection && !overlaps()) scheduler.postNext(statement);
       else if (GATHERS.test(config.text)) scheduler.postLate(statement);
       else scheduler.post(statement);
@@ -97,6 +100,13 @@ export class Session {
 
   get inTransaction(): boolean {
     return this.#connection !== undefined;
+  }
+
+  /** How long PostgreSQL would let this transaction stand idle, by the settings that the engine gave it. */
+  get idleLimitMs(): number {
+    const setting = [this.#begin, this.#database.stage.server.tuning].find((text) => text?.includes(IDLE_LIMIT));
+    const seconds = new RegExp(`set_config\\('${IDLE_LIMIT}',.*?'(\\d+)s'`).exec(setting ?? "")?.[1];
+    return seconds ? Number(seconds) * 1000 : Infinity;
   }
 
   /** What PostgreSQL does when a client goes away. */
@@ -214,7 +224,10 @@ const repeatableTexts = new Map<string, string>();
 function repeatable({ text, name, values, types }: pg.QueryConfig): pg.QueryConfig {
   let ordered = repeatableTexts.get(text);
   if (ordered === undefined) {
-    ordered = text.replaceAll("order by t.due_at limit $", () => "order by t.due_at, t.id limit $");
+    ordered = text
+      .replaceAll("order by t.due_at limit $", () => "order by t.due_at, t.id limit $")
+      // A live shop refuses a server with fsync off, as this one has for speed.
+      .replace("current_setting('fsync')", "'on'");
     repeatableTexts.set(text, ordered);
   }
   return { text: ordered, name, values, types };

@@ -31,6 +31,30 @@ const EMPTY = `
   insert into paidonce.report_progress default values;
   commit`;
 
+const TABLES = `select schemaname, tablename from pg_tables where schemaname = 'paidonce' or (schemaname, tablename) = ('public', 'shipments')`;
+
+const BACK_UP = `
+  drop schema if exists backup cascade;
+  create schema backup;
+  create table backup.sequence_values as select sequencename, last_value from pg_sequences where schemaname = 'paidonce';
+  do $$ declare t record; begin
+    for t in ${TABLES} loop
+      execute format('create table backup.%2$I as table %1$I.%2$I', t.schemaname, t.tablename);
+    end loop;
+  end $$`;
+
+const RESTORE = `
+  begin;
+  set local session_replication_role = replica;
+  do $$ declare t record; begin
+    execute 'truncate ' || (select string_agg(format('%I.%I', schemaname, tablename), ', ') from (${TABLES}) known);
+    for t in ${TABLES} loop
+      execute format('insert into %1$I.%2$I overriding system value table backup.%2$I', t.schemaname, t.tablename);
+    end loop;
+    perform setval('paidonce.' || sequencename, coalesce(last_value, 1), last_value is not null) from backup.sequence_values;
+  end $$;
+  commit`;
+
 /** The real connections to one database. They outlive a run, and so do their prepared statements. */
 export class Server {
   /** The settings that the engine gives each of its connections. */
@@ -85,6 +109,15 @@ export class Server {
   async empty(): Promise<void> {
     await this.rollBack();
     await this.query(EMPTY);
+  }
+
+  /** Copies every committed row and sequence, as `pg_dump` would, but within the database. */
+  async backUp(): Promise<void> {
+    await this.query(BACK_UP);
+  }
+
+  async restore(): Promise<void> {
+    await this.query(RESTORE);
   }
 
   async close(): Promise<void> {

@@ -1,10 +1,12 @@
+import { PaidonceError } from "../../src/index.ts";
 import type { Random } from "../../src/platform/random.ts";
 import { HOUR, SECOND } from "../../src/platform/time.ts";
 import type { StoreSimulator } from "../../src/simulators/store.ts";
 import { seededRandom } from "../../src/testing/random.ts";
 import { Journal } from "../judge/journal.ts";
-import { Account } from "./account.ts";
+import { Account, ROTATED } from "./account.ts";
 import { Database } from "./database.ts";
+import type { Change } from "./deploys.ts";
 import { Dice } from "./dice.ts";
 import { History } from "./history.ts";
 import { Process } from "./process.ts";
@@ -12,6 +14,7 @@ import { LOADED_PROVIDERS, type Provider } from "./providers.ts";
 import { Scheduler } from "./scheduler.ts";
 import { billingOf, LOADED_STORES, PRODUCT_ENTITLEMENTS, type Seller } from "./sellers.ts";
 import type { Server } from "./server.ts";
+import { drawTroubles, type Trouble } from "./troubles.ts";
 import { CALM } from "./weather.ts";
 
 const FIRST_DAY = Date.UTC(2027, 0, 1);
@@ -29,17 +32,27 @@ export class World {
   /** Both are empty until `openStores`. */
   readonly stores: Account<StoreSimulator>[] = [];
   readonly sellers: Seller[] = [];
-  readonly checksStock: boolean;
+  readonly troubles: readonly Trouble[];
+  readonly mode: "test" | "live";
+  /** The keys of orders whose sender froze just before a request. */
+  readonly frozenSending = new Set<string>();
+  /** What staff and apps do again, should a restore have lost it. */
+  readonly redoAfterRestore: (() => Promise<unknown>)[] = [];
+  readonly sendsMail: boolean;
   weather = CALM;
   /** Buyers, staff and webhooks that have not finished. */
   busy = 0;
   #processes: Process[] = [];
   #down = false;
+  #strikesLeft = { hangs: 6, freezes: 3 };
+  /** What processes that start now are given. */
+  #change: Change | null = null;
   #lives = 0;
+  #lastPort = 100;
   /** Who waits for each of the coming ticks. */
   readonly #sleepers: (() => void)[][] = [];
 
-  constructor(server: Server, seed: number) {
+  constructor(server: Server, seed: number, troubles?: readonly Trouble[]) {
     this.server = server;
     this.dice = new Dice(seed);
     this.random = seededRandom(~seed);
@@ -47,7 +60,11 @@ export class World {
     this.history = new History(() => this.scheduler.now);
     this.database = new Database(this);
     this.database.overlapChance = this.dice.pick([0.01, 0.03, 0.15]);
-    this.checksStock = this.dice.chance(0.25);
+    this.journal.checksStock = this.dice.chance(0.25);
+    const drawn = drawTroubles(this.dice);
+    this.troubles = troubles ?? drawn;
+    this.mode = this.troubles.includes("deploys") ? "live" : "test";
+    this.sendsMail = this.dice.chance(0.5);
     this.#openAccounts(seed);
   }
 
@@ -59,21 +76,36 @@ export class World {
     if (this.dice.chance(0.5)) this.#openAccount(this.dice.pick(LOADED_PROVIDERS));
   }
 
-  #openAccount({ name, newSimulator, newAdapter }: Provider): void {
-    const number = this.accounts.length + 1;
+  #openAccount(provider: Provider): void {
+    const account = this.#newAccount(provider, `${provider.name}-${this.accounts.length + 1}`, this.mode);
+    account.simulator.faults.slowRefunds = this.dice.chance(0.3);
+    account.simulator.faults.feeDelayMs = this.dice.chance(0.1) ? 2 * HOUR : 0;
+    // Some simulators have one merchant, which a shop can't list twice.
+    if (!this.accounts.some(({ can }) => can.secrets[0] === account.can.secrets[0])) this.accounts.push(account);
+  }
+
+  #newAccount({ newSimulator, newAdapter }: Provider, name: string, mode: World["mode"]): Account {
     // Nothing listens at this address. Requests for it are handed to the simulator.
-    const options = { clock: this.scheduler.clock(), random: this.random, url: `http://127.0.0.1:${10 + number}` };
-    const simulator = newSimulator(options);
-    simulator.faults.slowRefunds = this.dice.chance(0.3);
-    simulator.faults.feeDelayMs = this.dice.chance(0.1) ? 2 * HOUR : 0;
+    const url = `http://127.0.0.1:${++this.#lastPort}`;
+    const simulator = newSimulator({ clock: this.scheduler.clock(), random: this.random, url, mode });
     const { provider: _, ...settings } = simulator.settings;
     const requestsPerSecond = this.dice.chance(0.05) ? 100 : 100_000;
     const products = billingOf(simulator) && { entitlements: PRODUCT_ENTITLEMENTS };
-    const account = new Account(this, `${name}-${number}`, simulator, () =>
-      newAdapter({ ...settings, ...products, requestsPerSecond } as never),
+    const bearer = Object.entries(settings).find(([key]) => key === "secretKey" || key === "apiKey");
+    const rotation = bearer && { [bearer[0]]: `${bearer[1]}${ROTATED}` };
+    return new Account(this, name, simulator, (rotated) =>
+      newAdapter({ ...settings, ...products, ...(rotated && rotation), requestsPerSecond } as never),
     );
-    // Some simulators have one merchant, which a shop can't list twice.
-    if (!this.accounts.some(({ can }) => can.secrets[0] === account.can.secrets[0])) this.accounts.push(account);
+  }
+
+  /** The same provider under a key that is not this account's. */
+  twinOf(account: Account, kind: "test" | "other"): Account {
+    return account.twins.getOrInsertComputed(kind, () => {
+      const provider = LOADED_PROVIDERS.find(({ name }) => name === account.simulator.provider) as Provider;
+      const twin = this.#newAccount(provider, account.name, kind === "test" ? "test" : this.mode);
+      twin.isStranger = true;
+      return twin.can.secrets[0] === account.can.secrets[0] && twin.can.mode === account.can.mode ? account : twin;
+    });
   }
 
   /** Adds every store, and a provider with billing if the seed drew none. Call it before any process starts. */
@@ -85,8 +117,8 @@ export class World {
       if (actions) this.sellers.push({ name, actions, store: null, relays: false });
     }
     for (const { name, newSimulator, newAdapter } of LOADED_STORES) {
-      const url = `http://127.0.0.1:${30 + this.stores.length}`;
-      const store = newSimulator({ clock: this.scheduler.clock(), random: this.random, url });
+      const url = `http://127.0.0.1:${++this.#lastPort}`;
+      const store = newSimulator({ clock: this.scheduler.clock(), random: this.random, url, mode: this.mode });
       const { provider: _, ...settings } = store.settings;
       const account = new Account(this, name, store, () =>
         newAdapter({ ...settings, requestsPerSecond: 100_000 } as never),
@@ -103,10 +135,20 @@ export class World {
   /** A start reads files, so nothing else runs meanwhile, and it can't wait for a lock. */
   startProcess(delayMs = 0): void {
     const run = async (): Promise<void> => {
-      if (this.#down || this.database.open.size > 0) return this.startProcess(this.#down ? HOUR : SECOND);
-      const process = new Process(this, `process ${++this.#lives}`);
-      await process.boot();
-      this.#processes.push(process);
+      if (this.#down) return void this.scheduler.after(HOUR, { run });
+      if (this.database.open.size > 0) return this.startProcess(Math.max(Math.ceil(delayMs * 1.5), SECOND));
+      const process = new Process(this, `process ${++this.#lives}`, this.#change);
+      try {
+        await process.boot();
+        this.#processes.push(process);
+      } catch (error) {
+        if (!process.change || !(error instanceof PaidonceError)) throw error;
+        // An orchestrator keeps to the old release when the new one won't start.
+        this.history.fault(`start refused with ${process.change.kind}`, null, error.message);
+        process.state = "dead";
+        this.#change = null;
+        this.startProcess();
+      }
     };
     this.scheduler.after(delayMs, { run });
   }
@@ -116,12 +158,18 @@ export class World {
     this.startProcess(this.dice.pick([1, 1, 30]) * SECOND);
   }
 
+  /** Kills the chosen processes. Their successors, and all that start later, have `change`. */
+  restart(chosen: (process: Process) => boolean, change: Change | null): void {
+    this.#change = change;
+    for (const process of this.#processes.filter(chosen))
+      this.scheduler.post({ run: () => process.state !== "dead" && process.kill() });
+  }
+
   /** Kills every process, and starts none until `ms` have passed. */
   goDown(ms: number): void {
     this.history.fault("downtime", null, `every process is gone for ${ms / HOUR} h`);
     this.#down = true;
-    for (const process of this.#processes)
-      this.scheduler.post({ owner: undefined, run: () => process.state !== "dead" && process.kill() });
+    this.restart(() => true, this.#change);
     const run = (): void => {
       this.#down = false;
     };
@@ -163,10 +211,21 @@ export class World {
     }
   }
 
+  /** Whether a hang or a freeze strikes now. A run has only a few, since each lasts. */
+  strikes(trouble: "hangs" | "freezes", chance: number): boolean {
+    if (this.weather === CALM || !this.troubles.includes(trouble) || this.#strikesLeft[trouble] === 0) return false;
+    if (!this.dice.chance(chance)) return false;
+    this.#strikesLeft[trouble]--;
+    return true;
+  }
+
+  /** Runs something that waits for real I/O, with nothing else running meanwhile. */
+  alone<Result>(work: () => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => this.scheduler.post({ run: () => work().then(resolve, reject) }));
+  }
+
   /** A read by somebody outside the shop's processes. */
   read<Row>(text: string, values: unknown[]): Promise<Row[]> {
-    return new Promise((resolve, reject) =>
-      this.scheduler.post({ run: () => this.server.query<Row>(text, values).then(resolve, reject) }),
-    );
+    return this.alone(() => this.server.query<Row>(text, values));
   }
 }

@@ -1,0 +1,75 @@
+import type { Bug } from "./list.ts";
+
+/** Bugs that only a wrong key, a wrong clock, a frozen process or another release brings out. */
+export const DEPLOY_BUGS: Bug[] = [
+  {
+    name: "a process that thaws sends its late refund",
+    patches: [["src/accounts/calls.ts", "clock.now()), assertInTime)", "clock.now()))"]],
+    caughtAs: ["refunded twice"],
+    flows: "refunds",
+    troubles: "freezes",
+    seed: 10,
+  },
+  {
+    name: "another merchant's key joins the account of the same name",
+    patches: [["src/accounts/register.ts", "if (same) return", "if (same || row.name === name) return"]],
+    caughtAs: ["wrong merchant", "payment lost"],
+    flows: "refunds",
+    troubles: "deploys",
+    seed: 10,
+  },
+  {
+    name: "a live shop starts with test keys",
+    patches: [["src/accounts/live.ts", "if (test) {", "if (false) {"]],
+    caughtAs: ["shipped uncovered"],
+    flows: "checkout",
+    troubles: "deploys",
+    seed: 8,
+  },
+  {
+    name: "a process with no ship handler marks the notice delivered",
+    patches: [["src/notices/deliver.ts", "and id <> all($4)", "and id <> all($4) and false"]],
+    caughtAs: ["never shipped"],
+    flows: "checkout",
+    troubles: "deploys",
+    seed: 8,
+  },
+  {
+    name: "an order made without `confirm` skips the shop's check",
+    patches: [["src/books/change.ts", "followShop(draft, confirmation);", ""]],
+    caughtAs: ["shipped unchecked"],
+    flows: "checkout",
+    troubles: "deploys",
+    seed: 8,
+  },
+  {
+    name: "each process goes by its own clock",
+    patches: [["src/database/clock.ts", "this.#standIn ? this.#standIn.now() :", "this.#standIn ? this.#host.now() :"]],
+    caughtAs: ["cancelled unasked", "report differs"],
+    flows: "endings",
+    troubles: "clocks",
+    seed: 8,
+  },
+  {
+    name: "a hung handler keeps its transaction",
+    patches: [["src/database/database.ts", "within(clock, LENT_MS_MAX,", "within(clock, 1e12,"]],
+    caughtAs: ["never shipped"],
+    flows: "checkout",
+    troubles: "hangs",
+    seed: 8,
+  },
+  {
+    name: "the server lets a frozen handler's transaction stand",
+    patches: [
+      [
+        "src/database/session.ts",
+        "lent: { tuned: `",
+        "lent: { tuned: `begin; set local idle_in_transaction_session_timeout to default`, unused: `",
+      ],
+    ],
+    caughtAs: ["never shipped"],
+    flows: "checkout",
+    troubles: "freezes",
+    seed: 8,
+  },
+];

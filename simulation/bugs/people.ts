@@ -1,0 +1,94 @@
+import type { Bug } from "./list.ts";
+
+/** Bugs in what buyers are owed and told, and in what staff may do. */
+export const PEOPLE_BUGS: Bug[] = [
+  {
+    name: "any later refund is taken to pay a failed one's debt",
+    patches: [
+      [
+        "src/rules/debts.ts",
+        "refund.amountMinor - total(named) -",
+        "refund.amountMinor - total(book.refunds.slice(book.refunds.indexOf(refund) + 1)) -",
+      ],
+    ],
+    caughtAs: ["buyer short"],
+    flows: "refunds",
+    seed: 8,
+  },
+  {
+    name: "a failed refund's case sends it all again, though part was replaced",
+    patches: [
+      [
+        "src/rules/remedies.ts",
+        "debtOf(book, failedRefundOf(book, row)).certainMinor",
+        "failedRefundOf(book, row).amountMinor",
+      ],
+      ["src/rules/debts.ts", "if (amountMinor <= owedMinor) return;", "if (owedMinor > 0) return;"],
+    ],
+    caughtAs: ["refunded twice"],
+    flows: "refunds",
+    seed: 8,
+  },
+  {
+    name: "a refund is sent again after a dispute",
+    patches: [
+      [
+        "src/rules/operations.ts",
+        "(unwanted || obstacleTo(draft, operation))",
+        "(unwanted || (!refund && obstacleTo(draft, operation)))",
+      ],
+    ],
+    caughtAs: ["refunded twice"],
+    flows: "disputes",
+    seed: 9,
+  },
+  {
+    name: "a remedy doesn't look at the order's other payments",
+    patches: [["src/operations/run.ts", "indicative || id === exceptId", "true"]],
+    caughtAs: ["refunded twice"],
+    flows: "paid-twice",
+    seed: 9,
+  },
+  {
+    name: "an action on a stale view goes through",
+    patches: [["src/rules/revisions.ts", "revision === undefined || revision === revisionOf(draft)", "true"]],
+    caughtAs: ["refunded twice"],
+    flows: "paid-twice",
+    seed: 9,
+  },
+  {
+    name: "after a restore, a member who paid by link is charged again",
+    patches: [["src/recovery/lost-attempts.ts", "ours.length === 0", "true"]],
+    caughtAs: ["charged twice"],
+    flows: "memberships",
+    troubles: "restore",
+    seed: 8,
+  },
+  {
+    name: "a buyer who may have paid is told that it failed",
+    patches: [["src/rules/doubts.ts", "attempt.stamp < attempt.unansweredStamp", "false"]],
+    caughtAs: ["buyer misled"],
+    flows: "checkout",
+    seed: 8,
+  },
+  {
+    name: "the page says refunded after the refund has failed",
+    patches: [
+      [
+        "src/pages/status.ts",
+        "const { book, order } = visit; if (book.refunds.some(",
+        'const { book, order } = visit; if (order.status === "refunded") return "refunded"; if (book.refunds.some(',
+      ],
+    ],
+    caughtAs: ["buyer misled"],
+    flows: "refunds",
+    seed: 8,
+  },
+  {
+    name: "the page says paid after a lost chargeback",
+    patches: [["src/pages/status.ts", 'if (chargebacks.length > 0) return "charged_back";', ""]],
+    caughtAs: ["buyer misled"],
+    flows: "disputes",
+    seed: 8,
+  },
+];

@@ -1,0 +1,56 @@
+import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
+import type { Adapter } from "../../src/providers/adapter.ts";
+import type { Account } from "./account.ts";
+import type { World } from "./world.ts";
+
+const CONFIG_CHANGES = [
+  "another merchant's key",
+  "a rotated key",
+  "the test keys",
+  "no ship handler",
+  "confirm dropped or added",
+  "an account removed",
+] as const;
+
+/** How a release differs from the shop's usual one. Each is rolled back after a while. */
+export interface Change {
+  kind: (typeof CONFIG_CHANGES)[number] | "a clock that is far off";
+  /** The account whose key is changed, or that is removed. */
+  account: Account;
+  skewMs: number;
+}
+
+const FAR_OFF_MS = [10 * MINUTE, 2 * HOUR, 2 * HOUR, -2 * HOUR, DAY];
+
+/** Over the time of the faults, restarts one process or all with a change, and then rolls it back. */
+export async function deployChanges(world: World): Promise<void> {
+  const { dice, troubles, history } = world;
+  const kinds: Change["kind"][] = troubles.includes("deploys") ? [...CONFIG_CHANGES] : [];
+  if (troubles.includes("clocks")) kinds.push("a clock that is far off");
+  for (let left = kinds.length > 0 ? 3 : 0; left > 0; left--) {
+    await world.wait(dice.between(1, 3));
+    const kind = dice.pick(kinds);
+    if (kind === "the test keys" && world.mode === "test") continue;
+    const skewMs = kind === "a clock that is far off" ? dice.pick(FAR_OFF_MS) : 0;
+    const change = { kind, account: dice.pick(world.accounts), skewMs };
+    const everywhere = dice.chance(0.5);
+    history.fault(`deploy with ${kind}`, null, `${everywhere ? "every" : "one"} process, ${change.account.name}`);
+    const chosen = everywhere ? undefined : world.anyProcess();
+    world.restart((process) => everywhere || process === chosen, change);
+    await world.wait(dice.between(1, 4));
+    history.note(null, "the deploy is rolled back");
+    world.restart((process) => process.change === change, null);
+  }
+}
+
+/** The `accounts` setting of a release. */
+export function adaptersFor(world: World, change: Change | null): Record<string, Adapter> {
+  const adapters = new Map(world.stores.map((store) => [store.name, store.newAdapter()]));
+  for (const account of world.accounts) {
+    const kind = change?.account === account ? change.kind : undefined;
+    if (change?.kind === "the test keys") adapters.set(account.name, world.twinOf(account, "test").newAdapter());
+    else if (kind === "another merchant's key") adapters.set(account.name, world.twinOf(account, "other").newAdapter());
+    else if (kind !== "an account removed") adapters.set(account.name, account.newAdapter(kind === "a rotated key"));
+  }
+  return Object.fromEntries(adapters);
+}
