@@ -78,7 +78,9 @@ export function attemptTrace(attempt: FoundAttempt): Trace {
       if (!seen) return false;
       // An adapter may call a checkout closed just because its provider no longer finds it.
       const isThere = seen.state === "open" || seen.payments.length > 0;
-      return seen.attemptId === attempt.id || (isThere && !!seen.checkoutId && seen.checkoutId === attempt.checkoutId);
+      // Where checkouts are numbered in turn, another merchant may have one with this number, for another attempt.
+      if (seen.attemptId) return seen.attemptId === attempt.id;
+      return isThere && !!seen.checkoutId && seen.checkoutId === attempt.checkoutId;
     },
   };
 }
