@@ -11,8 +11,9 @@ export const oddMoney: Flow = {
     const tab = purchase && (await story.openTab(purchase));
     if (!tab) return;
     const { amountMinor, currency } = tab.purchase;
-    const oddity = dice.pick(["short", "over", "currency", "someone else's", "no such attempt"]);
+    const oddity = dice.pick(["short", "offer", "over", "currency", "someone else's", "no such attempt"]);
     if (oddity === "short") story.pay(tab, { amountMinor: story.partOf(amountMinor) });
+    else if (oddity === "offer") story.pay(tab, { discountMinor: Math.floor(amountMinor / 40) });
     else if (oddity === "over") story.pay(tab, { amountMinor: amountMinor + story.partOf(amountMinor) });
     else if (oddity === "currency") story.pay(tab, { currency: currency === "USD" ? "EUR" : "USD" });
     else {

@@ -31,7 +31,7 @@ export interface OrderFile {
   heard: Heard[];
   taken: Taken[];
   reservations: (BookedReservation & { guaranteed: boolean })[];
-  /** The amount, less what the shop let go of a reservation that it billed in part. */
+  /** The amount, less what the shop let go of a reservation that it billed in part, or took off by an offer. */
   dueMinor: number;
   /** What the shop is left with, in the order's currency, by the providers' books and the operators' word. */
   heldMinor: number;
@@ -141,7 +141,7 @@ export async function gather({ sql, now, journal, providers, sellers }: Witnesse
       shipments: shipmentsOf(sale.key),
       heard: heardOf(sale.key),
       taken: own,
-      dueMinor: sale.amountMinor - total(billed, ({ releasedMinor }) => releasedMinor),
+      dueMinor: sale.amountMinor - total(billed, ({ releasedMinor }) => releasedMinor) - (own[0]?.discountMinor ?? 0),
       wasShown: (...kinds) =>
         cases.some(({ kind, status, decided }) => (status === "open" || decided) && kinds.includes(kind)),
     };
