@@ -46,7 +46,7 @@ const JSON_HEADERS = { ...PRIVATE_HEADERS, "access-control-allow-origin": "*" };
 /** The buyer's pages, and the same status as JSON. Every route starts with `/pay`. The caller limits bodies. */
 export function buyerPages(ready: () => Promise<Engine>): Hono {
   const route =
-    (answer: Answer, fail: Fail, findOrder = byToken) =>
+    (answer: Answer, fail: Fail, findOrder = byToken, failGenuine = fail) =>
     async (c: Context) => {
       const acceptLanguage = c.req.header("accept-language");
       let engine: Engine | undefined;
@@ -59,18 +59,21 @@ export function buyerPages(ready: () => Promise<Engine>): Hono {
         return await answer({ request: c.req, engine, orderId, payUrl: engine.links.pay(orderId), voice });
       } catch (error) {
         const voice = voiceOf(engine?.settings.shop ?? {}, acceptLanguage);
-        return fail(publicError(error, engine), voice, engine?.settings.publicUrl);
+        const isGenuine = engine?.links.orderIdOf(c.req.param("token") ?? "");
+        return (isGenuine ? failGenuine : fail)(publicError(error, engine), voice, engine?.settings.publicUrl);
       }
     };
   const page = (answer: Answer) => route(answer, failAsPage);
+  // The link may have been rotated while the buyer was at the provider.
+  const returning = (answer: Answer) => route(answer, failAsPage, byToken, failAsReturn);
 
   return new Hono()
     .get("/pay/return", route(comeBack, failAsReturn, byProvidersIds))
     .get("/pay/:token", page(showOrder))
     .post("/pay/:token", page(start))
     .get("/pay/:token/attempts/:id", page(handOver))
-    .on(["GET", "POST"], "/pay/:token/return", route(comeBack, failAsReturn))
-    .on(["GET", "POST"], "/pay/:token/back", route(backOut, failAsReturn))
+    .on(["GET", "POST"], "/pay/:token/return", returning(comeBack))
+    .on(["GET", "POST"], "/pay/:token/back", returning(backOut))
     .get("/pay/:token/status", route(status, failAsJson))
     .post("/pay/:token/refresh", route(refresh, failAsJson))
     .options("/pay/:token/:call{status|refresh}", (c) =>
