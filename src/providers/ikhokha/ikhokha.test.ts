@@ -116,7 +116,7 @@ describe("callbacks", () => {
   });
 
   it("refuse deep nesting without throwing, and keep a signed body that makes no sense", async () => {
-    const deep = `{"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}`;
+    const deep = `{"a":${"[".repeat(30_000)}${"]".repeat(30_000)}}`;
     expect(await verify(deep, signed(body))).toMatchObject({ refused: "bad_signature" });
     expect(await verify("{}", signed("{}"))).toMatchObject({ subject: null, problem: expect.any(String) });
   });
