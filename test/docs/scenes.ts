@@ -147,6 +147,7 @@ export const SCENES: Record<string, SetScene[]> = {
     },
   ],
   "docs/library.md": [
+    about(paid, { refundedMinor: 500 }),
     (stage) => ({
       given: { inStock: async (lines) => lines.length === 0 },
       async check(engine) {
