@@ -26,7 +26,10 @@ export interface RemedyChoice {
 
 /** Applies a person's choice. Choosing the same again, as a double click does, changes nothing and gives false. */
 export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundable }: RemedyChoice): boolean {
-  const row = byId(draft.cases, caseId);
+  const row = draft.cases.find(({ id }) => id === caseId);
+  // A case in suspense moves with its payment, which may have found its order since the case was read.
+  if (!row)
+    throw new PaidonceError("remedy_not_offered", "The payment has just been put on an order, so nothing was done.");
   if (row.status === "resolved") {
     const last = lastRemedy(row);
     if (last?.action === remedy && last.actor === draft.cause.actor && last.note === note) return false;

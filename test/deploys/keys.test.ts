@@ -22,6 +22,16 @@ test.each(PROVIDER_NAMES)(
   },
 );
 
+test("two merchants whose unpaid checkouts have the same number are not taken for one", async () => {
+  const world = await createWorld({ providers: ["myfatoorah"] });
+  const accounts = { first: world.accounts.myfatoorah, second: (await otherMerchant(world, "myfatoorah")).adapter };
+  const both = release(world, { accounts });
+  for (const account of ["first", "second"]) await both.attempts.create((await world.order()).id, { account });
+  expect(await world.sql("select distinct checkout_id from paidonce.attempts")).toHaveLength(1);
+  await release(world, { accounts }).start({ workers: false });
+  expect(await accountCount(world)).toBe(2);
+});
+
 test("a restricted key that hides the merchant's id gets a saved card only if it is that merchant's", async () => {
   const world = await createWorld({ providers: ["stripe"] });
   const setup = await world.payments.customers.saveCard("ada", { key: "card", account: "stripe", currency: "USD" });

@@ -64,6 +64,24 @@ test("a case takes only its own remedies, needs a note to be dismissed, and clos
   await expect(choose(world, short, "refund")).rejects.toMatchObject({ code: "remedy_not_offered" });
 });
 
+test("whoever refunds a payment in suspense just as it is assigned is told so, and nothing goes back", async () => {
+  const world = await newWorld();
+  const { simulator } = world;
+  const order = await world.order();
+  const other = await world.attempt(await world.order());
+  simulator.payElsewhere({ amountMinor: 10_000, currency: simulator.currency, attemptId: `${other.id}0` });
+  await world.settle();
+  await world.pass(11 * MINUTE);
+  const unmatched = await theCase(world, "unmatched_payment");
+  simulator.faults.api = async () => {
+    simulator.faults.api = () => undefined;
+    await choose(world, unmatched, "assign", { orderId: order.id });
+  };
+  await expect(choose(world, unmatched, "refund")).rejects.toMatchObject({ code: "remedy_not_offered" });
+  await world.settle();
+  expect(await world.get(order)).toMatchObject({ status: "confirmed", refunds: [] });
+});
+
 test("a payment of ours that fits no order waits in suspense, to be assigned or refunded", async () => {
   const world = await newWorld();
   const { simulator } = world;
