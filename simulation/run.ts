@@ -83,7 +83,7 @@ async function plot(world: World, plan: Plan): Promise<void> {
   world.weather = drawStorm(dice, plan.stories ?? STORIES_A_SEED);
   history.note(null, `the faults begin: ${JSON.stringify(world.weather)}`);
   tellStories(world, plan);
-  world.spawn(() => deployChanges(world));
+  world.spawn(() => deployChanges(world, plan.seed));
   const gapsMs = [RUSH, AFTERMATH, ...(world.stores.length > 0 ? [SEASON] : [])].flatMap(({ ticks, gapsMs }) =>
     Array.from({ length: ticks }, () => dice.pick(gapsMs)),
   );

@@ -8,7 +8,7 @@ export const DEPLOY_BUGS: Bug[] = [
     caughtAs: ["refunded twice"],
     flows: "refunds",
     troubles: "freezes",
-    seed: 10,
+    seed: 17,
   },
   {
     name: "another merchant's key joins the account of the same name",
@@ -16,7 +16,7 @@ export const DEPLOY_BUGS: Bug[] = [
     caughtAs: ["wrong merchant", "payment lost"],
     flows: "refunds",
     troubles: "deploys",
-    seed: 10,
+    seed: 33,
   },
   {
     name: "a live shop starts with test keys",
@@ -24,7 +24,7 @@ export const DEPLOY_BUGS: Bug[] = [
     caughtAs: ["shipped uncovered"],
     flows: "checkout",
     troubles: "deploys",
-    seed: 8,
+    seed: 16,
   },
   {
     name: "a process with no ship handler marks the notice delivered",
@@ -32,7 +32,7 @@ export const DEPLOY_BUGS: Bug[] = [
     caughtAs: ["never shipped"],
     flows: "checkout",
     troubles: "deploys",
-    seed: 8,
+    seed: 24,
   },
   {
     name: "an order made without `confirm` skips the shop's check",
@@ -40,7 +40,7 @@ export const DEPLOY_BUGS: Bug[] = [
     caughtAs: ["shipped unchecked"],
     flows: "checkout",
     troubles: "deploys",
-    seed: 8,
+    seed: 177,
   },
   {
     name: "each process goes by its own clock",

@@ -9,15 +9,18 @@ import { patchedFiles } from "./plant.ts";
 
 const ROOT = join(import.meta.dirname, "..", "..");
 const STORIES = 60;
-const SEEDS_MAX = 24;
+
 const PROVIDERS = 8;
 
-const [wanted = ""] = new Command("npm run simulate:bugs --")
+const command = new Command("npm run simulate:bugs --")
   .description(
     "Plants bugs in a copy of the engine, one at a time, and fails unless the simulation's judge catches each.",
   )
   .argument("[words]", "only the bugs whose names match this pattern")
-  .parse().args;
+  .option("--seeds <n>", "how many seeds to try for each", "24")
+  .parse();
+const [wanted = ""] = command.args;
+const { seeds } = command.opts<{ seeds: string }>();
 const bugs = BUGS.filter(({ name }) => new RegExp(wanted).test(name));
 if (bugs.length === 0) throw new Error(`No bug's name matches "${wanted}". The names are in simulation/bugs/list.ts.`);
 
@@ -48,11 +51,11 @@ async function passesWithout(bug: Bug, seed: string): Promise<boolean> {
 async function hunt(bug: Bug): Promise<boolean> {
   await copy(sound, planted);
   for (const [file, content] of await patchedFiles(sound, bug)) await writeFile(join(planted, file), content);
-  const search = ["--seed", bug.seed, "--step", PROVIDERS, "--runs", SEEDS_MAX, "--until", bug.caughtAs.join()];
+  const search = ["--seed", bug.seed, "--step", PROVIDERS, "--runs", seeds, "--until", bug.caughtAs.join()];
   const failures = [...(await simulateIn(planted, bug, ...search)).matchAll(/^Seed (\d+) FAILED.*: (.*)$/gm)];
   const [, seed = "", rules = ""] = failures.at(-1) ?? [];
   const rule = rules.split(", ").find((broken) => bug.caughtAs.includes(broken));
-  if (!rule) console.log(`MISSED  ${bug.name}: ${SEEDS_MAX} seeds found ${rules || "nothing"}`);
+  if (!rule) console.log(`MISSED  ${bug.name}: ${seeds} seeds found ${rules || "nothing"}`);
   else if (!(await passesWithout(bug, seed))) console.log(`UNCLEAR ${bug.name}: seed ${seed} fails without it too`);
   else {
     console.log(`caught  ${bug.name}: "${rule}" at seed ${seed}`);

@@ -13,7 +13,7 @@ export const PEOPLE_BUGS: Bug[] = [
     ],
     caughtAs: ["buyer short"],
     flows: "refunds",
-    seed: 8,
+    seed: 16,
   },
   {
     name: "a failed refund's case sends it all again, though part was replaced",
@@ -40,7 +40,7 @@ export const PEOPLE_BUGS: Bug[] = [
     ],
     caughtAs: ["refunded twice"],
     flows: "disputes",
-    seed: 9,
+    seed: 10,
   },
   {
     name: "a remedy doesn't look at the order's other payments",

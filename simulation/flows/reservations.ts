@@ -59,7 +59,9 @@ export const reservations: Flow = {
     for (const { key, sale, reservations: held, row, cases, attempts, wasShown } of orders) {
       // A provider may forget a checkout during days of downtime, and have no other way to find what it reserved.
       if (attempts.filter(({ reserved }) => reserved).length < held.length) {
-        if (!wasShown("provider_oddity"))
+        // Nor can it be found where the backup was taken before the checkout had its id.
+        const forgotten = journal.restored && attempts.some(({ checkout_id }) => checkout_id === null);
+        if (!forgotten && !wasShown("provider_oddity"))
           yield { rule: "reservation lost", key, text: "We never saw it, and have no case." };
         continue;
       }

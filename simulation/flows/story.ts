@@ -72,7 +72,7 @@ export class Story {
       orderIds: new Set(),
       onTerms: false,
       cancelAsked: false,
-      outOfStock: dice.chance(0.03),
+      outOfStock: dice.chance(world.troubles.includes("deploys") ? 0.1 : 0.03),
       jinxed: dice.chance(0.003),
       refunds: new Map(),
       invoicesMinor: new Map(),

@@ -1,6 +1,7 @@
 import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
 import type { Adapter } from "../../src/providers/adapter.ts";
 import type { Account } from "./account.ts";
+import { LOADED_PROVIDERS } from "./providers.ts";
 import type { World } from "./world.ts";
 
 const CONFIG_CHANGES = [
@@ -23,14 +24,15 @@ export interface Change {
 const FAR_OFF_MS = [10 * MINUTE, 2 * HOUR, 2 * HOUR, -2 * HOUR, DAY];
 
 /** Over the time of the faults, restarts one process or all with a change, and then rolls it back. */
-export async function deployChanges(world: World): Promise<void> {
+export async function deployChanges(world: World, seed: number): Promise<void> {
   const { dice, troubles, history } = world;
   const kinds: Change["kind"][] = troubles.includes("deploys") ? [...CONFIG_CHANGES] : [];
   if (troubles.includes("clocks")) kinds.push("a clock that is far off");
-  for (let left = kinds.length > 0 ? 3 : 0; left > 0; left--) {
+  // Seeds of one provider take the changes in turn.
+  const first = Math.floor(seed / LOADED_PROVIDERS.length);
+  for (let turn = first; turn < first + 3 && kinds.length > 0; turn++) {
     await world.wait(dice.between(1, 3));
-    const kind = dice.pick(kinds);
-    if (kind === "the test keys" && world.mode === "test") continue;
+    const kind = kinds[turn % kinds.length] as Change["kind"];
     const skewMs = kind === "a clock that is far off" ? dice.pick(FAR_OFF_MS) : 0;
     const change = { kind, account: dice.pick(world.accounts), skewMs };
     const everywhere = dice.chance(0.5);
