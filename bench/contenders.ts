@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import pg from "pg";
 import { createPayments } from "../src/index.ts";
-import { stripe } from "../src/providers/stripe/index.ts";
+import { stripe } from "../src/providers/gateways/stripe/index.ts";
 import { PREFIX, SECRET_KEY, WEBHOOK_SECRET } from "./stand-ins.ts";
 
 interface Setting {

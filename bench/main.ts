@@ -1,6 +1,6 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { openThrowAwayDatabase } from "../src/private-database/index.ts";
+import { openThrowAwayDatabase } from "../src/platform/private-database/index.ts";
 import { CONTENDERS, type ContenderName, query } from "./contenders.ts";
 import { BACKLOG, type Figures, percentile, runBacklog, runLoad } from "./runs.ts";
 

@@ -1,6 +1,6 @@
 // Stripe and the shop, as cheaply as they can be played: one payment of the simulator's is copied under many ids.
 import { createHmac } from "node:crypto";
-import { stripeSimulator } from "../src/providers/stripe/simulator/index.ts";
+import { stripeSimulator } from "../src/providers/gateways/stripe/simulator/index.ts";
 import { type Endpoint, post, serve } from "./wire.ts";
 
 export const SECRET_KEY = "sk_test_bench";

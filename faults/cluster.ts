@@ -5,8 +5,8 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
-import { openThrowAwayDatabase } from "../src/private-database/index.ts";
-import { listenOnLoopback } from "../src/testing/loopback.ts";
+import { listenOnLoopback } from "../src/kit/testing/loopback.ts";
+import { openThrowAwayDatabase } from "../src/platform/private-database/index.ts";
 
 const HOST = "127.0.0.1";
 

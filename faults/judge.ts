@@ -1,4 +1,4 @@
-import type { BookedPayment, Simulator } from "../src/simulators/simulator.ts";
+import type { BookedPayment, Simulator } from "../src/providers/simulator-kit/simulator.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Acknowledged } from "./load.ts";
 import type { Shop } from "./shop.ts";

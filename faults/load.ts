@@ -1,7 +1,7 @@
 import { hash, randomInt } from "node:crypto";
 import { type NetworkRequest, type NetworkResponse, systemNetwork } from "../src/platform/network.ts";
 import { SECOND, systemClock } from "../src/platform/time.ts";
-import type { Simulator, Webhook } from "../src/simulators/simulator.ts";
+import type { Simulator, Webhook } from "../src/providers/simulator-kit/simulator.ts";
 import type { Server } from "./fleet.ts";
 import { API_KEY } from "./shop.ts";
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import pg from "pg";
-import type { PrivateDatabase } from "../src/private-database/index.ts";
+import type { PrivateDatabase } from "../src/platform/private-database/index.ts";
 import { freePort } from "./cluster.ts";
 
 /** Far fewer than the processes' own pools add up to, so that every connection keeps changing hands. */

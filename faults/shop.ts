@@ -2,9 +2,9 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
+import { listenOnLoopback } from "../src/kit/testing/loopback.ts";
 import { SECOND } from "../src/platform/time.ts";
-import type { Simulator } from "../src/simulators/simulator.ts";
-import { listenOnLoopback } from "../src/testing/loopback.ts";
+import type { Simulator } from "../src/providers/simulator-kit/simulator.ts";
 
 export const API_KEY = "faults-api-key-0123456789";
 
@@ -43,14 +43,14 @@ interface Setting {
 export function writeConfig(folder: string, { dist, database, shop, simulators }: Setting): Promise<void> {
   const urlOf = (path: string): string => JSON.stringify(pathToFileURL(join(dist, path)));
   const imports = simulators.map(
-    ({ provider }) => `import { ${provider} } from ${urlOf(`providers/${provider}/index.js`)};`,
+    ({ provider }) => `import { ${provider} } from ${urlOf(`providers/gateways/${provider}/index.js`)};`,
   );
   const accounts = simulators.map(({ settings: { provider, ...keys } }) => {
     return `${provider}: ${provider}(${JSON.stringify({ ...keys, requestsPerSecond: 10_000 })})`;
   });
   const text = `
     ${imports.join("\n")}
-    import { testClock } from ${urlOf("testing/clock.js")};
+    import { testClock } from ${urlOf("kit/testing/clock.js")};
 
     const clock = testClock();
     process.on("SIGUSR2", () => clock.advance(${CLOCK_STEP_MS}));

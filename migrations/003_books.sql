@@ -1,5 +1,5 @@
 -- An order and all that hangs from it.
--- The constraints and triggers repeat the rules in src/rules, so that a bug there fails loudly and writes nothing.
+-- The constraints and triggers repeat the rules in src/core/rules, so that a bug there fails loudly and writes nothing.
 
 create table paidonce.orders (
   id text collate "C" primary key,

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { z } from "zod";
 import { validate } from "../../src/platform/errors.ts";
-import { openThrowAwayDatabase } from "../../src/private-database/index.ts";
+import { openThrowAwayDatabase } from "../../src/platform/private-database/index.ts";
 import { query } from "../contenders.ts";
 import { FEATURES } from "./features.ts";
 import { timeFloods } from "./floods.ts";

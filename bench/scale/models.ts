@@ -1,9 +1,9 @@
 // The orders that a large database is copied from. Each is made through the library, against the simulators.
-import type { OrderInput } from "../../src/orders/create.ts";
+import type { OrderInput } from "../../src/flows/orders/create.ts";
+import type { Sandbox } from "../../src/kit/testing/index.ts";
 import { required } from "../../src/platform/collections.ts";
 import { DAY, HOUR } from "../../src/platform/time.ts";
 import type { ProviderName } from "../../src/providers/list.ts";
-import type { Sandbox } from "../../src/testing/index.ts";
 
 export const PROVIDERS: ProviderName[] = ["stripe", "paystack", "razorpay"];
 

@@ -1,5 +1,5 @@
 import type { TestProject } from "vitest/node";
-import { openThrowAwayDatabase } from "../../src/private-database/index.ts";
+import { openThrowAwayDatabase } from "../../src/platform/private-database/index.ts";
 
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
   const { url, stop } = await openThrowAwayDatabase();

@@ -31,7 +31,11 @@ export const BUGS: Bug[] = [
   {
     name: "no dedupe: each messenger records the payment again",
     patches: [
-      ["src/rules/payments.ts", "account.id, seen.reference);", "account.id, seen.reference + draft.cause.cause);"],
+      [
+        "src/core/rules/payments.ts",
+        "account.id, seen.reference);",
+        "account.id, seen.reference + draft.cause.cause);",
+      ],
       dropping("drop index paidonce.one_payment_a_reference"),
     ],
     caughtAs: ["recorded twice"],
@@ -41,8 +45,8 @@ export const BUGS: Bug[] = [
   {
     name: "no lock: two changes to one order overwrite each other",
     patches: [
-      ["src/books/change.ts", "await lockBooks(tx, keys);", ""],
-      ["src/books/write.ts", ', { field: "wasRevision", column: "revision" }', ""],
+      ["src/core/records/change.ts", "await lockRecords(tx, keys);", ""],
+      ["src/core/records/write.ts", ', { field: "wasRevision", column: "revision" }', ""],
       dropping(
         "alter table paidonce.history drop constraint history_pkey",
         "alter table paidonce.notices drop constraint notices_stream_destination_sequence_key",
@@ -57,7 +61,7 @@ export const BUGS: Bug[] = [
     name: "the webhook's payload is trusted, with no look-up",
     patches: [
       [
-        "src/gateway-log/work.ts",
+        "src/inbox/work.ts",
         "fromList(events, listed) ??",
         `(asked && message.claim?.kind === "payment" && message.claim.reference ? {
           attemptId: asked.id, checkoutId: asked.checkoutId, mode: null, state: "succeeded", payable: false,
@@ -73,12 +77,12 @@ export const BUGS: Bug[] = [
     name: "a browser's return counts as payment",
     patches: [
       [
-        "src/attempts/prompt.ts",
+        "src/flows/attempts/prompt.ts",
         "import { lookAt }",
         'import { settle } from "../settlement/settle.ts"; import { lookAt }',
       ],
       [
-        "src/attempts/prompt.ts",
+        "src/flows/attempts/prompt.ts",
         "if (!account) return [asked.id];",
         `await settle(engine, { account, asked, stamp, lookedAt: engine.clock.now(), cause: { cause: "return" }, snapshot: {
           attemptId: asked.id, checkoutId: asked.checkoutId, mode: null, state: "succeeded", payable: false,
@@ -92,14 +96,14 @@ export const BUGS: Bug[] = [
   },
   {
     name: "a webhook is acknowledged before it is stored",
-    patches: [["src/gateway-log/receive.ts", "await store({", "((delivery) => store(delivery).catch(() => {}))({"]],
+    patches: [["src/inbox/receive.ts", "await store({", "((delivery) => store(delivery).catch(() => {}))({"]],
     caughtAs: ["webhook lost"],
     flows: "checkout",
     seed: 8,
   },
   {
     name: "a blind resend: a call goes again although no key protects it",
-    patches: [["src/rules/operations.ts", "else if (!keyProtects(draft, operation, account))", "else if (false)"]],
+    patches: [["src/core/rules/operations.ts", "else if (!keyProtects(draft, operation, account))", "else if (false)"]],
     caughtAs: ["refunded twice"],
     flows: "refunds",
     seed: 15,
@@ -108,7 +112,7 @@ export const BUGS: Bug[] = [
     name: "each send of a refund has a new idempotency key",
     patches: [
       [
-        "src/operations/calls.ts",
+        "src/flows/operations/calls.ts",
         "refunds.send({ operationId,",
         "refunds.send({ operationId: operationId + (operation.sends || ''),",
       ],
@@ -120,7 +124,7 @@ export const BUGS: Bug[] = [
   },
   {
     name: "a lost reply is taken for a refusal",
-    patches: [["src/operations/run.ts", '{ outcome: "unknown", problem }', '{ outcome: "rejected", problem }']],
+    patches: [["src/flows/operations/run.ts", '{ outcome: "unknown", problem }', '{ outcome: "rejected", problem }']],
     caughtAs: ["charged twice"],
     flows: "saved-cards",
     seed: 11,
@@ -129,7 +133,7 @@ export const BUGS: Bug[] = [
     name: "notices are written outside the transaction",
     patches: [
       [
-        "src/books/write.ts",
+        "src/core/records/write.ts",
         "this.#add<NoticeRow>(insertNotices, ...notices);",
         'if (notices.length) setImmediate(() => this.#engine.db.query(insertNotices("$1"), [toJson(notices)]).catch(() => {}));',
       ],
@@ -140,42 +144,44 @@ export const BUGS: Bug[] = [
   },
   {
     name: "a handler's transaction runs again on a redelivery",
-    patches: [["src/notices/shop.ts", "and committed_at is null", ""]],
+    patches: [["src/flows/notices/shop.ts", "and committed_at is null", ""]],
     caughtAs: ["shipped twice"],
     flows: "checkout",
     seed: 8,
   },
   {
     name: "a notice whose handler threw counts as delivered",
-    patches: [["src/notices/deliver.ts", "await send(notice)", "await send(notice).catch(() => {})"]],
+    patches: [["src/flows/notices/deliver.ts", "await send(notice)", "await send(notice).catch(() => {})"]],
     caughtAs: ["never shipped"],
     flows: "checkout",
     seed: 8,
   },
   {
     name: "coverage is not checked again before the ship notice leaves",
-    patches: [["src/notices/deliver.ts", 'type !== "order.confirmed" || (await isShippable(stream))', "true"]],
+    patches: [["src/flows/notices/deliver.ts", 'type !== "order.confirmed" || (await isShippable(stream))', "true"]],
     caughtAs: ["shipped uncovered"],
     flows: "refunds",
     seed: 8,
   },
   {
     name: "any payment covers an order, however short",
-    patches: [["src/rules/sums.ts", "return netMinor(order) >= order.dueMinor;", "return netMinor(order) > 0;"]],
+    patches: [["src/core/rules/sums.ts", "return netMinor(order) >= order.dueMinor;", "return netMinor(order) > 0;"]],
     caughtAs: ["shipped uncovered"],
     flows: "odd-money",
     seed: 8,
   },
   {
     name: "a payment's currency is not compared",
-    patches: [["src/rules/sums.ts", "payment.currency === order.currency && payment.reversedAt", "payment.reversedAt"]],
+    patches: [
+      ["src/core/rules/sums.ts", "payment.currency === order.currency && payment.reversedAt", "payment.reversedAt"],
+    ],
     caughtAs: ["shipped uncovered"],
     flows: "odd-money",
     seed: 8,
   },
   {
     name: "another shop's payment is taken for ours",
-    patches: [["src/rules/ids.ts", "id?.startsWith(this.#prefix) === true", 'typeof id === "string"']],
+    patches: [["src/core/rules/ids.ts", "id?.startsWith(this.#prefix) === true", 'typeof id === "string"']],
     caughtAs: ["money invented"],
     flows: "odd-money",
     seed: 8,
@@ -183,7 +189,7 @@ export const BUGS: Bug[] = [
   {
     name: "a repeated request makes a second order",
     patches: [
-      ["src/orders/create.ts", 'ids.derive("ord", facts.key)', 'ids.derive("ord", facts.key, now)'],
+      ["src/flows/orders/create.ts", 'ids.derive("ord", facts.key)', 'ids.derive("ord", facts.key, now)'],
       dropping("alter table paidonce.orders drop constraint orders_key_key"),
     ],
     caughtAs: ["ordered twice"],
@@ -193,7 +199,7 @@ export const BUGS: Bug[] = [
   {
     name: "a repeated request makes a second refund",
     patches: [
-      ["src/payments/refunds.ts", 'carried("refund", key)', 'carried("refund", engine.random(8))'],
+      ["src/flows/payments/refunds.ts", 'carried("refund", key)', 'carried("refund", engine.random(8))'],
       dropping("drop trigger refund_fits_its_payment on paidonce.refunds"),
     ],
     caughtAs: ["refunded twice"],
@@ -202,28 +208,32 @@ export const BUGS: Bug[] = [
   },
   {
     name: "a repeated invoice is captured again",
-    patches: [["src/orders/decisions.ts", "validate(id, orderId), key)", "validate(id, orderId), engine.random(8))"]],
+    patches: [
+      ["src/flows/orders/decisions.ts", "validate(id, orderId), key)", "validate(id, orderId), engine.random(8))"],
+    ],
     caughtAs: ["captured twice"],
     flows: "reservations",
     seed: 14,
   },
   {
     name: "a lost release is not sent again once its key has expired",
-    patches: [["src/accounts/accounts.ts", "release: Infinity,", "release: reservations?.keyLifetimeMs ?? 0,"]],
+    patches: [["src/core/engine/accounts.ts", "release: Infinity,", "release: reservations?.keyLifetimeMs ?? 0,"]],
     caughtAs: ["work left hanging"],
     flows: "reservations,endings",
     seed: 14,
   },
   {
     name: "a replaced checkout is left open",
-    patches: [["src/accounts/accounts.ts", "const { checkouts,", "delete adapter.checkouts.close; const { checkouts,"]],
+    patches: [
+      ["src/core/engine/accounts.ts", "const { checkouts,", "delete adapter.checkouts.close; const { checkouts,"],
+    ],
     caughtAs: ["charged twice"],
     flows: "two-tabs",
     seed: 8,
   },
   {
     name: "a second charge opens no case",
-    patches: [["src/rules/problems.ts", "else if (extraMinor > 0)", "else if (false)"]],
+    patches: [["src/core/rules/problems.ts", "else if (extraMinor > 0)", "else if (false)"]],
     caughtAs: ["no case"],
     flows: "two-tabs",
     seed: 9,
@@ -232,7 +242,7 @@ export const BUGS: Bug[] = [
     name: "a refund that fails after succeeding stays in the ledger",
     patches: [
       [
-        "src/rules/refunds.ts",
+        "src/core/rules/refunds.ts",
         '"succeeded" ? refund.amountMinor : 0;',
         '"succeeded" ? refund.amountMinor : refund.postedMinor;',
       ],
@@ -243,7 +253,7 @@ export const BUGS: Bug[] = [
   },
   {
     name: "the fee is posted again at each look-up",
-    patches: [["src/rules/ledger.ts", "fee.amountMinor - (charged.feeMinor ?? 0)", "fee.amountMinor"]],
+    patches: [["src/core/rules/ledger.ts", "fee.amountMinor - (charged.feeMinor ?? 0)", "fee.amountMinor"]],
     caughtAs: ["ledger differs"],
     flows: "checkout",
     seed: 8,
@@ -252,7 +262,7 @@ export const BUGS: Bug[] = [
     name: "reconciliation compares payments only",
     patches: [
       [
-        "src/recovery/reconcile-item.ts",
+        "src/backoffice/reconciliation/reconcile-item.ts",
         "const feeMissing =",
         'if (claim.kind !== "payment") return "matched"; const feeMissing =',
       ],
@@ -265,7 +275,7 @@ export const BUGS: Bug[] = [
     name: "a dead worker's lease never lapses",
     patches: [
       [
-        "src/database/queue.ts",
+        "src/platform/database/queue.ts",
         "(t.leased_until is null or t.leased_until <=",
         "(t.leased_until is null or false and t.leased_until <=",
       ],
@@ -276,21 +286,21 @@ export const BUGS: Bug[] = [
   },
   {
     name: "spending never checks the balance",
-    patches: [["src/customers/balances.ts", 'moves.some(({ kind }) => kind === "payment")', "false"]],
+    patches: [["src/core/records/balances.ts", 'moves.some(({ kind }) => kind === "payment")', "false"]],
     caughtAs: ["balance overdrawn"],
     flows: "balances",
     seed: 8,
   },
   {
     name: "an import leaves its lines out of slots that are summed",
-    patches: [["src/reports/seal.ts", "if (progress?.sealedTo)", "if (false)"]],
+    patches: [["src/core/totals/seal.ts", "if (progress?.sealedTo)", "if (false)"]],
     caughtAs: ["report differs"],
     flows: "switching",
     seed: 8,
   },
   {
     name: "an import dates its payments today",
-    patches: [["src/rules/imports.ts", "backDate(draft, payment, seen);", ""]],
+    patches: [["src/core/rules/imports.ts", "backDate(draft, payment, seen);", ""]],
     caughtAs: ["misdated"],
     flows: "switching",
     seed: 8,

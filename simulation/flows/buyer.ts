@@ -1,4 +1,4 @@
-import type { OrderStatus } from "../../src/client/index.ts";
+import type { OrderStatus } from "../../src/edges/client/index.ts";
 import { type Order, PaidonceError, type Payments } from "../../src/index.ts";
 import { sumsOf } from "../judge/buyer.ts";
 import type { Purchase, Sums } from "../judge/journal.ts";

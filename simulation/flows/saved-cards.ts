@@ -1,4 +1,4 @@
-import type { CardOutcome } from "../../src/simulators/simulator.ts";
+import type { CardOutcome } from "../../src/providers/simulator-kit/simulator.ts";
 import type { Evidence, Finding } from "../judge/evidence.ts";
 import type { Flow } from "./flow.ts";
 import type { Story } from "./story.ts";

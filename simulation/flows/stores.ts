@@ -1,4 +1,4 @@
-import type { StoreProduct, StorePurchase } from "../../src/simulators/store.ts";
+import type { StoreProduct, StorePurchase } from "../../src/providers/simulator-kit/store.ts";
 import { storesHold } from "../judge/stores.ts";
 import type { Seller } from "../stage/sellers.ts";
 import type { Flow } from "./flow.ts";

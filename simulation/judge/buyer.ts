@@ -1,4 +1,4 @@
-import type { BookedPayment } from "../../src/simulators/simulator.ts";
+import type { BookedPayment } from "../../src/providers/simulator-kit/simulator.ts";
 import { chargedBackMinor, type Evidence, type Finding, index, type OrderFile, total } from "./evidence.ts";
 import type { Journal, Reading, Sums } from "./journal.ts";
 

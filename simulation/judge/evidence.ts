@@ -1,5 +1,5 @@
 // The judge runs no code of the engine's. It reads plain SQL, the providers' books and the shop's journal.
-import type { BookedPayment, BookedReservation, Simulator } from "../../src/simulators/simulator.ts";
+import type { BookedPayment, BookedReservation, Simulator } from "../../src/providers/simulator-kit/simulator.ts";
 import type { Seller } from "../stage/sellers.ts";
 import type { Heard, Journal, Sale } from "./journal.ts";
 import { type Row, readTables, type Sql, type Tables } from "./tables.ts";

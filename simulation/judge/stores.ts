@@ -1,4 +1,4 @@
-import type { StorePurchase, StoreTransaction } from "../../src/simulators/store.ts";
+import type { StorePurchase, StoreTransaction } from "../../src/providers/simulator-kit/store.ts";
 import { type Evidence, type Finding, index, total } from "./evidence.ts";
 
 /** Access and money follow the sellers' own books, and the shop heard of each change once. */

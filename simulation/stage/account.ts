@@ -1,9 +1,15 @@
 import type { Payments } from "../../src/index.ts";
 import type { NetworkRequest, NetworkResponse } from "../../src/platform/network.ts";
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from "../../src/platform/time.ts";
-import type { Adapter } from "../../src/providers/adapter.ts";
-import type { ApiCall, ApiFault, Simulator, Webhook, WebhookFate } from "../../src/simulators/simulator.ts";
-import type { StoreSimulator } from "../../src/simulators/store.ts";
+import type { Adapter } from "../../src/providers/contract/adapter.ts";
+import type {
+  ApiCall,
+  ApiFault,
+  Simulator,
+  Webhook,
+  WebhookFate,
+} from "../../src/providers/simulator-kit/simulator.ts";
+import type { StoreSimulator } from "../../src/providers/simulator-kit/store.ts";
 import type { Owner } from "./scheduler.ts";
 import { PUBLIC_URL } from "./shop.ts";
 import { withoutTokens } from "./signatures.ts";

@@ -1,5 +1,5 @@
 import { type Clock, type Instant, SECOND } from "../../src/platform/time.ts";
-import { Timeline } from "../../src/simulators/timeline.ts";
+import { Timeline } from "../../src/providers/simulator-kit/timeline.ts";
 import type { Dice } from "./dice.ts";
 import { signOnThisThread } from "./signatures.ts";
 

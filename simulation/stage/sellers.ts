@@ -1,6 +1,6 @@
 import { STORE_NAMES, STORES } from "../../src/providers/list.ts";
-import type { Simulator } from "../../src/simulators/simulator.ts";
-import { STORE_PRODUCTS, type StoreActions, type StoreSimulator } from "../../src/simulators/store.ts";
+import type { Simulator } from "../../src/providers/simulator-kit/simulator.ts";
+import { STORE_PRODUCTS, type StoreActions, type StoreSimulator } from "../../src/providers/simulator-kit/store.ts";
 
 /** What a provider's own subscriptions can do. Their payments are refunded like its others. */
 export type Billing = Omit<StoreActions, "refund" | "reverseRefund" | "revoke">;

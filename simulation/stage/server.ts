@@ -1,5 +1,5 @@
 import { createPayments } from "../../src/index.ts";
-import { openThrowAwayDatabase } from "../../src/private-database/index.ts";
+import { openThrowAwayDatabase } from "../../src/platform/private-database/index.ts";
 import { Connection, type Outbox } from "./connection.ts";
 
 /** Nothing here outlives the run, and real crashes of PostgreSQL have tests of their own. */

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { loadDatabaseSetting } from "../config/load.ts";
-import { Database } from "../database/database.ts";
-import type { PaymentsOptions } from "../engine/options.ts";
+import type { PaymentsOptions } from "../core/settings/options.ts";
+import { loadDatabaseSetting } from "../edges/config/load.ts";
+import { Database } from "../platform/database/database.ts";
 import { messageOf, PaidonceError } from "../platform/errors.ts";
 import { createLogger } from "../platform/log.ts";
+import { layoutIn } from "../platform/private-database/cluster.ts";
+import { openPrivateDatabase, type PrivateDatabase } from "../platform/private-database/index.ts";
 import { SECOND, systemClock } from "../platform/time.ts";
-import { layoutIn } from "../private-database/cluster.ts";
-import { openPrivateDatabase, type PrivateDatabase } from "../private-database/index.ts";
 import { atExit } from "./shutdown.ts";
 
 export const PRIVATE_DIRECTORY = ".paidonce";

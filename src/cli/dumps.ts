@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PaidonceError } from "../platform/errors.ts";
-import type { PrivateDatabase } from "../private-database/index.ts";
-import { runProgram } from "../private-database/programs.ts";
+import type { PrivateDatabase } from "../platform/private-database/index.ts";
+import { runProgram } from "../platform/private-database/programs.ts";
 
 export function refuseOwnDatabase(database: unknown, instead: string): void {
   if (database === undefined) return;

@@ -1,4 +1,4 @@
-import type { Payments } from "../create-payments.ts";
+import type { Payments } from "../edges/create-payments.ts";
 import { MINUTE, SECOND, systemClock } from "../platform/time.ts";
 import { printNote } from "./output.ts";
 

@@ -1,5 +1,5 @@
-import { loadConfig } from "../config/load.ts";
-import { createPayments, type Payments } from "../create-payments.ts";
+import { loadConfig } from "../edges/config/load.ts";
+import { createPayments, type Payments } from "../edges/create-payments.ts";
 import { SECOND, systemClock } from "../platform/time.ts";
 import { orPrivateDatabase } from "./database.ts";
 import type { CommonOptions } from "./options.ts";

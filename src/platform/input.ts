@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { AMOUNT_MINOR_MAX } from "../money/amounts.ts";
+import { AMOUNT_MINOR_MAX } from "./money/amounts.ts";
 
 /** Text that PostgreSQL can store as it was given. */
 export function text(lengthMax: number): z.ZodString {
@@ -38,6 +38,11 @@ export function isTimeZone(timeZone: string): boolean {
     return false;
   }
 }
+
+export const timeZone = z
+  .string()
+  .refine(isTimeZone, "must be an IANA time zone such as Africa/Johannesburg")
+  .default("UTC");
 
 const METADATA_BYTES_MAX = 16 * 1024;
 const METADATA_DEPTH_MAX = 8;

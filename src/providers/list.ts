@@ -1,6 +1,6 @@
-import type { Simulator, SimulatorOptions } from "../simulators/simulator.ts";
-import type { StoreSimulator } from "../simulators/store.ts";
-import type { Adapter } from "./adapter.ts";
+import type { Adapter } from "./contract/adapter.ts";
+import type { Simulator, SimulatorOptions } from "./simulator-kit/simulator.ts";
+import type { StoreSimulator } from "./simulator-kit/store.ts";
 
 interface Provider<Simulated = Simulator> {
   /** The adapter's factory, which checks its own settings. */
@@ -11,36 +11,36 @@ interface Provider<Simulated = Simulator> {
 /** The one list of providers. Each loads only when it is asked for. */
 export const PROVIDERS = {
   stripe: {
-    adapter: async () => (await import("./stripe/index.ts")).stripe,
-    simulator: async () => (await import("./stripe/simulator/index.ts")).stripeSimulator,
+    adapter: async () => (await import("./gateways/stripe/index.ts")).stripe,
+    simulator: async () => (await import("./gateways/stripe/simulator/index.ts")).stripeSimulator,
   },
   paystack: {
-    adapter: async () => (await import("./paystack/index.ts")).paystack,
-    simulator: async () => (await import("./paystack/simulator/index.ts")).paystackSimulator,
+    adapter: async () => (await import("./gateways/paystack/index.ts")).paystack,
+    simulator: async () => (await import("./gateways/paystack/simulator/index.ts")).paystackSimulator,
   },
   razorpay: {
-    adapter: async () => (await import("./razorpay/index.ts")).razorpay,
-    simulator: async () => (await import("./razorpay/simulator/index.ts")).razorpaySimulator,
+    adapter: async () => (await import("./gateways/razorpay/index.ts")).razorpay,
+    simulator: async () => (await import("./gateways/razorpay/simulator/index.ts")).razorpaySimulator,
   },
   stitch: {
-    adapter: async () => (await import("./stitch/index.ts")).stitch,
-    simulator: async () => (await import("./stitch/simulator/index.ts")).stitchSimulator,
+    adapter: async () => (await import("./gateways/stitch/index.ts")).stitch,
+    simulator: async () => (await import("./gateways/stitch/simulator/index.ts")).stitchSimulator,
   },
   myfatoorah: {
-    adapter: async () => (await import("./myfatoorah/index.ts")).myfatoorah,
-    simulator: async () => (await import("./myfatoorah/simulator/index.ts")).myfatoorahSimulator,
+    adapter: async () => (await import("./gateways/myfatoorah/index.ts")).myfatoorah,
+    simulator: async () => (await import("./gateways/myfatoorah/simulator/index.ts")).myfatoorahSimulator,
   },
   ikhokha: {
-    adapter: async () => (await import("./ikhokha/index.ts")).ikhokha,
-    simulator: async () => (await import("./ikhokha/simulator/index.ts")).ikhokhaSimulator,
+    adapter: async () => (await import("./gateways/ikhokha/index.ts")).ikhokha,
+    simulator: async () => (await import("./gateways/ikhokha/simulator/index.ts")).ikhokhaSimulator,
   },
   klarna: {
-    adapter: async () => (await import("./klarna/index.ts")).klarna,
-    simulator: async () => (await import("./klarna/simulator/index.ts")).klarnaSimulator,
+    adapter: async () => (await import("./gateways/klarna/index.ts")).klarna,
+    simulator: async () => (await import("./gateways/klarna/simulator/index.ts")).klarnaSimulator,
   },
   payfast: {
-    adapter: async () => (await import("./payfast/index.ts")).payfast,
-    simulator: async () => (await import("./payfast/simulator/index.ts")).payfastSimulator,
+    adapter: async () => (await import("./gateways/payfast/index.ts")).payfast,
+    simulator: async () => (await import("./gateways/payfast/simulator/index.ts")).payfastSimulator,
   },
 } satisfies Record<string, Provider>;
 
@@ -52,16 +52,16 @@ export const PROVIDER_NAMES = Object.keys(PROVIDERS) as ProviderName[];
 
 const stores = {
   "google-play": {
-    adapter: async () => (await import("./google-play/index.ts")).googlePlay,
-    simulator: async () => (await import("./google-play/simulator/index.ts")).googlePlaySimulator,
+    adapter: async () => (await import("./stores/google-play/index.ts")).googlePlay,
+    simulator: async () => (await import("./stores/google-play/simulator/index.ts")).googlePlaySimulator,
   },
   "app-store": {
-    adapter: async () => (await import("./app-store/index.ts")).appStore,
-    simulator: async () => (await import("./app-store/simulator/index.ts")).appStoreSimulator,
+    adapter: async () => (await import("./stores/app-store/index.ts")).appStore,
+    simulator: async () => (await import("./stores/app-store/simulator/index.ts")).appStoreSimulator,
   },
   revenuecat: {
-    adapter: async () => (await import("./revenuecat/index.ts")).revenuecat,
-    simulator: async () => (await import("./revenuecat/simulator/index.ts")).revenuecatSimulator,
+    adapter: async () => (await import("./stores/revenuecat/index.ts")).revenuecat,
+    simulator: async () => (await import("./stores/revenuecat/simulator/index.ts")).revenuecatSimulator,
   },
 } satisfies Record<string, Provider<StoreSimulator>>;
 

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { parseFrom, parseTo } from "../../src/cli/times.ts";
-import { loadConfig } from "../../src/config/load.ts";
-import { starterFor } from "../../src/config/starter.ts";
+import { loadConfig } from "../../src/edges/config/load.ts";
+import { starterFor } from "../../src/edges/config/starter.ts";
 import { createPayments } from "../../src/index.ts";
+import { createSimulator } from "../../src/kit/testing/simulators.ts";
 import { PROVIDER_NAMES } from "../../src/providers/list.ts";
-import { createSimulator } from "../../src/testing/simulators.ts";
 import { runCli, temporaryFolder } from "../support/cli.ts";
 
 const SECRET = "sk_test_keepThisOutOfErrors";

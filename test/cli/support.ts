@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import type { Simulator } from "../../src/simulators/simulator.ts";
+import type { Simulator } from "../../src/providers/simulator-kit/simulator.ts";
 import { runCli, spawnCli, temporaryFolder } from "../support/cli.ts";
 import { API_KEY } from "../support/world.ts";
 

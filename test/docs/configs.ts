@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { createSimulator, createStoreSimulator, STORE_NAMES } from "paidonce/testing";
-import { loadConfig } from "../../src/config/load.ts";
+import { loadConfig } from "../../src/edges/config/load.ts";
 import { blocksIn, placeOf, ROOT } from "./manual.ts";
 
 /** Loading a config calls nobody, so these addresses are only read. */

@@ -1,12 +1,12 @@
 // Each public name has one row, in the page that is its reference.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { optionsSchema } from "../../src/engine/options.ts";
-import { ROUTES } from "../../src/http/routes/list.ts";
+import { CASE_REMEDIES, REMEDIES } from "../../src/core/rules/case-kinds.ts";
+import { NOTICE_TYPES } from "../../src/core/rules/draft.ts";
+import { optionsSchema } from "../../src/core/settings/options.ts";
+import { ROUTES } from "../../src/edges/http/routes/list.ts";
 import { ERROR_STATUS } from "../../src/platform/errors.ts";
 import { ADAPTERS } from "../../src/providers/list.ts";
-import { CASE_REMEDIES, REMEDIES } from "../../src/rules/case-kinds.ts";
-import { NOTICE_TYPES } from "../../src/rules/draft.ts";
 import { pageAt } from "./manual.ts";
 
 function rowsFor(path: string, name: string): string[] {

@@ -5,7 +5,7 @@ import type { Order, Payments } from "paidonce";
 import { paystack } from "paidonce/paystack";
 import { HOUR } from "paidonce/testing";
 import { Webhook } from "standardwebhooks";
-import { paystackSimulator } from "../../src/providers/paystack/simulator/index.ts";
+import { paystackSimulator } from "../../src/providers/gateways/paystack/simulator/index.ts";
 import type { Stage } from "./stage.ts";
 
 export interface Scene {

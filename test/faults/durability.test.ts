@@ -1,8 +1,8 @@
 import pg from "pg";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createPayments } from "../../src/index.ts";
-import { openThrowAwayDatabase, type PrivateDatabase } from "../../src/private-database/index.ts";
-import { adapterFor, createSimulator } from "../../src/testing/simulators.ts";
+import { adapterFor, createSimulator } from "../../src/kit/testing/simulators.ts";
+import { openThrowAwayDatabase, type PrivateDatabase } from "../../src/platform/private-database/index.ts";
 import { createDatabase, queryOnce } from "../support/database.ts";
 import { createWorld } from "../support/world.ts";
 

@@ -11,10 +11,10 @@ import pg from "pg";
 import { freePort } from "../../faults/cluster.ts";
 import { print } from "../../src/cli/output.ts";
 import { atExit, cleanUp } from "../../src/cli/shutdown.ts";
-import { press } from "../../src/demo/browser.ts";
+import { press } from "../../src/kit/sandbox/browser.ts";
+import { reachPayPage } from "../../src/kit/sandbox/buyer.ts";
+import { openThrowAwayDatabase } from "../../src/platform/private-database/index.ts";
 import { MINUTE, systemClock } from "../../src/platform/time.ts";
-import { openThrowAwayDatabase } from "../../src/private-database/index.ts";
-import { reachPayPage } from "../../src/sandbox/buyer.ts";
 
 const ROOT = join(import.meta.dirname, "..", "..");
 const TSC = join(ROOT, "node_modules", ".bin", "tsc");

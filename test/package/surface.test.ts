@@ -8,7 +8,7 @@ import { distDirectory, spawnNode, temporaryFolder } from "../support/cli.ts";
 const ROOT = join(import.meta.dirname, "..", "..");
 const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 
-/** Every module that Node really loads for these entry points, as `http/app.js` or `node_modules/pg`. */
+/** Every module that Node really loads for these entry points, as `edges/http/app.js` or `node_modules/pg`. */
 async function loadedBy(entries: string[]) {
   const cwd = temporaryFolder();
   const dist = `${pathToFileURL(distDirectory)}/`;
@@ -28,7 +28,7 @@ async function loadedBy(entries: string[]) {
   return urls.map((url) => /node_modules\/(@[^/]+\/)?[^/]+/.exec(url)?.[0] ?? url.replace(dist, ""));
 }
 
-const TOOLS = /^(console|simulators|demo|rehearsal|testing|cli|private-database)\/|\/simulator\//;
+const TOOLS = /^(cli|kit|edges\/console|providers\/simulator-kit|platform\/private-database)\/|\/simulator\//;
 
 // The providers' SDKs and the database's binaries are among these.
 const NOT_INSTALLED = Object.keys(manifest.devDependencies).map((name) => `node_modules/${name}`);
@@ -37,13 +37,15 @@ const isUnwanted = (path: string) => TOOLS.test(path) || NOT_INSTALLED.includes(
 
 test("importing paidonce loads no console, simulator, adapter or provider's SDK", async () => {
   const loaded = await loadedBy(["."]);
-  expect(loaded).toEqual(expect.arrayContaining(["create-payments.js", "node_modules/pg"]));
-  expect(loaded.filter((path) => isUnwanted(path) || /^providers\/.+\//.test(path))).toEqual([]);
+  expect(loaded).toEqual(expect.arrayContaining(["edges/create-payments.js", "node_modules/pg"]));
+  expect(loaded.filter((path) => isUnwanted(path) || /^providers\/(gateways|stores)\//.test(path))).toEqual([]);
 });
 
 test("importing the adapters loads no simulator or provider's SDK", async () => {
   const loaded = await loadedBy(ADAPTER_NAMES.map((name) => `./${name}`));
-  expect(loaded).toEqual(expect.arrayContaining(ADAPTER_NAMES.map((name) => `providers/${name}/index.js`)));
+  expect(loaded).toEqual(
+    expect.arrayContaining(ADAPTER_NAMES.map((name) => expect.stringMatching(`^providers/\\w+/${name}/index.js$`))),
+  );
   expect(loaded.filter(isUnwanted)).toEqual([]);
 });
 

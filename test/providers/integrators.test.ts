@@ -1,15 +1,15 @@
 // Each test replays something that broke another project's integration.
 import { createHmac, randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
+import { Rig } from "../../src/kit/conformance/rig.ts";
+import type { StoreName } from "../../src/kit/testing/index.ts";
 import { systemNetwork } from "../../src/platform/network.ts";
 import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
-import { Rig } from "../../src/providers/conformance/rig.ts";
-import { ikhokha } from "../../src/providers/ikhokha/index.ts";
-import { ikhokhaSimulator } from "../../src/providers/ikhokha/simulator/index.ts";
-import { klarna } from "../../src/providers/klarna/index.ts";
-import { klarnaSimulator } from "../../src/providers/klarna/simulator/index.ts";
-import type { StoreName } from "../../src/testing/index.ts";
-import { storeShop, viewsOf } from "../purchases/support.ts";
+import { ikhokha } from "../../src/providers/gateways/ikhokha/index.ts";
+import { ikhokhaSimulator } from "../../src/providers/gateways/ikhokha/simulator/index.ts";
+import { klarna } from "../../src/providers/gateways/klarna/index.ts";
+import { klarnaSimulator } from "../../src/providers/gateways/klarna/simulator/index.ts";
+import { storeShop, viewsOf } from "../billing/purchases/support.ts";
 import { createWorld } from "../support/world.ts";
 
 const [ANN, BOB] = [randomUUID(), randomUUID()];

@@ -1,8 +1,8 @@
 import { globSync } from "node:fs";
 import { expect, test } from "vitest";
-import { conformanceChecks } from "../../src/providers/conformance/index.ts";
-import { klarna } from "../../src/providers/klarna/index.ts";
-import { klarnaSimulator } from "../../src/providers/klarna/simulator/index.ts";
+import { conformanceChecks } from "../../src/kit/conformance/index.ts";
+import { klarna } from "../../src/providers/gateways/klarna/index.ts";
+import { klarnaSimulator } from "../../src/providers/gateways/klarna/simulator/index.ts";
 import { type Exchange, openApiDifferences, recorded } from "../support/openapi.ts";
 
 /** A folder with Klarna's OpenAPI files for payments, the hosted page, order management and settlements. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { conformanceChecks } from "../../src/providers/conformance/index.ts";
-import { paystack } from "../../src/providers/paystack/index.ts";
-import { paystackSimulator } from "../../src/providers/paystack/simulator/index.ts";
+import { conformanceChecks } from "../../src/kit/conformance/index.ts";
+import { paystack } from "../../src/providers/gateways/paystack/index.ts";
+import { paystackSimulator } from "../../src/providers/gateways/paystack/simulator/index.ts";
 import { type Exchange, openApiDifferences, recorded } from "../support/openapi.ts";
 
 /** `dist/paystack.yaml` of Paystack's repository PaystackOSS/openapi, which is in no package. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { adapterFor, createStoreSimulator, type StoreName } from "../../src/kit/testing/index.ts";
 import { DAY, MINUTE } from "../../src/platform/time.ts";
-import type { BuyOptions } from "../../src/simulators/store.ts";
-import { adapterFor, createStoreSimulator, type StoreName } from "../../src/testing/index.ts";
+import type { BuyOptions } from "../../src/providers/simulator-kit/store.ts";
 import { type Exchange, recorded } from "../support/openapi.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -13,8 +13,8 @@ export async function playStoreLife(name: StoreName, more: Partial<BuyOptions>[]
   const adapter = await adapterFor(store);
   const payments = world.open({ accounts: { store: adapter }, network: (request) => store.handle(request) });
   const customerId = randomUUID();
-  const wishes: Partial<BuyOptions>[] = [{ trial: true }, { product: "coins", quantity: 3 }, ...more];
-  const references = wishes.map((wish) => store.buy({ customerId, ...wish }));
+  const choices: Partial<BuyOptions>[] = [{ trial: true }, { product: "coins", quantity: 3 }, ...more];
+  const references = choices.map((wish) => store.buy({ customerId, ...wish }));
   const look = async (ms: number) => {
     world.clock.advance(ms);
     for (const reference of references)

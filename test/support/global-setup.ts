@@ -4,10 +4,10 @@ import { mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import type { TestProject } from "vitest/node";
-import { Database } from "../../src/database/database.ts";
-import { migrate } from "../../src/database/migrate.ts";
+import { Database } from "../../src/platform/database/database.ts";
+import { migrate } from "../../src/platform/database/migrate.ts";
 import { createLogger } from "../../src/platform/log.ts";
-import { openThrowAwayDatabase } from "../../src/private-database/index.ts";
+import { openThrowAwayDatabase } from "../../src/platform/private-database/index.ts";
 
 declare module "vitest" {
   interface ProvidedContext {

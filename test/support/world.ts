@@ -1,12 +1,12 @@
 import { expect, onTestFinished } from "vitest";
-import { audit as auditOf } from "../../src/audit/audit.ts";
-import { Database } from "../../src/database/database.ts";
+import { audit as auditOf } from "../../src/backoffice/audit/audit.ts";
+import { NOTICE_TYPES } from "../../src/core/rules/draft.ts";
+import { createSandbox, type HeardNotice, type SandboxOptions } from "../../src/kit/testing/index.ts";
+import { Database } from "../../src/platform/database/database.ts";
 import { systemNetwork } from "../../src/platform/network.ts";
-import { NOTICE_TYPES } from "../../src/rules/draft.ts";
-import { createSandbox, type HeardNotice, type SandboxOptions } from "../../src/testing/index.ts";
 import { createDatabase } from "./database.ts";
 
-export { adapterFor } from "../../src/testing/index.ts";
+export { adapterFor } from "../../src/kit/testing/index.ts";
 
 export const API_KEY = "test-api-key-0123456789";
 

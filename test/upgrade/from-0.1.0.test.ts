@@ -2,12 +2,12 @@ import { randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { helpersFor } from "../../src/kit/testing/helpers.ts";
 import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
 import { PROVIDER_NAMES, STORE_NAMES } from "../../src/providers/list.ts";
-import { helpersFor } from "../../src/testing/helpers.ts";
-import { serve } from "../http/support.ts";
-import { failNext, mend, referenceOf } from "../recovery/support.ts";
+import { serve } from "../edges/http/support.ts";
 import { createDatabase } from "../support/database.ts";
+import { failNext, mend, referenceOf } from "../support/money.ts";
 import { createWorld } from "../support/world.ts";
 import { builtRelease } from "./release.ts";
 

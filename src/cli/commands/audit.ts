@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { audit, type Violation } from "../../audit/audit.ts";
-import { pendingMigrations } from "../../database/migrate.ts";
+import { audit, type Violation } from "../../backoffice/audit/audit.ts";
+import { pendingMigrations } from "../../platform/database/migrate.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { withDatabase } from "../database.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";

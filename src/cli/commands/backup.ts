@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { open, rename, rm, stat } from "node:fs/promises";
 import type { Command } from "commander";
-import { loadDatabaseSetting } from "../../config/load.ts";
-import { fileError } from "../../config/text-file.ts";
+import { loadDatabaseSetting } from "../../edges/config/load.ts";
+import { fileError } from "../../edges/config/text-file.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { systemRandom } from "../../platform/random.ts";
 import { isoTime, systemClock } from "../../platform/time.ts";

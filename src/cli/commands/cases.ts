@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import { z } from "zod";
-import type { Case } from "../../books/views.ts";
-import { PAGE_SIZE_MAX } from "../../database/pages.ts";
+import { CASE_REMEDIES, REMEDIES, type Remedy } from "../../core/rules/case-kinds.ts";
+import type { Case } from "../../core/shapes/orders.ts";
+import { PAGE_SIZE_MAX } from "../../platform/database/pages.ts";
 import { validate } from "../../platform/errors.ts";
-import { CASE_REMEDIES, REMEDIES, type Remedy } from "../../rules/case-kinds.ts";
 import { offerNotices } from "../notices.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { printResult } from "../output.ts";

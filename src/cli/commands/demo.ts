@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
-import { DEFAULT_PORT } from "../../config/addresses.ts";
-import { checkDemo, type DemoCheck } from "../../demo/check.ts";
-import { startDemo } from "../../demo/demo.ts";
+import { DEFAULT_PORT } from "../../edges/config/addresses.ts";
+import { checkDemo, type DemoCheck } from "../../kit/demo/check.ts";
+import { startDemo } from "../../kit/demo/demo.ts";
+import type { Outcome } from "../../kit/drills/drill.ts";
 import { PaidonceError } from "../../platform/errors.ts";
-import type { Outcome } from "../../rehearsal/drill.ts";
 import { usePrivateDatabase } from "../database.ts";
 import { jsonOption, parsePort } from "../options.ts";
 import { print, printResult } from "../output.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { loadConfig } from "../../config/load.ts";
+import { loadConfig } from "../../edges/config/load.ts";
 import { checkAccounts, type Webhook, webhooksOf } from "../doctor/accounts.ts";
 import { attempt, type Check } from "../doctor/check.ts";
 import { checkDatabase } from "../doctor/database.ts";

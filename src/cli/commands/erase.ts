@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import type { Erasure } from "../../backoffice/privacy/erase.ts";
 import { PaidonceError } from "../../platform/errors.ts";
-import type { Erasure } from "../../privacy/erase.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { counted, printResult } from "../output.ts";
 import { withPayments } from "../payments.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { Import } from "../../imports/import.ts";
-import { describeAmount } from "../../money/amounts.ts";
+import type { Import } from "../../backoffice/imports/import.ts";
+import { describeAmount } from "../../platform/money/amounts.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { counted, printError, printNote, printResult, table } from "../output.ts";
 import { withPayments } from "../payments.ts";

@@ -4,15 +4,15 @@ import { createInterface } from "node:readline/promises";
 import { parseEnv } from "node:util";
 import type { Command } from "commander";
 import { z } from "zod";
-import { DEFAULT_PORT } from "../../config/addresses.ts";
-import { ENV_FILE } from "../../config/environment.ts";
-import { CONFIG_FILE } from "../../config/load.ts";
-import { starterFor } from "../../config/starter.ts";
-import { fileError, readTextFile } from "../../config/text-file.ts";
-import { optionsSchema } from "../../engine/options.ts";
+import { optionsSchema } from "../../core/settings/options.ts";
+import { DEFAULT_PORT } from "../../edges/config/addresses.ts";
+import { ENV_FILE } from "../../edges/config/environment.ts";
+import { CONFIG_FILE } from "../../edges/config/load.ts";
+import { starterFor } from "../../edges/config/starter.ts";
+import { fileError, readTextFile } from "../../edges/config/text-file.ts";
 import { messageOf, validate } from "../../platform/errors.ts";
+import { httpUrl } from "../../providers/adapter-kit/settings.ts";
 import { PROVIDER_NAMES } from "../../providers/list.ts";
-import { httpUrl } from "../../providers/settings.ts";
 import { PRIVATE_DIRECTORY } from "../database.ts";
 import { jsonOption } from "../options.ts";
 import { printResult } from "../output.ts";
@@ -25,7 +25,7 @@ interface InitOptions {
   json?: boolean;
 }
 
-const wishesSchema = z.object({
+const choicesSchema = z.object({
   providers: z.array(z.enum(PROVIDER_NAMES, { error: `must be one of ${PROVIDER_NAMES.join(", ")}` })),
   publicUrl: optionsSchema.shape.publicUrl,
   notifyUrl: httpUrl.optional(),
@@ -51,7 +51,7 @@ async function init(options: InitOptions): Promise<void> {
     .toLowerCase()
     .split(/[\s,]+/)
     .filter(Boolean);
-  const { config, variables } = await starterFor(validate(wishesSchema, { ...options, providers }));
+  const { config, variables } = await starterFor(validate(choicesSchema, { ...options, providers }));
 
   const known = existsSync(ENV_FILE) ? parseEnv(await readTextFile(ENV_FILE)) : {};
   const added = variables.filter(({ name }) => !(name in known));

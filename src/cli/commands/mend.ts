@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { type Mended, mendAccount } from "../../accounts/mend.ts";
-import { loadConfig } from "../../config/load.ts";
-import { optionsSchema } from "../../engine/options.ts";
-import { createLifecycle } from "../../library/lifecycle.ts";
+import { type Mended, mendAccount } from "../../backoffice/accounts/mend.ts";
+import { optionsSchema } from "../../core/settings/options.ts";
+import { loadConfig } from "../../edges/config/load.ts";
+import { createLifecycle } from "../../edges/library/lifecycle.ts";
 import { PaidonceError, validate } from "../../platform/errors.ts";
 import { orPrivateDatabase } from "../database.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { migrate } from "../../database/migrate.ts";
+import { migrate } from "../../platform/database/migrate.ts";
 import { withDatabase } from "../database.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { printResult } from "../output.ts";

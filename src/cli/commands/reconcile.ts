@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Counts, Reconciliation } from "../../recovery/reconciliations.ts";
+import type { Counts, Reconciliation } from "../../backoffice/reconciliation/reconciliations.ts";
 import { offerNotices } from "../notices.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { printError, printNote, printResult, table } from "../output.ts";

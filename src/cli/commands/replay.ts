@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Payments } from "../../create-payments.ts";
+import type { Payments } from "../../edges/create-payments.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { offerNotices } from "../notices.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";

@@ -1,11 +1,11 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import { z } from "zod";
-import { formatAmount } from "../../money/amounts.ts";
+import { intervalQuery, wallClock } from "../../backoffice/reports/periods.ts";
+import type { Report, ReportRow } from "../../backoffice/reports/report.ts";
 import { validate } from "../../platform/errors.ts";
+import { formatAmount } from "../../platform/money/amounts.ts";
 import { isoTime, systemClock } from "../../platform/time.ts";
-import { intervalQuery, wallClock } from "../../reports/periods.ts";
-import type { Report, ReportRow } from "../../reports/report.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { printResult, table } from "../output.ts";
 import { withPayments } from "../payments.ts";

@@ -1,7 +1,7 @@
 import { open } from "node:fs/promises";
 import type { Command } from "commander";
-import { loadConfig } from "../../config/load.ts";
-import { fileError } from "../../config/text-file.ts";
+import { loadConfig } from "../../edges/config/load.ts";
+import { fileError } from "../../edges/config/text-file.ts";
 import { messageOf, PaidonceError } from "../../platform/errors.ts";
 import { PRIVATE_DIRECTORY, usePrivateDatabase, withDatabase } from "../database.ts";
 import { refuseOwnDatabase, runDumpTool } from "../dumps.ts";

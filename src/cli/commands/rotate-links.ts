@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { DatabaseClock } from "../../database/clock.ts";
-import { pendingMigrations } from "../../database/migrate.ts";
-import { LINKS_STALE_MS, rotateLinks } from "../../engine/links.ts";
+import { LINKS_STALE_MS, rotateLinks } from "../../core/engine/links.ts";
+import { DatabaseClock } from "../../platform/database/clock.ts";
+import { pendingMigrations } from "../../platform/database/migrate.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { systemRandom } from "../../platform/random.ts";
 import { systemClock } from "../../platform/time.ts";

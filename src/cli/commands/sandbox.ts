@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { type Command, Option } from "commander";
-import { variableName } from "../../config/starter.ts";
-import { fileError, readTextFile } from "../../config/text-file.ts";
+import { variableName } from "../../edges/config/starter.ts";
+import { fileError, readTextFile } from "../../edges/config/text-file.ts";
+import { SANDBOX_PORT, type Served, serveSandbox } from "../../kit/sandbox/serve.ts";
 import { ADAPTER_NAMES, PROVIDER_NAMES, type ProviderName, type StoreName } from "../../providers/list.ts";
-import { SANDBOX_PORT, type Served, serveSandbox } from "../../sandbox/serve.ts";
 import { jsonOption, parsePort, parseUrl } from "../options.ts";
 import { print } from "../output.ts";
 import { stopRequested } from "../shutdown.ts";

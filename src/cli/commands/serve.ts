@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
-import { DEFAULT_PORT, portFor } from "../../config/addresses.ts";
-import { loadConfig } from "../../config/load.ts";
-import { createPayments } from "../../create-payments.ts";
-import { isDatabaseAway } from "../../database/database.ts";
-import type { PaymentsOptions } from "../../engine/options.ts";
-import { serveHttp } from "../../http/server.ts";
+import type { PaymentsOptions } from "../../core/settings/options.ts";
+import { DEFAULT_PORT, portFor } from "../../edges/config/addresses.ts";
+import { loadConfig } from "../../edges/config/load.ts";
+import { createPayments } from "../../edges/create-payments.ts";
+import { serveHttp } from "../../edges/http/server.ts";
+import { isDatabaseAway } from "../../platform/database/database.ts";
 import { messageOf, PaidonceError } from "../../platform/errors.ts";
 import { SECOND, systemClock } from "../../platform/time.ts";
 import { orPrivateDatabase } from "../database.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { markStaging } from "../../accounts/live.ts";
-import type { Sql } from "../../database/database.ts";
-import { migrate } from "../../database/migrate.ts";
+import { markStaging } from "../../core/engine/live.ts";
+import type { Sql } from "../../platform/database/database.ts";
+import { migrate } from "../../platform/database/migrate.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { withDatabase } from "../database.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";

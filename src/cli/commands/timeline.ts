@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import type { Order } from "../../books/views.ts";
-import type { Payments } from "../../create-payments.ts";
-import { describeAmount } from "../../money/amounts.ts";
-import type { TimelineEntry } from "../../orders/timeline.ts";
+import type { TimelineEntry } from "../../backoffice/search/timeline.ts";
+import type { Order } from "../../core/shapes/orders.ts";
+import type { Payments } from "../../edges/create-payments.ts";
 import { PaidonceError } from "../../platform/errors.ts";
+import { describeAmount } from "../../platform/money/amounts.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { printResult, table } from "../output.ts";
 import { withPayments } from "../payments.ts";

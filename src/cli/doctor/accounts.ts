@@ -1,11 +1,11 @@
-import { withoutSecrets } from "../../accounts/calls.ts";
-import type { PaymentsOptions } from "../../engine/options.ts";
+import type { PaymentsOptions } from "../../core/settings/options.ts";
+import { withoutSecrets } from "../../core/settlement/provider-calls.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { systemNetwork } from "../../platform/network.ts";
 import { SECOND, systemClock } from "../../platform/time.ts";
-import type { Adapter, ProviderIo } from "../../providers/adapter.ts";
-import { probePermissions } from "../../providers/permissions.ts";
-import { ProviderError } from "../../providers/provider-error.ts";
+import { probePermissions } from "../../providers/adapter-kit/permissions.ts";
+import type { Adapter, ProviderIo } from "../../providers/contract/adapter.ts";
+import { ProviderError } from "../../providers/contract/provider-error.ts";
 import { type Check, checkClock } from "./check.ts";
 
 const ANSWER_MS = 10 * SECOND;

@@ -1,4 +1,4 @@
-import { FAR_OFF_MS } from "../../database/clock.ts";
+import { FAR_OFF_MS } from "../../platform/database/clock.ts";
 import { messageOf, PaidonceError } from "../../platform/errors.ts";
 import { type Instant, SECOND, systemClock } from "../../platform/time.ts";
 

@@ -1,5 +1,5 @@
-import { isLoopback } from "../../config/addresses.ts";
-import type { PaymentsOptions } from "../../engine/options.ts";
+import type { PaymentsOptions } from "../../core/settings/options.ts";
+import { isLoopback } from "../../edges/config/addresses.ts";
 import type { Check } from "./check.ts";
 
 const API_KEY_LENGTH_MIN = 16;

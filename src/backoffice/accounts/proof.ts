@@ -1,0 +1,92 @@
+import { knownPurchase, readPurchases } from "../../billing/purchases/rows.ts";
+import { attemptJson, type FoundAttempt } from "../../core/settlement/subjects.ts";
+import type { Database } from "../../platform/database/database.ts";
+import type { Money } from "../../platform/money/amounts.ts";
+import type { Adapter, ProviderIo } from "../../providers/contract/adapter.ts";
+
+/** Something of an account's that only its own merchant's key can see. */
+export interface Trace {
+  /** Whether a key that can't see it must be another merchant's. Some providers don't show an unpaid checkout. */
+  conclusive: boolean;
+  isSeenBy(adapter: Adapter, io: ProviderIo): Promise<boolean>;
+}
+
+/** More than one, in case the provider has lost or hidden a record. */
+const TRACES_MAX = 3;
+
+const ASKING = { thorough: false, deliveries: async (): Promise<Buffer[]> => [] };
+
+interface KnownPayment extends Money {
+  reference: string;
+  attempt: FoundAttempt | null;
+}
+
+/** SQL for the attempts of the account `$1` that reached its provider. */
+export const REACHED_PROVIDER = "account_id = $1 and (action is not null or checkout_id is not null or kind = 'card')";
+
+/** The account's payments, or else its purchases, or else its checkouts. Empty where it has no history. */
+export function tracesOf(db: Database, accountId: number, end: "oldest" | "newest"): Promise<Trace[]> {
+  const few = `${end === "oldest" ? "asc" : "desc"} limit ${TRACES_MAX}`;
+  return db.snapshot(async (tx) => {
+    const payments = await tx.query<KnownPayment>(
+      `select reference, amount_minor as "amountMinor", currency, ${attemptJson("p.attempt_id")} as attempt
+       from paidonce.payments p where account_id = $1 and not indicative order by paid_at ${few}`,
+      [accountId],
+    );
+    if (payments.length > 0) return payments.map(paymentTrace);
+    const some = `t.id in (select id from paidonce.purchases where account_id = $1 order by position ${few})`;
+    const purchases = (await readPurchases(tx, some, [accountId])).map(knownPurchase);
+    if (purchases.length > 0) {
+      return purchases.map((known) => ({
+        conclusive: true,
+        isSeenBy: async (adapter, io) =>
+          Boolean((await adapter.purchases?.lookUp({ ...ASKING, reference: known.reference, known }, io))?.length),
+      }));
+    }
+    const attempts = await tx.query<{ attempt: FoundAttempt }>(
+      `select ${attemptJson("a.id")} as attempt
+       from (select id from paidonce.attempts where ${REACHED_PROVIDER} order by position ${few}) a`,
+      [accountId],
+    );
+    return attempts.map(({ attempt }) => attemptTrace(attempt));
+  });
+}
+
+function idsOf(attempt: FoundAttempt): { attemptId: string; checkoutId: string | undefined } {
+  return { attemptId: attempt.id, checkoutId: attempt.checkoutId ?? undefined };
+}
+
+function paymentTrace({ reference, amountMinor, currency, attempt }: KnownPayment): Trace {
+  return {
+    conclusive: true,
+    async isSeenBy(adapter, io) {
+      const query = { ...ASKING, ...(attempt && idsOf(attempt)), paymentReference: reference, attempt };
+      const payments = (await adapter.lookUp(query, io))?.payments ?? [];
+      // An imported payment's reference may be a plain order number, which another merchant has too.
+      return payments.some(
+        (seen) => seen.reference === reference && seen.amountMinor === amountMinor && seen.currency === currency,
+      );
+    },
+  };
+}
+
+export function attemptTrace(attempt: FoundAttempt): Trace {
+  return {
+    conclusive: false,
+    async isSeenBy(adapter, io) {
+      const seen = await adapter.lookUp({ ...ASKING, ...idsOf(attempt), attempt }, io);
+      if (!seen) return false;
+      // An adapter may call a checkout closed just because its provider no longer finds it.
+      const isThere = seen.state === "open" || seen.payments.length > 0;
+      // Where checkouts are numbered in turn, another merchant may have one with this number, for another attempt.
+      if (seen.attemptId) return seen.attemptId === attempt.id;
+      return isThere && !!seen.checkoutId && seen.checkoutId === attempt.checkoutId;
+    },
+  };
+}
+
+/** Throws if the provider could not be asked, which proves nothing either way. */
+export async function seesAny(adapter: Adapter, io: ProviderIo, traces: Trace[]): Promise<boolean> {
+  for (const trace of traces) if (await trace.isSeenBy(adapter, io)) return true;
+  return false;
+}

@@ -1,0 +1,202 @@
+import { Accounts, STORED_FIELDS, type StoredAccount, withAdapter } from "../../core/engine/accounts.ts";
+import type { Platform } from "../../core/engine/engine.ts";
+import { STAGE, type Stage, stageWith, storeStage } from "../../core/engine/live.ts";
+import type { Ids } from "../../core/rules/ids.ts";
+import { withoutSecrets } from "../../core/settlement/provider-calls.ts";
+import { allFinished, required } from "../../platform/collections.ts";
+import type { Sql } from "../../platform/database/database.ts";
+import { timestamp } from "../../platform/database/table.ts";
+import { messageOf, PaidonceError } from "../../platform/errors.ts";
+import { DAY, type Instant, SECOND } from "../../platform/time.ts";
+import type { Adapter, ProviderIo } from "../../providers/contract/adapter.ts";
+import { ProviderError } from "../../providers/contract/provider-error.ts";
+import { seesAny, tracesOf } from "./proof.ts";
+
+export interface AccountRow extends StoredAccount {
+  merchantId: string | null;
+  fingerprints: string[];
+  provenApart: number[];
+}
+
+/** One account of the config, and what has been found out about it. */
+export interface Entry {
+  name: string;
+  adapter: Adapter;
+  fingerprint: string;
+  merchantId: string | null;
+  /** Accounts whose history its key was shown not to see. */
+  provenApart: number[];
+  /** The stored account that it was proven to be. */
+  row?: AccountRow | undefined;
+  /** A stored account of its name with no history, which is nobody's yet. */
+  unused?: AccountRow | undefined;
+}
+
+const FIELDS = `${STORED_FIELDS}, merchant_id as "merchantId", fingerprints, proven_apart as "provenApart"`;
+
+export function readAccounts(sql: Sql): Promise<AccountRow[]> {
+  return sql.query<AccountRow>(`select ${FIELDS} from paidonce.accounts order by id`);
+}
+
+/** Start-up must not hang on a provider that is down. */
+const ANSWER_TIMEOUT_MS = 3 * SECOND;
+
+export function fingerprintOf(ids: Ids, { provider, mode, secrets }: Adapter): string {
+  return ids.derive("key", provider, mode, secrets[0] ?? "");
+}
+
+/**
+ * Finds the stored account behind each entry of the config, whatever has been renamed or rotated. A name proves
+ * nothing: a key joins an account only by the merchant's id, or by seeing that account's payments.
+ */
+export async function registerAccounts(platform: Platform, ids: Ids): Promise<Accounts> {
+  const { db, settings, clock } = platform;
+  const stageOf = async (sql: Sql, stored: AccountRow[], lock = ""): Promise<Stage> => {
+    const [row] = await sql.query<{ stage: Stage }>(`${STAGE} ${lock}`);
+    return stageWith(required(row, "the installation").stage, settings.accounts, stored);
+  };
+  const known = await readAccounts(db);
+  // Before any provider is asked, so that a key of the wrong mode is never used.
+  await stageOf(db, known);
+  const entries = await allFinished(
+    Object.entries(settings.accounts).map(([name, adapter]) => recognise(platform, known, name, adapter, ids)),
+  );
+  refuseTwins(entries);
+  await allFinished(entries.map((entry) => compareWithNeighbours(platform, entry, entries)));
+  return db.transaction(async (tx) => {
+    const stage = await stageOf(tx, known, "for update");
+    await storeStage(tx, stage);
+    // Another process may have stored the same key meanwhile.
+    const stored = await readAccounts(tx);
+    for (const entry of entries) entry.row = byKeyOrId(stored, entry) ?? stored.find(({ id }) => id === entry.row?.id);
+    refuseTwins(entries);
+    const accounts = [];
+    for (const entry of entries) {
+      if (entries.some(({ row }) => row?.id === entry.unused?.id)) entry.unused = undefined;
+      accounts.push(withAdapter(await saveAccount(tx, entry, clock.now()), entry.adapter));
+    }
+    return new Accounts(accounts, stored, stage);
+  });
+}
+
+export function sameKind({ provider, mode }: Adapter, other: { provider: string; mode: string }): boolean {
+  return provider === other.provider && mode === other.mode;
+}
+
+/** False where the provider's own ids say that they are two merchants. */
+function mayBeOne(entry: Entry, other: { merchantId: string | null }): boolean {
+  return entry.merchantId === null || other.merchantId === null || entry.merchantId === other.merchantId;
+}
+
+function byKeyOrId(stored: AccountRow[], entry: Entry): AccountRow | undefined {
+  const candidates = stored.filter((row) => sameKind(entry.adapter, row) && mayBeOne(entry, row));
+  return (
+    candidates.find(({ merchantId }) => merchantId !== null && merchantId === entry.merchantId) ??
+    candidates.find(({ fingerprints }) => fingerprints.includes(entry.fingerprint))
+  );
+}
+
+function startUpIo({ network, clock }: Platform): ProviderIo {
+  return { request: (request) => network(request, ANSWER_TIMEOUT_MS), now: () => clock.now() };
+}
+
+/** The provider is asked only the first time that a key is seen. */
+async function recognise(
+  platform: Platform,
+  known: AccountRow[],
+  name: string,
+  adapter: Adapter,
+  ids: Ids,
+): Promise<Entry> {
+  const fingerprint = fingerprintOf(ids, adapter);
+  const entry: Entry = { name, adapter, fingerprint, merchantId: adapter.merchantId ?? null, provenApart: [] };
+  const io = startUpIo(platform);
+  if (!byKeyOrId(known, entry)) entry.merchantId ??= await adapter.identify(io).catch(() => null);
+  entry.row = byKeyOrId(known, entry);
+  if (entry.row) return { ...entry, merchantId: entry.row.merchantId ?? entry.merchantId };
+
+  const candidates = known.filter((row) => sameKind(adapter, row) && mayBeOne(entry, row));
+  for (const row of candidates.sort((a, b) => Number(b.name === name) - Number(a.name === name))) {
+    const traces = await tracesOf(platform.db, row.id, "newest");
+    if (traces.length === 0 && row.name === name) entry.unused = row;
+    const same = await seesAny(adapter, io, traces).catch((error) => Promise.reject(notProven(entry, row, error)));
+    if (same) return { ...entry, row };
+    if (traces[0]?.conclusive) entry.provenApart.push(row.id);
+  }
+  return entry;
+}
+
+function notProven({ name, adapter }: Entry, row: AccountRow, error: unknown): PaidonceError {
+  const why = withoutSecrets(adapter, messageOf(error)).slice(0, 500);
+  const problem = `accounts: "${name}" has a new key, which can't be used until it is known whether its merchant is that of the stored account "${row.name}".`;
+  return error instanceof ProviderError && error.kind === "credentials"
+    ? new PaidonceError("invalid_config", `${problem} The provider refuses it (${why}). Check it and its permissions.`)
+    : new PaidonceError(
+        "provider_unavailable",
+        `${problem} The provider could not be asked (${why}). Try again shortly, or start with the old key.`,
+      );
+}
+
+/** Two keys that were listed before either had a payment are told apart as soon as one has. */
+async function compareWithNeighbours(platform: Platform, entry: Entry, entries: Entry[]): Promise<void> {
+  for (const other of entries) {
+    const { row } = other;
+    if (!entry.row || !row || other === entry || !sameKind(entry.adapter, row) || !mayBeOne(entry, other)) continue;
+    if (entry.row.provenApart.includes(row.id) || row.provenApart.includes(entry.row.id)) continue;
+    const traces = await tracesOf(platform.db, row.id, "oldest");
+    // Both keys are in use already, so an outage is no reason to stay down. The next start asks again.
+    const same = await seesAny(entry.adapter, startUpIo(platform), traces).catch(() => undefined);
+    if (same) throw listedTwice(...(entries.filter((each) => each === entry || each === other) as [Entry, Entry]));
+    if (same === false && traces[0]?.conclusive) entry.provenApart.push(row.id);
+  }
+}
+
+function listedTwice(first: Entry, second: Entry): PaidonceError {
+  const problem = `accounts: "${first.name}" and "${second.name}" are the same merchant account, whose payments would count twice.`;
+  const mend = "If they are two merchants whose keys were once taken for one, run `paidonce mend` for each.";
+  return new PaidonceError("invalid_config", `${problem} Keep one. ${mend}`);
+}
+
+function refuseTwins(entries: Entry[]): void {
+  for (const entry of entries) {
+    const twin = entries.find(
+      (other) =>
+        sameKind(entry.adapter, other.adapter) &&
+        mayBeOne(entry, other) &&
+        (other.fingerprint === entry.fingerprint ||
+          (entry.merchantId !== null && other.merchantId === entry.merchantId) ||
+          (entry.row !== undefined && other.row?.id === entry.row.id)),
+    );
+    if (twin && twin !== entry) throw listedTwice(twin, entry);
+  }
+}
+
+/** An unused account forgets its old keys, which must prove themselves like any other if they come back. */
+export async function saveAccount(tx: Sql, entry: Entry, now: Instant): Promise<AccountRow> {
+  const { name, adapter, row } = entry;
+  const id = (row ?? entry.unused)?.id;
+  const values = [
+    name,
+    [...new Set([...(row?.fingerprints ?? []), entry.fingerprint])],
+    row?.merchantId ?? entry.merchantId,
+    [...new Set([...(row?.provenApart ?? []), ...entry.provenApart])],
+  ];
+  const [saved] = id
+    ? await tx.query<AccountRow>(
+        `update paidonce.accounts set name = $1, fingerprints = $2, merchant_id = $3, proven_apart = $4 where id = $5 returning ${FIELDS}`,
+        [...values, id],
+      )
+    : await tx.query<AccountRow>(
+        `insert into paidonce.accounts (name, fingerprints, merchant_id, proven_apart, provider, mode, created_at)
+         values ($1, $2, $3, $4, $5, $6, ${timestamp("$7")}) returning ${FIELDS}`,
+        [...values, adapter.provider, adapter.mode, now],
+      );
+  const account = required(saved, "the account");
+  await tx.query(
+    `insert into paidonce.chores (id, account_id, name, due_at)
+     select name || ':' || $1::int, $1, name, ${timestamp("at")} from (values ('health', $2::float8), ('reconcile', $3)) as first (name, at)
+     on conflict do nothing`,
+    [account.id, now, now + DAY],
+  );
+  return account;
+}

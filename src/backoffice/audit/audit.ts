@@ -1,0 +1,59 @@
+import type { Engine } from "../../core/engine/engine.ts";
+import { ACCESS_INVARIANTS } from "./access.ts";
+import { GUARD_INVARIANTS } from "./guards.ts";
+import type { Invariant } from "./invariant.ts";
+import { LEDGER_INVARIANTS } from "./ledger.ts";
+import { ORDER_INVARIANTS } from "./orders.ts";
+import { PURCHASE_INVARIANTS } from "./purchases.ts";
+import { REPORT_INVARIANTS } from "./reports.ts";
+import { WORK_INVARIANTS } from "./work.ts";
+
+/** An invariant that the stored data breaks. */
+export interface Violation {
+  /** A stable name, such as `order_paid_sum`. */
+  invariant: string;
+  /** What should be true. */
+  description: string;
+  /** How many rows break it. */
+  count: number;
+  /** The first 20 of them: each has its `id`, and the values that disagree. */
+  rows: ({ id: string } & Record<string, unknown>)[];
+}
+
+/** What `audit` found. */
+export interface Audit {
+  ok: boolean;
+  /** How many invariants were checked. */
+  checked: number;
+  violations: Violation[];
+}
+
+export const INVARIANTS: Invariant[] = [
+  ...ORDER_INVARIANTS,
+  ...LEDGER_INVARIANTS,
+  ...REPORT_INVARIANTS,
+  ...WORK_INVARIANTS,
+  ...ACCESS_INVARIANTS,
+  ...PURCHASE_INVARIANTS,
+  ...GUARD_INVARIANTS,
+];
+
+const ROWS_MAX = 20;
+
+/** Checks every invariant in one snapshot. It blocks no writer, so it can run beside the service. */
+export function audit({ db }: Pick<Engine, "db">): Promise<Audit> {
+  return db.snapshot(async (tx) => {
+    // Compiling costs more than it saves. Damage is where estimates are wrong, and a nested loop there is quadratic.
+    await tx.query("select set_config('jit', 'off', true), set_config('enable_nestloop', 'off', true)");
+    const violations: Violation[] = [];
+    for (const { name, description, brokenBy } of INVARIANTS) {
+      const found = await tx.query<{ row: Violation["rows"][number]; count: number }>(
+        `select to_json(broken) as row, count(*) over () as count from (${brokenBy}) broken order by id limit ${ROWS_MAX}`,
+      );
+      const [first] = found;
+      if (first)
+        violations.push({ invariant: name, description, count: first.count, rows: found.map(({ row }) => row) });
+    }
+    return { ok: violations.length === 0, checked: INVARIANTS.length, violations };
+  });
+}

@@ -1,0 +1,135 @@
+import { z } from "zod";
+import { refreshPurchase } from "../../billing/purchases/work.ts";
+import type { Engine } from "../../core/engine/engine.ts";
+import type { ActingOnOrder } from "../../core/records/acting.ts";
+import { changeRecord } from "../../core/records/change.ts";
+import { type RecordKey, readRecord, recordOfCase } from "../../core/records/load.ts";
+import { REMEDIES, type Remedy } from "../../core/rules/case-kinds.ts";
+import { byId } from "../../core/rules/draft.ts";
+import type { CaseRow, OrderRecord } from "../../core/rules/record.ts";
+import { applyRemedy, keepNote, resolvedAlready } from "../../core/rules/remedies.ts";
+import { lookAt } from "../../core/settlement/look-up.ts";
+import { providerFailure } from "../../core/settlement/provider-calls.ts";
+import type { Case } from "../../core/shapes/orders.ts";
+import { resendNotice } from "../../flows/notices/list.ts";
+import { command } from "../../flows/operations/command.ts";
+import { lookAtPayments, questionAbout } from "../../flows/operations/run.ts";
+import { checkRoute } from "../../flows/payments/refunds.ts";
+import { replayEvent } from "../../inbox/events.ts";
+import { required } from "../../platform/collections.ts";
+import { invalidFields, PaidonceError, validate } from "../../platform/errors.ts";
+import { id, text } from "../../platform/input.ts";
+import { ProviderError } from "../../providers/contract/provider-error.ts";
+import { recheckMismatch } from "../reconciliation/reconcile-item.ts";
+import { getCase, readCase } from "./list.ts";
+
+export const remedyInput = z.strictObject({
+  remedy: z.enum(REMEDIES),
+  /** Required to dismiss a case, and to record an outcome. */
+  note: text(2000).optional(),
+  /** For `assign`: the order that the payment belongs to. */
+  orderId: id.optional(),
+});
+
+/** What `cases.resolve` takes. */
+export type RemedyInput = z.input<typeof remedyInput>;
+
+export async function resolveCase(
+  engine: Engine,
+  caseId: string,
+  input: RemedyInput,
+  by?: ActingOnOrder,
+): Promise<Case> {
+  const { remedy, note = null, orderId } = validate(remedyInput, input);
+  if (note === null && (remedy === "dismiss" || remedy.startsWith("record_"))) {
+    throw invalidFields("invalid_request", [
+      { field: "note", message: `is required for "${remedy}". Say what you found` },
+    ]);
+  }
+  const row = await readCase(engine, caseId);
+  let key = recordOfCase(row);
+  if (remedy === "assign" && row.orderId === null && row.paymentId !== null) {
+    if (!orderId) throw invalidFields("invalid_request", [{ field: "orderId", message: 'is required for "assign"' }]);
+    key = { orderId, paymentIds: [row.paymentId] };
+  }
+  const acting = { ...by, actor: by?.actor ?? "the shop" };
+  if (row.kind === "unmatched_payment" && MOVES_MONEY.includes(remedy)) await refuseCopy(engine, row);
+  if (row.status === "open" && MOVES_MONEY.includes(remedy)) await lookAfresh(engine, key, remedy);
+  let applied = false;
+  const record = await command(engine, key, acting, (draft) => {
+    applied = applyRemedy(draft, { caseId, remedy, note, checkRefundable: (payment) => checkRoute(engine, payment) });
+  }).catch(async (error) => {
+    throw await cameSecond(engine, caseId, error, { actor: acting.actor, note });
+  });
+  if (applied && remedy === "replay") await replayEvent(engine, String(row.evidence.eventId), by);
+  if (applied && remedy === "resend") await resendNotice(engine, String(row.evidence.noticeId), by);
+  if (applied && remedy === "recheck") await recheck(engine, record, row, acting.actor);
+  return getCase(engine, caseId);
+}
+
+const MOVES_MONEY: Remedy[] = ["refund", "credit", "accept", "assign"];
+
+const ORIGINAL = `
+  select original.order_id as "orderId" from paidonce.payments copy
+  join paidonce.payments original on (original.reference, original.amount_minor, original.currency, original.mode)
+    = (copy.reference, copy.amount_minor, copy.currency, copy.mode)
+  join paidonce.accounts here on here.id = copy.account_id
+  join paidonce.accounts there on there.id = original.account_id and there.provider = here.provider and there.id <> here.id
+  where copy.id = $1 and original.order_id is not null and there.id <> all(here.proven_apart) and here.id <> all(there.proven_apart)`;
+
+/** One merchant under two accounts may have a payment booked on both. Refunding the copy would take back the original. */
+async function refuseCopy({ db }: Engine, { paymentId }: CaseRow): Promise<void> {
+  const [original] = await db.query<{ orderId: string }>(ORIGINAL, [paymentId]);
+  if (!original) return;
+  const why = `This is the payment of ${original.orderId}, seen again through another account of the same merchant.`;
+  throw new PaidonceError("remedy_not_offered", `${why} There is no second sum, so dismiss the case.`);
+}
+
+/** Money may have gone back in a provider's dashboard, on any of the order's payments, without our hearing of it. */
+async function lookAfresh(engine: Engine, key: RecordKey, remedy: Remedy): Promise<void> {
+  try {
+    await lookAtPayments(engine, await readRecord(engine.db, key), { priority: "buyer", cause: { cause: "sweep" } });
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    // A refund can wait for the provider, since the payments are looked up again before it is sent.
+    if (remedy === "refund") return;
+    const why = `The provider could not be asked how the money stands (${error.message}), so nothing was done`;
+    throw new PaidonceError("provider_unavailable", `${why}. Try again shortly.`);
+  }
+}
+
+/** Whoever finds the case changed or resolved is told so, and what they had found is kept on it. */
+async function cameSecond(
+  engine: Engine,
+  caseId: string,
+  error: unknown,
+  { actor, note }: { actor: string; note: string | null },
+): Promise<unknown> {
+  if (!(error instanceof PaidonceError) || !["order_changed", "remedy_not_offered"].includes(error.code)) return error;
+  const row = await readCase(engine, caseId);
+  if (row.status === "open") return error;
+  const { message } = error.code === "order_changed" && row.orderId ? error : resolvedAlready(row);
+  if (note === null) return new PaidonceError(error.code, message);
+  await changeRecord(engine, recordOfCase(row), { cause: "operator", actor }, (draft) =>
+    keepNote(draft, byId(draft.cases, caseId), note),
+  );
+  return new PaidonceError(error.code, `${message} Your note was kept on the case.`);
+}
+
+async function recheck(engine: Engine, record: OrderRecord, row: CaseRow, actor: string): Promise<void> {
+  const account = engine.accounts.withId(required(row.accountId, "the case's account"));
+  const { operationId, attemptId, purchaseId } = row.evidence;
+  const about = record.operations.find((operation) => operation.id === operationId) ?? {
+    kind: row.paymentId ? "refund" : "charge",
+    paymentId: row.paymentId,
+    attemptId: String(attemptId),
+  };
+  const asking = { priority: "buyer", cause: { cause: "operator", actor } } as const;
+  try {
+    if (row.kind === "reconciliation_mismatch") await recheckMismatch(engine, account, row);
+    else if (purchaseId) await refreshPurchase(engine, account, String(purchaseId), asking);
+    else await lookAt(engine, account, { ...questionAbout(record, about), ...asking });
+  } catch (error) {
+    throw providerFailure(account, error);
+  }
+}

@@ -1,0 +1,128 @@
+import { z } from "zod";
+import type { Engine } from "../../core/engine/engine.ts";
+import {
+  ANY_TOTAL,
+  DIMENSIONS,
+  type Figures,
+  figuresOf,
+  HAPPENINGS,
+  providerOf,
+  SLOT_MS,
+  type Stretch,
+  SUM_NAMES,
+  type Sums,
+  TOTALS,
+  within,
+} from "../../core/totals/figures.ts";
+import { required } from "../../platform/collections.ts";
+import type { Sql } from "../../platform/database/database.ts";
+import { instant, timestamp } from "../../platform/database/table.ts";
+import { validate } from "../../platform/errors.ts";
+import { type Instant, isoTime } from "../../platform/time.ts";
+import type { Mode } from "../../providers/contract/snapshot.ts";
+import { type Interval, intervalOf, intervalQuery, periodsOf } from "./periods.ts";
+
+export const reportQuery = z.strictObject({ ...intervalQuery, by: z.enum(["day", "month"]).optional() });
+
+/** What tells one row of a period from another. Rows that differ in currency, mode or `indicative` must not be added. */
+export interface RowKey {
+  /** `direct` for bank, cash and balances. */
+  provider: string;
+  /** Such as `card:visa`, `wallet:apple_pay`, `upi` or `bank_transfer`. It is `unknown` until the provider says. */
+  method: string;
+  currency: string;
+  mode: Mode;
+  /** The sums are a store's prices, which are not what the shop will be paid. */
+  indicative: boolean;
+}
+
+/** One provider, method and currency in one period. */
+export interface ReportRow extends RowKey, Figures {
+  /** `2027-01-31` by day, `2027-01` by month, and otherwise null. */
+  period: string | null;
+  from: string;
+  /** The first instant that is left out. */
+  to: string;
+  /** Every decline, whether or not the buyer went on to pay. */
+  failedAttempts: number;
+}
+
+/** The payments report. A period in which nothing happened has no rows. */
+export interface Report {
+  from: string;
+  /** The first instant that is left out. */
+  to: string;
+  timeZone: string;
+  data: ReportRow[];
+}
+
+const COLUMNS = `${DIMENSIONS}, ${SUM_NAMES.join(", ")}`;
+
+const REPORT = `
+  select period, ${providerOf("account_id")} as provider, method, currency, mode, indicative, ${TOTALS} from (
+    select period, ${DIMENSIONS}, ${TOTALS} from (${HAPPENINGS}) live group by period, ${DIMENSIONS}
+    union all
+    select s.period, h.* from json_to_recordset($2) as s(period integer, "from" float8, "to" float8)
+    cross join lateral (
+      select ${DIMENSIONS}, ${TOTALS} from (
+        select ${COLUMNS} from paidonce.report_slots
+        where ${within("slot", 's."from"', 's."to"')} and about_slot >= ${timestamp('s."from"')}) sealed
+      group by ${DIMENSIONS}) h
+  ) parts
+  group by 1, 2, 3, 4, 5, 6 having ${ANY_TOTAL} order by period, mode, currency, provider, method, indicative`;
+
+/** Reads from one snapshot. Compiling these wide statements would take longer than running them. */
+export function reading<Result>({ db }: Engine, work: (tx: Sql) => Promise<Result>): Promise<Result> {
+  return db.snapshot(async (tx) => {
+    await tx.query("set local jit = off");
+    return work(tx);
+  });
+}
+
+export async function paymentsReport(engine: Engine, query: z.input<typeof reportQuery>): Promise<Report> {
+  const { by, ...bounds } = validate(reportQuery, query);
+  const interval = intervalOf(bounds);
+  const periods = periodsOf(interval, bounds.timeZone, by);
+  const rows = await reading(engine, async (tx) => {
+    const [progress] = await tx.query<{ sealedTo: Instant | null }>(
+      `select ${instant("sealed_to")} as "sealedTo" from paidonce.report_progress`,
+    );
+    const plans = periods.map((period, index) => plan(period, index, progress?.sealedTo ?? -Infinity));
+    return tx.query<RowKey & Sums & { period: number }>(REPORT, [
+      JSON.stringify(plans.flatMap(({ live }) => live)),
+      JSON.stringify(plans.flatMap(({ sealed }) => sealed)),
+    ]);
+  });
+  const data = rows.map(({ period, provider, method, currency, mode, indicative, ...sums }): ReportRow => {
+    const { name, from, to } = required(periods[period], "the period");
+    return {
+      period: name,
+      from: isoTime(from),
+      to: isoTime(to),
+      ...{ provider, method, currency, mode, indicative },
+      ...figuresOf(sums),
+      failedAttempts: sums.failed_attempts,
+    };
+  });
+  return { from: isoTime(interval.from), to: isoTime(interval.to), timeZone: bounds.timeZone, data };
+}
+
+/** A period's whole slots are read from their sealed figures, and whatever is left at either end from the ledger. */
+function plan(
+  { from, to }: Interval,
+  period: number,
+  sealedTo: Instant,
+): { live: Stretch[]; sealed: (Interval & { period: number })[] } {
+  const slots = {
+    period,
+    from: Math.ceil(from / SLOT_MS) * SLOT_MS,
+    to: Math.min(Math.floor(to / SLOT_MS) * SLOT_MS, sealedTo),
+  };
+  const whole = { period, from, to, knownBy: to, correctsFrom: from };
+  if (slots.from >= slots.to) return { live: [whole], sealed: [] };
+  const ends = [
+    { ...whole, to: slots.from },
+    { ...whole, from: slots.to, correctsFrom: slots.from },
+  ];
+  return { live: ends.filter((end) => end.from < end.to), sealed: [slots] };
+}

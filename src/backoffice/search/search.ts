@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { getMembership } from "../../billing/memberships/read.ts";
+import type { Engine } from "../../core/engine/engine.ts";
+import { loadRecords } from "../../core/records/load.ts";
+import { orderView } from "../../core/records/views.ts";
+import type { Membership } from "../../core/shapes/memberships.ts";
+import type { Case, Order, Payment } from "../../core/shapes/orders.ts";
+import { ORDER_EMAIL } from "../../flows/orders/read.ts";
+import { getPayment } from "../../flows/payments/read.ts";
+import { type GatewayEvent, getEvent } from "../../inbox/events.ts";
+import { required } from "../../platform/collections.ts";
+import { validate } from "../../platform/errors.ts";
+import { text } from "../../platform/input.ts";
+import { getCase } from "../cases/list.ts";
+
+/** All that one piece of text names, newest first. */
+export interface Found {
+  /** Also the order of any attempt, payment, refund or dispute that it names. */
+  orders: Order[];
+  /** More orders match than are given. `orders.list` pages through them by `email`, `reference` or `customerId`. */
+  moreOrders: boolean;
+  /** Payments in suspense, which have no order. */
+  payments: Payment[];
+  events: GatewayEvent[];
+  cases: Case[];
+  memberships: Membership[];
+  customerIds: string[];
+}
+
+export const searchQuery = z.strictObject({ q: z.string().trim().pipe(text(255)) });
+
+const FOUND_MAX = 20;
+
+const newestOrders = (condition: string): string =>
+  `(select id from paidonce.orders where ${condition} order by position desc limit ${FOUND_MAX + 1})`;
+
+const branches = (...lookUps: string[]): string =>
+  lookUps.map((lookUp) => `(select ${lookUp} limit ${FOUND_MAX})`).join(" union ");
+
+// Each branch is one probe of one index, so the cost doesn't grow with the tables.
+const SEARCH = `
+  with named_payments as (
+    select id, order_id from paidonce.payments where id = any(array(${branches(
+      "id from paidonce.payments where id = $1",
+      "id from paidonce.payments where reference = $1 and reversed_at is null",
+      "id from paidonce.payments where reference = $1 and reversed_at is not null",
+      "payment_id from paidonce.refunds where id = $1",
+      "payment_id from paidonce.refunds where reference = $1",
+      "payment_id from paidonce.disputes where id = $1",
+      "payment_id from paidonce.disputes where reference = $1",
+    )})))
+  select
+    array(select id from paidonce.orders where id = any(array(
+      ${["id = $1", "key = $1", "reference = $1", "customer_id = $1", `${ORDER_EMAIL} = lower($1)`].map(newestOrders).join(" union ")}
+      union ${branches(
+        "order_id from paidonce.attempts where id = $1",
+        "order_id from paidonce.attempts where checkout_id = $1",
+        "order_id from paidonce.attempts where reservation is not null and reservation ->> 'reference' = $1",
+        "order_id from named_payments",
+      )})) order by position + 0 desc limit ${FOUND_MAX + 1}) as orders,
+    array(select id from named_payments where order_id is null) as payments,
+    array(select id::text from (${branches(
+      "id from paidonce.events where id = $2",
+      "id from paidonce.events where key = $1 and not repeat",
+    )}) e order by e.id desc) as events,
+    array(select id from paidonce.cases where id = $1) as cases,
+    array(${branches("id from paidonce.memberships where id = $1", "id from paidonce.memberships where key = $1")}) as memberships,
+    array(select $1 where exists (select from paidonce.orders where customer_id = $1)
+      or exists (select from paidonce.memberships where customer_id = $1)) as "customerIds"`;
+
+/** Matches whole values only. Emails match in any case, and a pay link finds its order. */
+export async function search(engine: Engine, query: z.input<typeof searchQuery>): Promise<Found> {
+  const { q } = validate(searchQuery, query);
+  const sought = engine.links.orderIdOf(/\/pay\/(\w+)/.exec(q)?.[1] ?? "") ?? q;
+  const [row] = await engine.db.query<Record<Exclude<keyof Found, "moreOrders">, string[]>>(SEARCH, [
+    sought,
+    /^\d{1,15}$/.test(q) ? q : null,
+  ]);
+  const ids = required(row, "the matches");
+  const each = <View>(found: string[], get: (engine: Engine, id: string) => Promise<View>): Promise<View[]> =>
+    Promise.all(found.map((id) => get(engine, id)));
+  const keys = ids.orders.slice(0, FOUND_MAX).map((orderId) => ({ orderId }));
+  const records = await loadRecords(engine.db, keys);
+  return {
+    orders: [...records.values()].map((record) => orderView(engine, record)),
+    moreOrders: ids.orders.length > FOUND_MAX,
+    payments: await each(ids.payments, getPayment),
+    events: (await each(ids.events, getEvent)).map(({ body: _, ...event }) => event),
+    cases: await each(ids.cases, getCase),
+    memberships: await each(ids.memberships, getMembership),
+    customerIds: ids.customerIds,
+  };
+}

@@ -1,0 +1,100 @@
+import { z } from "zod";
+import type { Engine } from "../../core/engine/engine.ts";
+import { CARDS } from "../../core/records/tables.ts";
+import { orderOf } from "../../core/rules/draft.ts";
+import type { CardRow } from "../../core/rules/record.ts";
+import type { Entitlement } from "../../core/shapes/entitlements.ts";
+import { type StartedAttempt, startAttempt } from "../../flows/attempts/start.ts";
+import { insertOrder } from "../../flows/orders/create.ts";
+import { PaidonceError, validate } from "../../platform/errors.ts";
+import { emailAddress, id, idempotencyKey, text } from "../../platform/input.ts";
+import type { Money } from "../../platform/money/amounts.ts";
+import { isoTime } from "../../platform/time.ts";
+import { currencyCode, httpUrl } from "../../providers/adapter-kit/settings.ts";
+import type { Mode } from "../../providers/contract/snapshot.ts";
+import { readEntitlements } from "../entitlements/access.ts";
+
+/** A saved card. We hold the provider's token for it, and never its number. */
+export interface Card {
+  id: string;
+  account: string;
+  brand: string | null;
+  last4: string | null;
+  expiryMonth: number | null;
+  expiryYear: number | null;
+  /** What the buyer agreed to, and when. */
+  consent: { text: string; at: string };
+}
+
+/** All that is kept under one of the shop's customer ids. An id that was never used has nothing. */
+export interface Customer {
+  id: string;
+  cards: Card[];
+  balances: (Money & { mode: Mode })[];
+  /** What they may use, or once could. */
+  entitlements: Entitlement[];
+}
+
+export async function getCustomer(engine: Engine, customerId: string): Promise<Customer> {
+  const { db, accounts } = engine;
+  validate(id, customerId);
+  const cards = await db.query<CardRow>(
+    `select ${CARDS.fields} from paidonce.cards where customer_id = $1 and removed_at is null order by position`,
+    [customerId],
+  );
+  const balances = await db.query<Customer["balances"][number]>(
+    'select amount_minor as "amountMinor", currency, mode from paidonce.balances where customer_id = $1 order by mode, currency',
+    [customerId],
+  );
+  return {
+    id: customerId,
+    cards: cards.map(({ id, accountId, brand, last4, expiryMonth, expiryYear, consent, consentAt }) => ({
+      id,
+      account: accounts.nameOf(accountId),
+      brand,
+      last4,
+      expiryMonth,
+      expiryYear,
+      consent: { text: consent, at: isoTime(consentAt) },
+    })),
+    balances,
+    entitlements: await readEntitlements(engine, customerId),
+  };
+}
+
+export const cardSetupInput = z.strictObject({
+  key: idempotencyKey.max(240),
+  account: id,
+  /** The currency that the card will be charged in. */
+  currency: currencyCode,
+  email: emailAddress.optional(),
+  /** The words that the buyer agreed to. */
+  consent: text(1000).optional(),
+  kind: z.enum(["hosted", "widget"]).optional(),
+  returnUrl: text(2000).pipe(httpUrl).optional(),
+});
+
+/** Saves a card without a payment. It is an order that owes nothing, so it takes the same path as any other. */
+export async function startCardSetup(
+  engine: Engine,
+  customerId: string,
+  input: z.input<typeof cardSetupInput>,
+): Promise<StartedAttempt> {
+  const { key, account, currency, email, consent, kind, returnUrl } = validate(cardSetupInput, input);
+  const { mode, adapter } = engine.accounts.named(account);
+  if (!adapter.cards?.savesWithoutPayment) {
+    const remedy = adapter.cards ? "Use `saveCard` on an order's attempt." : "Use another account.";
+    throw new PaidonceError("not_supported", `"${account}" can't save a card without a payment. ${remedy}`);
+  }
+  const record = await insertOrder(engine, {
+    key: `card setup ${key}`,
+    kind: "card_setup",
+    mode,
+    amountMinor: 0,
+    currency,
+    customer: { id: validate(id, customerId), email },
+    description: "Save a card",
+    returnUrl,
+  });
+  return startAttempt(engine, orderOf(record).id, { account, kind, consent, saveCard: true });
+}

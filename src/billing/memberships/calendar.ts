@@ -1,0 +1,37 @@
+import type { Interval } from "../../core/shapes/memberships.ts";
+import { DAY, type Instant } from "../../platform/time.ts";
+
+export interface Schedule {
+  anchorAt: Instant;
+  interval: Interval;
+  timeZone: string;
+}
+
+/** Moves by the wall clock of a time zone. A day that a month lacks becomes its last. */
+export function addTo(at: Instant, count: number, unit: Interval | "day", timeZone: string): Instant {
+  return Temporal.Instant.fromEpochMilliseconds(at)
+    .toZonedDateTimeISO(timeZone)
+    .add({ [`${unit}s`]: count }).epochMilliseconds;
+}
+
+export interface Span {
+  /** Counts from 0, the period that starts at the anchor. */
+  index: number;
+  startsAt: Instant;
+  endsAt: Instant;
+}
+
+const AVERAGE_MS: Record<Interval, number> = { week: 7 * DAY, month: 30.436875 * DAY, year: 365.2425 * DAY };
+
+/**
+ * The period that `at` falls in, but none before `indexMin`. Each date is counted from the anchor and never from the
+ * date before it, or one short month would move all the rest.
+ */
+export function periodAt(schedule: Schedule, at: Instant, indexMin = 0): Span {
+  const { anchorAt, interval, timeZone } = schedule;
+  const startOf = (index: number): Instant => addTo(anchorAt, index, interval, timeZone);
+  // The estimate is never more than one too high.
+  let index = Math.max(Math.floor((at - anchorAt) / AVERAGE_MS[interval]) - 1, indexMin);
+  while (startOf(index + 1) <= at) index++;
+  return { index, startsAt: startOf(index), endsAt: startOf(index + 1) };
+}

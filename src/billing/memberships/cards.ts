@@ -1,0 +1,66 @@
+import type { Account } from "../../core/engine/accounts.ts";
+import type { Engine } from "../../core/engine/engine.ts";
+import type { OrderRow } from "../../core/rules/record.ts";
+import { outstandingMinor } from "../../core/rules/sums.ts";
+import { findCard } from "../../flows/cards/cards.ts";
+import type { Sql } from "../../platform/database/database.ts";
+import { instant } from "../../platform/database/table.ts";
+import { notFound, PaidonceError } from "../../platform/errors.ts";
+import type { Instant } from "../../platform/time.ts";
+import type { MembershipRow } from "./membership.ts";
+
+/** Refuses at once a card that could never pay this membership, so that it isn't found out at the renewal. */
+export async function checkCard(engine: Engine, sql: Sql, membership: MembershipRow): Promise<void> {
+  const { cardId, customerId, mode } = membership;
+  if (cardId === null) return;
+  const card = await findCard(sql, cardId);
+  if (!card || card.removed) throw notFound("card", cardId);
+  if (card.customerId !== customerId)
+    throw new PaidonceError("forbidden", "A card pays only its owner's memberships. Use one of this customer's cards.");
+  const { name, mode: cardMode } = engine.accounts.withId(card.accountId);
+  if (cardMode !== mode)
+    throw new PaidonceError("not_supported", `"${name}" is a ${cardMode} account and can't pay a ${mode} membership.`);
+  await checkPrice(engine, sql, membership);
+}
+
+/** Refuses a price that the card's provider would not take. */
+export async function checkPrice({ accounts }: Engine, sql: Sql, membership: MembershipRow): Promise<void> {
+  const { cardId, amountMinor, currency } = membership;
+  const card = cardId !== null && amountMinor > 0 ? await findCard(sql, cardId) : undefined;
+  const account = accounts.all.find(({ id }) => id === card?.accountId && !card.removed);
+  const refused = account?.adapter.refuses({ amountMinor, currency });
+  if (account && refused)
+    throw new PaidonceError("amount_not_accepted", `"${account.name}" can't take this price. ${refused}`);
+}
+
+// The bank's "do not try again", and the holder's dispute, hold for every order until the card is saved anew.
+const CHARGEABLE = `
+  select c.id, c.account_id as "accountId", ${instant("c.consent_at")} as "savedAt" from paidonce.cards c
+  where c.id = $1 and c.removed_at is null and not exists (
+    select from paidonce.orders o join paidonce.attempts a on a.order_id = o.id
+    where o.customer_id = c.customer_id and a.card_id = c.id and (
+      a.kind = 'card' and a.created_at >= c.consent_at and a.declines::jsonb @> '[{"retry": "never"}]'
+      or o.disputed_minor > 0 and exists (
+        select from paidonce.payments p join paidonce.disputes d on d.payment_id = p.id
+        where p.order_id = o.id and p.attempt_id = a.id and d.status <> 'won' and not d.inquiry
+          and d.created_at >= c.consent_at)))`;
+
+export interface ChargeableCard {
+  id: string;
+  savedAt: Instant;
+  account: Account;
+}
+
+/** Null unless the card may be charged for this order with nobody present. */
+export async function chargeableCard(
+  { accounts }: Engine,
+  sql: Sql,
+  cardId: string,
+  order: OrderRow,
+): Promise<ChargeableCard | null> {
+  const [card] = await sql.query<{ id: string; accountId: number; savedAt: Instant }>(CHARGEABLE, [cardId]);
+  const account = accounts.all.find(({ id }) => id === card?.accountId);
+  if (!card || !account?.adapter.cards) return null;
+  const refused = account.adapter.refuses({ amountMinor: outstandingMinor(order), currency: order.currency });
+  return refused ? null : { id: card.id, savedAt: card.savedAt, account };
+}

@@ -1,0 +1,103 @@
+import type { Engine } from "../../core/engine/engine.ts";
+import { accountWorkerName } from "../../core/engine/worker.ts";
+import { announce, type Change, changeWithin } from "../../core/records/change.ts";
+import { SHOP } from "../../core/records/notices.ts";
+import { caseId, closeCase, openCase } from "../../core/rules/cases.ts";
+import { deliverPurchase } from "../../core/rules/purchases.ts";
+import type { Cause } from "../../core/rules/record.ts";
+import { required } from "../../platform/collections.ts";
+import type { Sql } from "../../platform/database/database.ts";
+import { type Grant, setGrants } from "../entitlements/grants.ts";
+import { foreignSubscriptions } from "./foreign-renewals.ts";
+import { writePurchases } from "./rows.ts";
+import { isInForce, leewayMs, PURCHASE_CASES, purchaseProblems, type StoredPurchase } from "./rules.ts";
+
+/** What one transaction is to write. */
+export interface Plan {
+  /** The purchase that it is about, and then any that it affects. */
+  purchases: [StoredPurchase, ...StoredPurchase[]];
+  money?: Change<void>[];
+}
+
+// Purchases reach each other through replacements and shared transactions, also before they have rows. They come no
+// faster than the stores' rate limits allow, so one lock for all of them costs little and can't deadlock.
+const LOCK = "select pg_advisory_xact_lock(hashtextextended('paidonce purchases', 0))";
+
+const NAME_CUSTOMERS = `
+  update paidonce.orders o set customer_id = p.customer_id
+  from paidonce.purchase_transactions x join paidonce.purchases p on p.id = x.purchase_id
+  where p.id = any($1) and p.customer_id is not null and o.id = x.order_id and o.customer_id is null`;
+
+/** A few are slips, each worth a person's time. More are the subscribers of another system, and share one case. */
+const OWNERLESS_CASES_MAX = 10;
+
+const OWNERLESS = `
+  select from paidonce.cases where status = 'open' and kind = 'purchase_without_customer' and account_id = $1
+    and evidence ->> 'purchaseId' <> $2 limit ${OWNERLESS_CASES_MAX}`;
+
+/** The only way that a purchase changes. Its row, its money, its cases and its grants commit together. */
+export async function changePurchase(
+  engine: Engine,
+  cause: Cause,
+  plan: (tx: Sql) => Promise<Plan>,
+): Promise<StoredPurchase> {
+  const { purchases, changes } = await engine.db.transaction(async (tx) => {
+    await tx.query(LOCK);
+    const { purchases, money = [] } = await plan(tx);
+    await writePurchases(tx, purchases);
+    await tx.query(NAME_CUSTOMERS, [purchases.map(({ id }) => id)]);
+    const following: Change<void>[] = [];
+    for (const each of purchases) following.push(...deliveries(each, cause), ...(await cases(engine, tx, each)));
+    const { outcomes, changes } = await changeWithin(engine, tx, [...money, ...following]);
+    for (const outcome of outcomes) if (outcome instanceof Error) throw outcome;
+    await setGrants(
+      engine,
+      tx,
+      purchases.flatMap((each) => grantOf(engine, each)),
+    );
+    return { purchases, changes };
+  });
+  announce(engine, changes);
+  for (const worker of ["access", `notices:${SHOP}`]) engine.wake(worker);
+  for (const { dueAt, accountId } of purchases)
+    if ((dueAt ?? Infinity) <= engine.clock.now()) engine.wake(accountWorkerName("purchases", accountId));
+  return purchases[0];
+}
+
+/** A subscription has nothing to ship, and a one-off waits until it is known whom to ship it to. */
+function deliveries(purchase: StoredPurchase, cause: Cause): Change<void>[] {
+  if (purchase.kind !== "one_off" || purchase.customerId === null || !isInForce(purchase)) return [];
+  return purchase.transactions.flatMap(({ orderId }) =>
+    orderId === null ? [] : { key: { orderId }, cause, rule: deliverPurchase },
+  );
+}
+
+async function cases({ ids, clock }: Engine, tx: Sql, purchase: StoredPurchase): Promise<Change<void>[]> {
+  const { id: purchaseId, accountId, productId, transactions } = purchase;
+  const summaries = purchaseProblems(purchase, clock.now());
+  const evidence = { purchaseId, productId, transactionId: transactions.at(-1)?.id ?? null };
+  const ownerless = summaries.purchase_without_customer !== null;
+  const crowded = ownerless && (await tx.query(OWNERLESS, [accountId, purchaseId])).length >= OWNERLESS_CASES_MAX;
+  return PURCHASE_CASES.map((kind) => {
+    const summary = summaries[kind];
+    const own = { kind, about: purchaseId, accountId, summary: summary ?? "", evidence };
+    const problem = crowded && kind === "purchase_without_customer" ? foreignSubscriptions(accountId) : own;
+    return {
+      key: { caseId: caseId(ids, problem) },
+      cause: { cause: "engine" },
+      rule(draft): void {
+        if (summary !== null) openCase(draft, problem);
+        else for (const stored of draft.cases) closeCase(draft, stored);
+      },
+    };
+  });
+}
+
+function grantOf({ accounts }: Engine, purchase: StoredPurchase): Grant[] {
+  const { id: sourceId, accountId, customerId, accessUntil: until } = purchase;
+  if (customerId === null) return [];
+  const names = isInForce(purchase) ? purchase.entitlements : [];
+  const entitlements = names.map((name) => ({ name, until, leewayMs: leewayMs(purchase) }));
+  const { provider: source, mode } = required(accounts.stored(accountId), "the purchase's account");
+  return [{ source, sourceId, mode, customerId, entitlements }];
+}

@@ -1,0 +1,147 @@
+import { clamp, DAY, HOUR, type Instant, isoTime, MINUTE } from "../../platform/time.ts";
+import type { PurchaseKind, PurchaseState } from "../../providers/contract/purchases.ts";
+import type { Details, Mode } from "../../providers/contract/snapshot.ts";
+
+export interface PurchaseRow {
+  id: string;
+  accountId: number;
+  reference: string;
+  environment: Mode;
+  store: string;
+  relayed: boolean;
+  kind: PurchaseKind;
+  productId: string;
+  state: PurchaseState;
+  honoured: boolean;
+  customerId: string | null;
+  namedCustomerId: string | null;
+  entitlements: string[];
+  accessUntil: Instant | null;
+  renews: boolean;
+  replaces: string | null;
+  acknowledgeBy: Instant | null;
+  oddities: string[];
+  details: Details;
+  stamp: number;
+  createdAt: Instant;
+  /** When its state or its period last changed. */
+  changedAt: Instant;
+  /** When a store whose answer may have been stale will have caught up. */
+  recheckAt: Instant | null;
+  dueAt: Instant | null;
+}
+
+export interface TransactionRow {
+  purchaseId: string;
+  id: string;
+  at: Instant;
+  orderId: string | null;
+  unpricedAt: Instant | null;
+  refundedMinor: number;
+  /** When `refundedMinor` last rose, and when it last fell. */
+  refundedAt: Instant | null;
+  reversedAt: Instant | null;
+}
+
+/** A purchase, with what other rows say about it. */
+export interface StoredPurchase extends PurchaseRow {
+  /** Oldest first. */
+  transactions: TransactionRow[];
+  replacedBy: string | null;
+}
+
+/** Outlasts a store's silent first day of retries, and an outage of its API as a period ends. */
+const RENEWAL_LEEWAY_MS = DAY;
+
+/** Time to ask whether the grace was extended. */
+const GRACE_LEEWAY_MS = HOUR;
+
+/** Most refunds and resubscriptions come sooner. Later ones are left to webhooks and reconciliation. */
+const FOLLOWED_AFTER_END_MS = 90 * DAY;
+
+/** Outlasts the retries of the webhook that would bring a price. */
+const PRICE_AWAITED_MS = 3 * HOUR;
+
+/** Whether the store's word on it is that it gives access. Its end may have passed since. */
+export function isInForce({ state, honoured, replacedBy }: StoredPurchase): boolean {
+  return honoured && replacedBy === null && (state === "active" || state === "grace");
+}
+
+export function leewayMs({ state, renews }: PurchaseRow): number {
+  if (state === "grace") return GRACE_LEEWAY_MS;
+  return renews ? RENEWAL_LEEWAY_MS : 0;
+}
+
+/** A purchase with no customer is left for the store to refund, since nobody got anything for it. */
+export function needsAcknowledging(purchase: StoredPurchase): boolean {
+  return purchase.acknowledgeBy !== null && purchase.customerId !== null && isInForce(purchase);
+}
+
+/** When to fetch it again, so that nothing depends on a webhook. */
+export function nextLookAt(purchase: StoredPurchase, now: Instant): Instant | null {
+  if (needsAcknowledging(purchase)) return now;
+  const { state, accessUntil, entitlements, changedAt } = purchase;
+  const ageMs = now - changedAt;
+  const times = [...priceDeadlines(purchase), purchase.recheckAt ?? now].filter((at) => at > now);
+  const lasts = isInForce(purchase) && entitlements.length > 0;
+  if (lasts && accessUntil !== null) {
+    // Past its end with no news, it is asked about at widening gaps.
+    const overdueAt = now + clamp(now - accessUntil, MINUTE, 7 * DAY);
+    times.push(accessUntil > now ? accessUntil : overdueAt);
+  }
+  if (state === "pending" || state === "grace" || state === "on_hold") times.push(now + clamp(ageMs / 8, HOUR, DAY));
+  else if (lasts || ageMs < FOLLOWED_AFTER_END_MS) times.push(now + clamp(ageMs, DAY, 30 * DAY));
+  return times.length > 0 ? Math.round(Math.min(...times)) : null;
+}
+
+function priceDeadlines({ transactions }: StoredPurchase): Instant[] {
+  return transactions.flatMap(({ unpricedAt }) => (unpricedAt === null ? [] : unpricedAt + PRICE_AWAITED_MS));
+}
+
+export const PURCHASE_CASES = ["purchase_without_customer", "purchase_unacknowledged", "purchase_oddity"] as const;
+
+/** The summary of each case that the purchase calls for now, and null for the others. */
+export function purchaseProblems(
+  purchase: StoredPurchase,
+  now: Instant,
+): Record<(typeof PURCHASE_CASES)[number], string | null> {
+  const { productId, customerId, createdAt, acknowledgeBy, transactions } = purchase;
+  const name = `A purchase of ${productId}`;
+  const moneyStands = transactions.some(({ orderId, refundedMinor }) => orderId !== null && refundedMinor === 0);
+  const ownerless = customerId === null && purchase.replacedBy === null && (isInForce(purchase) || moneyStands);
+  // Early enough to leave a person most of the time, and late enough that a short outage needs nobody.
+  const warnAt = createdAt + Math.min(((acknowledgeBy ?? Infinity) - createdAt) / 2, 6 * HOUR);
+  const unpriced = transactions.filter(({ unpricedAt }) => unpricedAt !== null && unpricedAt + PRICE_AWAITED_MS <= now);
+  const oddities = [
+    ...purchase.oddities,
+    ...unpriced.map(({ id }) => `The store gives no price for transaction ${id}, so it is missing from the takings.`),
+  ];
+  return {
+    purchase_without_customer: ownerless ? `${name} names no customer, so nobody has what it pays for.` : null,
+    purchase_unacknowledged:
+      needsAcknowledging(purchase) && now >= warnAt
+        ? `${name} could not be acknowledged, and the store will refund it at ${isoTime(acknowledgeBy)}.`
+        : null,
+    purchase_oddity: oddities.join(" ") || null,
+  };
+}
+
+export interface OwnerClues {
+  /** Whom the store names now. */
+  named: string | null;
+  stored: StoredPurchase | undefined;
+  /** The same purchase as other accounts report it. */
+  twins: StoredPurchase[];
+  /** The purchase that it replaces or follows. */
+  earlier: StoredPurchase | undefined;
+  /** Who handed it in. That counts only where nothing else is known. */
+  claimant: string | null;
+}
+
+/** The one customer that a purchase serves. */
+export function ownerOf({ named, stored, twins, earlier, claimant }: OwnerClues): string | null {
+  const relay = twins.find(({ relayed, namedCustomerId }) => relayed && namedCustomerId !== null);
+  const newlyNamed = named === stored?.namedCustomerId ? null : named;
+  const others = [stored, ...twins, earlier].map((purchase) => purchase?.customerId);
+  return [relay?.customerId, newlyNamed, ...others, claimant].find((id) => typeof id === "string") ?? null;
+}

@@ -1,0 +1,160 @@
+import type { Account } from "../../core/engine/accounts.ts";
+import type { Engine } from "../../core/engine/engine.ts";
+import { merged } from "../../core/rules/draft.ts";
+import type { Cause } from "../../core/rules/record.ts";
+import { PROVIDER_LAG_MS } from "../../core/rules/snapshots.ts";
+import type { Sql } from "../../platform/database/database.ts";
+import { type Instant, isoTime, MINUTE } from "../../platform/time.ts";
+import type { PurchaseSnapshot } from "../../providers/contract/purchases.ts";
+import { changePurchase, type Plan } from "./change.ts";
+import { bookTransactions } from "./money.ts";
+import { findPurchase, purchaseId, readPurchases, readTwins } from "./rows.ts";
+import { nextLookAt, ownerOf, type StoredPurchase } from "./rules.ts";
+import { believesRefund, mayBeStale } from "./stale-reads.ts";
+import { customerBehind } from "./tokens.ts";
+
+/** What one look-up showed of one purchase. */
+export interface PurchaseSighting {
+  account: Account;
+  seen: PurchaseSnapshot;
+  /** Taken from the database before the look-up began. */
+  stamp: number;
+  lookedAt: Instant;
+  cause: Cause;
+  /** Who handed it in. */
+  claimant?: string | undefined;
+}
+
+/** A webhook whose look-up shows nothing new may be ahead of the store's API, so another look follows soon. */
+const SECOND_LOOK_MS = 15 * MINUTE;
+
+/** Applies what a store says, and tells whether any of it was news. */
+export async function settlePurchase(
+  engine: Engine,
+  sighting: PurchaseSighting,
+): Promise<{ purchase: StoredPurchase; news: boolean }> {
+  const { account, seen } = sighting;
+  let news = false;
+  const purchase = await changePurchase(engine, sighting.cause, async (tx) => {
+    const stored = await findPurchase(tx, purchaseId(engine, account.id, seen.environment, seen.reference));
+    const plan = await planFor(engine, tx, { ...sighting, seen: withPeriodIds(stored, seen) }, stored);
+    news = differs(stored, plan.purchases[0]);
+    return plan;
+  });
+  return { purchase, news };
+}
+
+/** Gives each period an id of its own. One that is already stored under the shared id keeps it, and so its order. */
+function withPeriodIds(stored: StoredPurchase | undefined, seen: PurchaseSnapshot): PurchaseSnapshot {
+  const transactions = seen.transactions.map((each) =>
+    !each.sharesId || stored?.transactions.some(({ id, at }) => id === each.id && at === each.at)
+      ? each
+      : { ...each, id: `${each.id}@${isoTime(each.at)}` },
+  );
+  return { ...seen, transactions };
+}
+
+/** Whether the store tells of anything that our records lack, for a look that changes nothing. */
+export function isNews(stored: StoredPurchase | undefined, seen: PurchaseSnapshot): boolean {
+  if (!stored || stored.state !== seen.state || stored.accessUntil !== seen.accessUntil) return true;
+  return withPeriodIds(stored, seen).transactions.some(({ id, refundedMinor }) => {
+    const row = stored.transactions.find((each) => each.id === id);
+    if (!row) return true;
+    return row.orderId !== null && refundedMinor !== undefined && (refundedMinor === 0) !== (row.refundedMinor === 0);
+  });
+}
+
+function differs(before: StoredPurchase | undefined, after: StoredPurchase): boolean {
+  const gist = ({ state, accessUntil, renews, customerId, transactions }: StoredPurchase): string =>
+    JSON.stringify([state, accessUntil, renews, customerId, transactions.map((x) => [x.orderId, x.refundedMinor])]);
+  return !before || gist(before) !== gist(after);
+}
+
+async function planFor(
+  engine: Engine,
+  tx: Sql,
+  sighting: PurchaseSighting,
+  stored: StoredPurchase | undefined,
+): Promise<Plan> {
+  const { account, seen, stamp, lookedAt, cause, claimant = null } = sighting;
+  const now = engine.clock.now();
+  const overtaken = stored !== undefined && stamp < stored.stamp;
+  const stale = stored !== undefined && mayBeStale(stored, seen, lookedAt);
+  const row = stored && (overtaken || stale) ? { ...stored } : await rowFrom(engine, tx, sighting, stored);
+  const earlierReference = seen.replaces ?? seen.follows;
+  const earlier = earlierReference
+    ? await findPurchase(tx, purchaseId(engine, account.id, seen.environment, earlierReference))
+    : undefined;
+  const twins = await readTwins(tx, row, [...row.transactions, ...seen.transactions]);
+  const customerId = ownerOf({ named: row.namedCustomerId, stored, twins, earlier, claimant });
+  row.customerId = customerId;
+
+  const { transactions, money } = await bookTransactions(engine, tx, row, sighting);
+  row.transactions = transactions;
+  const news = differs(stored, row);
+  const early = !news && cause.cause === "event";
+  const undid = seen.transactions.some(
+    (each) =>
+      !believesRefund(
+        transactions.find(({ id }) => id === each.id),
+        each,
+        lookedAt,
+      ),
+  );
+  // A move is believed at once, since buyers do switch back and forth, but a stale answer can make one too.
+  const moved = Boolean(stored?.customerId) && stored?.customerId !== customerId;
+  if (stale || undid || early || moved) row.recheckAt = now + PROVIDER_LAG_MS;
+  row.dueAt = nextLookAt(row, now);
+  if (early) row.dueAt = Math.min(row.dueAt ?? Infinity, now + SECOND_LOOK_MS);
+
+  // What one account has learnt, the other is asked about at once, so that neither keeps granting what has ended.
+  const affected = twins.filter((twin) => news || twin.customerId !== customerId);
+  const others: StoredPurchase[] = affected.map((twin) => ({ ...twin, customerId, dueAt: now }));
+  if (earlier && earlier.id === row.replaces && earlier.replacedBy === null)
+    others.push({ ...earlier, replacedBy: row.id, dueAt: now });
+  return { purchases: [row, ...others], money };
+}
+
+async function rowFrom(
+  engine: Engine,
+  tx: Sql,
+  { account, seen, stamp }: PurchaseSighting,
+  stored: StoredPurchase | undefined,
+): Promise<StoredPurchase> {
+  const { reference, environment, store, kind, productId, state, entitlements, accessUntil, renews } = seen;
+  const now = engine.clock.now();
+  const id = purchaseId(engine, account.id, environment, reference);
+  // A change of plan that was never paid for leaves the old purchase in force.
+  const began = state === "active" || state === "grace" || (state !== "pending" && seen.transactions.length > 0);
+  const replaces = began && seen.replaces !== reference && seen.replaces;
+  const successors = stored ? [] : await readPurchases(tx, "t.replaces = $1", [id]);
+  const named = seen.customerId ? await customerBehind(tx, seen.customerId) : null;
+  return {
+    id,
+    accountId: account.id,
+    reference,
+    environment,
+    store,
+    kind,
+    productId,
+    state,
+    entitlements,
+    accessUntil,
+    renews,
+    stamp,
+    relayed: account.adapter.purchases?.relays === true,
+    honoured: environment === account.mode || account.adapter.purchases?.allowSandbox === true,
+    customerId: stored?.customerId ?? null,
+    namedCustomerId: named ?? stored?.namedCustomerId ?? null,
+    replaces: stored?.replaces ?? (replaces ? purchaseId(engine, account.id, environment, replaces) : null),
+    replacedBy: stored?.replacedBy ?? successors[0]?.id ?? null,
+    acknowledgeBy: seen.acknowledgeBy ?? null,
+    oddities: seen.oddities ?? [],
+    details: merged(stored?.details ?? {}, seen.details),
+    transactions: stored?.transactions ?? [],
+    createdAt: stored?.createdAt ?? now,
+    changedAt: stored?.state === state && stored.accessUntil === accessUntil ? stored.changedAt : now,
+    recheckAt: stored?.recheckAt ?? null,
+    dueAt: null,
+  };
+}

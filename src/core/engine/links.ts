@@ -1,0 +1,144 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+import { batcher } from "../../platform/batcher.ts";
+import type { Database } from "../../platform/database/database.ts";
+import { timestamp } from "../../platform/database/table.ts";
+import type { Random } from "../../platform/random.ts";
+import { type Clock, type Instant, SECOND } from "../../platform/time.ts";
+
+const TOKEN = /^(([0-9a-f]{24})[0-9a-f]{32})([0-9a-f]{32})?$/;
+
+/** The slash before a token may be written %2f, whose digits are no part of it. */
+const TOKENS_IN_TEXT = /(?<!%|%2)[0-9a-f]{56}(?:[0-9a-f]{32})?/g;
+
+/** For how long after a rotation a process may still hand out old links. */
+export const LINKS_STALE_MS = 2 * SECOND;
+
+const READ = `select link_secret as "linkSecret" from paidonce.installation`;
+
+const mac = (secret: string, orderId: string): string =>
+  createHmac("sha256", secret).update(`pay ${orderId}`).digest("hex").slice(0, 32);
+
+const same = (a: string, b: string): boolean =>
+  a.length === b.length && timingSafeEqual(Buffer.from(a), Buffer.from(b));
+
+/** Ends every pay link, and gives every order a new one. Tells whether there was an installation to do it to. */
+export async function rotateLinks(db: Database, random: Random, now: Instant): Promise<boolean> {
+  const sql = `update paidonce.installation set link_secret = $1, links_rotated_at = ${timestamp("$2")} returning 1`;
+  return (await db.query(sql, [random(64), now])).length > 0;
+}
+
+/**
+ * The addresses that we hand out. A pay token is its order's id and a MAC, so a guessed one costs no query.
+ * Once links have been rotated, a second MAC follows, under a secret that each rotation replaces.
+ */
+export class Links {
+  readonly #publicUrl: string;
+  readonly #secret: string;
+  readonly #clock: Clock;
+  readonly #db: Database;
+  readonly #readShared = batcher<null, void>({ sizeMax: Infinity, run: () => this.#read().then(() => []) });
+  readonly #reads = { begun: 0, applied: 0 };
+  #refreshing: Promise<void> | undefined;
+  #linkSecret: string | null;
+  #readAt: Instant;
+
+  constructor(
+    { db, clock }: { db: Database; clock: Clock },
+    publicUrl: string,
+    { secret, linkSecret }: { secret: string; linkSecret: string | null },
+  ) {
+    this.#publicUrl = publicUrl;
+    this.#secret = secret;
+    this.#clock = clock;
+    this.#linkSecret = linkSecret;
+    this.#readAt = clock.now();
+    this.#db = db;
+  }
+
+  async #read(): Promise<void> {
+    const [number, askedAt] = [++this.#reads.begun, this.#clock.now()];
+    const [row] = await this.#db.query<{ linkSecret: string | null }>(READ);
+    if (number < this.#reads.applied) return;
+    this.#reads.applied = number;
+    this.#linkSecret = row?.linkSecret ?? null;
+    this.#readAt = askedAt;
+  }
+
+  /** Learns of a rotation by another process. Await it before work that hands out links. */
+  async keepFresh(): Promise<void> {
+    if (Math.abs(this.#clock.now() - this.#readAt) < LINKS_STALE_MS) return;
+    // A caller may be holding the last of the app's connections.
+    this.#refreshing ??= this.#db
+      .unqueued(() => this.#read())
+      .finally(() => {
+        this.#refreshing = undefined;
+      });
+    await this.#refreshing;
+  }
+
+  #firstToken(orderId: string): string {
+    return orderId.slice("ord_".length) + mac(this.#secret, orderId);
+  }
+
+  #token(orderId: string): string {
+    return this.#firstToken(orderId) + (this.#linkSecret === null ? "" : mac(this.#linkSecret, orderId));
+  }
+
+  /** Null unless the token begins as one that we made. It may have been replaced since: see `opens`. */
+  orderIdOf(token: string): string | null {
+    const [, first = "", digits] = TOKEN.exec(token) ?? [];
+    const orderId = `ord_${digits}`;
+    return same(first, this.#firstToken(orderId)) ? orderId : null;
+  }
+
+  /** Whether this is the order's token now. It asks the database, so a rotation holds at once in every process. */
+  async opens(orderId: string, token: string): Promise<boolean> {
+    await this.#readShared(null);
+    return same(token, this.#token(orderId));
+  }
+
+  #replaceIn(text: string, replacement: (orderId: string) => string): string {
+    return text.replace(TOKENS_IN_TEXT, (token) => {
+      const orderId = this.orderIdOf(token);
+      return orderId ? replacement(orderId) : token;
+    });
+  }
+
+  /** For text that was stored before a rotation. */
+  renewedIn(text: string): string {
+    return this.#linkSecret === null ? text : this.#replaceIn(text, (orderId) => this.#token(orderId));
+  }
+
+  /** For a reader who may change nothing, since a pay link starts checkouts and sets the buyer's address. */
+  withheldFrom(text: string): string {
+    return this.#replaceIn(text, () => "withheld");
+  }
+
+  pay(orderId: string): string {
+    return `${this.#publicUrl}/pay/${this.#token(orderId)}`;
+  }
+
+  /** Where a provider sends the buyer back to. */
+  return(orderId: string): string {
+    return `${this.pay(orderId)}/return`;
+  }
+
+  /** For a charge, which has no browser. No rotation changes it, as a retry must repeat its request exactly. */
+  lastingReturn(orderId: string): string {
+    return `${this.#publicUrl}/pay/${this.#firstToken(orderId)}/return`;
+  }
+
+  /** The one address for providers that send buyers back only to addresses that are listed with them. */
+  fixedReturn(): string {
+    return `${this.#publicUrl}/pay/return`;
+  }
+
+  /** Where a provider's "back" link leads. */
+  back(orderId: string): string {
+    return `${this.pay(orderId)}/back`;
+  }
+
+  webhook(accountName: string): string {
+    return `${this.#publicUrl}/webhooks/${accountName}`;
+  }
+}

@@ -1,0 +1,56 @@
+import type { Database, Sql } from "../../platform/database/database.ts";
+import { PaidonceError } from "../../platform/errors.ts";
+import type { Adapter } from "../../providers/contract/adapter.ts";
+import type { StoredAccount } from "./accounts.ts";
+
+/** `test` until the shop has a live account or live money, and `live` from then on. `staging` is a copy of a live one. */
+export type Stage = "test" | "live" | "staging";
+
+const COPY = "If this database is a copy for staging, run `paidonce staging` on it once.";
+
+/** SQL for the stage. A shop that has taken only bank transfers and cash has no account to tell by. */
+export const STAGE = `
+  select case when stage = 'test' and not exists (select from paidonce.accounts)
+    and exists (select from paidonce.payments where mode = 'live') then 'live' else stage end as stage
+  from paidonce.installation`;
+
+/** Refuses keys of the wrong mode for this database, and gives its stage once it has these accounts. */
+export function stageWith(stage: Stage, accounts: Record<string, Adapter>, stored: StoredAccount[]): Stage {
+  const entries = Object.entries(accounts);
+  const [live] = entries.find(([, { mode }]) => mode === "live") ?? [];
+  if (stage === "staging" && live) {
+    const harm = "which would refund and charge real buyers a second time";
+    const undo = "If this is the live shop's own database, run `paidonce staging --undo`.";
+    const message = `accounts: "${live}" has a live key, ${harm}, because this database is a staging copy. Use a test key. ${undo}`;
+    throw new PaidonceError("invalid_config", message);
+  }
+  if (stage !== "live") return live ? "live" : stage;
+  const isLiveHere = (provider: string): boolean =>
+    entries.some(([, adapter]) => adapter.provider === provider && adapter.mode === "live");
+  const wasLive = (name: string, provider: string): boolean =>
+    !isLiveHere(provider) &&
+    stored.some((row) => row.name === name && row.provider === provider && row.mode === "live");
+  const [test] =
+    entries.find(([name, { mode, provider }]) => mode === "test" && (!live || wasLive(name, provider))) ?? [];
+  if (test) {
+    const message = `accounts: "${test}" has a test key, but this is a live shop's database, where test cards must buy nothing. Use the live key. ${COPY}`;
+    throw new PaidonceError("invalid_config", message);
+  }
+  return stage;
+}
+
+export async function storeStage(sql: Sql, stage: Stage): Promise<void> {
+  await sql.query("update paidonce.installation set stage = $1 where stage <> $1", [stage]);
+}
+
+/** Marks a live shop's database as a staging copy, or takes the mark back. */
+export function markStaging(db: Database, { undo = false } = {}): Promise<Stage> {
+  return db.plainTransaction(async (tx) => {
+    const [row] = await tx.query<{ stage: Stage }>(`${STAGE} for update`);
+    if (!row || row.stage === "test")
+      throw new PaidonceError("invalid_request", "This database has never been live, so it takes test keys as it is.");
+    const stage = undo ? "live" : "staging";
+    await storeStage(tx, stage);
+    return stage;
+  });
+}

@@ -1,0 +1,186 @@
+import { toJson } from "../../platform/database/table.ts";
+import { type Instant, isoTime, MINUTE } from "../../platform/time.ts";
+import type { Engine } from "../engine/engine.ts";
+import { isUnanswered, mayYetBePaid } from "../rules/doubts.ts";
+import type { NoticeIntent } from "../rules/draft.ts";
+import type { AttemptRow, OrderRecord, OrderRow, PaymentRow } from "../rules/record.ts";
+import { holdsMoney, leftMinor, needsPaying } from "../rules/sums.ts";
+import { surplusMinor } from "../rules/surplus.ts";
+import { BUYER, noticeTypeOf, OPERATORS_CHAT, OPERATORS_EMAIL } from "../settings/destinations.ts";
+import { messageSetting } from "../settings/mail.ts";
+import type { MessageName } from "../settings/mail-wording.ts";
+import type { NoticeRow } from "./notices.ts";
+
+/** The `data` of a notice to the buyer. The words are chosen when it is sent, from the order as it then is. */
+export interface Occasion {
+  message: MessageName;
+  orderId: string;
+  refundId?: string | null;
+  paymentId?: string;
+}
+
+/** Leaves a buyer who is still at the checkout time to pay another way. */
+const NOT_PAID_AFTER_MS = 5 * MINUTE;
+
+export function addressOf(order: OrderRow): string | null {
+  return order.kind === "card_setup" ? null : (order.customerEmail ?? order.buyerEmail);
+}
+
+/** Opening a checkout is not trying. Paying on it is, and so is coming back from it to ask what happened. */
+function wasTried({ tried, status, declines, returned }: AttemptRow): boolean {
+  return tried || status === "failed" || declines.length > 0 || returned;
+}
+
+function isOpen({ endedAt, status }: AttemptRow): boolean {
+  return endedAt === null && status !== "processing";
+}
+
+/** What to tell the buyer of a cancelled order. It waits for open checkouts to close, as one may just have been paid. */
+export function farewellOf({ order, attempts, payments }: OrderRecord): "released" | "lapsed" | "cancelled" | null {
+  if (order?.status !== "cancelled" || attempts.some(isOpen)) return null;
+  const mayBeCharged =
+    payments.some(({ reversedAt }) => reversedAt === null) ||
+    attempts.some(({ status }) => status === "processing" || status === "succeeded");
+  if (mayBeCharged) return "cancelled";
+  if (!attempts.some(wasTried)) return null;
+  return attempts.some(mayYetBePaid) ? "lapsed" : "released";
+}
+
+/** Every try has come to nothing, and no expiry will bring word of its own. An order that holds money never expires. */
+export function hasComeToNothing(record: OrderRecord): boolean {
+  const { order, attempts } = record;
+  const last = attempts.at(-1);
+  if (order?.status !== "pending" || !last || last.kind === "card") return false;
+  if (order.expiresAt !== null && !holdsMoney(record)) return false;
+  const allEnded = attempts.every(({ endedAt }) => endedAt !== null) && !attempts.some(isUnanswered);
+  return allEnded && last.status !== "succeeded" && attempts.some(wasTried);
+}
+
+/** What to tell the buyer of a payment that does not simply pay the order, for as long as the shop holds it. */
+export function newsOfPayment(record: OrderRecord, order: OrderRow, payment: PaymentRow): MessageName | null {
+  if (leftMinor(record, payment) <= 0) return null;
+  if (order.status === "cancelled") return "paidAfterCancel";
+  if (payment.currency !== order.currency) return needsPaying(order) ? "underReview" : "overpaid";
+  if (payment.surplusMinor > 0 && surplusMinor(record, order) > 0)
+    return payment.refundAt === null ? "overpaid" : "paidTwice";
+  // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
+  const fellShort = payment.source === "provider" && order.reservedMinor === 0 && needsPaying(order);
+  return fellShort && order.status === "pending" ? "underReview" : null;
+}
+
+function messageFor(
+  { type, subjectId }: NoticeIntent,
+  before: OrderRecord,
+  record: OrderRecord,
+  order: OrderRow,
+): MessageName | null {
+  switch (type) {
+    case "order.paid":
+      return order.paidMinor > 0 ? "receipt" : null;
+    case "order.confirmed":
+      return order.paidAt === null && record.attempts.some((one) => one.kind !== "card" && wasTried(one))
+        ? "accepted"
+        : null;
+    case "refund.succeeded":
+      return "refund";
+    case "refund.failed":
+      return before.refunds.some(({ id, status }) => id === subjectId && status === "succeeded")
+        ? "refundFailed"
+        : null;
+    case "charge.declined":
+      return order.kind === "membership" ? null : "payLink";
+    default:
+      return null;
+  }
+}
+
+/** `cause` names the occasion, so that its id is the same after a restore. */
+export function buyerNotice(
+  { ids }: Engine,
+  { id: cause, stream, sequence }: Pick<NoticeRow, "id" | "stream" | "sequence">,
+  data: Occasion,
+  now: Instant,
+): NoticeRow {
+  const type = noticeTypeOf(data.message);
+  const body = toJson({ type, timestamp: isoTime(now), data });
+  return {
+    id: ids.derive("ntc", BUYER, cause),
+    destination: BUYER,
+    stream,
+    sequence,
+    type,
+    body,
+    createdAt: now,
+    dueAt: now,
+  };
+}
+
+/** The mail that one decision calls for. */
+export function buyerNotices(
+  engine: Engine,
+  before: OrderRecord,
+  record: OrderRecord,
+  intents: NoticeIntent[],
+  now: Instant,
+): NoticeRow[] {
+  const { order } = record;
+  if (!order || !addressOf(order)) return [];
+  const orderId = order.id;
+  const notices = intents.flatMap((intent) => {
+    const message = messageFor(intent, before, record, order);
+    const refundId = intent.type.startsWith("refund.") ? intent.subjectId : undefined;
+    return message ? [buyerNotice(engine, { ...intent, stream: orderId }, { message, orderId, refundId }, now)] : [];
+  });
+  const farewell = farewellOf(record);
+  // While a checkout was still being closed, the farewell was waiting for this very payment, and tells of it.
+  const awaited = order.status === "cancelled" && before.attempts.some(isOpen);
+  const arrived = awaited ? [] : record.payments.slice(before.payments.length);
+  for (const payment of arrived) {
+    const message = newsOfPayment(record, order, payment);
+    const { id } = payment;
+    if (message)
+      notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message, orderId, paymentId: id }, now));
+  }
+  if (farewell && !farewellOf(before) && arrived.length === 0) {
+    // An order has one, and it need not come with a notice to the shop, whose numbers start at 1.
+    const place = { id: `${orderId} farewell`, stream: orderId, sequence: 0 };
+    notices.push(buyerNotice(engine, place, { message: farewell, orderId }, now));
+  }
+  if (hasComeToNothing(record) && !hasComeToNothing(before)) {
+    // A stream of its own, so that no receipt waits behind it.
+    const id = record.attempts.findLast(wasTried)?.id ?? orderId;
+    const notice = buyerNotice(engine, { id, stream: id, sequence: 1 }, { message: "notPaid", orderId }, now);
+    notices.push({ ...notice, dueAt: now + NOT_PAID_AFTER_MS });
+  }
+  return notices;
+}
+
+const RECURRING_TYPES = (["notPaid", "released", "lapsed", "cancelled"] as const).map(noticeTypeOf);
+
+/** Whether it tells of a state that an order can leave and come back to, under the same id. */
+export function mayRecur({ type }: NoticeRow): boolean {
+  return RECURRING_TYPES.includes(type);
+}
+
+/** A copy of each new case's notice for each way of reaching the operators. */
+export function operatorNotices({ ids }: Engine, shopNotices: NoticeRow[]): NoticeRow[] {
+  return shopNotices
+    .filter(({ type }) => type === "case.opened")
+    .flatMap((notice) =>
+      [OPERATORS_EMAIL, OPERATORS_CHAT].map((destination) => ({
+        ...notice,
+        id: ids.derive("ntc", destination, notice.id),
+        destination,
+        revision: undefined,
+      })),
+    );
+}
+
+const OUTCOMES: MessageName[] = ["receipt", "accepted", "notPaid", "released", "lapsed", "cancelled", "underReview"];
+
+/** Whether the buyer will be told the outcome by email, whatever it turns out to be. */
+export function willEmailOutcome({ settings }: Engine, { order, attempts }: OrderRecord): boolean {
+  // Once an order has shipped on terms, a try that fails sends no mail.
+  if (order?.status !== "pending" || !addressOf(order) || !attempts.some(wasTried)) return false;
+  return OUTCOMES.every((name) => messageSetting(settings.email, name));
+}

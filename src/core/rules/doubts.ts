@@ -1,0 +1,16 @@
+import type { AttemptRow } from "./record.ts";
+
+/** A checkout that was unpaid at our last look, and where money could still turn up. */
+export function mayYetBePaid({ action, status, payable, dueAt }: AttemptRow): boolean {
+  return action !== null && status !== "succeeded" && status !== "processing" && (payable || dueAt !== null);
+}
+
+/** We had reason to ask about it, and the provider has not answered since. */
+export function isUnanswered(attempt: AttemptRow): boolean {
+  return mayYetBePaid(attempt) && attempt.stamp < attempt.unansweredStamp;
+}
+
+/** The buyer was sent to the checkout, and no decline has come of that visit. */
+export function isBeingTried({ declinesWhenSent, declines, endedAt }: AttemptRow): boolean {
+  return endedAt === null && declinesWhenSent !== null && declines.length <= declinesWhenSent;
+}

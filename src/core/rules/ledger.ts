@@ -1,0 +1,72 @@
+import type { Money } from "../../platform/money/amounts.ts";
+import type { Draft } from "./draft.ts";
+import type { Charged, LedgerAccount, LedgerKind, PaymentRow, PaymentSource } from "./record.ts";
+
+/** Where each kind of payment puts its money. */
+export const HELD_IN: Record<PaymentSource, LedgerAccount> = {
+  provider: "provider",
+  bank_transfer: "bank",
+  cash_on_delivery: "cash",
+  balance: "customer_balance",
+};
+
+export interface Posting {
+  kind: LedgerKind;
+  debit: LedgerAccount;
+  credit: LedgerAccount;
+  /** A negative sum reverses: it swaps the two sides. Zero posts nothing. */
+  amountMinor: number;
+  currency?: string;
+  subjectId?: string | null;
+}
+
+/** The name that reports group by: cards by scheme, and each wallet apart. */
+export function methodName(method: PaymentRow["method"] | undefined): string {
+  if (!method) return "unknown";
+  return method.brand && (method.type === "card" || method.type === "wallet")
+    ? `${method.type}:${method.brand}`
+    : method.type;
+}
+
+export function post(draft: Draft, payment: PaymentRow, posting: Posting): void {
+  const { kind, debit, credit, amountMinor, currency = payment.currency, subjectId = null } = posting;
+  if (!Number.isSafeInteger(amountMinor)) throw new RangeError(`${amountMinor} is not a whole number of minor units`);
+  if (amountMinor === 0) return;
+  const touchesBalance = debit === "customer_balance" || credit === "customer_balance";
+  draft.added.ledger.push({
+    paymentId: payment.id,
+    sequence: ++payment.entryCount,
+    kind,
+    debit: amountMinor > 0 ? debit : credit,
+    credit: amountMinor > 0 ? credit : debit,
+    amountMinor: Math.abs(amountMinor),
+    currency,
+    mode: payment.mode,
+    accountId: payment.accountId,
+    method: methodName(payment.method),
+    subjectId,
+    customerId: touchesBalance ? (draft.order?.customerId ?? null) : null,
+    postedAt: draft.now,
+    ...draft.cause,
+  });
+}
+
+/** Posts whatever brings the fee on a payment, refund or dispute to what the provider says. Unknown erases nothing. */
+export function postFee(
+  draft: Draft,
+  payment: PaymentRow,
+  charged: Charged & { id: string },
+  fee: Money | null | undefined,
+): void {
+  if (!fee) return;
+  const subjectId = charged === payment ? null : charged.id;
+  const postChange = (amountMinor: number, currency: string): void =>
+    post(draft, payment, { kind: "fee", debit: "fees", credit: "provider", amountMinor, currency, subjectId });
+  if (charged.feeCurrency !== null && charged.feeCurrency !== fee.currency) {
+    postChange(-(charged.feeMinor ?? 0), charged.feeCurrency);
+    charged.feeMinor = null;
+  }
+  postChange(fee.amountMinor - (charged.feeMinor ?? 0), fee.currency);
+  charged.feeMinor = fee.amountMinor;
+  charged.feeCurrency = fee.currency;
+}

@@ -1,0 +1,276 @@
+import { PaidonceError } from "../../platform/errors.ts";
+import { describeAmount, sumOf } from "../../platform/money/amounts.ts";
+import type { RefundSnapshot, RefundStatus } from "../../providers/contract/snapshot.ts";
+import { assertReplaceable, recordReplacement, replacedBy, setAgainstDebts } from "./debts.ts";
+import { byId, type Draft, note, notify } from "./draft.ts";
+import { HELD_IN, post, postFee } from "./ledger.ts";
+import { finishOperation, planOperation } from "./operation-rows.ts";
+import type { LedgerAccount, OrderRecord, PaymentRow, RefundRow } from "./record.ts";
+import { referenceKey } from "./references.ts";
+import { believes, type Observation } from "./snapshots.ts";
+import { disputedMinor, leftMinor, takesMoney } from "./sums.ts";
+
+export interface RefundOrder {
+  id: string;
+  paymentId: string;
+  amountMinor: number;
+  reason: string | null;
+  /** Set when an operator has already paid it back, outside the provider's API. */
+  byHand?: { paidFrom: LedgerAccount; reference: string };
+  /** The failed refund that it makes good, or null if it is for something else. Left out, it may be either. */
+  replaces?: string | null | undefined;
+  /** Its sum was worked out from all of the order's money, so it is not sent if that has changed meanwhile. */
+  forCase?: boolean;
+}
+
+/** Says why a sum can't be refunded from a payment that has `availableMinor` left, or gives null. */
+export function refundObstacle(
+  record: OrderRecord,
+  payment: PaymentRow,
+  amountMinor: number,
+  availableMinor: number,
+): PaidonceError | null {
+  if (amountMinor <= availableMinor) return null;
+  const sum = (minor: number): string => describeAmount(Math.max(minor, 0), payment.currency);
+  const disputed = disputedMinor(record, payment);
+  if (disputed > 0 && amountMinor <= availableMinor + disputed) {
+    const why = `${sum(disputed)} of this payment is disputed, and refunding it would pay the buyer twice`;
+    return new PaidonceError("payment_disputed", `${why}. At most ${sum(availableMinor)} can be refunded.`);
+  }
+  const why = `Only ${sum(availableMinor)} of this payment is left to refund, counting refunds that are still pending`;
+  return new PaidonceError("refund_exceeds_balance", `${why}. Ask for that or less.`);
+}
+
+/** The refund that a request repeats: the one with its id or, for one made by hand, with its reference. */
+export function earlierRefund(
+  record: OrderRecord,
+  { id, paymentId, byHand }: Pick<RefundOrder, "id" | "paymentId" | "byHand">,
+): RefundRow | undefined {
+  const key = byHand && referenceKey(byHand.reference);
+  return (
+    record.refunds.find((refund) => refund.id === id) ??
+    record.refunds.find(
+      ({ paymentId: its, reference }) =>
+        byHand && its === paymentId && reference !== null && referenceKey(reference) === key,
+    )
+  );
+}
+
+/** What has gone back through the provider's dashboard or the buyer's bank. */
+function returnedElsewhereMinor({ refunds, disputes }: OrderRecord): number {
+  const adopted = refunds.filter(({ origin, status }) => origin === "provider" && status !== "failed");
+  return sumOf([...adopted, ...disputes.filter(takesMoney)], ({ amountMinor }) => amountMinor);
+}
+
+/** Says why a refund that has not left is no longer wanted, or gives null. */
+export function reasonToWithdraw(record: OrderRecord, refund: RefundRow): string | null {
+  if (returnedElsewhereMinor(record) > (refund.returnedBeforeMinor ?? Infinity))
+    return "Some of the order's money went back another way before this was sent.";
+  const needless = replacedBy(record, refund).some(([original, { named }]) => named && original.status !== "failed");
+  return needless ? "The refund that it was to replace went through after all." : null;
+}
+
+/** Hands back any debt that an unsent refund had taken over. The case that it came from is then worked out afresh. */
+export function withdrawRefund(record: OrderRecord, refund: RefundRow): void {
+  refund.withdrawn = true;
+  for (const [original, part] of replacedBy(record, refund))
+    original.replacements = original.replacements.filter((other) => other !== part);
+}
+
+/** Reserves the sum and plans the call. The same id gives the same refund. */
+export function requestRefund(draft: Draft, request: RefundOrder): void {
+  const { id, paymentId, amountMinor, reason, byHand, replaces, forCase } = request;
+  const payment = byId(draft.payments, paymentId);
+  const earlier = earlierRefund(draft, request);
+  if (earlier) {
+    if (earlier.paymentId === paymentId && earlier.amountMinor === amountMinor) return;
+    const what = earlier.id === id ? "key" : "reference";
+    const differs =
+      earlier.paymentId === paymentId ? `amountMinor ${earlier.amountMinor}` : `paymentId ${earlier.paymentId}`;
+    throw new PaidonceError(
+      "key_reused",
+      `This ${what} was used for a refund with ${differs}. Use a new one for another refund.`,
+    );
+  }
+  if (replaces) assertReplaceable(draft, replaces, amountMinor, payment.currency);
+  const obstacle = refundObstacle(draft, payment, amountMinor, leftMinor(draft, payment));
+  if (obstacle) throw obstacle;
+  if (!byHand && payment.source !== "provider" && payment.source !== "balance") {
+    throw new PaidonceError(
+      "not_supported",
+      "No provider holds this money. Pay it back yourself, then record that with `byHand`.",
+    );
+  }
+  const refund = addRefund(draft, payment, {
+    id,
+    amountMinor,
+    reason,
+    origin: byHand ? "by_hand" : "requested",
+    returnedBeforeMinor: forCase ? returnedElsewhereMinor(draft) : null,
+    ...byHand,
+  });
+  if (replaces) {
+    recordReplacement(byId(draft.refunds, replaces), refund);
+    note(draft, "refund", `It replaces refund ${replaces}, which failed.`);
+  } else if (replaces === undefined) setAgainstDebts(draft, refund);
+  if (byHand || payment.accountId === null) setRefundStatus(draft, refund, "succeeded");
+  else
+    planOperation(draft, {
+      id,
+      kind: "refund",
+      accountId: payment.accountId,
+      paymentId,
+      amountMinor,
+      currency: payment.currency,
+    });
+}
+
+function addRefund(
+  draft: Draft,
+  payment: PaymentRow,
+  facts: Pick<RefundRow, "id" | "origin" | "amountMinor"> & Partial<RefundRow>,
+): RefundRow {
+  const refund: RefundRow = {
+    paymentId: payment.id,
+    paidFrom: HELD_IN[payment.source],
+    reference: null,
+    status: "pending",
+    postedMinor: 0,
+    feeMinor: null,
+    feeCurrency: null,
+    reason: null,
+    failureReason: null,
+    unclear: null,
+    maybeOurs: false,
+    replacements: [],
+    returnedBeforeMinor: null,
+    withdrawn: false,
+    changes: 0,
+    stamp: 0,
+    createdAt: draft.now,
+    statusAt: draft.now,
+    ...facts,
+  };
+  draft.refunds.push(refund);
+  const how = { requested: "was requested", provider: "was made at the provider", by_hand: "was made by hand" };
+  note(draft, "refund", `A refund of ${describeAmount(refund.amountMinor, payment.currency)} ${how[refund.origin]}.`);
+  return refund;
+}
+
+export function setRefundStatus(
+  draft: Draft,
+  refund: RefundRow,
+  status: RefundStatus,
+  failureReason?: string | null,
+): void {
+  const payment = byId(draft.payments, refund.paymentId);
+  const postedMinor = status === "succeeded" ? refund.amountMinor : 0;
+  post(draft, payment, {
+    kind: "refund",
+    debit: payment.orderId === null ? "suspense" : "refunds",
+    credit: refund.paidFrom,
+    amountMinor: postedMinor - refund.postedMinor,
+    subjectId: refund.id,
+  });
+  refund.postedMinor = postedMinor;
+  if (status === refund.status) return;
+  refund.status = status;
+  refund.statusAt = draft.now;
+  refund.failureReason = status === "failed" ? (failureReason ?? null) : null;
+  const sum = describeAmount(refund.amountMinor, payment.currency);
+  note(
+    draft,
+    "refund",
+    `The refund of ${sum} is now ${status}${refund.failureReason ? `: ${refund.failureReason}` : "."}`,
+  );
+  if (status === "failed") setUnseenAgainstDebts(draft, refund);
+  // What it becomes next is a new occasion, even if it has been that before.
+  if (status === "pending") refund.changes += refund.changes % 2;
+  // The first success and the first failure keep their ids after a restore, whichever came first.
+  else notify(draft, `refund.${status}`, refund.id, Math.floor(refund.changes++ / 2));
+}
+
+/** Staff may have made a refund good in the dashboard before we could know that it had failed. */
+function setUnseenAgainstDebts(record: OrderRecord, failed: RefundRow): void {
+  for (const [place, other] of record.refunds.entries()) {
+    // On one payment, the look-up that showed the other refund would have shown this one's failure too.
+    const mayBeLater =
+      other.paymentId === failed.paymentId
+        ? failed.reference === null && place > record.refunds.indexOf(failed)
+        : other.createdAt >= failed.createdAt;
+    if (other.origin === "provider" && mayBeLater)
+      setAgainstDebts(record, other, failed.withdrawn ? record.refunds : [failed]);
+  }
+}
+
+export function observeRefund(
+  draft: Draft,
+  payment: PaymentRow,
+  { account, stamp }: Pick<Observation, "account" | "stamp">,
+  seen: RefundSnapshot,
+): void {
+  const refund = matchRefund(draft, payment, seen, account.refundsCarryOurId) ?? adoptRefund(draft, payment, seen);
+  // Until now its status was our own belief, and the provider's first word outranks that.
+  const firstWord = refund.reference === null;
+  if (firstWord) {
+    refund.reference = seen.reference;
+    const operation = draft.operations.find(({ id }) => id === refund.id);
+    if (operation) finishOperation(draft, operation, "succeeded");
+  } else if (stamp <= refund.stamp || !believes(draft, refund, seen.status)) {
+    return;
+  }
+  refund.stamp = stamp;
+  // A person has said what this answer means.
+  if (seen.unclear === refund.unclear && refund.status !== "pending") return;
+  refund.unclear = seen.unclear ?? null;
+  refund.amountMinor = seen.amountMinor;
+  setRefundStatus(draft, refund, seen.status, seen.failureReason);
+  postFee(draft, payment, refund, seen.fee);
+}
+
+function matchRefund(
+  record: OrderRecord,
+  payment: PaymentRow,
+  seen: RefundSnapshot,
+  carriesOurId: boolean,
+): RefundRow | undefined {
+  const refunds = record.refunds.filter(({ paymentId }) => paymentId === payment.id);
+  const unseen = refunds.filter(({ reference }) => reference === null);
+  const alike = unseen.filter(({ amountMinor }) => amountMinor === seen.amountMinor);
+  return (
+    refunds.find(({ reference }) => reference === seen.reference) ??
+    unseen.find(({ id }) => id === seen.operationId) ??
+    (carriesOurId || seen.operationId !== null
+      ? undefined
+      : (alike.find((refund) => isAtProvider(record, refund)) ?? alike.find((refund) => isWrittenOff(record, refund))))
+  );
+}
+
+/** It was sent with no answer, and a person then recorded it as failed. It may yet turn up. */
+function isWrittenOff({ cases }: OrderRecord, { id }: RefundRow): boolean {
+  return cases.some(
+    ({ evidence, actions }) =>
+      (evidence.operationId ?? evidence.refundId) === id && actions.some(({ action }) => action === "record_failed"),
+  );
+}
+
+/** Whether a refund of ours has left, or may have, and was not refused. */
+export function isAtProvider(record: OrderRecord, refund: RefundRow): boolean {
+  return record.operations.some(({ id, status }) => id === refund.id && status !== "planned" && status !== "refused");
+}
+
+/** One that carries our id but is unknown was lost with a restore. Keeping the id stops its caller from repeating it. */
+function adoptRefund(
+  draft: Draft,
+  payment: PaymentRow,
+  { operationId, reference, amountMinor, status }: RefundSnapshot,
+): RefundRow {
+  const repeated = draft.refunds.find(({ id }) => id === operationId);
+  const lostOne = draft.ids.isOurs(operationId) && !repeated;
+  const id = lostOne ? operationId : draft.ids.carried("adopted refund", payment.id, reference);
+  const refund = addRefund(draft, payment, { id, origin: "provider", amountMinor });
+  // A provider that carried out one request twice has paid back more than was asked for.
+  if (repeated) recordReplacement(repeated, refund);
+  else if (status !== "failed") setAgainstDebts(draft, refund);
+  return refund;
+}

@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { emailAddress, text } from "../../platform/input.ts";
+import { httpUrl } from "../../providers/adapter-kit/settings.ts";
+import type { Order } from "../shapes/orders.ts";
+import { BLANKS, MESSAGE_NAMES, type MessageName } from "./mail-wording.ts";
+
+/** What a message says. */
+export interface MailContent {
+  subject: string;
+  text: string;
+  html: string;
+}
+
+/** One email, ready to send. `messageId` is the same on every try. */
+export interface Mail extends MailContent {
+  messageId: string;
+  from: { name: string; address: string };
+  to: string;
+  replyTo: string | undefined;
+}
+
+/** `false` turns a message off. Words are put into the usual layout. A function writes the whole message. */
+export type MessageSetting =
+  | false
+  | { subject?: string; text?: string }
+  | ((context: { order: Order; usual: MailContent }) => MailContent | Promise<MailContent>);
+
+/** How email leaves, and what buyers are sent. Give `smtp` or `send`. */
+export interface EmailSettings {
+  /** The sender's address. The sender's name is `shop.name`. */
+  from: string;
+  /** Such as `smtps://user:password@mail.example` or `smtp://user:password@mail.example:587`. */
+  smtp?: string;
+  /** The default is true. False lets `smtp://` go on in clear text where the server offers no STARTTLS. */
+  requireTls?: boolean;
+  /** Sends in your own way, in place of SMTP. If it throws, it is called again with the same `messageId`. */
+  send?(mail: Mail): unknown;
+  /** Replaces or turns off each message to buyers. `false` turns them all off, and leaves email to the alerts. */
+  messages?: false | Partial<Record<MessageName, MessageSetting>>;
+}
+
+/** Where new cases are announced. */
+export interface AlertSettings {
+  /** Operators' addresses. They need `email`. */
+  email?: string[];
+  /** A chat's incoming webhook that takes `{"text": …}`. Keep it secret. */
+  webhookUrl?: string;
+}
+
+const SMTP_HINT = "must be a URL such as smtps://user:password@mail.example, with the password percent-encoded";
+
+function isSmtpUrl(value: string): boolean {
+  try {
+    const { protocol, hostname, pathname, search, hash, username, password } = new URL(value);
+    decodeURIComponent(username + password);
+    return /^smtps?:$/.test(protocol) && hostname !== "" && /^\/?$/.test(pathname + search + hash);
+  } catch {
+    return false;
+  }
+}
+
+function words(lengthMax: number): z.ZodOptional<z.ZodString> {
+  const unknownBlank = new RegExp(`\\{(?!(${BLANKS.join("|")})\\})\\w*\\}`);
+  return text(lengthMax)
+    .refine((value) => !unknownBlank.test(value), `may only have these in braces: ${BLANKS.join(", ")}`)
+    .optional();
+}
+
+const isFunction = (value: unknown): boolean => typeof value === "function";
+
+/** A union would hide what is wrong with the object behind "invalid input". */
+export function orOff<Value>(schema: z.ZodType<Value>): z.ZodType<Value | false> {
+  const unlessOff = z.preprocess((value) => (value === false ? null : value), schema.nullable());
+  return unlessOff.transform((value) => value ?? false);
+}
+
+const message = z.union(
+  [
+    z.literal(false),
+    z.strictObject({ subject: words(200), text: words(5000) }),
+    z.custom<Extract<MessageSetting, CallableFunction>>(isFunction),
+  ],
+  { error: "must be false, a function, or an object with `subject` or `text`" },
+);
+
+export const emailSchema: z.ZodType<EmailSettings> = z
+  .strictObject({
+    from: emailAddress,
+    smtp: z.string().refine(isSmtpUrl, SMTP_HINT).optional(),
+    requireTls: z.boolean().optional(),
+    send: z.custom<EmailSettings["send"]>(isFunction, "must be a function").optional(),
+    messages: orOff(z.partialRecord(z.enum(MESSAGE_NAMES), message)).optional(),
+  })
+  .refine(({ smtp, send }) => !smtp !== !send, "must have either `smtp` or `send`");
+
+export const alertsSchema: z.ZodType<AlertSettings> = z
+  .strictObject({ email: z.array(emailAddress).min(1).max(20).optional(), webhookUrl: httpUrl.optional() })
+  .refine(({ email, webhookUrl }) => email ?? webhookUrl, "must have `email`, `webhookUrl` or both");
+
+/** Null for a message that is off. */
+export function messageSetting(
+  email: EmailSettings | false | undefined,
+  name: MessageName,
+): Exclude<MessageSetting, false> | null {
+  if (!email || email.messages === false) return null;
+  return (email.messages?.[name] ?? {}) || null;
+}

@@ -1,0 +1,39 @@
+import { toJson } from "../../platform/database/table.ts";
+import type { Engine } from "../engine/engine.ts";
+import { changeRecord } from "../records/change.ts";
+import { assignPayment } from "../rules/payments.ts";
+import { duplicateRefundTime } from "../rules/surplus.ts";
+
+const UNMATCHED = `
+  select p.id, p.mode, p.details->>'carriedAttemptId' as "attemptId"
+  from paidonce.cases c join paidonce.payments p on p.id = c.payment_id
+  where c.order_id is null and c.kind = 'unmatched_payment' and c.status = 'open' and p.order_id is null`;
+
+// An attempt that is still there had its reasons not to take the payment, such as being another account's.
+const THEIR_ORDERS = `
+  select x.id as "paymentId", min(o.id) as "orderId"
+  from json_to_recordset($1) as x(id text, mode text, "attemptId" text, prefix text)
+  join paidonce.orders o on o.id between x.prefix and x.prefix || 'g' and o.mode = x.mode
+  where not exists (select from paidonce.attempts a where a.id = x."attemptId")
+  group by x.id having count(*) = 1`;
+
+/** Moves payments whose checkout a restore has lost out of suspense, onto their orders, where those exist by now. */
+export async function matchLostCheckouts(engine: Engine): Promise<void> {
+  const { db, ids, accounts } = engine;
+  const unmatched = await db.query<{ id: string; mode: string; attemptId: string | null }>(UNMATCHED);
+  const ours = unmatched.flatMap((row) =>
+    ids.isOurs(row.attemptId) ? { ...row, prefix: ids.orderPrefixOf(row.attemptId) } : [],
+  );
+  if (ours.length === 0) return;
+  for (const { orderId, paymentId } of await db.query<{ orderId: string; paymentId: string }>(THEIR_ORDERS, [
+    toJson(ours),
+  ])) {
+    await changeRecord(engine, { orderId, paymentIds: [paymentId] }, { cause: "engine" }, (draft) => {
+      const payment = draft.payments.find((each) => each.id === paymentId && each.orderId === null);
+      if (!payment) return;
+      assignPayment(draft, payment, null);
+      const account = accounts.all.find(({ id }) => id === payment.accountId);
+      if (account) payment.refundAt = duplicateRefundTime(draft, payment, account);
+    });
+  }
+}

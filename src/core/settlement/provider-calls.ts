@@ -1,0 +1,131 @@
+import { isDatabaseDown } from "../../platform/database/database.ts";
+import { storable, timestamp } from "../../platform/database/table.ts";
+import { messageOf, PaidonceError } from "../../platform/errors.ts";
+import type { NetworkRequest, NetworkResponse } from "../../platform/network.ts";
+import { retryTime } from "../../platform/retry-after.ts";
+import { type Instant, MINUTE, SECOND } from "../../platform/time.ts";
+import type { Adapter, ProviderIo } from "../../providers/contract/adapter.ts";
+import { ProviderError } from "../../providers/contract/provider-error.ts";
+import type { Account } from "../engine/accounts.ts";
+import { type Engine, oneEach } from "../engine/engine.ts";
+import { raiseCase } from "../records/cases.ts";
+import { type Priority, RateLimit } from "./rate-limit.ts";
+
+/** A request with less time than this left is not worth starting: it would only end unknown. */
+const REQUEST_TIME_MIN_MS = 4 * SECOND;
+
+const TURN_WAIT_MS = 5 * SECOND;
+
+export interface CallOptions {
+  priority: Exclude<Priority, "started">;
+  /** How long to wait for a turn under the rate limit. */
+  waitMs?: number;
+  /** How long to wait for each answer. */
+  timeoutMs?: number;
+  /** No request is still out after this, however long the process has stalled. */
+  deadline?: Instant;
+}
+
+interface AccountState {
+  limit: RateLimit;
+  credentialsReportedAt: Instant;
+}
+
+const stateIn = oneEach((engine: Engine) =>
+  oneEach(
+    (account: Account): AccountState => ({
+      limit: new RateLimit(engine, account.id, account.adapter.requestsPerSecond),
+      credentialsReportedAt: 0,
+    }),
+  ),
+);
+
+/** Runs adapter code. Whatever goes wrong in it comes out as a `ProviderError` that holds no secret. */
+export async function callProvider<Result>(
+  engine: Engine,
+  account: Account,
+  options: CallOptions,
+  call: (io: ProviderIo) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await call(providerIo(engine, account, options));
+  } catch (thrown) {
+    if (isDatabaseDown(thrown)) throw thrown;
+    const { kind = "unavailable", retryAt } = thrown instanceof ProviderError ? thrown : {};
+    const message = withoutSecrets(account.adapter, messageOf(thrown));
+    const error = new ProviderError(kind, storable(message.slice(0, 500)), retryAt);
+    if (kind === "credentials") await reportCredentials(engine, account, error.message);
+    throw error;
+  }
+}
+
+/** A provider may repeat a key in its error. */
+export function withoutSecrets({ secrets }: Adapter, message: string): string {
+  return secrets.reduce((text, secret) => (secret ? text.replaceAll(secret, "[secret]") : text), message);
+}
+
+export function providerIo(
+  engine: Engine,
+  account: Account,
+  { priority, waitMs = TURN_WAIT_MS, timeoutMs = account.timeoutMs.other, deadline = Infinity }: CallOptions,
+): ProviderIo {
+  const { clock, network } = engine;
+  let started = false;
+  return {
+    now: () => clock.now(),
+    async request(request: NetworkRequest): Promise<NetworkResponse> {
+      const { limit } = stateIn(engine)(account);
+      const goesOn = started && priority !== "buyer" && waitMs === TURN_WAIT_MS;
+      const latestStart = deadline - REQUEST_TIME_MIN_MS;
+      await limit.turn(goesOn ? "started" : priority, Math.min(clock.now() + (goesOn ? MINUTE : waitMs), latestStart));
+      started = true;
+      const assertInTime = (): void => {
+        if (clock.latest() > latestStart)
+          throw new ProviderError("throttled", "the time allowed for the call had passed");
+      };
+      assertInTime();
+      const response = await network(request, Math.min(timeoutMs, deadline - clock.now()), assertInTime).catch(
+        (error) => {
+          if (error instanceof ProviderError) throw error;
+          throw new ProviderError("unavailable", `the provider could not be reached: ${messageOf(error)}`);
+        },
+      );
+      const retryAfter = response.headers["retry-after"];
+      if (response.status !== 429 && !(response.status === 503 && retryAfter)) return response;
+      const retryAt = retryTime(String(retryAfter), clock.now());
+      await limit.holdOff(retryAt);
+      if (response.status === 429) throw new ProviderError("throttled", "the provider asked us to slow down", retryAt);
+      return response;
+    },
+  };
+}
+
+async function reportCredentials(engine: Engine, account: Account, message: string): Promise<void> {
+  const state = stateIn(engine)(account);
+  const now = engine.clock.now();
+  if (now - state.credentialsReportedAt < MINUTE) return;
+  state.credentialsReportedAt = now;
+  await engine.db.query(`update paidonce.accounts set credentials_refused_at = ${timestamp("$2")} where id = $1`, [
+    account.id,
+    now,
+  ]);
+  await raiseCase(engine, {
+    kind: "credentials_refused",
+    about: String(account.id),
+    accountId: account.id,
+    summary: `The provider refuses the credentials of "${account.name}", so check its keys and their permissions.`,
+    evidence: { answer: message },
+  });
+}
+
+/** For a caller who is waiting on a provider that failed. */
+export function providerFailure(account: Account, error: unknown): unknown {
+  if (!(error instanceof ProviderError)) return error;
+  if (error.kind === "rejected")
+    return new PaidonceError("checkout_refused", `"${account.name}" refused the request: ${error.message}`);
+  const remedy = error.kind === "credentials" ? "Check the account's keys." : "Try again shortly.";
+  return new PaidonceError(
+    "provider_unavailable",
+    `"${account.name}" can't be used just now (${error.message}). ${remedy}`,
+  );
+}

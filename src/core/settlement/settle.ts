@@ -1,0 +1,128 @@
+import { batcher } from "../../platform/batcher.ts";
+import { required } from "../../platform/collections.ts";
+import type { Sql } from "../../platform/database/database.ts";
+import type { Instant } from "../../platform/time.ts";
+import { type Engine, oneEach } from "../engine/engine.ts";
+import { type Change, changeRecords } from "../records/change.ts";
+import type { Draft } from "../rules/draft.ts";
+import type { Cause, OrderRecord } from "../rules/record.ts";
+import { observe } from "../rules/snapshots.ts";
+import { type Binding, bind, paymentIdsOf, type Unbound } from "./bind.ts";
+
+/** What a look-up, a list or the answer to an operation showed. */
+export interface Sighting extends Unbound {
+  stamp: number;
+  lookedAt: Instant;
+  cause: Cause;
+  afterClosing?: boolean;
+  /** Money whose attempt is unknown is left for a later look, in case the attempt turns up, and not put in suspense. */
+  patient?: boolean;
+  /** Rows that must be written in the transaction that settles it. */
+  witness?: Witness;
+}
+
+interface Witness {
+  /** Gives this sighting's rows, once its book is decided. */
+  rows(record: OrderRecord): unknown[];
+  /** Called once for all the sightings of a batch that share it. */
+  write(tx: Sql, rows: unknown[]): Promise<void>;
+}
+
+export type Settled =
+  | { outcome: "settled"; record: OrderRecord }
+  /** It is someone else's, or holds no money that could be booked. */
+  | { outcome: "not_ours"; why: string }
+  | { outcome: "attempt_unknown" };
+
+interface Item extends Change<void> {
+  sighting: Sighting;
+  place: number;
+  /** The only change that its sighting makes. */
+  whole: boolean;
+}
+
+/** The one door. Webhooks, browser returns, the sweeper, reconciliation and operations all come through it. */
+export function settle(engine: Engine, sighting: Sighting): Promise<Settled> {
+  return settlerOf(engine)(sighting);
+}
+
+// Two lanes, so that one batch is decided while another commits or waits for a lock.
+const settlerOf = oneEach((engine: Engine) =>
+  batcher<Sighting, Settled>({ sizeMax: 250, lanes: 2, run: (sightings) => settleBatch(engine, sightings) }),
+);
+
+async function settleBatch(engine: Engine, sightings: Sighting[]): Promise<(Settled | Error)[]> {
+  const bindings = await bind(engine, sightings);
+  const results: (Settled | Error)[] = [];
+  const items = sightings.flatMap((sighting, place): Item[] => {
+    const binding = required(bindings[place], "a binding");
+    if (binding.to === "nobody") {
+      results[place] = { outcome: "not_ours", why: binding.why };
+      return [];
+    }
+    const changes =
+      binding.to === "payments" && binding.mayFindAttempt && sighting.patient
+        ? []
+        : changesFor(engine, sighting, binding);
+    results[place] = sighting.patient
+      ? { outcome: "attempt_unknown" }
+      : { outcome: "not_ours", why: "It matches no attempt, and holds no money." };
+    return changes.map((change) => ({ ...change, sighting, place, whole: changes.length === 1 }));
+  });
+
+  const outcomes = await changeRecords<Item, void>(engine, items, {
+    async alsoWrite(tx, done) {
+      const writes = new Map<Witness["write"], unknown[]>();
+      for (const { item, changed } of done) {
+        const { witness } = item.sighting;
+        if (!witness || !item.whole) continue;
+        const rows = writes.get(witness.write) ?? [];
+        rows.push(...witness.rows(changed.record));
+        writes.set(witness.write, rows);
+      }
+      for (const [write, rows] of writes) await write(tx, rows);
+    },
+  });
+  items.forEach(({ place }, index) => {
+    const outcome = required(outcomes[index], "an outcome");
+    const earlier = results[place];
+    if (earlier instanceof Error) return;
+    if (outcome instanceof Error) results[place] = outcome;
+    else
+      results[place] = {
+        outcome: "settled",
+        record: earlier?.outcome === "settled" ? joined(earlier.record, outcome.record) : outcome.record,
+      };
+  });
+  return results;
+}
+
+function changesFor(engine: Engine, sighting: Sighting, binding: Exclude<Binding, { to: "nobody" }>): Change<void>[] {
+  const { account, snapshot, stamp, lookedAt, cause } = sighting;
+  const paymentIds = paymentIdsOf(engine, sighting);
+  if (binding.to === "attempt") {
+    const { orderId, attemptId } = binding;
+    const afterClosing = sighting.afterClosing === true && attemptId === sighting.asked?.id;
+    const rule = (draft: Draft): void =>
+      observe(draft, { account, snapshot, stamp, lookedAt, attemptId, afterClosing });
+    return [{ key: { orderId, paymentIds }, cause, rule }];
+  }
+  return paymentIds.flatMap((paymentId, index) => {
+    if (!binding.orderIds.has(paymentId)) return [];
+    const { payments, ...rest } = required(snapshot, "the snapshot");
+    const seen = required(payments[index], "the payment");
+    const one = { ...rest, payments: [{ ...seen, details: { ...seen.details, carriedAttemptId: rest.attemptId } }] };
+    const rule = (draft: Draft): void => observe(draft, { account, snapshot: one, stamp, lookedAt, attemptId: null });
+    return { key: { orderId: binding.orderIds.get(paymentId) ?? null, paymentIds: [paymentId] }, cause, rule };
+  });
+}
+
+/** Several payments of one snapshot may each have a book of their own in suspense. */
+function joined(first: OrderRecord, second: OrderRecord): OrderRecord {
+  return {
+    ...second,
+    payments: [...first.payments, ...second.payments],
+    refunds: [...first.refunds, ...second.refunds],
+    disputes: [...first.disputes, ...second.disputes],
+  };
+}

@@ -1,0 +1,288 @@
+import { readRecord, recordOfPayment } from "../../../core/records/load.ts";
+import { refundView } from "../../../core/records/views.ts";
+import type { Order, Payment, Refund } from "../../../core/shapes/orders.ts";
+import type { PaymentInput } from "../../../flows/payments/attested.ts";
+import type { RefundInput } from "../../../flows/payments/refunds.ts";
+import { sumOf } from "../../../platform/money/amounts.ts";
+import type { Field } from "../fields.ts";
+import { methodText, moneyText, words } from "../format.ts";
+import { code, theirs } from "../parts.ts";
+import type { Visit } from "../visit.ts";
+import { type Action, amountField, amountOf, done, type Form, wrong } from "./action.ts";
+
+type PaidFrom = NonNullable<RefundInput["byHand"]>["paidFrom"];
+
+export function orderName({ kind, reference, description, id }: Order): string {
+  // The reference of a membership's order is only that membership's id.
+  if (kind === "membership") return description ?? "Membership period";
+  return reference ?? description ?? `${id.slice(0, 12)}…`;
+}
+
+function aboutOrder(order: Order): Pick<Form, "lead" | "back" | "shown"> {
+  const { amountMinor, currency, customer, id } = order;
+  const buyer = customer.email && [", by ", theirs(customer.email)];
+  return {
+    lead: ["Order ", theirs(orderName(order)), ` for ${moneyText(amountMinor, currency)}`, buyer],
+    back: `/orders/${id}`,
+    shown: { orderId: id, revision: order.revision },
+  };
+}
+
+function aboutPayment(payment: Payment): Pick<Form, "lead" | "back" | "shown"> {
+  const { id, orderId, amountMinor, currency, providerReference } = payment;
+  return {
+    lead: [`${moneyText(amountMinor, currency)}, `, theirs(methodText(payment)), ", ", code(providerReference)],
+    back: orderId ? `/orders/${orderId}` : `/payments/${id}`,
+    shown: { orderId, revision: payment.revision },
+  };
+}
+
+/** Where nothing can send the money back for us, the operator does it and says so. */
+function byHandFields({ engine }: Visit, { source, account }: Payment): Field[] {
+  if (source === "balance" || (account && engine.accounts.find(account)?.adapter.refunds)) return [];
+  const choices: [PaidFrom, string][] = [
+    ["bank", "Our bank account"],
+    ["cash", "Cash"],
+  ];
+  if (account) choices.unshift(["provider", "The provider's dashboard"]);
+  return [
+    {
+      name: "paidFrom",
+      label: "Paid back from",
+      choices,
+      hint: "Nothing is sent. Pay the buyer first, then record it.",
+    },
+    { name: "reference", label: "Reference", hint: "The transfer's or receipt's own reference." },
+  ];
+}
+
+const SOMETHING_ELSE = "none";
+
+/** While a refund that failed is still owed, the operator says whether this one makes it good. */
+function purposeFields(debts: Refund[]): Field[] {
+  if (debts.length === 0) return [];
+  const choices = debts.map(({ id, amountMinor, owedMinor, currency }): [string, string] => [
+    id,
+    `Replacing the failed refund of ${moneyText(amountMinor, currency)}, of which ${moneyText(owedMinor, currency)} is owed`,
+  ]);
+  return [{ name: "replaces", label: "This refund is for", choices: [...choices, [SOMETHING_ELSE, "Something else"]] }];
+}
+
+const refund: Action = async (visit) => {
+  const payment = await visit.library.payments.get(visit.id);
+  const { currency, refundableMinor } = payment;
+  const left = moneyText(refundableMinor, currency);
+  const byHand = byHandFields(visit, payment);
+  const record = await readRecord(visit.engine.db, recordOfPayment(payment));
+  const refunds = record.refunds.map((row) => refundView(record, row));
+  const debts = refunds.filter((each) => each.owedMinor > 0 && each.currency === currency);
+  const backMinor = sumOf(refunds, (each) =>
+    each.status !== "failed" && each.currency === currency ? each.amountMinor : 0,
+  );
+  return {
+    ...aboutPayment(payment),
+    title: byHand.length > 0 ? "Record a refund" : "Refund a payment",
+    fields: [
+      amountField(currency, debts[0]?.owedMinor ?? refundableMinor, `Up to ${left}.`),
+      ...purposeFields(debts),
+      ...byHand,
+      { name: "reason", label: "Reason", optional: true },
+    ],
+    read(typed) {
+      const { reason, paidFrom, reference = "" } = typed;
+      const amountMinor = amountOf(typed, currency);
+      if (amountMinor > refundableMinor) throw wrong("amountMinor", `Only ${left} is left of this payment.`);
+      const sum = moneyText(amountMinor, currency);
+      const replaces = debts.find(({ id }) => id === typed.replaces);
+      if (replaces && amountMinor > replaces.owedMinor)
+        throw wrong("amountMinor", `Only ${moneyText(replaces.owedMinor, currency)} is owed for the failed refund.`);
+      const how = paidFrom ? { byHand: { paidFrom: paidFrom as PaidFrom, reference } } : {};
+      return {
+        confirm: {
+          facts: [
+            ["Refund", sum],
+            ["Replaces the failed refund of", replaces && moneyText(replaces.amountMinor, currency)],
+            ["Refunded already, or on its way", backMinor > 0 && moneyText(backMinor, currency)],
+            ["Left of the payment afterwards", moneyText(refundableMinor - amountMinor, currency)],
+            ["Paid back from", paidFrom && [words(paidFrom), ", ", code(reference)]],
+            ["Reason", theirs(reason)],
+          ],
+          button: paidFrom ? `Record a refund of ${sum}` : `Refund ${sum}`,
+          warning: paidFrom ? "This records money that you have paid back." : "A refund can't be taken back.",
+        },
+        async run(by, key) {
+          const made = await visit.library.refunds.create(
+            { key, paymentId: payment.id, amountMinor, reason, replaces: replaces?.id ?? null, ...how },
+            by,
+          );
+          if (refunds.some(({ id }) => id === made.id))
+            return done(`A refund of ${sum} with this reference was recorded before, so nothing was added.`, false);
+          if (made.status === "failed") return done(`The refund of ${sum} failed. ${made.failureReason ?? ""}`, false);
+          return done(made.status === "pending" ? `A refund of ${sum} is on its way.` : `${sum} was refunded.`);
+        },
+      };
+    },
+  };
+};
+
+const recordPayment: Action = async ({ library, id }) => {
+  const order = await library.orders.get(id);
+  const { currency, outstandingMinor } = order;
+  const methods = ["bank_transfer", "cash_on_delivery"];
+  return {
+    ...aboutOrder(order),
+    title: "Record a payment",
+    fields: [
+      { name: "method", label: "Paid by", choices: methods.map((method) => [method, words(method)]) },
+      amountField(currency, outstandingMinor, `${moneyText(outstandingMinor, currency)} is outstanding.`),
+      { name: "reference", label: "Reference", hint: "From the bank statement or the courier. Each is recorded once." },
+    ],
+    read(typed) {
+      const { method = "", reference = "" } = typed;
+      const amountMinor = amountOf(typed, currency);
+      const sum = moneyText(amountMinor, currency);
+      const gapMinor = outstandingMinor - amountMinor;
+      return {
+        confirm: {
+          facts: [
+            ["Received", sum],
+            ["Paid by", words(method)],
+            ["Reference", code(reference)],
+            [gapMinor < 0 ? "More than is owed by" : "Outstanding afterwards", moneyText(Math.abs(gapMinor), currency)],
+          ],
+          button: `Record ${sum}`,
+          warning: "This counts as money on your word. If it covers the order, the shop is told to ship.",
+        },
+        async run(by) {
+          const recorded = await library.payments.record(
+            id,
+            { method: method as PaymentInput["method"], amountMinor, reference },
+            by,
+          );
+          if (order.payments.some((payment) => payment.id === recorded.id))
+            return done(`A payment of ${sum} with this reference was recorded before, so nothing was added.`, false);
+          return done(`A payment of ${sum} was recorded.`);
+        },
+      };
+    },
+  };
+};
+
+const reverse: Action = async ({ library, id }) => {
+  const payment = await library.payments.get(id);
+  const sum = moneyText(payment.amountMinor, payment.currency);
+  return {
+    ...aboutPayment(payment),
+    title: "Reverse a payment",
+    fields: [{ name: "reason", label: "Reason", hint: "For a payment that was recorded by mistake." }],
+    read: ({ reason = "" }) => ({
+      confirm: {
+        facts: [["Reason", theirs(reason)]],
+        button: `Reverse ${sum}`,
+        warning: "The payment stops counting towards its order. No money is sent to anyone.",
+      },
+      run: (by) => library.payments.reverse(id, { reason }, by).then(() => done(`The payment of ${sum} was reversed.`)),
+    }),
+  };
+};
+
+const capture: Action = async ({ library, id }) => {
+  const order = await library.orders.get(id);
+  const { currency, reservedMinor } = order;
+  const reserved = moneyText(reservedMinor, currency);
+  const choices: Field["choices"] = [
+    ["release", "Release it to the buyer"],
+    ["keep", "Keep it reserved for a later invoice"],
+  ];
+  return {
+    ...aboutOrder(order),
+    title: "Capture a reservation",
+    fields: [
+      amountField(currency, reservedMinor, `${reserved} is reserved.`),
+      { name: "rest", label: "Any rest", choices },
+    ],
+    read(typed) {
+      const amountMinor = amountOf(typed, currency);
+      if (amountMinor > reservedMinor) throw wrong("amountMinor", `Only ${reserved} is reserved.`);
+      const sum = moneyText(amountMinor, currency);
+      const final = typed.rest === "release";
+      return {
+        confirm: {
+          facts: [
+            ["Capture", sum],
+            [final ? "Released" : "Still reserved", moneyText(reservedMinor - amountMinor, currency)],
+          ],
+          button: `Capture ${sum}`,
+          warning: "The buyer is charged now.",
+        },
+        async run(by, key) {
+          const { status, failureReason } = await library.orders.capture(id, { key, amountMinor, final }, by);
+          if (status === "failed") return done(`The capture of ${sum} failed. ${failureReason ?? ""}`, false);
+          return done(status === "pending" ? `A capture of ${sum} is on its way.` : `${sum} was captured.`);
+        },
+      };
+    },
+  };
+};
+
+const release: Action = async ({ library, id }) => {
+  const order = await library.orders.get(id);
+  const sum = moneyText(order.reservedMinor, order.currency);
+  return {
+    ...aboutOrder(order),
+    title: "Release a reservation",
+    read: () => ({
+      confirm: {
+        facts: [["Release", sum]],
+        button: `Release ${sum}`,
+        warning: "Released money can't be captured later.",
+      },
+      run: (by) => library.orders.release(id, by).then(() => done(`The release of ${sum} was asked for.`)),
+    }),
+  };
+};
+
+const cancel: Action = async ({ library, id }) => {
+  const order = await library.orders.get(id);
+  const released = order.reservedMinor > 0 && moneyText(order.reservedMinor, order.currency);
+  return {
+    ...aboutOrder(order),
+    title: "Cancel an order",
+    fields: [{ name: "reason", label: "Reason", optional: true }],
+    read: ({ reason }) => ({
+      confirm: {
+        facts: [
+          ["Order", theirs(orderName(order))],
+          ["Released to the buyer", released],
+          ["Reason", theirs(reason)],
+        ],
+        button: "Cancel the order",
+        warning: "Its pay link stops taking money.",
+      },
+      run: (by) => library.orders.cancel(id, { reason }, by).then(() => done("The order was cancelled.")),
+    }),
+  };
+};
+
+const confirm: Action = async ({ library, id }) => {
+  const order = await library.orders.get(id);
+  const hint = "Why it may ship before it is paid, such as cash on delivery or net 30.";
+  return {
+    ...aboutOrder(order),
+    title: "Confirm an order",
+    fields: order.covered ? [] : [{ name: "terms", label: "Terms", hint }],
+    read: ({ terms }) => ({
+      confirm: {
+        facts: [
+          ["Outstanding", moneyText(order.outstandingMinor, order.currency)],
+          ["Terms", theirs(terms)],
+        ],
+        button: "Confirm the order",
+        warning: "The shop is told to ship.",
+      },
+      run: (by) => library.orders.confirm(id, { terms }, by).then(() => done("The order was confirmed.")),
+    }),
+  };
+};
+
+export const MONEY_ACTIONS = { refund, record: recordPayment, reverse, capture, release, cancel, confirm };

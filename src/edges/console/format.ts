@@ -1,0 +1,59 @@
+import { html } from "hono/html";
+import type { Payment } from "../../core/shapes/orders.ts";
+import { formatAmount } from "../../platform/money/amounts.ts";
+import type { Content, Markup, Visit } from "./visit.ts";
+
+export function grouped(digits: string | number): string {
+  return String(digits).replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
+}
+
+/** Exact, with ISO 4217's digits: "1,234.50". */
+export function amountText(amountMinor: number, currency: string): string {
+  return grouped(formatAmount(amountMinor, currency)).replace("-", "−");
+}
+
+export function moneyText(amountMinor: number, currency: string): string {
+  return `${amountText(amountMinor, currency)} ${currency}`;
+}
+
+export function money(amountMinor: number, currency: string): Markup {
+  return html`<span class="sum">${amountText(amountMinor, currency)} <span class="soft">${currency}</span></span>`;
+}
+
+/** An unknown fee is never shown as zero. */
+export function fee({
+  feeMinor,
+  feeCurrency,
+  currency,
+}: Pick<Payment, "feeMinor" | "feeCurrency" | "currency">): Markup {
+  return feeMinor === null ? html`<span class="soft">Unknown</span>` : money(feeMinor, feeCurrency ?? currency);
+}
+
+/** "surplus_payment" and "eventId" become "Surplus payment" and "Event id". */
+export function words(name: string): string {
+  const spaced = name.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase();
+  return spaced.charAt(0).toUpperCase() + spaced.slice(1);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function methodText({ method, source }: Pick<Payment, "method" | "source">): string {
+  if (!method) return source === "provider" ? "Unknown method" : words(source);
+  return `${words(method.brand ?? method.type)}${method.last4 ? ` •••• ${method.last4}` : ""}`;
+}
+
+// Making a formatter costs more than drawing a page.
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+/** With `exact`, to the second. */
+export function when({ timeZone }: Visit, iso: string | null, exact = false): Content {
+  if (iso === null) return null;
+  const name = `${timeZone} ${exact}`;
+  const format =
+    formats.get(name) ??
+    new Intl.DateTimeFormat("en-GB", { timeZone, dateStyle: "medium", timeStyle: exact ? "medium" : "short" });
+  formats.set(name, format);
+  return html`<time datetime="${iso}">${format.format(new Date(iso))}</time>`;
+}

@@ -1,0 +1,171 @@
+import { ORDER_STATUSES } from "../../../core/rules/record.ts";
+import type { Order } from "../../../core/shapes/orders.ts";
+import { offer, offerNow } from "../actions/action.ts";
+import { orderName } from "../actions/money.ts";
+import { methodText, money, when, words } from "../format.ts";
+import {
+  badge,
+  type Column,
+  card,
+  code,
+  facts,
+  json,
+  link,
+  listing,
+  small,
+  split,
+  status,
+  statusTabs,
+  tableCard,
+  theirs,
+} from "../parts.ts";
+import { type Content, customerPath, filtersOf, type Show, type Visit } from "../visit.ts";
+import { caseAlarms } from "./cases.ts";
+import { moneyBackCards, paymentColumns } from "./payments.ts";
+import { timelineCard } from "./timeline.ts";
+
+/** Its status, and whatever about its money the status doesn't say. */
+function standing(visit: Visit, order: Order): Content {
+  const { paidMinor, refundedMinor, refundPendingMinor, disputedMinor, dueMinor, outstandingMinor, reservedMinor } =
+    order;
+  const marks = [
+    status(order.status),
+    disputedMinor > 0 && badge("Disputed", "bad"),
+    paidMinor - refundedMinor - refundPendingMinor > dueMinor &&
+      order.payments.every(({ creditedMinor }) => creditedMinor === 0) &&
+      badge("Overpaid", "warn"),
+    refundedMinor > 0 && order.status !== "refunded" && badge("Part refunded"),
+    reservedMinor > 0
+      ? badge("Reserved")
+      : order.status === "confirmed" && outstandingMinor > 0 && badge("Owed", "warn"),
+    order.mode !== visit.engine.accounts.defaultMode && badge(words(order.mode)),
+  ];
+  return marks.map((mark) => mark && [mark, " "]);
+}
+
+export function orderColumns(visit: Visit): Column<Order>[] {
+  return [
+    ["Order", (order) => link(visit, `/orders/${order.id}`, theirs(orderName(order)))],
+    ["Amount", ({ amountMinor, currency }) => money(amountMinor, currency), "end"],
+    ["Status", (order) => standing(visit, order)],
+    ["Customer", ({ customer }) => theirs(customer.email ?? customer.id)],
+    ["Paid with", ({ payments: [first] }) => first && theirs(methodText(first).replaceAll(" ", "\u00a0"))],
+    ["Created", ({ createdAt }) => when(visit, createdAt)],
+  ];
+}
+
+export const ordersScreen: Show = async (visit) => {
+  const { email, reference, customerId } = visit.query;
+  const page = await visit.library.orders.list(filtersOf(visit, "status", "email", "reference", "customerId"));
+  const only = email ?? reference ?? customerId;
+  return {
+    title: "Orders",
+    lead: only && ["Only those of ", theirs(only), ". ", link(visit, "/orders", "Show all")],
+    content: listing(visit, page, {
+      noun: "orders",
+      columns: orderColumns(visit),
+      whenNone: "An order shows here as soon as the shop creates it, before it is paid.",
+      filters: statusTabs(visit, ORDER_STATUSES),
+    }),
+  };
+};
+
+function buttons(visit: Visit, order: Order): Content {
+  const { id, status: state, outstandingMinor, reservedMinor, paidMinor } = order;
+  // A store has sold it already, and its purchase decides what is delivered.
+  if (order.kind === "purchase" || order.kind === "imported") return null;
+  const isOpen = state !== "cancelled" && state !== "refunded";
+  const isShort = state === "paid" && paidMinor < order.dueMinor;
+  return [
+    reservedMinor > 0 && [
+      offer(visit, "capture", id, "Capture", { first: true }),
+      offer(visit, "release", id, "Release"),
+    ],
+    state === "pending" && order.attempts.length > 0 && offerNow(visit, "refresh", id, "Ask the provider"),
+    isOpen && outstandingMinor > 0 && reservedMinor === 0 && offer(visit, "record", id, "Record a payment"),
+    (state === "pending" || state === "paid") && offer(visit, "confirm", id, "Confirm", { first: state === "paid" }),
+    (state === "pending" || isShort || (state === "confirmed" && paidMinor === 0)) &&
+      offer(visit, "cancel", id, "Cancel order"),
+  ];
+}
+
+function sums(order: Order): Content {
+  const sum = (amountMinor: number): Content => money(amountMinor, order.currency);
+  const ifAny = (amountMinor: number): Content => amountMinor > 0 && sum(amountMinor);
+  const figures = facts(
+    [
+      ["Due", sum(order.dueMinor)],
+      ["Paid", sum(order.paidMinor)],
+      ["Refunded", sum(order.refundedMinor)],
+      ["Refund on its way", ifAny(order.refundPendingMinor)],
+      ["Disputed", ifAny(order.disputedMinor)],
+      ["Reserved", ifAny(order.reservedMinor)],
+      ["Outstanding", sum(order.outstandingMinor)],
+    ],
+    "figures",
+  );
+  return card(null, figures);
+}
+
+function details(visit: Visit, order: Order): Content {
+  const { id: customerId, email } = order.customer;
+  const lines = order.lines.map(({ name, quantity, unitAmountMinor }) =>
+    small([`${quantity} × `, theirs(name), " at ", money(unitAmountMinor, order.currency)]),
+  );
+  const list = facts([
+    ["Email", email && link(visit, `/orders?${new URLSearchParams({ email })}`, theirs(email))],
+    ["Customer", customerId && link(visit, customerPath(customerId), theirs(customerId))],
+    ["Description", theirs(order.description)],
+    ["Items", lines.length > 0 && lines],
+    ["Reference", theirs(order.reference)],
+    ["Order id", code(order.id)],
+    ["Key", code(order.key)],
+    ["Terms", theirs(order.terms)],
+    ["Cancelled because", theirs(order.cancelReason)],
+    ["Created", when(visit, order.createdAt)],
+    ["Expires", order.status === "pending" && when(visit, order.expiresAt)],
+    ["Pay link", order.outstandingMinor > 0 && order.status !== "cancelled" && code(order.payUrl)],
+    [
+      "More",
+      [
+        link(visit, `/events?orderId=${order.id}`, "Its events"),
+        " · ",
+        link(visit, `/notices?orderId=${order.id}`, "Its notices"),
+      ],
+    ],
+  ]);
+  return [card("Details", list), Object.keys(order.metadata).length > 0 && card("Metadata", json(order.metadata))];
+}
+
+export const orderScreen: Show = async (visit) => {
+  const { library, id } = visit;
+  const [order, timeline, cases] = await Promise.all([
+    library.orders.get(id),
+    library.orders.timeline(id),
+    library.cases.list({ orderId: id, status: "open" }),
+  ]);
+  const main = [
+    sums(order),
+    tableCard("Payments", order.payments, paymentColumns(visit)),
+    moneyBackCards(visit, order),
+    tableCard("Captures", order.captures, [
+      ["Amount", ({ amountMinor, currency }) => money(amountMinor, currency)],
+      ["Status", (capture) => [status(capture.status), small(capture.failureReason)]],
+      ["Asked for", ({ createdAt }) => when(visit, createdAt)],
+    ]),
+    timelineCard(visit, order, timeline),
+    tableCard("Attempts", order.attempts, [
+      ["Attempt", (attempt) => [`${order.attempts.indexOf(attempt) + 1}. ${attempt.account}`, small(code(attempt.id))]],
+      ["Status", (attempt) => [status(attempt.status), small(theirs(attempt.declines.at(-1)?.message))]],
+      ["Amount", ({ amountMinor, currency }) => money(amountMinor, currency), "end"],
+      ["Began", ({ createdAt }) => when(visit, createdAt)],
+    ]),
+  ];
+  return {
+    title: `Order ${orderName(order)}`,
+    heading: [theirs(orderName(order)), standing(visit, order)],
+    section: "/orders",
+    buttons: buttons(visit, order),
+    content: [caseAlarms(visit, cases.data), split(main, details(visit, order))],
+  };
+};

@@ -1,0 +1,105 @@
+import { isUtf8 } from "node:buffer";
+import type { Context, Handler } from "hono";
+import { z } from "zod";
+import type { Engine } from "../../core/engine/engine.ts";
+import { type FieldProblem, invalidFields, notFound, PaidonceError, validate } from "../../platform/errors.ts";
+import { id as idSchema, text } from "../../platform/input.ts";
+import type { Library } from "../library/library.ts";
+import type { EdgeEnv } from "./edge.ts";
+import { keyOf } from "./idempotency.ts";
+import { parseJsonObject } from "./json.ts";
+import { NOTHING, type Route, takesKey } from "./routes/route.ts";
+
+export const KEY_HEADER = "Idempotency-Key";
+export const ACTOR_HEADER = "Paidonce-Actor";
+
+export const REVISION_HEADER = "If-Match";
+
+export const revisionHeader = z
+  .string()
+  .regex(/^("\d{1,9}"|\d{1,9})$/, 'must be the order\'s `revision`, such as "7"')
+  .optional();
+export const actorHeader = text(200).optional();
+
+/** Turns a request into the route's library call, and its result into JSON, or into CSV if it is a stream. */
+export function apiHandler(ready: () => Promise<Engine>, library: Library, route: Route): Handler<EdgeEnv> {
+  return async (c) => {
+    const [id = "", subId = ""] = [c.req.param("id"), c.req.param("cardId")].map(checkId);
+    const person = headerText(c, ACTOR_HEADER) || undefined;
+    check(actorHeader, person, new Map([["", ACTOR_HEADER]]));
+    const { name, may } = c.var.caller;
+    const input = (route.method === "GET" ? queryOf(c, route.takes) : await bodyOf(c, route, id, ready)) as never;
+    const by = { actor: person ?? name, ifRevision: revisionOf(c, route) };
+    const result = await route.call(library, { id, subId, input, by, person });
+    c.header("cache-control", "no-store");
+    if (!(result instanceof ReadableStream)) {
+      if (may.includes("sell")) return c.json(result);
+      return c.body(withoutPayLinks(await ready(), result), 200, { "content-type": "application/json" });
+    }
+    return c.body(result, 200, {
+      "content-type": "text/csv; charset=utf-8",
+      "content-disposition": `attachment; filename="${route.path.split("/").at(-1)}.csv"`,
+    });
+  };
+}
+
+/** A checkout's id goes too, because the return address that all orders share trades it for a pay link. */
+function withoutPayLinks({ links }: Engine, result: unknown): string {
+  return links.withheldFrom(
+    JSON.stringify(result, (name, value) => (name === "checkoutId" && value ? "withheld" : value)),
+  );
+}
+
+function revisionOf(c: Context, route: Route): number | undefined {
+  const header = c.req.header(REVISION_HEADER);
+  if (header === undefined) return undefined;
+  // A guard that was passed over in silence would be worse than none.
+  if (!route.guarded) throw wrong([{ field: REVISION_HEADER, message: "is only for calls that act on an order" }]);
+  check(revisionHeader, header, new Map([["", REVISION_HEADER]]));
+  return Number(header.replaceAll('"', ""));
+}
+
+function checkId(id: string | undefined): string | undefined {
+  if (id !== undefined && !idSchema.safeParse(id).success) throw notFound("record", id);
+  return id;
+}
+
+function queryOf(c: Context, schema: z.ZodType): unknown {
+  const entries = Object.entries(c.req.queries());
+  const repeated = entries.find(([, values = []]) => values.length > 1);
+  if (repeated) throw wrong([{ field: repeated[0], message: "must be given once" }]);
+  return check(schema, Object.fromEntries(entries.map(([name, values]) => [name, values?.[0]])));
+}
+
+async function bodyOf(c: Context<EdgeEnv>, route: Route, id: string, ready: () => Promise<Engine>): Promise<unknown> {
+  // An option such as `dryRun` that was put in the query must not be passed over.
+  queryOf(c, NOTHING);
+  const body = parseJsonObject(c.var.body);
+  if (!takesKey(route)) return check(route.takes, body);
+  if ("key" in body) throw wrong([{ field: "key", message: `must be sent as the ${KEY_HEADER} header` }]);
+  const header = headerText(c, KEY_HEADER);
+  const key = header && (await keyOf(await ready(), route.name, id, header));
+  return check(route.takes, { ...body, key }, new Map([["key", KEY_HEADER]]));
+}
+
+/** Servers give a header's bytes as Latin-1. Reading them as UTF-8 makes a key the same as the library's. */
+function headerText(c: Context, name: string): string | undefined {
+  const value = c.req.header(name);
+  const bytes = Buffer.from(value ?? "", "latin1");
+  return value && isUtf8(bytes) ? bytes.toString() : value;
+}
+
+/** Gives the input as it came, since that is what the library takes. `headers` names fields that came as one. */
+function check(schema: z.ZodType, input: unknown, headers = new Map<string, string>()): unknown {
+  try {
+    validate(schema, input);
+    return input;
+  } catch (error) {
+    if (!(error instanceof PaidonceError)) throw error;
+    throw wrong(error.fields.map(({ field, message }) => ({ field: headers.get(field) ?? field, message })));
+  }
+}
+
+function wrong(fields: FieldProblem[]): PaidonceError {
+  return invalidFields("invalid_request", fields);
+}

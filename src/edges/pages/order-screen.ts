@@ -1,0 +1,180 @@
+import { html } from "hono/html";
+import type { Engine } from "../../core/engine/engine.ts";
+import { willEmailOutcome } from "../../core/records/mail.ts";
+import { attemptView } from "../../core/records/views.ts";
+import { WORDING, type Wording } from "../../core/settings/page-wording.ts";
+import type { BuyerState, OrderStatus } from "../client/index.ts";
+import { amountSpokenOf } from "./amounts.ts";
+import type { Screen } from "./frame.ts";
+import { type Offer, offersFor, unclosableCheckout } from "./offer.ts";
+import { lead, type Sign, summary } from "./parts.ts";
+import { isAboutEmail, payForm, type Rejection } from "./pay-form.ts";
+import { buyerStatus, lastAttempt, liveCheckout, type Visit } from "./status.ts";
+import type { Blanks, Markup, Voice } from "./voice.ts";
+
+/** What an order's page shows. */
+export interface PageModel {
+  visit: Visit;
+  status: OrderStatus;
+  payUrl: string;
+  offers: Offer[];
+  /** The label of the account that the buyer is waiting on. */
+  provider: string | undefined;
+  /** Leads back to the checkout that is still open. */
+  resumeUrl: string | null;
+  /** An earlier checkout that can't be closed, which the buyer is warned of before starting another. */
+  earlier: { id: string; provider: string | undefined } | undefined;
+  /** Whether the page may promise that the outcome comes by email. */
+  emailWillBeSent: boolean;
+}
+
+export function pageModel(engine: Engine, visit: Visit): PageModel {
+  const live = liveCheckout(visit);
+  const earlier = unclosableCheckout(engine, visit);
+  const labelOf = (accountId?: number): string | undefined =>
+    engine.accounts.all.find(({ id }) => id === accountId)?.adapter.label;
+  return {
+    visit,
+    status: buyerStatus(visit),
+    payUrl: engine.links.pay(visit.order.id),
+    offers: offersFor(engine, visit),
+    provider: labelOf(lastAttempt(visit.record)?.accountId),
+    earlier: earlier && { id: earlier.id, provider: labelOf(earlier.accountId) },
+    resumeUrl: live ? attemptView(engine, live).url : null,
+    emailWillBeSent: willEmailOutcome(engine, visit.record),
+  };
+}
+
+type News = [sign: Sign, title: keyof Wording, text: keyof Wording];
+
+const NEWS: Record<Exclude<BuyerState, "pay">, News> = {
+  confirming: ["busy", "confirmingTitle", "confirmingText"],
+  processing: ["slow", "processingTitle", "processingText"],
+  failed: ["declined", "failedTitle", "failedText"],
+  paid: ["done", "paidTitle", "paidText"],
+  confirmed: ["done", "confirmedTitle", "confirmedText"],
+  reserved: ["held", "reservedTitle", "reservedText"],
+  owing: ["done", "owingTitle", "owingText"],
+  card_saved: ["done", "cardSavedTitle", "cardSavedText"],
+  under_review: ["attention", "reviewTitle", "shortText"],
+  overpaid: ["attention", "overpaidTitle", "overpaidText"],
+  paid_after_cancel: ["attention", "paidAfterCancelTitle", "paidAfterCancelText"],
+  cancelled: ["ended", "cancelledTitle", "cancelledText"],
+  expired: ["ended", "expiredTitle", "expiredText"],
+  refunding: ["returned", "refundingTitle", "refundingText"],
+  refunded: ["returned", "refundedTitle", "refundedText"],
+  refund_failed: ["attention", "refundFailedTitle", "refundFailedText"],
+  disputed: ["attention", "disputedTitle", "disputedText"],
+  charged_back: ["returned", "chargedBackTitle", "chargedBackText"],
+};
+
+const PAID_TWICE: News = ["returned", "paidTwiceTitle", "paidTwiceText"];
+
+const REVIEW_TEXTS = {
+  short: "shortText",
+  wrong_currency: "wrongCurrencyText",
+  mismatch: "mismatchText",
+  refused: "refusedText",
+} as const;
+
+/** Without a script. A page with a form is never reloaded, since that would lose what was typed. */
+const RELOAD_SECONDS: Partial<Record<BuyerState, number>> = {
+  confirming: 5,
+  processing: 60,
+  cancelled: 30,
+  expired: 30,
+};
+
+/** With `choosing`, the buyer says that the open checkout is unpaid, and is shown the ways to pay. */
+export function orderScreen(voice: Voice, model: PageModel, choosing: boolean, rejection?: Rejection): Screen {
+  const { visit, status, payUrl } = model;
+  const { state, canPay, settled } = status;
+  const { order } = visit;
+  const asking = state === "pay" || (state === "confirming" && canPay && choosing);
+  const hasForm = asking || (canPay && state !== "confirming");
+  const { amountMinor, currency } = amountSpokenOf(visit, state);
+  const blanks = { amount: voice.money(amountMinor, currency), provider: model.provider };
+  const { title, top } = asking
+    ? request(voice, model, blanks)
+    : news(voice, model, status.refundAt ? PAID_TWICE : NEWS[state], blanks);
+  const leaving = settled && order.returnUrl;
+  const plain =
+    asking && !order.description && !order.reference && !order.lines?.length && visit.record.payments.length === 0;
+  const content = html`${top}${notices(voice, model, asking, rejection)}${!plain && summary(voice, visit, canPay)}
+${hasForm ? form(voice, model, blanks, rejection) : waiting(voice, model, blanks)}
+${leaving && html`<a class="button" href="${leaving}">${voice.say("backToShop")}</a>`}`;
+  return {
+    title,
+    content,
+    state,
+    testMode: order.mode === "test",
+    backUrl: leaving ? null : order.returnUrl,
+    watch: settled ? undefined : { statusUrl: `${payUrl}/status?watching`, pageUrl: payUrl },
+    reloadSeconds: settled || hasForm ? undefined : RELOAD_SECONDS[state],
+  };
+}
+
+interface Top {
+  title: string;
+  top: Markup;
+}
+
+function request({ say, sayPlainly }: Voice, { visit }: PageModel, blanks: Blanks): Top {
+  if (visit.order.kind === "card_setup")
+    return { title: sayPlainly("saveCardTitle"), top: html`<h1>${say("saveCardTitle")}</h1>` };
+  const top = html`<div class="ask"><h1>${say("payTitle", blanks)}</h1><p class="sum"><bdi>${blanks.amount}</bdi></p></div>`;
+  return { title: sayPlainly("payTitle", blanks), top };
+}
+
+function news(voice: Voice, { visit, status }: PageModel, [sign, usual, text]: News, blanks: Blanks): Top {
+  const { say, sayPlainly } = voice;
+  const title = status.state === "confirming" && visit.order.kind === "card_setup" ? "confirmingCardTitle" : usual;
+  return {
+    title: sayPlainly(title, blanks),
+    top: lead(
+      sign,
+      say(title, blanks),
+      say(status.review ? REVIEW_TEXTS[status.review] : text, blanks),
+      declineReason(voice, status),
+    ),
+  };
+}
+
+function declineReason({ say }: Voice, { state, decline }: OrderStatus): Markup | null {
+  if (!decline) return null;
+  const reason = decline.message === WORDING.declineReason ? say("declineReason") : html`<bdi>${decline.message}</bdi>`;
+  return state === "failed" ? reason : html`${say("earlierDecline")} ${reason}`;
+}
+
+function notices(voice: Voice, { status, offers, payUrl }: PageModel, asking: boolean, rejection?: Rejection): Markup {
+  const { say } = voice;
+  const provider = offers.find(({ account }) => account.name === rejection?.account)?.account.adapter.label;
+  const problem = !isAboutEmail(rejection) && rejection?.problem;
+  const unsure = asking && status.state === "confirming";
+  return html`${problem && html`<p class="alert" role="alert">${say(problem, { provider })}</p>`}
+${unsure && status.decline && html`<p class="alert">${declineReason(voice, status)}</p>`}
+${unsure && html`<p class="alert mild">${say("maybePaid")} <a href="${payUrl}/return">${say("checkStatus")}</a></p>`}`;
+}
+
+function form(
+  voice: Voice,
+  { visit, status, payUrl, offers, earlier }: PageModel,
+  blanks: Blanks,
+  rejection?: Rejection,
+): Markup {
+  const first = visit.order.kind === "card_setup" ? "saveCardButton" : "payButton";
+  const button = voice.say(status.state === "failed" ? "retryButton" : first, blanks);
+  return html`${earlier && html`<p class="alert mild">${voice.say("earlierOpen", { provider: earlier.provider })}</p>`}
+${payForm(voice, visit, { payUrl, offers, button, rejection, warnedOf: earlier?.id })}`;
+}
+
+function waiting({ say }: Voice, model: PageModel, blanks: Blanks): Markup | null {
+  const { visit, status, payUrl, resumeUrl, offers, emailWillBeSent } = model;
+  if (status.state !== "confirming" && status.state !== "processing") return null;
+  const typedEmail = visit.order.buyerEmail !== null && offers.some(({ asksEmail }) => asksEmail);
+  const ways = html`<div class="actions"><p class="small">${say("notFinished")}</p>
+${resumeUrl && html`<a class="button second" href="${resumeUrl}">${say("resumeButton", blanks)}</a>`}
+${(!resumeUrl || offers.length > 1) && html`<a class="link" href="${payUrl}/back">${say("chooseAgain")}</a>`}
+${typedEmail && html`<a class="link" href="${payUrl}/back">${say("changeEmail")}</a>`}</div>`;
+  return html`<p class="note">${say(emailWillBeSent ? "emailPromise" : "updatesItself")}</p>${status.canPay && ways}`;
+}

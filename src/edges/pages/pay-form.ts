@@ -1,0 +1,69 @@
+import { html } from "hono/html";
+import type { Wording } from "../../core/settings/page-wording.ts";
+import type { Offer } from "./offer.ts";
+import { lastAttempt, type Visit } from "./status.ts";
+import type { Markup, Voice } from "./voice.ts";
+
+/** What the buyer sent, and why it started nothing. */
+export interface Rejection {
+  problem: Extract<keyof Wording, `${string}Problem`>;
+  status: number;
+  account: string | null;
+  email: string;
+  saveCard: boolean;
+}
+
+/** Such a problem is shown beside the field. */
+export function isAboutEmail(rejection: Rejection | undefined): rejection is Rejection & { problem: `email${string}` } {
+  return rejection?.problem.startsWith("email") === true;
+}
+
+/** The words beside "save this card", which are kept with the card. */
+export function consentText(voice: Voice, { record, order }: Visit): string {
+  const shops = order.kind === "card_setup" ? record.attempts[0]?.cardConsent : null;
+  return shops ?? voice.sayPlainly("saveCardConsent");
+}
+
+export interface PayForm {
+  payUrl: string;
+  offers: Offer[];
+  button: Markup;
+  rejection: Rejection | undefined;
+  /** The earlier checkout that the page warns of. */
+  warnedOf: string | undefined;
+}
+
+export function payForm(voice: Voice, visit: Visit, { payUrl, offers, button, rejection, warnedOf }: PayForm): Markup {
+  const { say } = voice;
+  const [first] = offers;
+  if (!first) return html`<p class="alert mild">${say("noAccountProblem")}</p>`;
+  const chosen =
+    offers.find(({ account }) => account.name === rejection?.account) ??
+    offers.find(({ account }) => account.id === lastAttempt(visit.record)?.accountId) ??
+    first;
+  const choices = offers.map(
+    (offer) => html`<label class="choice"><input type="radio" name="account" value="${offer.account.name}"
+data-email="${String(offer.asksEmail)}" data-card="${String(offer.maySaveCard)}" ${offer === chosen && "checked"}>
+<bdi>${offer.account.adapter.label}</bdi></label>`,
+  );
+  const account =
+    offers.length > 1
+      ? html`<fieldset><legend>${say("chooseLabel")}</legend>${choices}</fieldset>`
+      : html`<input type="hidden" name="account" value="${first.account.name}">`;
+  const wrong = isAboutEmail(rejection);
+  // The address is not filled in, because anyone with the link can read the page.
+  const hint = visit.order.buyerEmail === null ? "emailHint" : "emailAgainHint";
+  const email = html`<div class="field"><label for="email">${say("emailLabel")}</label>
+<input id="email" name="email" type="email" dir="ltr" autocomplete="email" maxlength="254" value="${rejection?.email}"
+aria-describedby="email-hint" ${wrong && html`aria-invalid="true" autofocus`}>
+<p id="email-hint" ${wrong && html`role="alert"`}>${say(wrong ? rejection.problem : hint, { provider: chosen.account.adapter.label })}</p></div>`;
+  const consent = html`<bdi>${consentText(voice, visit)}</bdi>`;
+  const saveCard = html`<label class="consent">
+<input type="checkbox" name="saveCard" value="yes" ${rejection?.saveCard && "checked"}>${consent}</label>`;
+  // The server checks the email. A browser would refuse to send the form over a field that the choice has hidden.
+  return html`<form method="post" action="${payUrl}" novalidate>${account}
+<input type="hidden" name="warnedOf" value="${warnedOf}">
+${offers.some(({ asksEmail }) => asksEmail) && email}${offers.some(({ maySaveCard }) => maySaveCard) && saveCard}
+${visit.order.kind === "card_setup" && html`<p>${consent}</p>`}
+<button class="button">${button}</button><p class="small">${say("nextStep")}</p></form>`;
+}

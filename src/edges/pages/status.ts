@@ -1,0 +1,185 @@
+import { owedMinor } from "../../core/rules/debts.ts";
+import { isBeingTried, isUnanswered, mayYetBePaid } from "../../core/rules/doubts.ts";
+import type { AttemptRow, OrderRecord, OrderRow } from "../../core/rules/record.ts";
+import {
+  countedPayments,
+  holdsMoney,
+  leftMinor,
+  needsPaying,
+  netMinor,
+  outstandingMinor,
+  takesMoney,
+} from "../../core/rules/sums.ts";
+import { surplusMinor } from "../../core/rules/surplus.ts";
+import { sumOf } from "../../platform/money/amounts.ts";
+import { type Instant, isoTime, MINUTE, SECOND } from "../../platform/time.ts";
+import type { BuyerState, OrderStatus } from "../client/index.ts";
+import { declineForBuyer } from "./declines.ts";
+
+/** All that a buyer's page is drawn from. */
+export interface Visit {
+  record: OrderRecord;
+  order: OrderRow;
+  now: Instant;
+}
+
+/** A buyer who is back this soon after a decline has had no time to try another card. */
+const SECOND_TRY_MIN_MS = 15 * SECOND;
+
+/** Long enough for a webhook or the sweeper to bring what the look-up on a return missed. */
+const RETURN_DOUBT_MS = 2 * MINUTE;
+
+const SETTLED: BuyerState[] = ["paid", "confirmed", "reserved", "card_saved", "overpaid", "refunded", "charged_back"];
+
+/** What the buyer is told. It holds nothing personal, because anyone with the link can read it. */
+export function buyerStatus(visit: Visit): OrderStatus {
+  const { record, order } = visit;
+  const review = reviewReason(visit);
+  const state = buyerState(visit, review !== null);
+  const decline = state === "failed" || state === "confirming" ? lastAttempt(record)?.declines.at(-1) : undefined;
+  const hasEnded = order.status === "cancelled" && (state === "cancelled" || state === "expired");
+  const mayStart = ["pay", "failed", "owing", "confirming"].includes(state);
+  return {
+    state,
+    review: state === "under_review" ? review : null,
+    decline: decline ? declineForBuyer(decline) : null,
+    refundAt: state === "overpaid" ? isoTime(surplusRefundAt(visit)) : null,
+    canPay: mayStart && acceptsPayment(visit),
+    settled: SETTLED.includes(state) || (hasEnded && isQuiet(record)),
+    currency: order.currency,
+    amountMinor: order.amountMinor,
+    paidMinor: order.paidMinor,
+    refundedMinor: order.refundedMinor,
+    outstandingMinor: outstandingMinor(order),
+  };
+}
+
+/**
+ * Whether the status rests on a declined or abandoned checkout's being unpaid still. A buyer can pay one at any
+ * moment, with no word to us, so the provider is asked before they are told to pay or to order again.
+ */
+export function needsFreshLook({ record, order }: Visit): boolean {
+  const isUnpaid = needsPaying(order) || (order.cancelReason === "expired" && !holdsMoney(record));
+  const isWaiting = record.attempts.some(({ status }) => status === "open" || status === "processing");
+  return isUnpaid && !isWaiting && record.attempts.some(mayYetBePaid);
+}
+
+function buyerState(visit: Visit, underReview: boolean): BuyerState {
+  const { record, order } = visit;
+  if (record.refunds.some((refund) => owedMinor(record, refund) > 0)) return "refund_failed";
+  if (order.status === "cancelled") return cancelledState(visit);
+  if (order.kind === "card_setup") return needsPaying(order) ? unpaidState(visit) : "card_saved";
+  if (underReview) return "under_review";
+  if (!needsPaying(order)) {
+    if (surplusMinor(record, order) > 0 || holdsOtherCurrency(visit)) return "overpaid";
+    return goneBackState(record) ?? (order.paidMinor > 0 ? "paid" : "confirmed");
+  }
+  if (order.reservedMinor > 0) return "reserved";
+  // A person took the money that came as enough, whatever the sums say.
+  if (order.terms === "accepted")
+    return holdsMoney(record) ? "confirmed" : (goneBackState(record) ?? unpaidState(visit));
+  return unpaidState(visit);
+}
+
+/** When the last of the extra goes back by itself. Null if any of it waits for a person. */
+function surplusRefundAt({ record, order }: Visit): Instant | null {
+  const going = record.payments.filter(({ refundAt }) => refundAt !== null);
+  const isAll = going.length > 0 && sumOf(going, ({ amountMinor }) => amountMinor) >= surplusMinor(record, order);
+  return isAll ? Math.max(...going.map(({ refundAt }) => refundAt ?? 0)) : null;
+}
+
+/** Where the buyer's money went, if the shop holds none of it. What is still undecided comes first. */
+function goneBackState(record: OrderRecord): BuyerState | null {
+  if (holdsMoney(record)) return null;
+  const chargebacks = record.disputes.filter(takesMoney);
+  if (chargebacks.some(({ status }) => status === "open")) return "disputed";
+  if (record.refunds.some(({ status }) => status === "pending")) return "refunding";
+  if (chargebacks.length > 0) return "charged_back";
+  return record.refunds.some(({ status }) => status === "succeeded") ? "refunded" : null;
+}
+
+function cancelledState(visit: Visit): BuyerState {
+  const { record, order } = visit;
+  if (holdsMoney(record)) return "paid_after_cancel";
+  const goneBack = goneBackState(record);
+  if (goneBack) return goneBack;
+  if (order.cancelReason !== "expired") return "cancelled";
+  return waitingState(visit) ?? "expired";
+}
+
+function unpaidState(visit: Visit): BuyerState {
+  const { record, order } = visit;
+  const waiting = waitingState(visit);
+  if (waiting) return waiting;
+  if (hasExpired(visit)) return "expired";
+  if (lastAttempt(record)?.status === "failed") return "failed";
+  return order.status === "confirmed" ? "owing" : "pay";
+}
+
+/** Null only if the buyer has not paid, as far as anyone can tell. */
+function waitingState(visit: Visit): BuyerState | null {
+  const { record, order } = visit;
+  const slow = record.attempts.find(({ status }) => status === "processing");
+  // A saved card's charge is `processing` from the start, before the provider has said anything.
+  // So is a payment whose status the adapter doesn't know.
+  if (slow)
+    return slow.oddities.length > 0 || slow.kind === "card" || order.kind === "card_setup"
+      ? "confirming"
+      : "processing";
+  return record.attempts.some((attempt) => mayHaveBeenPaid(attempt, visit)) ? "confirming" : null;
+}
+
+function mayHaveBeenPaid(attempt: AttemptRow, { record, now }: Visit): boolean {
+  if (!mayYetBePaid(attempt)) return false;
+  if (attempt.status === "open" || isUnanswered(attempt) || isBeingTried(attempt)) return true;
+  // The provider has answered since the buyer came back, but its reads may trail a payment.
+  const { returnedAt, payable } = attempt;
+  if (returnedAt === null || !payable || now - returnedAt >= RETURN_DOUBT_MS) return false;
+  return !record.attempts.some(({ declines }) => declines.some(({ at }) => at > returnedAt - SECOND_TRY_MIN_MS));
+}
+
+function reviewReason(visit: Visit): OrderStatus["review"] {
+  const { record, order } = visit;
+  if (order.terms === "accepted") return null;
+  if (order.refusal !== null && netMinor(order) + order.reservedMinor > 0) return "refused";
+  if ((needsPaying(order) || order.status === "refunded") && holdsOtherCurrency(visit)) return "wrong_currency";
+  if (order.status !== "pending") return null;
+  if (record.cases.some(({ kind, status }) => kind === "reservation_mismatch" && status === "open")) return "mismatch";
+  // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
+  const byProvider = countedPayments(record, order).at(-1)?.source === "provider";
+  return byProvider && order.reservedMinor === 0 && netMinor(order) > 0 ? "short" : null;
+}
+
+function holdsOtherCurrency({ record, order }: Visit): boolean {
+  return record.payments.some((payment) => payment.currency !== order.currency && leftMinor(record, payment) > 0);
+}
+
+function isQuiet({ attempts, refunds }: OrderRecord): boolean {
+  return attempts.every(({ dueAt }) => dueAt === null) && refunds.every(({ status }) => status !== "pending");
+}
+
+function hasExpired({ order, now }: Visit): boolean {
+  return order.status === "pending" && order.expiresAt !== null && order.expiresAt <= now;
+}
+
+function acceptsPayment(visit: Visit): boolean {
+  const { record, order } = visit;
+  return needsPaying(order) && !hasExpired(visit) && record.attempts.every(({ status }) => status !== "processing");
+}
+
+/** The attempt that the buyer is waiting on. One whose checkout was never made doesn't count. */
+export function lastAttempt({ attempts }: OrderRecord): AttemptRow | undefined {
+  return (
+    attempts.find(({ status }) => status === "processing") ??
+    attempts.findLast(({ action, kind }) => action !== null || kind === "card")
+  );
+}
+
+/** The one checkout that a buyer may be sent to now. */
+export function liveCheckout(visit: Visit): AttemptRow | undefined {
+  if (!acceptsPayment(visit)) return undefined;
+  return visit.record.attempts.find(
+    ({ holdsSlot, payable, kind, action, closeAt }) =>
+      holdsSlot && payable && kind === "hosted" && action !== null && closeAt > visit.now,
+  );
+}

@@ -1,0 +1,99 @@
+import type { Engine } from "../../core/engine/engine.ts";
+import { lookAt } from "../../core/settlement/look-up.ts";
+import { attemptJson, type FoundAttempt } from "../../core/settlement/subjects.ts";
+import { allFinished } from "../../platform/collections.ts";
+import { NEXT_STAMP } from "../../platform/database/queue.ts";
+import { timestamp } from "../../platform/database/table.ts";
+import { MINUTE, SECOND } from "../../platform/time.ts";
+import { ProviderError } from "../../providers/contract/provider-error.ts";
+
+// Anyone with the pay link can ask. After a few free ones the gap grows as a square, up to half an hour, so however
+// hard a page is reloaded, a ration gives about twenty-five calls in its first hour and two an hour after that.
+const spend = (count: string, at: string): string => `
+  update paidonce.attempts t set ${count} = ${count} + 1, ${at} = ${timestamp("$2")}
+  where (t.${count} < 3 or t.${at} <= ${timestamp("$2")} - least((t.${count} - 2) ^ 2, 1800) * interval '1 second')`;
+
+const SPEND_PROMPT = spend("prompts", "prompted_at");
+
+/** The checkouts of order `$1` that its buyer may be using. */
+const IN_USE = `(t.payable or t.due_at is not null) and t.id = any(array(
+  select id from paidonce.attempts where order_id = $1 and status <> 'succeeded' and action is not null
+  order by position desc limit 3))`;
+
+const ASKED = `and ${IN_USE} returning ${NEXT_STAMP} as stamp, ${attemptJson("t.id")} as asked`;
+
+/** Reading has its own ration, so that it can't use up the look-up that a return needs. */
+const RATIONS = { prompt: `${SPEND_PROMPT} ${ASKED}`, read: `${spend("checks", "checked_at")} ${ASKED}` };
+
+/** When the ration is spent, an answer this recent stands in for a new one. */
+const RECENT_MS = MINUTE;
+
+/** A page that is only being read does not wait longer for a slow provider. */
+const READ_WAIT_MS = 5 * SECOND;
+
+const DOUBT = `update paidonce.attempts t set unanswered_stamp = ${NEXT_STAMP}`;
+
+const DOUBT_UNCHECKED = `${DOUBT} where ${IN_USE} and t.unanswered_stamp <= t.stamp
+  and (t.id = any($2) or coalesce(t.looked_at, t.created_at) < ${timestamp("$3")} and t.id <> all($4))`;
+
+/**
+ * Looks at an order's checkouts for a browser, whose word counts for nothing. One that can't be looked at now is in
+ * doubt until it has been, which the sweeper sees to.
+ */
+export async function promptLookUp(
+  engine: Engine,
+  orderId: string,
+  ration: keyof typeof RATIONS = "prompt",
+): Promise<void> {
+  const now = engine.clock.now();
+  const allowed = await engine.db.query<{ stamp: number; asked: FoundAttempt }>(RATIONS[ration], [orderId, now]);
+  const patience = ration === "read" ? { deadline: now + READ_WAIT_MS } : {};
+  const failed = await allFinished(
+    allowed.map(async ({ stamp, asked }) => {
+      const account = engine.accounts.all.find(({ id }) => id === asked.accountId);
+      if (!account) return [asked.id];
+      try {
+        await lookAt(engine, account, { asked, stamp, priority: "buyer", cause: { cause: "return" }, ...patience });
+        return [];
+      } catch (error) {
+        if (!(error instanceof ProviderError)) throw error;
+        engine.log.warn({ orderId, account: account.name, error: error.message }, "a buyer's look-up failed");
+        return [asked.id];
+      }
+    }),
+  );
+  await engine.db.query(DOUBT_UNCHECKED, [
+    orderId,
+    failed.flat(),
+    now - RECENT_MS,
+    allowed.map(({ asked }) => asked.id),
+  ]);
+}
+
+/** Takes one turn from the attempt's ration, for another call that a buyer asks for. False if there is none yet. */
+export async function spendRation({ db, clock }: Engine, attemptId: string): Promise<boolean> {
+  return (await db.query(`${SPEND_PROMPT} and t.id = $1 returning t.id`, [attemptId, clock.now()])).length > 0;
+}
+
+const NOTE_RETURN = `${DOUBT}, returned = returned or holds_slot,
+  returned_at = case when account_id = any($3) then returned_at else ${timestamp("$2")} end where ${IN_USE}`;
+
+/**
+ * A buyer who comes back may have paid, and is owed word of the outcome. `declinedAt` lists the accounts whose
+ * provider sends a declined buyer back in the way that this one came.
+ */
+export async function noteReturn({ db, clock }: Engine, orderId: string, declinedAt: number[]): Promise<void> {
+  await db.query(NOTE_RETURN, [orderId, clock.now(), declinedAt]);
+}
+
+/** The buyer is about to try this checkout, so its declines so far say nothing of the outcome. */
+export async function noteSent({ db }: Engine, attemptId: string): Promise<void> {
+  await db.query("update paidonce.attempts set declines_when_sent = json_array_length(declines) where id = $1", [
+    attemptId,
+  ]);
+}
+
+/** A look-up of our own failed, so what we last heard of the attempt may be out of date. */
+export async function noteUnanswered({ db }: Engine, attemptId: string): Promise<void> {
+  await db.query(`${DOUBT} where t.id = $1 and t.unanswered_stamp <= t.stamp`, [attemptId]);
+}

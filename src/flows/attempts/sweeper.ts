@@ -1,0 +1,181 @@
+import type { Account } from "../../core/engine/accounts.ts";
+import type { Engine } from "../../core/engine/engine.ts";
+import { accountWorkerName, type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
+import { changeRecord } from "../../core/records/change.ts";
+import { ATTEMPTS } from "../../core/records/tables.ts";
+import { dropUnseenAttempt, isBeingCreated } from "../../core/rules/attempts.ts";
+import type { AttemptRow, Cause } from "../../core/rules/record.ts";
+import { lookAt, readAhead } from "../../core/settlement/look-up.ts";
+import { type CallOptions, callProvider } from "../../core/settlement/provider-calls.ts";
+import { type Settled, settle } from "../../core/settlement/settle.ts";
+import { attemptJson, type FoundAttempt, foundAttempt } from "../../core/settlement/subjects.ts";
+import { allFinished } from "../../platform/collections.ts";
+import { backOffMs, type Leased, nextStamp, Queue, waitAfterMs } from "../../platform/database/queue.ts";
+import { timestamp } from "../../platform/database/table.ts";
+import { messageOf } from "../../platform/errors.ts";
+import { clamp, type Instant, MINUTE, SECOND } from "../../platform/time.ts";
+import { ProviderError } from "../../providers/contract/provider-error.ts";
+import { noteUnanswered } from "./prompt.ts";
+
+const SWEEP: Cause = { cause: "sweep" };
+
+const DUE_ATTEMPTS = new Queue<AttemptRow & Leased>({
+  table: "attempts",
+  where: "t.account_id = $3",
+  fields: ATTEMPTS.fields,
+});
+
+interface DuePayment extends Leased {
+  reference: string;
+  orderId: string | null;
+  asked: FoundAttempt | null;
+}
+
+const DUE_PAYMENTS = new Queue<DuePayment>({
+  table: "payments",
+  where: "t.account_id = $3",
+  fields: `t.reference, t.order_id as "orderId", ${attemptJson("t.attempt_id")} as asked`,
+});
+
+function needsClosing(attempt: AttemptRow, now: Instant): boolean {
+  return (
+    attempt.closeAt <= now && attempt.endedAt === null && (attempt.status === "open" || attempt.status === "failed")
+  );
+}
+
+/** Closes the checkout if its window has ended, then looks. The look decides, whatever the close said. */
+export async function sweepAttempt(
+  engine: Engine,
+  account: Account,
+  attempt: AttemptRow,
+  options: CallOptions & { cause: Cause; stamp?: number },
+): Promise<void> {
+  if (isBeingCreated(attempt)) {
+    await changeRecord(engine, attempt, options.cause, (draft) =>
+      dropUnseenAttempt(draft, attempt.id, "its checkout was never made."),
+    );
+    return;
+  }
+  const asked = foundAttempt(attempt);
+  const { checkouts } = account.adapter;
+  const afterClosing = needsClosing(attempt, engine.clock.now());
+  const closing = afterClosing && attempt.payable && checkouts.close !== undefined;
+  if (closing) {
+    await callProvider(engine, account, options, async (io) => checkouts.close?.(asked, io)).catch((error) => {
+      if (!(error instanceof ProviderError && error.kind === "rejected")) throw error;
+    });
+  }
+  // A look-up after a close needs a stamp from after it, to outrank those that saw the checkout open.
+  const stamp = (closing ? undefined : options.stamp) ?? (await nextStamp(engine.db));
+  const lookedAt = engine.clock.now();
+  if (reached(await lookAt(engine, account, { ...options, asked, afterClosing, stamp }), attempt, stamp)) return;
+  // The answer was about something else. For this attempt that is silence, so it backs off and ends like any other.
+  await settle(engine, { account, snapshot: null, asked, stamp, lookedAt, cause: options.cause, afterClosing });
+}
+
+/** Whether this look-up, or a later one, was applied to the attempt, which sets the time of its next. */
+function reached(settled: Settled, { id }: AttemptRow, stamp: number): boolean {
+  return settled.outcome === "settled" && settled.record.attempts.some((seen) => seen.id === id && seen.stamp >= stamp);
+}
+
+/** Runs the work on each claimed row, and hands all of them back. One that fails is tried again later. */
+async function workOnEach<Row extends Leased & { orderId: string | null }>(
+  engine: Engine,
+  queue: Queue<Row>,
+  rows: Row[],
+  work: (row: Row) => Promise<unknown>,
+): Promise<void> {
+  const done = rows.map((row) =>
+    work(row).then(
+      () => row,
+      (error) => {
+        const { kind, retryAt } = error instanceof ProviderError ? error : ({} as Partial<ProviderError>);
+        if (kind !== "throttled")
+          engine.log.warn(
+            { id: row.id, orderId: row.orderId, error: messageOf(error) },
+            "a look-up will be tried again",
+          );
+        return {
+          ...row,
+          retryAt: retryAt ?? engine.clock.now() + waitAfterMs(error, row.tries, 15 * SECOND, 10 * MINUTE),
+        };
+      },
+    ),
+  );
+  await queue.release(engine.db, await allFinished(done));
+}
+
+const BACKGROUND = { priority: "background", waitMs: MINUTE } as const;
+
+/** About half a minute of calls. */
+function batchSize({ adapter }: Account): number {
+  return clamp(Math.ceil(adapter.requestsPerSecond * 20), 1, 500);
+}
+
+/** Asks about unfinished attempts, so that nothing depends on a webhook. */
+export function attemptWorker(engine: Engine, account: Account): QueueWorker {
+  return queueWorker(engine, {
+    name: accountWorkerName("attempts", account.id),
+    queue: DUE_ATTEMPTS,
+    values: [account.id],
+    sizeMax: batchSize(account),
+    batchesMax: 2,
+    async work(attempts) {
+      const lookedAt = engine.clock.now();
+      const plain = (attempt: AttemptRow): boolean =>
+        attempt.action !== null && !attempt.reserve && !needsClosing(attempt, lookedAt);
+      const listed = await readAhead(engine, account, BACKGROUND, attempts.filter(plain).map(foundAttempt));
+      await workOnEach(engine, DUE_ATTEMPTS, attempts, async (attempt) => {
+        const snapshot = plain(attempt) ? listed.get(attempt.id) : undefined;
+        const stamp = attempt.lease;
+        const sighting = snapshot && { account, snapshot, asked: foundAttempt(attempt), stamp, lookedAt, cause: SWEEP };
+        if (sighting && reached(await settle(engine, sighting), attempt, stamp)) return;
+        await sweepAttempt(engine, account, attempt, { ...BACKGROUND, cause: SWEEP, stamp }).catch(async (error) => {
+          // Waiting for a turn is part of any backlog, and says nothing of the provider.
+          if (error instanceof ProviderError && error.kind !== "throttled") await noteUnanswered(engine, attempt.id);
+          throw error;
+        });
+      });
+    },
+  });
+}
+
+/** Follows payments whose refunds, disputes or fees may still change. */
+export function paymentWorker(engine: Engine, account: Account): QueueWorker {
+  return queueWorker(engine, {
+    name: accountWorkerName("payments", account.id),
+    queue: DUE_PAYMENTS,
+    values: [account.id],
+    sizeMax: Math.ceil(batchSize(account) / 4),
+    batchesMax: 1,
+    work: (payments) =>
+      workOnEach(engine, DUE_PAYMENTS, payments, async ({ reference, asked, lease, tries }) => {
+        const subject = { paymentReference: reference };
+        const { snapshot, outcome } = await lookAt(engine, account, {
+          ...BACKGROUND,
+          subject,
+          asked,
+          thorough: true,
+          stamp: lease,
+          cause: SWEEP,
+        });
+        if (outcome === "settled" && snapshot?.payments.some((seen) => seen.reference === reference)) return;
+        const retryAt = engine.clock.now() + backOffMs(tries, MINUTE, 7 * 24 * 60 * MINUTE);
+        throw new ProviderError("unavailable", "the provider does not show the payment", retryAt);
+      }),
+  });
+}
+
+/** Brings forward the next look at every attempt that could still take money, and every payment and purchase that is followed. */
+export async function makeAllDue({ db, clock }: Engine): Promise<void> {
+  const now = timestamp("$1");
+  const due = `update paidonce.attempts set due_at = ${now} where due_at > ${now} and (action is not null or kind = 'card')`;
+  // Abandoned ones are past their watch, and only those that the provider would still take money for are worth a call.
+  const abandoned = `update paidonce.attempts set due_at = ${now} where due_at is null and payable and ended_at is not null`;
+  const followed = ["payments", "purchases"].map(
+    (table) => `update paidonce.${table} set due_at = ${now} where due_at > ${now}`,
+  );
+  for (const sql of [due, abandoned, ...followed]) {
+    await db.plainTransaction((tx) => tx.query(sql, [clock.now()]));
+  }
+}

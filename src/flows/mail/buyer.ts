@@ -1,0 +1,135 @@
+import type { Engine } from "../../core/engine/engine.ts";
+import { readRecord } from "../../core/records/load.ts";
+import { farewellOf, hasComeToNothing, newsOfPayment, type Occasion } from "../../core/records/mail.ts";
+import { orderView } from "../../core/records/views.ts";
+import { owedMinor } from "../../core/rules/debts.ts";
+import { byId, orderOf } from "../../core/rules/draft.ts";
+import type { OrderRecord } from "../../core/rules/record.ts";
+import { needsPaying } from "../../core/rules/sums.ts";
+import { BUYER } from "../../core/settings/destinations.ts";
+import { type MailContent, messageSetting } from "../../core/settings/mail.ts";
+import { fill, MESSAGES, type MessageName } from "../../core/settings/mail-wording.ts";
+import type { Order, Payment } from "../../core/shapes/orders.ts";
+import { describeAmount, type Money } from "../../platform/money/amounts.ts";
+import { promptLookUp } from "../attempts/prompt.ts";
+import type { Destination } from "../notices/deliver.ts";
+import { layOut, oneLine } from "./layout.ts";
+import { sendMail } from "./transport.ts";
+
+const ASKS_TO_PAY: MessageName[] = ["notPaid", "payLink", "renewal"];
+
+/** Email to buyers. Null where this process has no `email`. */
+export function buyerDestination(engine: Engine): Destination | null {
+  const { email } = engine.settings;
+  if (!email) return null;
+  return {
+    name: BUYER,
+    // Mail servers limit the connections from one client.
+    concurrency: 3,
+    async send({ id, body }) {
+      const occasion: Occasion = JSON.parse(body).data;
+      const { orderId, message } = occasion;
+      // A checkout that can't be closed may have been paid while the mail waited.
+      if (message === "notPaid") await promptLookUp(engine, orderId, "read");
+      const record = await readRecord(engine.db, { orderId });
+      const name = stillTrue(occasion, record);
+      const setting = name && messageSetting(email, name);
+      const order = orderView(engine, record);
+      // The address may have been erased while the mail waited.
+      const to = order.customer.email;
+      if (!name || !setting || !to) return "withheld";
+      // A staging copy goes on expiring and renewing the orders of real people.
+      if (order.mode === "live" && engine.accounts.stage === "staging") return "withheld";
+      const usual = compose(
+        engine,
+        name,
+        amountSpokenOf({ ...occasion, message: name }, record, order),
+        order,
+        typeof setting === "function" ? {} : setting,
+      );
+      const content = typeof setting === "function" ? await setting({ order, usual }) : usual;
+      await sendMail(engine, email, { id, to }, content);
+    },
+  };
+}
+
+/** Mail can wait a long time for its server, and the order may have moved on meanwhile. */
+function stillTrue(occasion: Occasion, record: OrderRecord): MessageName | null {
+  const { message, refundId = null } = occasion;
+  const order = orderOf(record);
+  if (message === "released" || message === "lapsed" || message === "cancelled") return farewellOf(record);
+  if (message === "paidAfterCancel" || message === "underReview" || message === "paidTwice" || message === "overpaid")
+    return newsOfPayment(record, order, byId(record.payments, occasion.paymentId ?? null));
+  const isDue = (): boolean => needsPaying(order) && !record.attempts.some(({ status }) => status === "processing");
+  const checks = {
+    receipt: () => record.payments.some(({ reversedAt }) => reversedAt === null),
+    accepted: () => order.status === "confirmed",
+    notPaid: () => hasComeToNothing(record),
+    refund: () => byId(record.refunds, refundId).status === "succeeded",
+    refundFailed: () => owedMinor(record, byId(record.refunds, refundId)) > 0,
+    payLink: isDue,
+    renewal: isDue,
+  };
+  return checks[message]() ? message : null;
+}
+
+function amountSpokenOf({ message, refundId, paymentId }: Occasion, record: OrderRecord, order: Order): Money {
+  if (refundId) return byId(order.refunds, refundId);
+  if (paymentId) {
+    const { amountMinor, surplusMinor, currency } = byId(record.payments, paymentId);
+    const isExtra = (message === "overpaid" || message === "paidTwice") && currency === order.currency;
+    return { amountMinor: isExtra ? surplusMinor : amountMinor, currency };
+  }
+  const { outstandingMinor, paidMinor, amountMinor, currency } = order;
+  if (ASKS_TO_PAY.includes(message)) return { amountMinor: outstandingMinor, currency };
+  return { amountMinor: message === "receipt" ? paidMinor : amountMinor, currency };
+}
+
+function compose(
+  { settings: { shop }, clock }: Engine,
+  message: MessageName,
+  { amountMinor, currency }: Money,
+  order: Order,
+  own: { subject?: string; text?: string },
+): MailContent {
+  const { subject = MESSAGES[message].subject, text = MESSAGES[message].text } = own;
+  const asksToPay = ASKS_TO_PAY.includes(message);
+  const blanks = {
+    shop: oneLine(shop.name ?? "the shop"),
+    amount: describeAmount(amountMinor, currency),
+    order: oneLine((order.kind === "membership" ? null : order.reference) ?? order.id),
+  };
+  const facts: [string, string][] = [["Order", blanks.order]];
+  if (order.description) facts.push(["For", order.description]);
+  if (message === "receipt") facts.push(...receiptFacts(order));
+  const support = [shop.supportEmail, shop.supportUrl].filter(Boolean).join(" or ");
+  const hasExpired = order.status === "pending" && Date.parse(order.expiresAt ?? "") <= clock.now();
+  const isTest = order.mode === "test";
+  return layOut({
+    subject: `${isTest ? "[Test] " : ""}${fill(subject, blanks)}`,
+    sender: shop.name ?? "Your order",
+    paragraphs: [...fill(text, blanks).split(/\n\s*\n/), ...(isTest ? ["This is a test. No real money moved."] : [])],
+    facts,
+    link: { label: asksToPay && !hasExpired ? `Pay ${blanks.amount}` : "View your order", url: order.payUrl },
+    footer: support ? `Need help? ${support}` : null,
+  });
+}
+
+function receiptFacts({ lines, payments, currency }: Order): [string, string][] {
+  const items = lines.map((line): [string, string] => [
+    `${line.quantity} × ${line.name}`,
+    describeAmount(line.unitAmountMinor * line.quantity, currency),
+  ]);
+  const paid = payments
+    .filter(({ reversedAt }) => reversedAt === null)
+    .map((payment): [string, string] => [
+      describePayment(payment),
+      describeAmount(payment.amountMinor, payment.currency),
+    ]);
+  return [...items, ...paid];
+}
+
+function describePayment({ method, paidAt }: Payment): string {
+  const by = method ? ` by ${(method.brand ?? method.type).replaceAll("_", " ")}` : "";
+  return `Paid ${paidAt.slice(0, 10)} (UTC)${by}${method?.last4 ? ` ending ${method.last4}` : ""}`;
+}

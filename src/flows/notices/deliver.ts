@@ -1,0 +1,257 @@
+import pLimit from "p-limit";
+import { dutiesOf } from "../../core/engine/duties.ts";
+import type { Engine } from "../../core/engine/engine.ts";
+import { type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
+import { raiseCase } from "../../core/records/cases.ts";
+import { changeRecord } from "../../core/records/change.ts";
+import { SHOP } from "../../core/records/notices.ts";
+import { holdShipmentIfUncovered } from "../../core/rules/order-status.ts";
+import { batcher } from "../../platform/batcher.ts";
+import { allFinished } from "../../platform/collections.ts";
+import { backOffMs, type Leased, NOT_PAUSED, Queue, TAKE_LEASE } from "../../platform/database/queue.ts";
+import { instant, timestamp, toJson } from "../../platform/database/table.ts";
+import { messageOf } from "../../platform/errors.ts";
+import type { NetworkResponse } from "../../platform/network.ts";
+import { retryTime } from "../../platform/retry-after.ts";
+import { DAY, HOUR, type Instant, SECOND } from "../../platform/time.ts";
+import { readBody, SMALL_BODY } from "./bodies.ts";
+
+export interface ClaimedNotice extends Leased {
+  id: string;
+  stream: string;
+  sequence: number;
+  type: string;
+  body: string;
+  createdAt: Instant;
+  /** The shop's handler has finished with it. */
+  handled: boolean;
+  /** The handlers and `notify` types that the shop has and this process lacks, and whether each is missing. */
+  elsewhere: Record<string, boolean> | null;
+}
+
+/** A large body is left out of the claim, and read when its turn comes. */
+type QueuedNotice = Omit<ClaimedNotice, "body"> & { body: string | null };
+
+/**
+ * Somewhere that notices go. `send` throws to have one tried again, and withholds one that is no longer true.
+ * One that this process can't finish is left for the duty that it needs.
+ */
+export interface Destination {
+  name: string;
+  concurrency: number;
+  send(notice: ClaimedNotice): Promise<"withheld" | { leftFor: string } | undefined>;
+}
+
+/** Takes all that is waiting as one message, and then nothing for `gapMs`. */
+export interface GroupDestination {
+  name: string;
+  gapMs: number;
+  sendGroup(notices: ClaimedNotice[]): Promise<void>;
+}
+
+/** The destination will never take this notice, so it is parked at once. */
+export class Refused extends Error {}
+
+/** The destination will take it once its quota is back, which can be days if others are waiting too. */
+export class OverQuota extends Error {}
+
+class NotTaken extends Error {
+  readonly retryAfter: string | undefined;
+
+  constructor(who: string, { status, headers }: NetworkResponse) {
+    super(`${who} answered ${status}`);
+    this.retryAfter = headers["retry-after"]?.toString();
+  }
+}
+
+/** Throws unless an endpoint's answer is 2xx. The next try then waits for its Retry-After. */
+export function assertTaken(who: string, response: NetworkResponse): void {
+  if (response.status < 200 || response.status > 299) throw new NotTaken(who, response);
+}
+
+/** A quota that has let nothing through for this long will not come back by itself. */
+const QUOTA_PATIENCE_MS = 30 * DAY;
+
+/** A notice is parked only when both have passed, so that neither a bad hour nor our own downtime parks it. */
+const PARK_AFTER = { tries: 10, ms: DAY };
+
+const ELSEWHERE = `from paidonce.duties where $3 = '${SHOP}' and id ~ '^(on|notify):' and id <> all($4)`;
+
+// A notice whose duty is missing is claimed all the same, to be set aside.
+const NOT_FOR_ANOTHER = `case when t.handled_at is null then 'on:' else 'notify:' end || t.type
+  <> all(array(select id ${ELSEWHERE} and not missing))`;
+
+// Mail and alerts have no use for the order as it stood.
+const BODY = `case when $3 = '${SHOP}' then ${SMALL_BODY} else t.body end`;
+
+const FIELDS = `(select json_object_agg(id, missing) ${ELSEWHERE}) as elsewhere,
+  t.stream, t.sequence, t.type, ${BODY} as body, ${instant("t.created_at")} as "createdAt", t.handled_at is not null as handled`;
+
+/** So that a claim is bounded, however long its streams are. */
+const BEHIND_MAX = 3;
+
+/** Only the first pending notice of a stream is ever due. The next few come along under the same lease. */
+function withThoseBehind(claimSql: string): string {
+  return `
+    with first as (${claimSql}), behind as (
+      update paidonce.notices t set lease = (select lease from first limit 1), ${TAKE_LEASE}
+      where t.id = any(array(select unnest(array(
+        select id from paidonce.notices
+        where stream = first.stream and destination = $3 and sequence > first.sequence and status = 'pending'
+        order by sequence limit ${BEHIND_MAX})) from first))
+        and t.status = 'pending'
+      returning t.id, t.lease, t.tries + 1 as tries, ${FIELDS})
+    select * from first union all select * from behind`;
+}
+
+const NOT_QUIET = `not exists (select from paidonce.destinations where name = $3 and quiet_until > ${timestamp("$1")})`;
+
+const KEEP_QUIET = `update paidonce.destinations set quiet_until = ${timestamp("$2")} where name = $1`;
+
+const QUEUE = new Queue<QueuedNotice>({
+  table: "notices",
+  where: `t.destination = $3 and ${NOT_PAUSED} and ${NOT_QUIET} and ${NOT_FOR_ANOTHER} and (t.sequence = 1 or not exists (
+    select from paidonce.notices earlier
+    where earlier.stream = t.stream and earlier.destination = t.destination and earlier.sequence < t.sequence and earlier.status = 'pending'
+      and earlier.waits_for is null))`,
+  fields: FIELDS,
+  around: withThoseBehind,
+});
+
+interface Result extends Leased {
+  status: "delivered" | "pending" | "parked" | "withheld";
+  handled: boolean;
+  error?: string;
+  retryAt?: Instant;
+  /** The missing duty that it is set aside for. */
+  waitsFor?: string;
+}
+
+const RECORD = `
+  update paidonce.notices t set status = x.status, tries = x.tries, waits_for = x."waitsFor", lease = null, leased_until = null,
+    last_error = coalesce(x.error, t.last_error), due_at = ${timestamp('x."retryAt"')},
+    handled_at = case when x.handled then coalesce(t.handled_at, ${timestamp("$2")}) end,
+    delivered_at = case when x.status = 'delivered' then ${timestamp("$2")} end
+  from json_to_recordset($1) as x(id text, lease bigint, tries integer, status text, handled boolean, error text, "retryAt" float8, "waitsFor" text)
+  where t.id = x.id and t.lease = x.lease`;
+
+const IS_COMMITTED = "select from paidonce.notices where id = $1 and committed_at is not null";
+
+/** The handler's transaction has committed, whatever became of the handler afterwards. There is nothing left to hold. */
+class AlreadyShipped extends Error {}
+
+export function noticeWorker(engine: Engine, destination: Destination | GroupDestination): QueueWorker {
+  const { db, clock, log } = engine;
+  const record = batcher<Result[], void>({
+    sizeMax: 1000,
+    run: (results) => db.query(RECORD, [toJson(results.flat()), clock.now()]),
+  });
+  const isShippable = batcher<string, boolean>({
+    sizeMax: 1000,
+    async run(orderIds) {
+      const rows = await db.query<{ id: string }>("select id from paidonce.orders where id = any($1) and shippable", [
+        orderIds,
+      ]);
+      const shippable = new Set(rows.map(({ id }) => id));
+      return orderIds.map((id) => shippable.has(id));
+    },
+  });
+
+  /** Money can leave between the decision to ship and the shop hearing of it. */
+  async function isHeldBack({ id, type, stream }: QueuedNotice): Promise<boolean> {
+    if (type !== "order.confirmed" || (await isShippable(stream))) return false;
+    const holding = changeRecord(engine, { orderId: stream }, { cause: "engine" }, holdShipmentIfUncovered, {
+      // Asked after the write, which waits for a handler's transaction that is still open.
+      async alsoWrite(tx) {
+        if ((await tx.query(IS_COMMITTED, [id])).length > 0) throw new AlreadyShipped();
+      },
+    });
+    return holding.then(
+      ({ result }) => result,
+      (error) => (error instanceof AlreadyShipped ? false : Promise.reject(error)),
+    );
+  }
+
+  /** It is no failure, and counts as no try. A duty that comes back fetches what was set aside for it. */
+  function left({ id, lease, tries, handled, elsewhere }: ClaimedNotice, duty: string): Result {
+    const result = { id, lease, tries: tries - 1, status: "pending", handled, retryAt: clock.now() } as const;
+    return elsewhere?.[duty] ? { ...result, waitsFor: duty, retryAt: clock.now() + HOUR } : result;
+  }
+
+  async function withBody(notice: QueuedNotice): Promise<ClaimedNotice> {
+    return { ...notice, body: engine.links.renewedIn(notice.body ?? (await readBody(db, notice.id))) };
+  }
+
+  async function sendOne(notice: ClaimedNotice, send: Destination["send"]): Promise<Result> {
+    const { id, lease, tries, type, stream } = notice;
+    const orderId = stream.startsWith("ord_") ? stream : null;
+    try {
+      const status = (await send(notice)) ?? "delivered";
+      if (typeof status === "object") return left(notice, status.leftFor);
+      log.debug({ noticeId: id, type, orderId, status }, "a notice was finished");
+      return { id, lease, tries, status, handled: notice.handled };
+    } catch (thrown) {
+      const failure = { id, lease, tries, handled: notice.handled, error: messageOf(thrown).slice(0, 500) };
+      log.warn({ noticeId: id, type, orderId, tries, error: failure.error }, "a notice could not be delivered");
+      const refused = thrown instanceof Refused;
+      const patienceMs = thrown instanceof OverQuota ? QUOTA_PATIENCE_MS : PARK_AFTER.ms;
+      if (!refused && (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < patienceMs)) {
+        const asked = thrown instanceof NotTaken && thrown.retryAfter ? retryTime(thrown.retryAfter, clock.now()) : 0;
+        return {
+          ...failure,
+          status: "pending",
+          retryAt: Math.max(clock.now() + backOffMs(tries, SECOND, HOUR), asked),
+        };
+      }
+      const summary = `The ${type} notice ${refused ? "was refused" : "could not be delivered for a day"}, and is parked.`;
+      // A case about a notice about a case would never end.
+      if (type === "case.opened") log.error({ noticeId: id, orderId, error: failure.error }, summary);
+      else {
+        await raiseCase(engine, {
+          kind: "notice_parked",
+          about: id,
+          orderId,
+          summary,
+          evidence: { noticeId: id, error: failure.error },
+        });
+      }
+      return { ...failure, status: "parked" };
+    }
+  }
+
+  async function sendInSequence(notices: QueuedNotice[], send: Destination["send"]): Promise<Result[]> {
+    const results: Result[] = [];
+    let retryAt: Instant | undefined;
+    for (const notice of notices.sort((a, b) => a.sequence - b.sequence)) {
+      const { id, lease, tries, handled } = notice;
+      if (retryAt !== undefined) results.push({ id, lease, tries: tries - 1, status: "pending", handled, retryAt });
+      else if (!(await isHeldBack(notice))) {
+        const result = await sendOne(await withBody(notice), send);
+        results.push(result);
+        if (!result.waitsFor) retryAt = result.retryAt;
+      }
+    }
+    return results;
+  }
+
+  async function sendAsOne({ name, gapMs, sendGroup }: GroupDestination, queued: QueuedNotice[]): Promise<void> {
+    const notices = await allFinished(queued.map(withBody));
+    await db.query(KEEP_QUIET, [name, clock.now() + gapMs]);
+    const sending = sendGroup(notices).then(() => undefined);
+    await record(await allFinished(notices.map((notice) => sendOne(notice, () => sending))));
+  }
+
+  const plan = { name: `notices:${destination.name}`, queue: QUEUE, values: [destination.name, dutiesOf(engine)] };
+  if ("sendGroup" in destination)
+    return queueWorker(engine, { ...plan, sizeMax: 2000, batchesMax: 1, work: (all) => sendAsOne(destination, all) });
+  const limit = pLimit(destination.concurrency);
+  return queueWorker(engine, {
+    ...plan,
+    sizeMax: 250,
+    async work(notices) {
+      await engine.links.keepFresh();
+      const streams = [...Map.groupBy(notices, ({ stream }) => stream).values()];
+      await allFinished(streams.map(async (stream) => record(await limit(sendInSequence, stream, destination.send))));
+    },
+  });
+}

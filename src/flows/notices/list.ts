@@ -1,0 +1,99 @@
+import { z } from "zod";
+import type { Engine } from "../../core/engine/engine.ts";
+import type { Acting } from "../../core/records/acting.ts";
+import { keepAction } from "../../core/records/actions.ts";
+import { clearCase } from "../../core/records/cases.ts";
+import { bytesOfOrder } from "../../core/records/load.ts";
+import { listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
+import { instant, timestamp } from "../../platform/database/table.ts";
+import { notFound, validate } from "../../platform/errors.ts";
+import { id } from "../../platform/input.ts";
+import { type Instant, isoTime } from "../../platform/time.ts";
+import { readBody, SMALL_BODY } from "./bodies.ts";
+
+const STATUSES = ["pending", "delivered", "parked", "withheld"] as const;
+
+/** A message to the shop, and how its delivery stands. */
+export interface Notice {
+  id: string;
+  type: string;
+  destination: string;
+  /** `withheld` is a ship notice whose order stopped being covered, or an email that stopped being true, while it waited. */
+  status: (typeof STATUSES)[number];
+  orderId: string | null;
+  sequence: number;
+  data: Record<string, unknown>;
+  tries: number;
+  lastError: string | null;
+  createdAt: string;
+  deliveredAt: string | null;
+}
+
+export interface NoticeRecord extends Omit<Notice, "data" | "createdAt" | "deliveredAt"> {
+  createdAt: Instant;
+  deliveredAt: Instant | null;
+}
+
+export const NOTICE_FIELDS = `id, type, destination, status, case when stream like 'ord\\_%' then stream end as "orderId", sequence, tries,
+  last_error as "lastError", ${instant("created_at")} as "createdAt", ${instant("delivered_at")} as "deliveredAt"`;
+
+type WithBody = NoticeRecord & { body: string | null };
+
+const WITH_BODY = `${NOTICE_FIELDS}, ${SMALL_BODY} as body`;
+
+async function noticeView({ db }: Engine, row: WithBody): Promise<Notice> {
+  const { id, type, destination, status, orderId, sequence, tries, lastError } = row;
+  const times = { createdAt: isoTime(row.createdAt), deliveredAt: isoTime(row.deliveredAt) };
+  return {
+    id,
+    type,
+    destination,
+    status,
+    orderId,
+    sequence,
+    data: JSON.parse(row.body ?? (await readBody(db, id))).data,
+    tries,
+    lastError,
+    ...times,
+  };
+}
+
+export const noticesQuery = z.strictObject({
+  ...pageQuery,
+  status: z.enum(STATUSES).optional(),
+  type: id.optional(),
+  orderId: id.optional(),
+});
+
+export async function listNotices(engine: Engine, query: z.input<typeof noticesQuery> = {}): Promise<Page<Notice>> {
+  const { status, type, orderId, ...page } = validate(noticesQuery, query);
+  // Pending notices are those in the queue's index.
+  const queued = { "(due_at is not null) = ?": status === "pending" || undefined };
+  const filters = { ...queued, "status = ?": status, "type = ?": type, "stream = ?": orderId };
+  const { data, next } = await listRows<WithBody>(engine.db, {
+    table: "notices",
+    fields: WITH_BODY,
+    bytes: `octet_length(t.body) + ${bytesOfOrder("t.stream")}`,
+    filters,
+    ...page,
+  });
+  return { data: await Array.fromAsync(data, (row) => noticeView(engine, row)), next };
+}
+
+/** Sends a parked or failing notice now, under the same id. Any other is left as it is. */
+export async function resendNotice(engine: Engine, noticeId: string, by?: Acting): Promise<Notice> {
+  await engine.db.query(
+    `update paidonce.notices set tries = case status when 'parked' then 0 else tries end, status = 'pending', due_at = ${timestamp("$2")}
+     where id = $1 and status in ('parked', 'pending')`,
+    [validate(id, noticeId), engine.clock.now()],
+  );
+  const [row] = await engine.db.query<WithBody>(`select ${WITH_BODY} from paidonce.notices t where id = $1`, [
+    noticeId,
+  ]);
+  if (!row) throw notFound("notice", noticeId);
+  const text = `asked for the ${row.type} notice to the ${row.destination} to be sent again`;
+  await keepAction(engine, by, text, { subjectId: noticeId, orderId: row.orderId });
+  await clearCase(engine, { kind: "notice_parked", about: noticeId });
+  engine.wake(`notices:${row.destination}`);
+  return noticeView(engine, row);
+}

@@ -1,0 +1,30 @@
+import { SHOP_CONFIRMATION } from "../../core/engine/duties.ts";
+import type { Engine } from "../../core/engine/engine.ts";
+import { changeRecord } from "../../core/records/change.ts";
+import { holdForPerson } from "../../core/rules/confirmation.ts";
+import type { Sql } from "../../platform/database/database.ts";
+import { timestamp } from "../../platform/database/table.ts";
+import type { Instant } from "../../platform/time.ts";
+
+// The condition of the index `orders_awaiting_confirmation`.
+const WAITING = `confirmation <> 'automatic' and refusal is null and kind in ('sale', 'top_up', 'membership')
+  and (status = 'paid' or status = 'pending' and reserved_minor > 0)`;
+
+const WAKE = `
+  update paidonce.orders set due_at = least(due_at, ${timestamp("$1")}) where id = any(array(
+    select id from paidonce.orders where ${WAITING} and confirmation <> ${SHOP_CONFIRMATION} for no key update skip locked))`;
+
+/** Has the rules look again at orders that wait for a way of confirming which is no longer the shop's. */
+export async function wakeWaitingOrders(sql: Sql, now: Instant): Promise<void> {
+  await sql.query(WAKE, [now]);
+}
+
+const LEFT_BY_HAND = `
+  select id from paidonce.orders
+  where ${WAITING} and confirmation <> 'check' and coalesce(paid_at, created_at) < ${timestamp("$1")}`;
+
+/** Gives a case to each order that the shop could have confirmed by hand, before that time, and did not. */
+export async function holdOrdersLeftByHand(engine: Engine, before: Instant): Promise<void> {
+  for (const { id } of await engine.db.query<{ id: string }>(LEFT_BY_HAND, [before]))
+    await changeRecord(engine, { orderId: id }, { cause: "engine" }, holdForPerson);
+}

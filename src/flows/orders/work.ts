@@ -1,0 +1,86 @@
+import pLimit from "p-limit";
+import { SHOP_CONFIRMATION } from "../../core/engine/duties.ts";
+import type { Engine } from "../../core/engine/engine.ts";
+import { type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
+import { type Change, changeRecords } from "../../core/records/change.ts";
+import { bookBytes, loadRecords } from "../../core/records/load.ts";
+import { orderView } from "../../core/records/views.ts";
+import { recordCheck } from "../../core/rules/order-status.ts";
+import type { OrderRecord } from "../../core/rules/record.ts";
+import type { ConfirmCheck } from "../../core/settings/options.ts";
+import { batcher } from "../../platform/batcher.ts";
+import { allFinished, required } from "../../platform/collections.ts";
+import { type Leased, NOT_PAUSED, Queue, waitAfterMs } from "../../platform/database/queue.ts";
+import { messageOf } from "../../platform/errors.ts";
+import { MINUTE, SECOND, within } from "../../platform/time.ts";
+
+interface DueOrder extends Leased {
+  id: string;
+  awaitsCheck: boolean;
+  isPending: boolean;
+}
+
+// The shop's check may reserve stock, so it is outgoing work, and only a process that has it takes those orders.
+// Once the check is no longer the shop's way, any process may bring them to the rules.
+const QUEUE = new Queue<DueOrder>({
+  table: "orders",
+  where: `(not t.awaits_check or ($3 or ${SHOP_CONFIRMATION} <> 'check') and ${NOT_PAUSED})`,
+  fields: `t.awaits_check as "awaitsCheck", t.status = 'pending' as "isPending"`,
+  bytes: bookBytes("t"),
+});
+
+/** About two hours. After that a person should know that a paid order is not shipping. */
+const CHECK_TRIES_MAX = 20;
+
+const CHECK_TIMEOUT_MS = MINUTE;
+
+/** Runs the shop's check on paid orders, and brings expiry and duplicates' refunds to the rules' attention. */
+export function orderWorker(engine: Engine): QueueWorker {
+  const { db, clock, settings } = engine;
+  const check = typeof settings.confirm === "function" ? settings.confirm : undefined;
+  const limit = pLimit(16);
+  const change = batcher({
+    sizeMax: 200,
+    run: (changes: Change<void>[]) => changeRecords<Change<void>, void>(engine, changes),
+  });
+
+  async function refusalOf(run: ConfirmCheck, record: OrderRecord, tries: number): Promise<string | null> {
+    try {
+      await engine.links.keepFresh();
+      const answer = await within(clock, CHECK_TIMEOUT_MS, "the check", async () => run(orderView(engine, record)));
+      if (answer === true) return null;
+      if (typeof answer?.refuse === "string") return answer.refuse.slice(0, 500);
+      throw new Error("the check must return true or { refuse: reason }");
+    } catch (error) {
+      if (tries < CHECK_TRIES_MAX) throw error;
+      return `it kept failing (${messageOf(error).slice(0, 500)})`;
+    }
+  }
+
+  return queueWorker(engine, {
+    name: "orders",
+    queue: QUEUE,
+    values: [check !== undefined],
+    sizeMax: 200,
+    async work(orders) {
+      const records = await loadRecords(
+        db,
+        orders.flatMap(({ id, awaitsCheck }) => (awaitsCheck ? [{ orderId: id }] : [])),
+      );
+      const done = orders.map(async (order) => {
+        const key = { orderId: order.id };
+        try {
+          if (check && order.awaitsCheck) {
+            const refusal = await limit(refusalOf, check, required(records.get(order.id), "the order"), order.tries);
+            await change({ key, cause: { cause: "shop" }, rule: (draft) => recordCheck(draft, refusal) });
+          } else await change({ key, cause: { cause: order.isPending ? "expiry" : "engine" }, rule: () => {} });
+          return order;
+        } catch (error) {
+          engine.log.warn({ ...key, error: messageOf(error) }, "an order will be tried again");
+          return { ...order, retryAt: clock.now() + waitAfterMs(error, order.tries, SECOND, 10 * MINUTE) };
+        }
+      });
+      await QUEUE.release(db, await allFinished(done));
+    },
+  });
+}

@@ -1,0 +1,97 @@
+import { z } from "zod";
+import type { Engine } from "../../core/engine/engine.ts";
+import type { ActingOnOrder } from "../../core/records/acting.ts";
+import { readRecord } from "../../core/records/load.ts";
+import { refundView } from "../../core/records/views.ts";
+import { debtOf } from "../../core/rules/debts.ts";
+import { byId } from "../../core/rules/draft.ts";
+import type { PaymentRow } from "../../core/rules/record.ts";
+import { earlierRefund, requestRefund } from "../../core/rules/refunds.ts";
+import { leftMinor } from "../../core/rules/sums.ts";
+import type { Refund } from "../../core/shapes/orders.ts";
+import { required } from "../../platform/collections.ts";
+import { notFound, PaidonceError, validate } from "../../platform/errors.ts";
+import { amountMinor, id, idempotencyKey, text } from "../../platform/input.ts";
+import { command } from "../operations/command.ts";
+import { locatePayment } from "./read.ts";
+
+export const refundInput = z.strictObject({
+  key: idempotencyKey,
+  paymentId: id,
+  /**
+   * Left out, it is all that is left of the payment, or all that is owed for the refund that it replaces.
+   * `undefined` is refused, as it is more often a slip.
+   */
+  amountMinor: amountMinor(1).exactOptional(),
+  /** The id of the failed refund that this one makes good. `null` says that it is for something else. */
+  replaces: id.nullish(),
+  reason: text(255).nullish(),
+  /** Records a refund that an operator has already made, and sends nothing. */
+  byHand: z.strictObject({ paidFrom: z.enum(["provider", "bank", "cash"]), reference: text(255) }).optional(),
+});
+
+/** What `refunds.create` takes. The same `key` always gives the same refund. */
+export type RefundInput = z.input<typeof refundInput>;
+
+async function paymentOfRefund({ db }: Engine, refundId: string): Promise<string | undefined> {
+  const [row] = await db.query<{ id: string }>("select payment_id as id from paidonce.refunds where id = $1", [
+    refundId,
+  ]);
+  return row?.id;
+}
+
+export async function createRefund(engine: Engine, input: RefundInput, by?: ActingOnOrder): Promise<Refund> {
+  const { key, paymentId, amountMinor: asked, reason = null, byHand, replaces } = validate(refundInput, input);
+  const refundId = engine.ids.carried("refund", key);
+  const refuseOtherPayment = async (): Promise<void> => {
+    const other = (await paymentOfRefund(engine, refundId)) ?? paymentId;
+    if (other !== paymentId)
+      throw new PaidonceError(
+        "key_reused",
+        `This key was used for a refund with paymentId ${other}. Use a new one for another refund.`,
+      );
+  };
+  const record = await command(engine, await locatePayment(engine, paymentId), by, (draft) => {
+    const payment = byId(draft.payments, paymentId);
+    const earlier = earlierRefund(draft, { id: refundId, paymentId, byHand });
+    if (!earlier) checkRoute(engine, payment, byHand?.paidFrom);
+    const failed = draft.refunds.find((refund) => refund.id === replaces);
+    const allMinor = failed ? debtOf(draft, failed).owedMinor : leftMinor(draft, payment);
+    const amount = asked ?? earlier?.amountMinor ?? Math.max(allMinor, 1);
+    requestRefund(draft, { id: refundId, paymentId, amountMinor: amount, reason, byHand, replaces });
+  }).catch(async (error) => {
+    // A key that was used on another order shows only as a clash of ids.
+    await refuseOtherPayment();
+    throw error;
+  });
+  return refundView(record, required(earlierRefund(record, { id: refundId, paymentId, byHand }), "the refund"));
+}
+
+/** A refund either goes through the provider's API or is attested, never both, or it would be counted twice. */
+export function checkRoute({ accounts }: Engine, { accountId, indicative }: PaymentRow, paidFrom?: string): void {
+  if (indicative) {
+    const remedy = "Refund it in the store's console, and it is then recorded here.";
+    throw new PaidonceError("not_supported", `A store sold this, and makes its own refunds. ${remedy}`);
+  }
+  if (paidFrom !== undefined && paidFrom !== "provider") return;
+  const account = accountId === null ? undefined : accounts.withId(accountId);
+  if (paidFrom === undefined && account && !account.adapter.refunds) {
+    throw new PaidonceError(
+      "not_supported",
+      `"${account.name}" has no API for refunds. Refund it in the provider's dashboard, then record that with \`byHand\`.`,
+    );
+  }
+  if (paidFrom === "provider" && (!account || account.adapter.refunds)) {
+    const why = account
+      ? `Refunds made in the dashboard of "${account.name}" are found without being recorded.`
+      : "No provider holds this money.";
+    throw new PaidonceError("not_supported", `${why} Use \`byHand\` for money paid back from \`bank\` or \`cash\`.`);
+  }
+}
+
+export async function getRefund(engine: Engine, refundId: string): Promise<Refund> {
+  const paymentId = await paymentOfRefund(engine, validate(id, refundId));
+  if (!paymentId) throw notFound("refund", refundId);
+  const record = await readRecord(engine.db, await locatePayment(engine, paymentId));
+  return refundView(record, byId(record.refunds, refundId));
+}

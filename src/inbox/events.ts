@@ -1,0 +1,134 @@
+import { z } from "zod";
+import type { Engine } from "../core/engine/engine.ts";
+import { accountWorkerName } from "../core/engine/worker.ts";
+import type { Acting } from "../core/records/acting.ts";
+import { keepAction } from "../core/records/actions.ts";
+import { listRows, type Page, pageQuery } from "../platform/database/pages.ts";
+import { instant, timestamp } from "../platform/database/table.ts";
+import { notFound, PaidonceError, validate } from "../platform/errors.ts";
+import { id } from "../platform/input.ts";
+import { type Instant, isoTime } from "../platform/time.ts";
+import { EVENT_STATUSES, type EventStatus } from "./verdicts.ts";
+import { workOnEvent } from "./work.ts";
+
+/** One verified delivery from a provider: a row of the gateway log. */
+export interface GatewayEvent {
+  id: string;
+  account: string;
+  type: string;
+  /** The provider's id for the event, or a hash of its body. Copies share it. */
+  key: string;
+  status: EventStatus;
+  /** Why it is waiting, did not apply, or failed. */
+  detail: string | null;
+  orderId: string | null;
+  tries: number;
+  receivedAt: string;
+  lookedUpAt: string | null;
+  finishedAt: string | null;
+}
+
+export interface EventRecord extends Pick<GatewayEvent, "type" | "key" | "status" | "detail" | "orderId" | "tries"> {
+  id: number;
+  accountId: number;
+  receivedAt: Instant;
+  lookedUpAt: Instant | null;
+  finishedAt: Instant | null;
+}
+
+export const EVENT_FIELDS = `id, account_id as "accountId", type, key, status, detail, order_id as "orderId", tries,
+  ${instant("received_at")} as "receivedAt", ${instant("looked_up_at")} as "lookedUpAt", ${instant("finished_at")} as "finishedAt"`;
+
+function eventView({ accounts }: Engine, row: EventRecord): GatewayEvent {
+  const { type, key, status, detail, orderId, tries } = row;
+  const times = {
+    receivedAt: isoTime(row.receivedAt),
+    lookedUpAt: isoTime(row.lookedUpAt),
+    finishedAt: isoTime(row.finishedAt),
+  };
+  return {
+    id: String(row.id),
+    account: accounts.nameOf(row.accountId),
+    type,
+    key,
+    status,
+    detail,
+    orderId,
+    tries,
+    ...times,
+  };
+}
+
+export const eventsQuery = z.strictObject({
+  ...pageQuery,
+  status: z.enum(EVENT_STATUSES).optional(),
+  account: id.optional(),
+  orderId: id.optional(),
+});
+
+export async function listEvents(engine: Engine, query: z.input<typeof eventsQuery> = {}): Promise<Page<GatewayEvent>> {
+  const { status, account, orderId, ...page } = validate(eventsQuery, query);
+  const filters = {
+    "status = ?": status,
+    // The same rows, by the queue's index.
+    "(due_at is not null) = ?": status === "received" || undefined,
+    "account_id = ?": account && engine.accounts.named(account).id,
+    "order_id = ?": orderId,
+  };
+  const { data, next } = await listRows<EventRecord>(engine.db, {
+    table: "events",
+    fields: EVENT_FIELDS,
+    position: "id",
+    filters,
+    ...page,
+  });
+  return { data: data.map((row) => eventView(engine, row)), next };
+}
+
+async function readEvent({ db }: Engine, eventId: string): Promise<EventRecord & { body: Buffer | null }> {
+  const [row] = /^\d{1,15}$/.test(eventId)
+    ? await db.query<EventRecord & { body: Buffer | null }>(
+        `select ${EVENT_FIELDS}, (select body from paidonce.event_bodies where event_id = id) from paidonce.events where id = $1`,
+        [eventId],
+      )
+    : [];
+  if (!row) throw notFound("event", String(eventId));
+  return row;
+}
+
+/** With the body as it was delivered, or null once that has been pruned or erased. */
+export async function getEvent(engine: Engine, eventId: string): Promise<GatewayEvent & { body: string | null }> {
+  const row = await readEvent(engine, eventId);
+  return { ...eventView(engine, row), body: row.body?.toString() ?? null };
+}
+
+// Dropping the lease fences out a look-up that began before the replay was asked for.
+const REQUEUE = `update paidonce.events set status = 'received', finished_at = null, due_at = ${timestamp("$1")}, lease = null, leased_until = null`;
+
+/** Looks the event's subject up again and settles it. Repeating this changes nothing that was right. */
+export async function replayEvent(engine: Engine, eventId: string, by?: Acting): Promise<GatewayEvent> {
+  const { id: number, accountId, orderId, status, body } = await readEvent(engine, eventId);
+  // Some look-ups read the payload, and without it could judge a finished event differently.
+  if (body === null && status !== "failed" && status !== "received") {
+    const why = `Event ${number} is finished and its payload is no longer kept, so it can't be replayed.`;
+    throw new PaidonceError("payload_removed", `${why} To ask the provider again, reconcile its dates.`);
+  }
+  const account = engine.accounts.withId(accountId);
+  await keepAction(engine, by, `replayed event ${number}`, { subjectId: String(number), orderId });
+  await engine.db.query(`${REQUEUE} where id = $2`, [engine.clock.now(), number]);
+  await workOnEvent(engine, account, number);
+  return eventView(engine, await readEvent(engine, eventId));
+}
+
+/** Queues every failed event again, and gives their number. */
+export async function requeueFailedEvents(engine: Engine, by?: Acting): Promise<number> {
+  await keepAction(engine, by, "replayed every failed event");
+  const [row] = await engine.db.plainTransaction((tx) =>
+    tx.query<{ count: number }>(
+      `with queued as (${REQUEUE} where status = 'failed' returning 1) select count(*) from queued`,
+      [engine.clock.now()],
+    ),
+  );
+  for (const account of engine.accounts.all) engine.wake(accountWorkerName("events", account.id));
+  return row?.count ?? 0;
+}

@@ -1,0 +1,155 @@
+import type { Account } from "../core/engine/accounts.ts";
+import { type Engine, oneEach } from "../core/engine/engine.ts";
+import { accountWorkerName } from "../core/engine/worker.ts";
+import { providerIo } from "../core/settlement/provider-calls.ts";
+import { batcher } from "../platform/batcher.ts";
+import { timestamp, toJson } from "../platform/database/table.ts";
+import { PaidonceError } from "../platform/errors.ts";
+import { type Instant, MINUTE, SECOND } from "../platform/time.ts";
+import type { Delivery, Message, RefusalReason } from "../providers/contract/messages.ts";
+import { ProviderError } from "../providers/contract/provider-error.ts";
+
+export const WEBHOOK_BYTES_MAX = 1024 * 1024;
+
+/** Past either, the database is not keeping up. A 503 makes the provider keep the webhook for us. */
+const WAITING_MAX = { deliveries: 10_000, bytes: 64 * 1024 * 1024 };
+
+/** So many deliveries waiting at one moment is a flood. */
+const CROWD = 24;
+
+/** A flood has passed after so many ticks without a crowd. By time alone, a busy moment of ours would pass for a lull. */
+const LULL = { ticks: 3, tickMs: 10 };
+
+/** How long settling gives way to a flood before it takes its turn. */
+const GIVE_WAY_MS = 2 * SECOND;
+
+/** Keeps the unique index within PostgreSQL's row limit, whatever a provider sends. */
+const KEY_LENGTH_MAX = 400;
+
+export type StoredMessage = Pick<Message, "subject" | "claim" | "mode" | "problem">;
+
+interface Verified {
+  accountId: number;
+  message: Message;
+  body: Buffer;
+  at: Instant;
+}
+
+const insertEvents = (repeat: boolean): string => `
+  insert into paidonce.events (id, account_id, key, key_is_signed, repeat, type, message, received_at, due_at)
+  select id, account, key, signed, ${repeat}, type, message, ${timestamp("at")}, ${timestamp("at")} from incoming`;
+
+// Storing is queueing: the row is due from the start. Keys are taken in order, so that batches can't deadlock.
+const STORE = `
+  with incoming as materialized (
+    select nextval('paidonce.event_ids') as id, * from json_to_recordset($1)
+      as x(account integer, key text, signed boolean, type text, message json, at float8, start integer, length integer)
+  ), originals as (
+    ${insertEvents(false)} order by key collate "C", account, id
+    on conflict (key, account_id) where not repeat do nothing returning id
+  ), repeats as (${insertEvents(true)} where id not in (select id from originals))
+  insert into paidonce.event_bodies select id, substring($2::bytea from start for length) from incoming`;
+
+const COUNT_REFUSALS = `
+  insert into paidonce.webhook_refusals as t
+  select account, ${timestamp("$2")}, reason, count, ${timestamp("$3")}
+  from json_to_recordset($1) as x(account integer, reason text, count integer) order by account, reason
+  on conflict (account_id, minute, reason) do update set count = t.count + excluded.count, last_at = excluded.last_at`;
+
+const doorOf = oneEach(({ db, clock }: Engine) => ({
+  waiting: { deliveries: 0, bytes: 0, calmTicks: LULL.ticks },
+  store: batcher<Verified, void>({
+    sizeMax: 500,
+    lanes: 2,
+    run(deliveries) {
+      let end = 1;
+      const rows = deliveries.map(({ accountId, message, body, at }) => {
+        const { key, keyIsSigned, type, subject, claim, mode, problem } = message;
+        const start = end;
+        end += body.length;
+        return {
+          account: accountId,
+          key: key.slice(0, KEY_LENGTH_MAX),
+          signed: keyIsSigned && key.length <= KEY_LENGTH_MAX,
+          type: type.slice(0, 200),
+          message: { subject, claim, mode, problem } satisfies StoredMessage,
+          at,
+          start,
+          length: body.length,
+        };
+      });
+      return db.query(STORE, [toJson(rows), Buffer.concat(deliveries.map(({ body }) => body))]);
+    },
+  }),
+  countRefusal: batcher<{ account: number; reason: RefusalReason }, void>({
+    sizeMax: Infinity,
+    async run(refusals) {
+      const groups = Map.groupBy(refusals, ({ account, reason }) => `${account} ${reason}`);
+      const counts = [...groups.values()].map((group) => ({ ...group[0], count: group.length }));
+      const now = clock.now();
+      // The sender is refused either way, so a count that is lost does no harm.
+      return db.query<void>(COUNT_REFUSALS, [toJson(counts), now - (now % MINUTE), now]).catch(() => []);
+    },
+  }),
+}));
+
+/** Verifies a delivery and stores it. It resolves once the row is durable, and the work comes later. */
+export async function receiveWebhook(
+  engine: Engine,
+  accountName: string,
+  request: Omit<Delivery, "url" | "now">,
+): Promise<void> {
+  const account = webhookAccount(engine, accountName);
+  const { body } = request;
+  if (body.length > WEBHOOK_BYTES_MAX)
+    throw new PaidonceError("too_large", `A webhook may be at most ${WEBHOOK_BYTES_MAX} bytes.`);
+  const { waiting, store, countRefusal } = doorOf(engine);
+  if (waiting.deliveries >= WAITING_MAX.deliveries || waiting.bytes >= WAITING_MAX.bytes) {
+    throw new PaidonceError("overloaded", "Too many webhooks are waiting to be stored. Send it again shortly.");
+  }
+  if (++waiting.deliveries >= CROWD) waiting.calmTicks = 0;
+  waiting.bytes += body.length;
+  try {
+    const now = engine.clock.now();
+    const delivery = { ...request, url: engine.links.webhook(account.name), now };
+    const verdict = await account.adapter.verify(delivery, providerIo(engine, account, { priority: "event" }));
+    if ("refused" in verdict) {
+      await countRefusal({ account: account.id, reason: verdict.refused });
+      throw new PaidonceError("webhook_refused", verdict.detail, [{ field: "signature", message: verdict.refused }]);
+    }
+    await store({ accountId: account.id, message: verdict, body, at: now });
+  } catch (error) {
+    // Verifying may need the provider's public keys. Its own words are not for whoever sent this.
+    if (!(error instanceof ProviderError)) throw error;
+    throw new PaidonceError("provider_unavailable", "The webhook can't be verified just now. Send it again shortly.");
+  } finally {
+    waiting.deliveries--;
+    waiting.bytes -= body.length;
+  }
+  engine.wake(accountWorkerName("events", account.id));
+}
+
+/**
+ * In a flood, storing comes before settling. A provider that is kept waiting sends more copies or disables the
+ * endpoint, while a stored event is safe, and costs less to settle in a larger batch.
+ */
+export async function giveWayToFlood(engine: Engine): Promise<void> {
+  const { clock } = engine;
+  const { waiting } = doorOf(engine);
+  const deadline = clock.now() + GIVE_WAY_MS;
+  while (waiting.calmTicks < LULL.ticks && clock.now() < deadline) {
+    await clock.sleep(LULL.tickMs);
+    if (waiting.deliveries < CROWD) waiting.calmTicks++;
+  }
+}
+
+type Listening = Account & { adapter: Required<Pick<Account["adapter"], "verify">> };
+
+function webhookAccount(engine: Engine, name: string): Listening {
+  const account = engine.accounts.find(name);
+  if (account?.adapter.verify) return account as Listening;
+  const why = account
+    ? "This account's provider sends no webhooks."
+    : "No account has this name. The address is /webhooks/<account name>.";
+  throw new PaidonceError("not_found", why);
+}

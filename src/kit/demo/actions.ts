@@ -1,0 +1,42 @@
+import type { Order } from "../../core/shapes/orders.ts";
+import type { ProviderName } from "../../providers/list.ts";
+import type { Webhook } from "../../providers/simulator-kit/simulator.ts";
+import type { Sandbox } from "../testing/sandbox.ts";
+
+/** A button on an order's page. `on` gives what it would do, or nothing where it makes no sense. */
+interface Action {
+  label: string;
+  on(order: Order, stage: Sandbox): (() => unknown) | undefined;
+}
+
+function webhooksOf({ attempts }: Order, { simulators }: Sandbox): Webhook[] {
+  return attempts.flatMap(({ id, account }) =>
+    simulators[account as ProviderName].webhooks.raised.filter(({ attemptId }) => attemptId === id),
+  );
+}
+
+export const ACTIONS: Record<string, Action> = {
+  resend: {
+    label: "Send its webhooks again",
+    on(order, stage) {
+      const webhooks = webhooksOf(order, stage);
+      return webhooks.length > 0 ? () => Promise.all(webhooks.map(({ request }) => stage.send(request()))) : undefined;
+    },
+  },
+  clear: {
+    label: "Let the slow money arrive",
+    on({ attempts, reservedMinor }, { simulators }) {
+      const slow = attempts.find(({ status }) => status === "processing" && reservedMinor === 0);
+      return slow && (() => simulators[slow.account as ProviderName].clear(slow.id, "succeeded"));
+    },
+  },
+  refund: {
+    label: "Refund it",
+    on(order, { accounts, payments }) {
+      const payment = order.payments.find(
+        ({ account, refundableMinor }) => refundableMinor > 0 && accounts[account ?? ""]?.refunds,
+      );
+      return payment && (() => payments.refunds.create({ key: payment.id, paymentId: payment.id }));
+    },
+  },
+};

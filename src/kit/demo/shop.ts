@@ -1,0 +1,81 @@
+import type { Mail } from "../../core/settings/mail.ts";
+import { PROVIDER_NAMES, type ProviderName } from "../../providers/list.ts";
+import { openStage } from "../drills/stage.ts";
+import type { Sandbox } from "../testing/sandbox.ts";
+import { applySwitches, type SwitchName } from "./switches.ts";
+
+const SHOP_NAME = "Corner Shop";
+
+/** A price is the same number of minor units in every currency. */
+export const PRODUCTS = {
+  lamp: { name: "Desk lamp", amountMinor: 12_000 },
+  kettle: { name: "Kettle", amountMinor: 8500 },
+  chair: { name: "Oak chair", amountMinor: 24_000 },
+};
+
+export type ProductName = keyof typeof PRODUCTS;
+
+export const PRODUCT_NAMES = Object.keys(PRODUCTS) as [ProductName, ...ProductName[]];
+
+/** The shop that a visitor buys from. Its workers run by themselves, as in production. */
+export interface Shop {
+  stage: Sandbox;
+  /** Newest first. */
+  inbox: readonly Mail[];
+  switches: ReadonlySet<SwitchName>;
+  flip(name: SwitchName, on: boolean): void;
+  /** Gives the address to send the buyer to. The same `key` gives the same order. */
+  buy(basket: { key: string; product: ProductName; provider: ProviderName }): Promise<string>;
+}
+
+const INBOX_SIZE_MAX = 50;
+
+export async function openShop(database: string, url: string): Promise<Shop> {
+  const inbox: Mail[] = [];
+  const stage: Sandbox = await openStage({
+    providers: PROVIDER_NAMES,
+    database,
+    live: true,
+    publicUrl: `${url}/payments`,
+    shop: { name: SHOP_NAME, supportEmail: "help@shop.example" },
+    email: {
+      from: "orders@shop.example",
+      send(mail) {
+        inbox.unshift(mail);
+        inbox.splice(INBOX_SIZE_MAX);
+      },
+    },
+    alerts: { email: ["operator@shop.example"] },
+    // The demo is served on loopback alone, so whoever reaches it is its operator.
+    console: { identify: () => ({ name: "Demo operator", role: "act" }) },
+    on: {
+      // This shop invoices as it ships.
+      "order.confirmed": ({ order }) =>
+        order.reservedMinor > 0 && stage.payments.orders.capture(order.id, { key: "invoice" }),
+    },
+  });
+  const switches = new Set<SwitchName>();
+  return {
+    stage,
+    inbox,
+    switches,
+    flip(name, on) {
+      if (on) switches.add(name);
+      else switches.delete(name);
+      for (const simulator of Object.values(stage.simulators)) applySwitches(simulator, switches);
+    },
+    async buy({ key, product, provider }) {
+      const { name, amountMinor } = PRODUCTS[product];
+      const basketKey = `${key}-${product}-${provider}`;
+      const order = await stage.order({
+        key: basketKey,
+        amountMinor,
+        currency: stage.simulators[provider].currency,
+        description: name,
+        returnUrl: `${url}/orders/${basketKey}`,
+      });
+      if (order.status !== "pending" || order.attempts.length > 0) return order.payUrl;
+      return (await stage.payments.attempts.create(order.id, { account: provider })).url;
+    },
+  };
+}

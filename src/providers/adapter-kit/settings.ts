@@ -1,0 +1,39 @@
+import { z } from "zod";
+import { isCurrency } from "../../platform/money/currencies.ts";
+
+/** Settings that every account takes. */
+export interface AccountSettings {
+  /** Where the provider's API is. Set it only to use a simulator. */
+  apiUrl?: string;
+  /** The most calls a second, over all processes. The default is under the provider's limit; more invites 429s. */
+  requestsPerSecond?: number;
+  /** What buyers see when they choose how to pay. */
+  label?: string;
+  /** Offer this account only for these currencies. The default is all that the provider takes. */
+  currencies?: string[];
+}
+
+/** The schema of a full http:// or https:// address. */
+export const httpUrl = z.url({ protocol: /^https?$/, error: "must be a full http:// or https:// address" });
+
+/** An address that paths are added to. */
+export const baseUrl = httpUrl.transform((url) => url.replace(/\/+$/, ""));
+
+/** The schema of an ISO 4217 code. It takes either case, and gives upper case. */
+export const currencyCode = z
+  .string({ error: 'must be an ISO 4217 code such as "USD"' })
+  .toUpperCase()
+  .refine(isCurrency, 'must be an ISO 4217 code such as "USD"');
+
+/** Spread this into an adapter's own schema. */
+export const accountSettings = {
+  apiUrl: baseUrl.optional(),
+  requestsPerSecond: z.number().positive().optional(),
+  label: z.string().min(1).max(80).optional(),
+  currencies: z.array(currencyCode).min(1).optional(),
+};
+
+/** One secret or, while it is being rotated, several. Gives a list. */
+export function rotatingSecret(secret: z.ZodType<string, string>): z.ZodType<string[]> {
+  return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(secret).min(1));
+}

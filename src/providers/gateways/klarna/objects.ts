@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { currencyCode } from "../../adapter-kit/settings.ts";
+import { type Api, errorIn } from "./api.ts";
+
+export const id = z.string().min(1);
+
+/** For what decides no sum: a missing, empty or odd value is null. */
+export const optionalText = id.nullable().catch(null);
+export const optionalTime = z.iso.datetime({ offset: true }).transform(Date.parse).nullable().catch(null);
+
+const amount = z.int().nonnegative();
+
+const lines = z.array(z.object({ reference: optionalText, name: optionalText })).catch([]);
+
+const capture = z.object({
+  capture_id: id,
+  captured_amount: amount,
+  captured_at: optionalTime,
+  reference: optionalText,
+  order_lines: lines,
+});
+
+const refund = z.object({
+  refund_id: id,
+  refunded_amount: amount,
+  refunded_at: optionalTime,
+  reference: optionalText,
+  order_lines: lines,
+});
+
+const order = z.object({
+  order_id: id,
+  status: id,
+  fraud_status: id,
+  order_amount: amount,
+  original_order_amount: amount.nullish(),
+  captured_amount: amount,
+  refunded_amount: amount,
+  remaining_authorized_amount: amount,
+  purchase_currency: currencyCode,
+  merchant_reference2: optionalText,
+  klarna_reference: optionalText,
+  expires_at: optionalTime,
+  initial_payment_method: z.object({ type: id }).nullable().catch(null),
+  captures: z
+    .array(capture)
+    .nullish()
+    .transform((list) => list ?? []),
+  refunds: z
+    .array(refund)
+    .nullish()
+    .transform((list) => list ?? []),
+});
+
+export type Capture = z.output<typeof capture>;
+export type Refund = z.output<typeof refund>;
+export type Order = z.output<typeof order>;
+
+export function orderPath(orderId: string): string {
+  return `/ordermanagement/v1/orders/${encodeURIComponent(orderId)}`;
+}
+
+/** Null only where Klarna itself says that there is no such order. */
+export async function readOrder(api: Api, orderId: string): Promise<Order | null> {
+  const response = await api.call("GET", orderPath(orderId));
+  if (response.status === 404 && errorIn(response)?.error_code === "NO_SUCH_ORDER") return null;
+  return api.bodyOf(response, order);
+}

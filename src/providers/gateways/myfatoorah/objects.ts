@@ -1,0 +1,114 @@
+import { z } from "zod";
+import { isCurrency } from "../../../platform/money/currencies.ts";
+
+/** Reads every JSON number as its own text, since sums are decimals and ids outgrow a float. Undefined if not JSON. */
+export function parseBody(body: string): unknown {
+  try {
+    return JSON.parse(body, (_key, value, { source }) => (typeof value === "number" ? source : value));
+  } catch {
+    return undefined;
+  }
+}
+
+/** An absent value comes as "", as null or not at all. */
+export function maybe<Value>(schema: z.ZodType<Value>): z.ZodType<Value | null> {
+  return schema.nullable().default(null).catch(null);
+}
+
+export const text = z.string().min(1);
+export const id = z.string().regex(/^\w{1,64}$/);
+export const count = z
+  .string()
+  .regex(/^\d{1,9}$/)
+  .transform(Number);
+export const flag = z.union([z.boolean(), z.stringbool()]);
+const status = text.toUpperCase();
+
+/** Times are UTC, even where the Z is missing. */
+const time = maybe(
+  text.transform((iso) => Date.parse(/(Z|[+-]\d\d:\d\d)$/.test(iso) ? iso : `${iso}Z`)).refine(Number.isFinite),
+);
+
+const currency = z
+  .string()
+  .transform((code) => (code === "KD" ? "KWD" : code))
+  .refine(isCurrency, "not an ISO 4217 currency");
+
+const invoice = z.object({
+  Id: id,
+  Status: status,
+  CreationDate: time,
+  ExpirationDate: time,
+  ExternalIdentifier: maybe(text),
+});
+
+const transaction = z.object({
+  PaymentId: id,
+  Status: status,
+  PaymentMethod: maybe(text),
+  ReferenceId: maybe(text),
+  TrackId: maybe(text),
+  AuthorizationId: maybe(text),
+  TransactionDate: time,
+  Error: maybe(z.object({ Code: maybe(text) })),
+  Card: maybe(
+    z.object({
+      Number: maybe(text),
+      Brand: maybe(text),
+      Token: maybe(text),
+      PanHash: maybe(text),
+      ExpiryMonth: maybe(count),
+      ExpiryYear: maybe(count),
+    }),
+  ),
+});
+export type Transaction = z.output<typeof transaction>;
+
+const amount = z.object({
+  BaseCurrency: currency,
+  ValueInBaseCurrency: text,
+  ServiceCharge: maybe(text),
+  ServiceChargeVAT: maybe(text),
+  ReceivableAmount: maybe(text),
+  PayCurrency: maybe(currency),
+  ValueInPayCurrency: maybe(text),
+});
+export type Amount = z.output<typeof amount>;
+
+/** An invoice with one of its tries. */
+export const payment = z.object({ Invoice: invoice, Transaction: transaction, Amount: amount });
+
+/** An invoice with every try. */
+export const wholeInvoice = z.object({ Invoice: invoice, Transactions: z.array(transaction), Amount: amount });
+export type WholeInvoice = z.output<typeof wholeInvoice>;
+
+export const refund = z.object({ RefundId: id, RefundStatus: status, Amount: text, ExternalIdentifier: maybe(text) });
+
+export const paymentEvent = z.object({
+  Invoice: z.object({ Id: id, ExternalIdentifier: maybe(text) }),
+  Transaction: z.object({ PaymentId: id, Status: status }),
+  Amount: maybe(amount),
+});
+
+export const recurringEvent = z.object({
+  Recurring: z.object({ InitialInvoiceId: id }),
+  Payment: z.unknown().optional(),
+});
+
+/** A whole delivery that tells of a renewal's payment. */
+export const renewalDelivery = z.object({ Data: recurringEvent.extend({ Payment: paymentEvent }) });
+
+export const refundEvent = z.object({
+  Refund: z.object({ Id: id, Status: status }),
+  ReferencedInvoice: z.object({ Id: id }),
+});
+
+export const disputeEvent = paymentEvent.extend({
+  Dispute: z.object({ DisputeTransactionId: id, Status: status, Type: maybe(status), Reason: maybe(text) }),
+});
+export type Dispute = z.output<typeof disputeEvent>["Dispute"];
+
+/** Somebody else's invoice may carry any text. */
+export function attemptIdIn({ ExternalIdentifier }: { ExternalIdentifier: string | null }): string | null {
+  return ExternalIdentifier?.match(/^[a-z0-9-]{1,40}$/)?.[0] ?? null;
+}

@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { formatAmount } from "../../../../platform/money/amounts.ts";
+import type { NetworkResponse } from "../../../../platform/network.ts";
+import { type Call, type Route, readForm } from "../../../simulator-kit/index.ts";
+import type { Invoice, State } from "./state.ts";
+import { invoiceView, paymentView } from "./views.ts";
+import { instant, noMatch, ok, pageNumber, readBody } from "./wire.ts";
+
+const refundQuery = z.object({ KeyType: z.enum(["InvoiceId", "RefundId"]), Key: z.string() });
+
+const logQuery = z.object({
+  Start: instant.default(0),
+  End: instant.default(Number.MAX_SAFE_INTEGER),
+  Page: pageNumber.default(1),
+  EventType: z.string().optional(),
+});
+
+const reportQuery = z.object({
+  status: z.enum(["SUCCESS", "FAILED", "ALL"]).default("SUCCESS"),
+  fromDate: instant.default(0),
+  toDate: instant.default(Number.MAX_SAFE_INTEGER),
+  page: z.coerce.number().int().positive().default(1),
+});
+
+export function readRoutes(state: State): Route[] {
+  const { invoices, transactions, cards } = state;
+  const get = (path: string, answer: (key: string) => NetworkResponse): Route => ({
+    method: "GET",
+    path: `/v3/${path}/:key`,
+    kind: "read",
+    answer: ({ params }) => answer(params.key ?? ""),
+  });
+  const show = (invoice: Invoice | undefined, keyName: string): NetworkResponse => {
+    const view = invoice && invoiceView(state, invoice);
+    return view ? ok(state, view) : noMatch(state, `No invoices match this ${keyName}`);
+  };
+  return [
+    get("invoices/externalIdentifier", (key) => show(invoices.seen.by("external", key).at(-1), "External Identifier")),
+    get("invoices", (key) => show(invoices.seen.get(key), "InvoiceId")),
+    get("payments", (key) => {
+      const row = transactions.seen.get(key);
+      if (!row) return noMatch(state, "No invoices match this PaymentId");
+      return ok(state, paymentView(state, row, transactions.seen.by("invoice", row.invoiceId)));
+    }),
+    get("customers", (key) => {
+      const saved = cards.by("customer", key).filter(({ active }) => active);
+      return ok(state, { Reference: key, Cards: saved.map(({ id }) => ({ Token: id, TokenType: "CARD" })) });
+    }),
+    { method: "GET", path: "/v3/reports/invoices", kind: "read", answer: (call) => invoiceReport(state, call) },
+    { method: "POST", path: "/v2/GetRefundStatus", kind: "read", answer: (call) => refundStatus(state, call) },
+    { method: "POST", path: "/v2/GetWebhooks", kind: "read", answer: (call) => webhookLog(state, call) },
+  ];
+}
+
+/** A row names its invoice, and never its payment. */
+function refundStatus(state: State, { body }: Call): NetworkResponse {
+  const { KeyType, Key } = readBody(body, refundQuery);
+  const { seen } = state.refunds;
+  const rows = KeyType === "InvoiceId" ? seen.by("invoice", Key) : [seen.get(Key) ?? []].flat();
+  if (rows.length === 0 && state.quirks.refusesEmptyRefundList) return noMatch(state, "This invoice has no refund");
+  const RefundStatusResult = rows.map(({ id, status, invoiceId, paymentId, amountMinor, externalId }) => {
+    const { currency } = state.transactions.require(paymentId);
+    const Amount = JSON.rawJSON(formatAmount(amountMinor, currency));
+    const ids = { RefundId: Number(id), InvoiceId: Number(invoiceId), ExternalIdentifier: externalId };
+    return { ...ids, RefundStatus: status, Amount, RefundAmount: Amount, BaseCurrency: currency };
+  });
+  return ok(state, { RefundStatusResult });
+}
+
+function webhookLog(state: State, { body }: Call): NetworkResponse {
+  const { Start, End, Page, EventType } = readBody(body, logQuery);
+  const { logPageSize: PageSize, wrapsLogEntries } = state.quirks;
+  const { seen } = state.events;
+  const rows = EventType
+    ? seen
+        .by("name", EventType)
+        .filter(({ at }) => at >= Start && at < End)
+        .reverse()
+    : [...seen.newestFirst({ from: Start, to: End })];
+  const Items = rows.slice((Page - 1) * PageSize, Page * PageSize).map(({ id, signature, body: delivery }) => ({
+    Signature: signature,
+    EventCode: delivery.Event.Code,
+    EventName: delivery.Event.Name,
+    WebhookReference: id,
+    Data: wrapsLogEntries ? delivery : delivery.Data,
+  }));
+  return pageOf(state, Items, Page, rows.length);
+}
+
+/** The filters apply to transactions, and an invoice that has a match comes with all of its own. */
+function invoiceReport(state: State, { query }: Call): NetworkResponse {
+  const { status, fromDate, toDate, page } = readForm(query, reportQuery);
+  const matches = state.transactions.seen
+    .all()
+    .filter((row) => (status === "ALL" || row.status === status) && row.at >= fromDate && row.at <= toDate)
+    .sort((one, other) => one.at - other.at);
+  const ids = [...new Set(matches.reverse().map(({ invoiceId }) => invoiceId))];
+  const size = state.quirks.logPageSize;
+  const items = ids.slice((page - 1) * size, page * size).map((id) => invoiceView(state, state.invoices.require(id)));
+  return pageOf(state, items, page, ids.length);
+}
+
+function pageOf(state: State, Items: unknown[], PageNumber: number, ItemsCount: number): NetworkResponse {
+  const PageSize = state.quirks.logPageSize;
+  return ok(state, {
+    Items,
+    Pagination: { PageSize, PageNumber, PagesCount: Math.ceil(ItemsCount / PageSize), ItemsCount },
+  });
+}

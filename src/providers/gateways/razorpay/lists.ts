@@ -1,0 +1,83 @@
+import { SECOND } from "../../../platform/time.ts";
+import type { Window } from "../../contract/adapter.ts";
+import type { Activity } from "../../contract/messages.ts";
+import type { Snapshot } from "../../contract/snapshot.ts";
+import { type Api, path } from "./api.ts";
+import { disputeStatus, disputesSince } from "./disputes.ts";
+import * as objects from "./objects.ts";
+import { isFor, isWhole, LATE_CAPTURE_MS, readOrder, WITH_PAYMENTS } from "./orders.ts";
+import { refundStatus } from "./refunds.ts";
+import { isCaptured, seenPayment, showsRefunds, snapshotOf } from "./snapshots.ts";
+
+/** Razorpay refuses earlier times. */
+const EARLIEST = Date.UTC(2000, 0, 2);
+
+/** A second wider on each side, since Razorpay doesn't say whether its bounds are included. */
+function between({ from, to }: Window): Record<string, string> {
+  return { from: String(Math.floor(Math.max(from, EARLIEST) / SECOND) - 1), to: String(Math.ceil(to / SECOND) + 1) };
+}
+
+export async function* listSnapshots(api: Api, window: Window): AsyncGenerator<Snapshot[]> {
+  const needsMore = (payment: objects.Payment): boolean => showsRefunds(payment) || payment.invoice_id !== null;
+  for await (const page of api.pages("/orders", { ...between(window), ...WITH_PAYMENTS }, objects.order)) {
+    yield page
+      .filter((order) => isWhole(order) && !isFor(order, "mandate") && !order.payments.some(needsMore))
+      .map((order) => snapshotOf(order, order.payments));
+  }
+}
+
+export async function* listActivity(api: Api, window: Window): AsyncGenerator<Activity[]> {
+  yield* paymentActivity(api, window);
+  // What goes back of a payment that was never captured is no refund or dispute of ours.
+  const wasCaptured = async (id: string): Promise<boolean> =>
+    isCaptured(await api.get(path`/payments/${id}`, objects.payment));
+  for await (const page of api.pages("/refunds", between(window), objects.refund)) {
+    const activities: Activity[] = [];
+    for (const row of page) {
+      if (!(await wasCaptured(row.payment_id))) continue;
+      const claim = { kind: "refund" as const, reference: row.id, status: refundStatus(row) };
+      activities.push({ subject: { paymentReference: row.payment_id }, claim, amountMinor: row.amount });
+    }
+    yield activities;
+  }
+  for await (const page of disputesSince(api, window.from - SECOND)) {
+    const activities: Activity[] = [];
+    for (const row of page) {
+      if (row.created_at <= window.from - SECOND || row.created_at >= window.to || !(await wasCaptured(row.payment_id)))
+        continue;
+      const claim = { kind: "dispute" as const, reference: row.id, status: disputeStatus(row) };
+      activities.push({ subject: { paymentReference: row.payment_id }, claim });
+    }
+    yield activities;
+  }
+}
+
+/** The list goes by when a try began, so one that was captured in the window may be days older. */
+async function* paymentActivity(api: Api, window: Window): AsyncGenerator<Activity[]> {
+  const filter = between({ ...window, from: window.from - LATE_CAPTURE_MS });
+  // Only orders carry the attempt id, and listing them takes one call for a hundred.
+  const orders = new Map<string, Pick<objects.Order, "receipt" | "amount" | "currency">>();
+  for await (const page of api.pages("/orders", filter, objects.order)) {
+    for (const { id, receipt, amount, currency, attempts } of page)
+      if (attempts > 0) orders.set(id, { receipt, amount, currency });
+  }
+  for await (const page of api.pages("/payments", filter, objects.payment)) {
+    const activities: Activity[] = [];
+    for (const payment of page.filter(isCaptured)) {
+      const { id: reference, order_id: orderId } = payment;
+      const found = orderId ? (orders.get(orderId) ?? (await readOrder(api, orderId))) : null;
+      const order = found === "too old" ? null : found;
+      activities.push({
+        subject: {
+          attemptId: order?.receipt ?? undefined,
+          checkoutId: orderId ?? undefined,
+          paymentReference: reference,
+        },
+        claim: { kind: "payment", reference },
+        // Without its order, a payment's sum may include a fee that was passed on.
+        ...(found !== "too old" && { amountMinor: seenPayment(payment, order).amountMinor }),
+      });
+    }
+    yield activities;
+  }
+}

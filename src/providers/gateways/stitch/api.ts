@@ -1,0 +1,97 @@
+import { z } from "zod";
+import type { ProviderIo } from "../../contract/adapter.ts";
+import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
+import type { Account } from "./settings.ts";
+import type { Tokens } from "./tokens.ts";
+
+/** A GraphQL document, and the shape of its `data`. */
+export interface Operation<Data> {
+  query: string;
+  data: z.ZodType<Data>;
+}
+
+/** Stitch itself answered with `errors`, as opposed to a failure on the way. */
+export class GraphqlFailure extends ProviderError {}
+
+const graphqlError = z.object({
+  message: z.string().catch("no reason given"),
+  path: z.array(z.unknown()).catch([]),
+  extensions: z
+    .object({ code: z.string().catch(""), missingScopes: z.array(z.string()).catch([]) })
+    .catch({ code: "", missingScopes: [] }),
+});
+const envelope = z.object({ data: z.unknown().optional(), errors: z.array(graphqlError).nullish() });
+
+const MESSAGE_CHARACTERS_MAX = 300;
+
+const KINDS = new Map<string, ProviderErrorKind>([
+  ["UNAUTHENTICATED", "credentials"],
+  ["FORBIDDEN", "credentials"],
+  ["BAD_USER_INPUT", "rejected"],
+  ["GRAPHQL_PARSE_FAILED", "rejected"],
+  ["GRAPHQL_VALIDATION_FAILED", "rejected"],
+]);
+
+/** The call has not left, so the engine may make it later with no person's help. */
+export function unsent(error: unknown): never {
+  const unknown = error instanceof ProviderError && error.kind === "unavailable";
+  throw unknown ? new ProviderError("throttled", `Nothing was sent: ${error.message}`) : error;
+}
+
+/** Stitch's API, for one account and one task. */
+export class Api {
+  readonly account: Account;
+  readonly #tokens: Tokens;
+  readonly #io: ProviderIo;
+
+  constructor(account: Account, tokens: Tokens, io: ProviderIo) {
+    this.account = account;
+    this.#tokens = tokens;
+    this.#io = io;
+  }
+
+  /** For all that moves no money. A token that Stitch has stopped honouring is replaced, once. */
+  async call<Data>(operation: Operation<Data>, variables: object = {}): Promise<Data> {
+    const token = await this.#tokens.get(this.#io);
+    return this.#post(token, operation, variables).catch(async (error: unknown) => {
+      if (!(error instanceof ProviderError) || error.kind !== "credentials") throw error;
+      return this.#post(await this.#tokens.get(this.#io), operation, variables);
+    });
+  }
+
+  /** Sends exactly once. */
+  async moveMoney<Data>(operation: Operation<Data>, input: object, key: string): Promise<Data> {
+    const token = await this.#tokens.get(this.#io).catch(unsent);
+    return this.#post(token, operation, { input }, { "idempotency-key": key });
+  }
+
+  async #post<Data>(token: string, { query, data }: Operation<Data>, variables: object, headers = {}): Promise<Data> {
+    const { status, body } = await this.#io.request({
+      method: "POST",
+      url: this.account.graphqlUrl,
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json", ...headers },
+      body: JSON.stringify({ query, variables }),
+    });
+    const answer = envelope.safeParse(parseJson(body)).data;
+    const errors = answer?.errors ?? [];
+    // Errors come with 200 too, beside data whose nulls then mean nothing.
+    if (status === 200 && errors.length === 0) return readAnswer(data, answer?.data);
+
+    const [kind = "unavailable", ...otherKinds] = new Set(status >= 500 ? [] : errors.map(kindOf));
+    const verdict = status === 401 ? "credentials" : otherKinds.length > 0 ? "unavailable" : kind;
+    if (verdict === "credentials") this.#tokens.forget(token);
+    const [first] = errors;
+    if (!first) throw new ProviderError(verdict, `Stitch answered ${status}`);
+    const reason = [first.extensions.code, first.message, ...first.extensions.missingScopes]
+      .join(" ")
+      .replaceAll(token, "[token]")
+      .replaceAll(this.account.clientSecret, "[client secret]");
+    throw new GraphqlFailure(verdict, `Stitch answered ${status}: ${reason.slice(0, MESSAGE_CHARACTERS_MAX)}`);
+  }
+}
+
+function kindOf({ message, path, extensions }: z.output<typeof graphqlError>): ProviderErrorKind {
+  // An error below the root field came after a mutation ran. A used nonce means that an earlier send did.
+  if (path.length > 1 || /nonce|duplicate|already|unique|idempoten/i.test(message)) return "unavailable";
+  return KINDS.get(extensions.code) ?? "unavailable";
+}

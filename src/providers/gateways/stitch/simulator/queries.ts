@@ -1,0 +1,72 @@
+import { z } from "zod";
+import type { Span } from "../../../simulator-kit/index.ts";
+import { type Context, instant, type Resolver, resolver } from "./resolver.ts";
+import type { State } from "./state.ts";
+import { chargeView, nodeView, refundView, requestView } from "./views.ts";
+
+const listing = z.object({
+  first: z.int().min(1).max(2000).default(500),
+  after: z.string().nullish(),
+  filter: z
+    .object({
+      externalReference: z.object({ eq: z.string() }).optional(),
+      created: z.object({ gte: instant.optional(), lt: instant.optional() }).optional(),
+    })
+    .default({}),
+});
+type Listing = z.output<typeof listing>;
+
+const search = z.object({
+  filter: z.object({ externalReference: z.object({ eq: z.string().optional(), in: z.array(z.string()).default([]) }) }),
+});
+
+function spanOf({ after, filter }: Listing): Span {
+  return { from: filter.created?.gte, to: filter.created?.lt, afterId: after ?? undefined };
+}
+
+function connection<Row extends { id: string }>(
+  state: State,
+  { first }: Listing,
+  rows: Iterable<Row>,
+  view: (state: State, row: Row) => object | null,
+): object {
+  const edges: { cursor: string; node: object }[] = [];
+  let hasNextPage = false;
+  for (const row of rows) {
+    const node = view(state, row);
+    hasNextPage = node !== null && edges.length === Math.min(first, state.quirks.pageSizeMax);
+    if (hasNextPage) break;
+    if (node) edges.push({ cursor: row.id, node });
+  }
+  return { edges: edges.length > 0 ? edges : null, pageInfo: { hasNextPage, endCursor: edges.at(-1)?.cursor } };
+}
+
+const CLIENT: Record<string, Resolver> = {
+  id: (_args, { state }) => Buffer.from(`client/${state.clientId}`).toString("base64"),
+  clientId: (_args, { state }) => state.clientId,
+
+  paymentInitiationRequests: resolver("client_paymentrequest", listing, (state, args) => {
+    const { seen } = state.requests;
+    const reference = args.filter.externalReference?.eq;
+    const rows = reference === undefined ? seen.newestFirst(spanOf(args)) : seen.by("reference", reference).reverse();
+    return connection(state, args, rows, requestView);
+  }),
+
+  refunds: resolver("client_refund", listing, (state, args) =>
+    connection(state, args, state.refunds.seen.newestFirst(spanOf(args)), (_state, row) =>
+      row.chargeId ? null : refundView(state, row),
+    ),
+  ),
+
+  transactions: resolver("client_paymentrequest", search, (state, { filter: { externalReference } }) => ({
+    edges: [...new Set([externalReference.eq ?? [], externalReference.in].flat())].flatMap((reference) => [
+      ...state.charges.seen.by("reference", reference).map((row) => ({ node: chargeView(state, row) })),
+      ...state.refunds.seen.by("reference", reference).map((row) => ({ node: refundView(state, row) })),
+    ]),
+  })),
+};
+
+export const QUERIES = {
+  client: CLIENT,
+  node: ({ id }: { id: string }, { state }: Context): object | null => nodeView(state, id),
+};

@@ -1,0 +1,13 @@
+import type { TestMode } from "../../contract/test-mode.ts";
+import type { Account } from "./settings.ts";
+
+export function testMode({ clientId, savedCards, trustUnconfirmedBankPayments }: Account): TestMode {
+  return {
+    currency: "ZAR",
+    // Stitch's test declines go by the sum, and a declined request stays open for another try.
+    instructions: { succeeded: "Pay with a test card from Stitch's guide to card payments." },
+    // Test and live clients share every address, so `mode` is only the config's word.
+    mayBeLive: clientId.startsWith("test-") ? undefined : 'Its clientId does not start with "test-".',
+    replaySettings: { savedCards, trustUnconfirmedBankPayments },
+  };
+}

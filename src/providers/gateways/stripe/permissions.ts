@@ -1,0 +1,38 @@
+import { z } from "zod";
+import type { Permission } from "../../contract/test-mode.ts";
+import { type Connect, nullIfMissing, nullWhen, type Params } from "./api.ts";
+
+/** Stripe looks at the key's permissions first, so any other refusal of its own means that the key may write. */
+const nullIfAllowed = nullWhen(({ kind }) => kind === "rejected");
+
+export function stripePermissions(connect: Connect): Permission[] {
+  // A parameter that Stripe doesn't know makes it refuse the request, so nothing is ever created.
+  const write = (name: string, neededFor: string, path: string): Permission => ({
+    name: `${name}: Write`,
+    neededFor,
+    probe: (io) => connect(io).post(z.unknown(), path, { paidonce_probe: true }).catch(nullIfAllowed),
+  });
+  const read = (name: string, neededFor: string, path: string, params?: Params): Permission => ({
+    name: `${name}: Read`,
+    neededFor,
+    probe: (io) => connect(io).get(z.unknown(), path, { ...params, limit: 1 }),
+  });
+  return [
+    write("Checkout Sessions", "the hosted page", "checkout/sessions"),
+    write("Payment Intents", "every payment", "payment_intents"),
+    write("Setup Intents", "saving cards", "setup_intents"),
+    write("Charges and Refunds", "look-ups and refunds", "refunds"),
+    write("Customers", "saving cards", "customers"),
+    write("Payment Methods", "saving and removing cards", "payment_methods/pm_none/detach"),
+    read("Disputes", "following disputes", "disputes"),
+    read("Balance", "fees and reconciliation", "balance_transactions"),
+    read("Balance transaction sources", "reconciliation", "balance_transactions", { expand: ["data.source"] }),
+    {
+      name: "Subscriptions: Read",
+      neededFor: "Stripe Billing",
+      optional: true,
+      probe: (io) => connect(io).get(z.unknown(), "subscriptions/sub_none").catch(nullIfMissing),
+    },
+    { ...read("Invoices", "Stripe Billing", "invoices"), optional: true },
+  ];
+}

@@ -1,0 +1,100 @@
+import { createPrivateKey, type KeyObject, sign } from "node:crypto";
+import { z } from "zod";
+import { type Instant, SECOND } from "../../../platform/time.ts";
+import type { ProviderIo } from "../../contract/adapter.ts";
+import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
+import type { Mode } from "../../contract/snapshot.ts";
+import type { Account } from "./settings.ts";
+
+const HOSTS = { live: "https://api.storekit.apple.com", test: "https://api.storekit-sandbox.apple.com" };
+const TOKEN_SECONDS = 300;
+
+/** The transaction id is unknown or malformed. Apple's other 404s are a wrong app, or ask for another try. */
+const MISSING_CODES = [4040010, 4000006];
+
+const failure = z.object({ errorCode: z.int(), errorMessage: z.string().default("") });
+
+export interface Call {
+  environment: Mode;
+  path: string;
+  query?: Record<string, string>;
+  /** Makes it a POST. */
+  body?: object;
+}
+
+interface Page {
+  rows: string[];
+  hasMore: boolean;
+  next: string | null | undefined;
+}
+
+/** The App Store Server API. The client in Apple's library has no time limit, and would pass by our rate limit. */
+export class Api {
+  readonly #account: Account;
+  readonly #key: KeyObject;
+
+  constructor(account: Account) {
+    this.#account = account;
+    this.#key = createPrivateKey(account.privateKey);
+  }
+
+  /** Null only where Apple says that it has no such transaction. */
+  async find<Answer>(call: Call, schema: z.ZodType<Answer>, io: ProviderIo): Promise<Answer | null> {
+    const query = new URLSearchParams(call.query).toString();
+    const response = await io.request({
+      method: call.body ? "POST" : "GET",
+      url: `${this.#host(call.environment)}${call.path}${query && `?${query}`}`,
+      headers: {
+        authorization: `Bearer ${this.#token(io.now())}`,
+        ...(call.body && { "content-type": "application/json" }),
+      },
+      body: call.body && JSON.stringify(call.body),
+    });
+    const body = parseJson(response.body);
+    if (response.status === 200) return readAnswer(schema, body);
+    const error = failure.safeParse(body).data;
+    if (error && MISSING_CODES.includes(error.errorCode)) return null;
+    const reason = error ? `${error.errorCode} ${error.errorMessage.slice(0, 300)}` : "no reason given";
+    throw new ProviderError(kindOf(response.status), `Apple answered ${response.status}: ${reason}`);
+  }
+
+  /** Every page of signed rows. `cursor` names the parameter that asks for the next. */
+  async *pages(call: Call, cursor: string, schema: z.ZodType<Page>, io: ProviderIo): AsyncGenerator<string[]> {
+    const query = { ...call.query };
+    for (;;) {
+      const page = await this.find({ ...call, query }, schema, io);
+      if (!page) throw new ProviderError("unavailable", `Apple has no list at ${call.path}`);
+      yield page.rows;
+      if (!page.hasMore) return;
+      if (!page.next || page.next === query[cursor]) {
+        throw new ProviderError("unavailable", `Apple repeats a page of ${call.path}`);
+      }
+      query[cursor] = page.next;
+    }
+  }
+
+  #host(environment: Mode): string {
+    const { apiUrl } = this.#account;
+    if (apiUrl === undefined) return HOSTS[environment];
+    return environment === "live" ? apiUrl : `${apiUrl}/sandbox`;
+  }
+
+  #token(now: Instant): string {
+    const { keyId: kid, issuerId: iss, bundleId: bid } = this.#account;
+    const iat = Math.floor(now / SECOND);
+    const signed = [
+      { alg: "ES256", typ: "JWT", kid },
+      { iss, iat, exp: iat + TOKEN_SECONDS, aud: "appstoreconnect-v1", bid },
+    ]
+      .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+      .join(".");
+    const signature = sign("sha256", Buffer.from(signed), { key: this.#key, dsaEncoding: "ieee-p1363" });
+    return `${signed}.${signature.toString("base64url")}`;
+  }
+}
+
+function kindOf(status: number): ProviderErrorKind {
+  if (status === 401) return "credentials";
+  if (status === 429) return "throttled";
+  return status === 400 ? "rejected" : "unavailable";
+}

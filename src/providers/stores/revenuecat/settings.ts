@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { validate } from "../../../platform/errors.ts";
+import { rotatingSecret } from "../../adapter-kit/settings.ts";
+import { type StoreSettings, storeSettings } from "../../adapter-kit/stores.ts";
+
+/** One RevenueCat project. */
+export interface RevenueCatSettings extends StoreSettings {
+  projectId: string;
+  /** A secret key for API v2 that may read customers, subscriptions and purchases. */
+  secretKey: string;
+  /** A secret key for API v1, which alone shows prices and a subscription's refund. */
+  v1SecretKey: string;
+  /** The whole Authorization value that the webhook is set to send, or several while it is being changed. */
+  webhookAuthorization: string | string[];
+  /** The webhook's signing secret, or several. With one, deliveries must be signed too. */
+  webhookSecret?: string | string[];
+}
+
+function matching(pattern: RegExp, what: string): z.ZodString {
+  return z.string({ error: `must be ${what}` }).regex(pattern, `must be ${what}`);
+}
+
+const schema = z.strictObject({
+  ...storeSettings,
+  provider: z.literal("revenuecat").optional(),
+  projectId: matching(/^[\w-]+$/, "the project's id from its settings at RevenueCat"),
+  secretKey: matching(/^sk_[!-~]+$/, "a secret key (sk_…) for RevenueCat's API v2, and not an app's public key"),
+  v1SecretKey: matching(/^sk_[!-~]+$/, "a secret key (sk_…) for RevenueCat's API v1, and not an app's public key"),
+  webhookAuthorization: rotatingSecret(
+    matching(/^[!-~][ -~]{22,}[!-~]$/, "the webhook's whole Authorization value, of 24 or more random characters"),
+  ),
+  webhookSecret: rotatingSecret(matching(/^[!-~]+$/, "the webhook's signing secret, or be left out")).optional(),
+});
+
+/** The settings, checked and with their defaults. */
+export type Account = z.output<typeof schema>;
+
+export function readSettings(settings: RevenueCatSettings): Account {
+  return validate(schema, settings, "invalid_config");
+}

@@ -1,0 +1,125 @@
+import { describe, expect, test } from "vitest";
+import { DAY, HOUR, isoTime } from "../../../src/platform/time.ts";
+import { PROVIDER_NAMES } from "../../../src/providers/list.ts";
+import { adapterFor, createWorld } from "../../support/world.ts";
+import { openKinds, otherMerchant, release, run, secondKey, sell } from "./support.ts";
+
+const accountCount = async (world) => (await world.sql("select from paidonce.accounts")).length;
+
+test.each(PROVIDER_NAMES)(
+  "on %s a new key joins its merchant's account, and another merchant's never does",
+  async (name) => {
+    const world = await createWorld({ providers: [name] });
+    const order = await world.paidOrder();
+    await release(world, { accounts: { renamed: await secondKey(world.simulator) } }).start({ workers: false });
+    expect(await accountCount(world)).toBe(1);
+
+    const { adapter } = await otherMerchant(world, name);
+    await release(world, { accounts: { renamed: adapter } }).start({ workers: false });
+    expect(await accountCount(world)).toBe(2);
+    const both = release(world, { accounts: { first: world.accounts[name], second: adapter } });
+    expect((await both.orders.get(order.id)).attempts).toMatchObject([{ account: "first" }]);
+  },
+);
+
+test("two merchants whose unpaid checkouts have the same number are not taken for one", async () => {
+  const world = await createWorld({ providers: ["myfatoorah"] });
+  const accounts = { first: world.accounts.myfatoorah, second: (await otherMerchant(world, "myfatoorah")).adapter };
+  const both = release(world, { accounts });
+  for (const account of ["first", "second"]) await both.attempts.create((await world.order()).id, { account });
+  expect(await world.sql("select distinct checkout_id from paidonce.attempts")).toHaveLength(1);
+  await release(world, { accounts }).start({ workers: false });
+  expect(await accountCount(world)).toBe(2);
+});
+
+test("a restricted key that hides the merchant's id gets a saved card only if it is that merchant's", async () => {
+  const world = await createWorld({ providers: ["stripe"] });
+  const setup = await world.payments.customers.saveCard("ada", { key: "card", account: "stripe", currency: "USD" });
+  world.simulator.pay(setup.id);
+  await world.settle();
+  const [card] = (await world.payments.customers.get("ada")).cards;
+  const charge = async (adapter) => {
+    const payments = release(world, { accounts: { stripe: { ...adapter, identify: async () => null } } });
+    return payments.attempts.create((await world.order({ customer: { id: "ada" } })).id, {
+      cardId: card.id,
+      key: "charge",
+    });
+  };
+  await expect(charge((await otherMerchant(world, "stripe")).adapter)).rejects.toThrow("no longer in the config");
+  expect((await charge(await secondKey(world.simulator))).status).toBe("succeeded");
+});
+
+test("two merchants whose settings name them may share a credential", async () => {
+  const world = await createWorld({ providers: ["payfast"] });
+  await world.paidOrder();
+  const other = await adapterFor(world.simulator, { merchantId: "10000999" });
+  await release(world, { accounts: { payfast: other } }).start({ workers: false });
+  expect(await accountCount(world)).toBe(2);
+});
+
+describe("where the provider gives no merchant id", () => {
+  const newWorld = () => createWorld({ providers: ["paystack"], reconcileDaily: false });
+
+  test.each([true, false])("another merchant's word cancels no order (earlier payments: %s)", async (hasPayments) => {
+    const world = await newWorld();
+    if (hasPayments) await world.paidOrder();
+    world.dropWebhooks();
+    const { order } = await world.checkout({ expiresAt: isoTime(world.clock.now() + HOUR) });
+    const wrong = world.open({ accounts: { paystack: (await otherMerchant(world, "paystack")).adapter } });
+    world.clock.advance(2 * HOUR);
+    await run(world, [wrong]);
+    expect([(await world.get(order)).status, await openKinds(world)]).toEqual(["pending", ["account_missing"]]);
+    await world.settle();
+    expect([(await world.get(order)).status, await openKinds(world)]).toEqual(["confirmed", []]);
+  });
+
+  test("an open checkout is proof enough for a new key", async () => {
+    const world = await newWorld();
+    await world.checkout();
+    await release(world, { accounts: { new: await secondKey(world.simulator) } }).start({ workers: false });
+    expect(await accountCount(world)).toBe(1);
+  });
+
+  test.each([
+    ["unreachable", "provider_unavailable"],
+    ["unauthorized", "invalid_config"],
+  ] as const)("a new key is not taken while the provider is %s, and a known one is", async (fault, code) => {
+    const world = await newWorld();
+    await world.paidOrder();
+    const rotated = release(world, { accounts: { paystack: await secondKey(world.simulator) } });
+    world.simulator.faults.api = () => fault;
+    await expect(rotated.start({ workers: false })).rejects.toMatchObject({ code });
+    await release(world).start({ workers: false });
+    world.simulator.faults.api = () => undefined;
+    await rotated.start({ workers: false });
+    expect(await accountCount(world)).toBe(1);
+  });
+
+  test("a key that was replaced before any use has no claim on what its successor takes", async () => {
+    const world = await newWorld();
+    const { simulator, adapter } = await otherMerchant(world, "paystack");
+    const order = await sell(release(world, { accounts: { paystack: adapter } }), simulator, "paystack");
+    const both = release(world, { accounts: { first: world.accounts.paystack, second: adapter } });
+    expect((await both.orders.get(order.id)).payments).toMatchObject([{ account: "second" }]);
+  });
+
+  test("a second key beside the first is refused once there is a payment to tell by", async () => {
+    const world = await newWorld();
+    const accounts = { ...world.accounts, second: await secondKey(world.simulator) };
+    await world.paidOrder();
+    await expect(release(world, { accounts }).start()).rejects.toThrow("are the same merchant account");
+  });
+
+  test("two keys that were listed before any payment count a sale once, with a case", async () => {
+    const world = await newWorld();
+    const accounts = { ...world.accounts, second: await secondKey(world.simulator) };
+    const twice = release(world, { accounts });
+    await twice.start({ workers: false });
+    await world.paidOrder();
+    world.clock.advance(DAY);
+    await twice.reconcile();
+    expect(await world.sql("select amount_minor::int from paidonce.payments")).toEqual([{ amount_minor: 10_000 }]);
+    expect(await world.openCases()).toMatchObject([{ kind: "account_listed_twice", remedies: ["dismiss"] }]);
+    await expect(release(world, { accounts }).start()).rejects.toThrow("are the same merchant account");
+  });
+});

@@ -1,0 +1,176 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import type { Browser, Page } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { launchBrowser } from "../../support/browser.ts";
+import type { World } from "../../support/world.ts";
+import { chargeTwice, createShop, failAnEvent, SUPPORT } from "./support.ts";
+
+let browser: Browser;
+beforeAll(async () => {
+  browser = await launchBrowser();
+});
+afterAll(() => browser.close());
+
+/** Signs in. The test fails if a page breaks its policy, throws, or asks any other host for anything. */
+async function openConsole(world: World, width: number, colorScheme: "light" | "dark" = "light", operator = SUPPORT) {
+  const context = await browser.newContext({ viewport: { width, height: 800 }, colorScheme });
+  const page = await context.newPage();
+  const faults: string[] = [];
+  page.on("pageerror", ({ message }) => faults.push(message));
+  page.on("console", (entry) => /Content Security Policy/.test(entry.text()) && faults.push(entry.text()));
+  page.on("request", (request) => !request.url().startsWith(`${world.url}/console`) && faults.push(request.url()));
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(`${world.url}/console`);
+  await page.getByLabel("Name").fill(operator.name);
+  await page.getByLabel("Password").fill(operator.password);
+  await page.keyboard.press("Enter");
+  await see(page, "Overview");
+  return page;
+}
+
+async function see(page: Page, name: string) {
+  await page.getByRole("heading", { level: 1, name }).waitFor();
+  await page.waitForLoadState();
+}
+
+const follow = (page: Page, name: string | RegExp) =>
+  page.getByRole("link", { name, exact: true }).first().press("Enter");
+
+async function expectUsable(page: Page) {
+  const { violations } = await new AxeBuilder({ page })
+    .setLegacyMode()
+    .options({ resultTypes: ["violations"] })
+    .analyze();
+  expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
+  expect(await page.evaluate("document.documentElement.scrollWidth <= innerWidth")).toBe(true);
+}
+
+test("support finds a double charge by the buyer's email, and refunds it with a double click", async () => {
+  const world = await createShop({ providers: ["paystack"] });
+  const order = await chargeTwice(world, { reference: "CS-1", customer: { email: "twice@example.com" } });
+  const page = await openConsole(world, 1280);
+  await expectUsable(page);
+  await page.keyboard.press("/");
+  await page.keyboard.type("Twice@example.com\n");
+  await see(page, "CS-1");
+  expect(await page.getByText(/^A payment of .* was recorded/).count()).toBe(2);
+  await expectUsable(page);
+  await follow(page, "Refund");
+  await see(page, "Confirm: refund");
+  await expectUsable(page);
+  await page.getByRole("button", { name: `Refund 100.00 ${order.currency}` }).dblclick();
+  await page.getByRole("status").getByText("The case is resolved").waitFor();
+  await page.getByText('support chose "Refund"').waitFor();
+  await world.settle();
+  expect(world.simulator.books().flatMap(({ refunds }) => refunds)).toMatchObject([{ amountMinor: 10_000 }]);
+  expect(await world.get(order)).toMatchObject({ covered: true, status: "confirmed" });
+});
+
+test("on a phone in the dark, an operator replays a failed event", async () => {
+  const world = await createShop();
+  const order = await failAnEvent(world);
+  const page = await openConsole(world, 360, "dark");
+  await follow(page, "Gateway log");
+  await follow(page, "Failed");
+  await page.waitForURL(/status=failed/);
+  await expectUsable(page);
+  await page.getByRole("row").getByRole("link").first().click();
+  await see(page, "Failed");
+  await page.getByRole("button", { name: "Replay" }).click();
+  await see(page, "Applied");
+  await page.getByText("support replayed event").waitFor();
+  await expectUsable(page);
+  expect([(await world.get(order)).refundedMinor, await world.openCases()]).toEqual([1500, []]);
+});
+
+test("an accountant goes from a cell of the report to its payments, and on to an event", async () => {
+  const world = await createShop();
+  const { payments } = await world.paidOrder({ amountMinor: 123_456 });
+  await world.paidOrder();
+  const page = await openConsole(world, 1280);
+  await follow(page, "Report");
+  await see(page, "Report");
+  await expectUsable(page);
+  await page.getByRole("row", { name: "1,334.56" }).getByRole("link", { name: "2", exact: true }).click();
+  await see(page, "payments in USD");
+  const csv = await page.request.get(world.url + (await page.getByRole("link", { name: "CSV" }).getAttribute("href")));
+  expect(await csv.text()).toContain("1234.56");
+  await follow(page, payments[0].providerReference);
+  await see(page, "Payment of 1,234.56 USD");
+  await page.getByRole("group", { name: "Events" }).getByRole("link").first().click();
+  await see(page, "Event");
+  expect(await page.locator("pre").innerText()).toContain('"object": "event"');
+});
+
+test("hostile text in every field stays text on every page", async () => {
+  const hostile = (field: string) => `"'></title></pre><i-x id=${field}>&lt;\u202e`;
+  const operator = { ...SUPPORT, name: hostile("operator") };
+  const world = await createShop({
+    shop: { name: hostile("shop") },
+    console: { operators: [operator] },
+    on: { "order.paid": () => Promise.reject(new Error(hostile("error"))) },
+  });
+  const { payments } = world;
+  const customerId = hostile("customer");
+  const by = { actor: hostile("actor") };
+  const order = await world.paidOrder({
+    key: hostile("key"),
+    reference: hostile("reference"),
+    description: hostile("description"),
+    customer: { id: customerId, email: "'&lt{x}@example.com" },
+    lines: [{ name: hostile("line"), quantity: 1, unitAmountMinor: 10_000 }],
+    metadata: { [hostile("name")]: hostile("value") },
+  });
+  await payments.refunds.create(
+    { key: "r", paymentId: order.payments[0].id, amountMinor: 1, reason: hostile("reason") },
+    by,
+  );
+  const bank = await payments.payments.record(order.id, {
+    method: "bank_transfer",
+    amountMinor: 50,
+    reference: hostile("slip"),
+  });
+  const [surplus] = await world.openCases();
+  await payments.cases.resolve(surplus.id, { remedy: "dismiss", note: hostile("note") }, by);
+  const onTerms = await payments.orders.confirm((await world.order()).id, { terms: hostile("terms") });
+  await payments.orders.cancel(onTerms.id, { reason: hostile("why") });
+  const plan = { key: "m", customerId, amountMinor: 900, currency: "USD", description: hostile("plan") };
+  const membership = await payments.memberships.create({ ...plan, interval: "month", entitlement: "club" });
+  await world.sql("update paidonce.events set type = $1, detail = $1", [hostile("type")]);
+  await world.sql("update paidonce.event_bodies set body = $1", [Buffer.from(hostile("body"))]);
+
+  const page = await openConsole(world, 360, "light", operator);
+  const q = encodeURIComponent(customerId);
+  const lists = [
+    "",
+    "/orders",
+    "/refunds",
+    "/cases?status=resolved",
+    "/events",
+    "/notices",
+    "/customers",
+    "/memberships",
+  ];
+  const paths = [
+    ...lists,
+    ...[order, onTerms].map(({ id }) => `/orders/${id}?detail=all`),
+    ...[`/payments/${bank.id}`, `/do/refund?id=${bank.id}`, `/do/cancel?id=${order.id}`, `/cases/${surplus.id}`],
+    ...["/events/1", `/memberships/${membership.id}`, `/customer?id=${q}`, `/search?q=${q}`, `/orders/${q}`],
+    ...[`/report?timeZone=${q}`, "/report/payments", `/report/payments?method=${q}&provider=${q}`],
+  ];
+  let shown = "";
+  for (const path of paths) {
+    await page.goto(`${world.url}/console${path}`);
+    const [planted, fits, text] = await page.evaluate<[number, boolean, string]>(
+      "[document.querySelectorAll('i-x').length, document.documentElement.scrollWidth <= innerWidth, document.body.textContent]",
+    );
+    expect([planted, fits], path).toEqual([0, true]);
+    shown += text;
+  }
+  const fields =
+    "operator shop error customer actor key reference description line reason slip note terms why plan type body";
+  for (const field of fields.split(" ")) expect(shown.includes(hostile(field)), field).toBe(true);
+});
