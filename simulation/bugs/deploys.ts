@@ -53,7 +53,7 @@ export const DEPLOY_BUGS: Bug[] = [
   {
     name: "a hung handler keeps its transaction",
     patches: [["src/database/database.ts", "within(clock, LENT_MS_MAX,", "within(clock, 1e12,"]],
-    caughtAs: ["never shipped"],
+    caughtAs: ["left locked"],
     flows: "checkout",
     troubles: "hangs",
     seed: 8,
@@ -67,7 +67,7 @@ export const DEPLOY_BUGS: Bug[] = [
         "lent: { tuned: `begin; set local idle_in_transaction_session_timeout to default`, unused: `",
       ],
     ],
-    caughtAs: ["never shipped"],
+    caughtAs: ["left locked"],
     flows: "checkout",
     troubles: "freezes",
     seed: 8,

@@ -27,7 +27,7 @@ export const PEOPLE_BUGS: Bug[] = [
     ],
     caughtAs: ["refunded twice"],
     flows: "refunds",
-    seed: 8,
+    seed: 49,
   },
   {
     name: "a refund is sent again after a dispute",
@@ -40,7 +40,7 @@ export const PEOPLE_BUGS: Bug[] = [
     ],
     caughtAs: ["refunded twice"],
     flows: "disputes",
-    seed: 10,
+    seed: 18,
   },
   {
     name: "a remedy doesn't look at the order's other payments",
@@ -82,7 +82,7 @@ export const PEOPLE_BUGS: Bug[] = [
     ],
     caughtAs: ["buyer misled"],
     flows: "refunds",
-    seed: 8,
+    seed: 49,
   },
   {
     name: "the page says paid after a lost chargeback",

@@ -19,7 +19,7 @@ export const paidTwice: Flow = {
     const references = tabs.map((tab) => story.pay(tab)?.paymentReference);
     story.watchPage(purchase);
     const shown = fresh && (await story.until(purchase, ({ payments }) => payments.length > 1));
-    if (!shown || shown.refunds.length > 0) return;
+    if (!shown || shown.refunds.length > 0 || shown.payments.some(({ creditedMinor }) => creditedMinor > 0)) return;
 
     const fromCase = async (leastTicks: number): Promise<void> => {
       await story.wait(leastTicks, 2);

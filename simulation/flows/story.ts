@@ -119,7 +119,7 @@ export class Story {
     const outcome = result ? (result.paymentReference ?? "no money is taken yet") : "the page is closed";
     this.note(purchase, `the buyer pays ${attemptId} ${JSON.stringify(options)}: ${outcome}`);
     // Whoever is sent to a checkout in test mode pays it with a test card.
-    if (!result) account.twins.get("test")?.simulator.pay(attemptId);
+    if (!result && account.twins.get("test")?.simulator.pay(attemptId)) this.comeBack(purchase);
     if (!result) return null;
     if (this.dice.chance(0.2)) this.comeBack(purchase);
     else this.world.history.count("tab closed before the return");

@@ -126,6 +126,8 @@ export class Journal {
   /** Whether the shop's usual release checks its stock before an order ships. */
   checksStock = false;
   restored = false;
+  /** Orders whose hung or frozen handler still had its transaction minutes later. */
+  readonly leftLocked: (string | null)[] = [];
 
   /** Attempts that were begun under a key that was not the shop's. */
   readonly strayed = new Set<string>();

@@ -17,6 +17,9 @@ export function* nothingHangs(evidence: Evidence): Iterable<Finding> {
       ({ status, decided, evidence: about }) => (status === "open" || (mayBeDecided && decided)) && about[field] === id,
     );
 
+  for (const key of journal.leftLocked)
+    yield { rule: "left locked", key, text: "A handler that never returned kept its transaction." };
+
   const eventsOf = index(events, ({ account }) => account);
   for (const [account, count] of journal.acknowledged) {
     const stored = eventsOf(account).length;

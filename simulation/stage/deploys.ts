@@ -31,7 +31,7 @@ export async function deployChanges(world: World, seed: number): Promise<void> {
   // Seeds of one provider take the changes in turn.
   const first = Math.floor(seed / LOADED_PROVIDERS.length);
   for (let turn = first; turn < first + 3 && kinds.length > 0; turn++) {
-    await world.wait(dice.between(1, 3));
+    await world.wait(dice.between(1, 2));
     const kind = kinds[turn % kinds.length] as Change["kind"];
     const skewMs = kind === "a clock that is far off" ? dice.pick(FAR_OFF_MS) : 0;
     const change = { kind, account: dice.pick(world.accounts), skewMs };
@@ -39,7 +39,7 @@ export async function deployChanges(world: World, seed: number): Promise<void> {
     history.fault(`deploy with ${kind}`, null, `${everywhere ? "every" : "one"} process, ${change.account.name}`);
     const chosen = everywhere ? undefined : world.anyProcess();
     world.restart((process) => everywhere || process === chosen, change);
-    await world.wait(dice.between(1, 4));
+    await world.wait(dice.between(3, 6));
     history.note(null, "the deploy is rolled back");
     world.restart((process) => process.change === change, null);
   }

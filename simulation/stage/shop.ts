@@ -2,10 +2,14 @@ import type { ConfirmCheck, HandledNotice, Mail, MailContent, Order, PaymentsOpt
 import { MESSAGE_NAMES } from "../../src/mail/wording.ts";
 import { MINUTE } from "../../src/platform/time.ts";
 import { NOTICE_TYPES } from "../../src/rules/draft.ts";
+import { Session } from "./database.ts";
 import type { Process } from "./process.ts";
 import type { World } from "./world.ts";
 
 export const PUBLIC_URL = "http://127.0.0.1:1";
+
+/** Outlasts the limit on a handler, and then the server's on a process that froze at that limit. */
+const LOCKED_MS_MAX = 3 * MINUTE;
 
 /** The shop's own code, which fails as often as the weather says. It dedupes nothing by itself. */
 export function shopOptions(
@@ -23,6 +27,12 @@ export function shopOptions(
   function hangForGood(kind: string, key: string | null): Promise<never> {
     history.fault(kind, key, process.name);
     return new Promise(() => {});
+  }
+
+  /** A later kill would free the order too, and hide that nothing else had. */
+  function expectCut(tx: object, key: string | null): void {
+    const run = (): unknown => tx instanceof Session && !tx.broken && journal.leftLocked.push(key);
+    scheduler.after(LOCKED_MS_MAX, { run });
   }
 
   async function handle(notice: HandledNotice): Promise<void> {
@@ -47,8 +57,12 @@ export function shopOptions(
     await notice.transaction(async (tx) => {
       await tx.query({ name: "ship", text: "insert into public.shipments values ($1, $2, $3)", values });
       maybeThrow("handler throws inside its transaction", key, type);
-      if (world.strikes("hangs", 0.1)) await hangForGood("handler hangs inside its transaction", key);
-      if (world.strikes("freezes", 0.01)) {
+      if (world.strikes("hangs", 0.1)) {
+        expectCut(tx, key);
+        await hangForGood("handler hangs inside its transaction", key);
+      }
+      if (world.strikes("freezes", 0.02)) {
+        expectCut(tx, key);
         history.fault("freeze for good inside a handler's transaction", key, process.name);
         process.freeze(new Promise(() => {}));
       }
