@@ -4,7 +4,7 @@ import type { Bug } from "./list.ts";
 export const DEPLOY_BUGS: Bug[] = [
   {
     name: "a process that thaws sends its late refund",
-    patches: [["src/accounts/calls.ts", "clock.now()), assertInTime)", "clock.now()))"]],
+    patches: [["src/core/settlement/provider-calls.ts", "clock.now()), assertInTime)", "clock.now()))"]],
     caughtAs: ["refunded twice"],
     flows: "refunds",
     troubles: "freezes",
@@ -12,7 +12,7 @@ export const DEPLOY_BUGS: Bug[] = [
   },
   {
     name: "another merchant's key joins the account of the same name",
-    patches: [["src/accounts/register.ts", "if (same) return", "if (same || row.name === name) return"]],
+    patches: [["src/backoffice/accounts/register.ts", "if (same) return", "if (same || row.name === name) return"]],
     caughtAs: ["wrong merchant", "payment lost"],
     flows: "refunds",
     troubles: "deploys",
@@ -20,7 +20,7 @@ export const DEPLOY_BUGS: Bug[] = [
   },
   {
     name: "a live shop starts with test keys",
-    patches: [["src/accounts/live.ts", "if (test) {", "if (false) {"]],
+    patches: [["src/core/engine/live.ts", "if (test) {", "if (false) {"]],
     caughtAs: ["shipped uncovered"],
     flows: "checkout",
     troubles: "deploys",
@@ -28,15 +28,21 @@ export const DEPLOY_BUGS: Bug[] = [
   },
   {
     name: "a process with no ship handler marks the notice delivered",
-    patches: [["src/notices/deliver.ts", "and id <> all($4)", "and id <> all($4) and false"]],
+    patches: [["src/flows/notices/deliver.ts", "and id <> all($4)", "and id <> all($4) and false"]],
     caughtAs: ["never shipped"],
     flows: "checkout",
     troubles: "deploys",
     seed: 24,
   },
   {
-    name: "an order made without `confirm` skips the shop's check",
-    patches: [["src/books/change.ts", "followShop(draft, confirmation);", ""]],
+    name: "a process without `confirm` skips the shop's check",
+    patches: [
+      [
+        "src/core/records/change.ts",
+        "followShop(draft, confirmation);",
+        'followShop(draft, engine.settings.confirm ? confirmation : "automatic");',
+      ],
+    ],
     caughtAs: ["shipped unchecked"],
     flows: "checkout",
     troubles: "deploys",
@@ -44,7 +50,9 @@ export const DEPLOY_BUGS: Bug[] = [
   },
   {
     name: "each process goes by its own clock",
-    patches: [["src/database/clock.ts", "this.#standIn ? this.#standIn.now() :", "this.#standIn ? this.#host.now() :"]],
+    patches: [
+      ["src/platform/database/clock.ts", "this.#standIn ? this.#standIn.now() :", "this.#standIn ? this.#host.now() :"],
+    ],
     caughtAs: ["cancelled unasked", "report differs"],
     flows: "endings",
     troubles: "clocks",
@@ -52,7 +60,7 @@ export const DEPLOY_BUGS: Bug[] = [
   },
   {
     name: "a hung handler keeps its transaction",
-    patches: [["src/database/database.ts", "within(clock, LENT_MS_MAX,", "within(clock, 1e12,"]],
+    patches: [["src/platform/database/database.ts", "within(clock, LENT_MS_MAX,", "within(clock, 1e12,"]],
     caughtAs: ["left locked"],
     flows: "checkout",
     troubles: "hangs",
@@ -62,7 +70,7 @@ export const DEPLOY_BUGS: Bug[] = [
     name: "the server lets a frozen handler's transaction stand",
     patches: [
       [
-        "src/database/session.ts",
+        "src/platform/database/session.ts",
         "lent: { tuned: `",
         "lent: { tuned: `begin; set local idle_in_transaction_session_timeout to default`, unused: `",
       ],

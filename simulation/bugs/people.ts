@@ -6,9 +6,9 @@ export const PEOPLE_BUGS: Bug[] = [
     name: "any later refund is taken to pay a failed one's debt",
     patches: [
       [
-        "src/rules/debts.ts",
+        "src/core/rules/debts.ts",
         "refund.amountMinor - total(named) -",
-        "refund.amountMinor - total(book.refunds.slice(book.refunds.indexOf(refund) + 1)) -",
+        "refund.amountMinor - total(record.refunds.slice(record.refunds.indexOf(refund) + 1)) -",
       ],
     ],
     caughtAs: ["buyer short"],
@@ -19,11 +19,11 @@ export const PEOPLE_BUGS: Bug[] = [
     name: "a failed refund's case sends it all again, though part was replaced",
     patches: [
       [
-        "src/rules/remedies.ts",
-        "debtOf(book, failedRefundOf(book, row)).certainMinor",
-        "failedRefundOf(book, row).amountMinor",
+        "src/core/rules/remedies.ts",
+        "debtOf(record, failedRefundOf(record, row)).certainMinor",
+        "failedRefundOf(record, row).amountMinor",
       ],
-      ["src/rules/debts.ts", "if (amountMinor <= owedMinor) return;", "if (owedMinor > 0) return;"],
+      ["src/core/rules/debts.ts", "if (amountMinor <= owedMinor) return;", "if (owedMinor > 0) return;"],
     ],
     caughtAs: ["refunded twice"],
     flows: "refunds",
@@ -33,7 +33,7 @@ export const PEOPLE_BUGS: Bug[] = [
     name: "a refund is sent again after a dispute",
     patches: [
       [
-        "src/rules/operations.ts",
+        "src/core/rules/operations.ts",
         "(unwanted || obstacleTo(draft, operation))",
         "(unwanted || (!refund && obstacleTo(draft, operation)))",
       ],
@@ -44,40 +44,40 @@ export const PEOPLE_BUGS: Bug[] = [
   },
   {
     name: "a remedy doesn't look at the order's other payments",
-    patches: [["src/operations/run.ts", "indicative || id === exceptId", "true"]],
+    patches: [["src/flows/operations/run.ts", "indicative || id === exceptId", "true"]],
     caughtAs: ["refunded twice"],
     flows: "paid-twice",
-    seed: 9,
+    seed: 17,
   },
   {
     name: "an action on a stale view goes through",
-    patches: [["src/rules/revisions.ts", "revision === undefined || revision === revisionOf(draft)", "true"]],
+    patches: [["src/core/rules/revisions.ts", "revision === undefined || revision === revisionOf(draft)", "true"]],
     caughtAs: ["refunded twice"],
     flows: "paid-twice",
     seed: 9,
   },
   {
     name: "after a restore, a member who paid by link is charged again",
-    patches: [["src/recovery/lost-attempts.ts", "ours.length === 0", "true"]],
+    patches: [["src/core/settlement/lost-checkouts.ts", "ours.length === 0", "true"]],
     caughtAs: ["charged twice"],
     flows: "memberships",
     troubles: "restore",
-    seed: 8,
+    seed: 24,
   },
   {
     name: "a buyer who may have paid is told that it failed",
-    patches: [["src/rules/doubts.ts", "attempt.stamp < attempt.unansweredStamp", "false"]],
+    patches: [["src/core/rules/doubts.ts", "attempt.stamp < attempt.unansweredStamp", "false"]],
     caughtAs: ["buyer misled"],
     flows: "checkout",
-    seed: 8,
+    seed: 16,
   },
   {
     name: "the page says refunded after the refund has failed",
     patches: [
       [
-        "src/pages/status.ts",
-        "const { book, order } = visit; if (book.refunds.some(",
-        'const { book, order } = visit; if (order.status === "refunded") return "refunded"; if (book.refunds.some(',
+        "src/edges/pages/status.ts",
+        "const { record, order } = visit; if (record.refunds.some(",
+        'const { record, order } = visit; if (order.status === "refunded") return "refunded"; if (record.refunds.some(',
       ],
     ],
     caughtAs: ["buyer misled"],
@@ -86,7 +86,7 @@ export const PEOPLE_BUGS: Bug[] = [
   },
   {
     name: "the page says paid after a lost chargeback",
-    patches: [["src/pages/status.ts", 'if (chargebacks.length > 0) return "charged_back";', ""]],
+    patches: [["src/edges/pages/status.ts", 'if (chargebacks.length > 0) return "charged_back";', ""]],
     caughtAs: ["buyer misled"],
     flows: "disputes",
     seed: 8,

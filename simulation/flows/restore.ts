@@ -36,6 +36,10 @@ async function catchUp(world: World, lost: Purchase[]): Promise<void> {
     ...lost.map((purchase) => orderAgain(world, purchase)),
     ...world.redoAfterRestore.map((redo) => redo()),
   ]);
+  // A worker moves payments from suspense to the orders that have come back, once a minute.
+  await world.scheduler.clock().sleep(2 * MINUTE);
+  await world.wait(3);
+  world.journal.catchingUp = false;
 }
 
 /** The old key gives the old id. */

@@ -1,6 +1,6 @@
 import type { AttemptInput, Order, OrderInput } from "../../src/index.ts";
-import type { CheckoutAction } from "../../src/providers/adapter.ts";
-import type { PayOptions, PayResult } from "../../src/simulators/simulator.ts";
+import type { CheckoutAction } from "../../src/providers/contract/adapter.ts";
+import type { PayOptions, PayResult } from "../../src/providers/simulator-kit/simulator.ts";
 import type { Attested, Purchase, Purpose, RefundAsked } from "../judge/journal.ts";
 import type { Account } from "../stage/account.ts";
 import type { Dice } from "../stage/dice.ts";

@@ -126,6 +126,8 @@ export class Journal {
   /** Whether the shop's usual release checks its stock before an order ships. */
   checksStock = false;
   restored = false;
+  /** From a restore until the lost payments are back on their orders. Pages show the backup's state meanwhile. */
+  catchingUp = false;
   /** Orders whose hung or frozen handler still had its transaction minutes later. */
   readonly leftLocked: (string | null)[] = [];
 
@@ -162,7 +164,7 @@ export class Journal {
     const readings = this.readings.length;
     const acknowledged = new Map(this.acknowledged);
     return () => {
-      this.restored = true;
+      this.restored = this.catchingUp = true;
       this.heard.length = heard;
       this.readings.length = readings;
       for (const account of this.acknowledged.keys()) this.acknowledged.set(account, acknowledged.get(account) ?? 0);

@@ -1,5 +1,5 @@
 import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
-import type { Adapter } from "../../src/providers/adapter.ts";
+import type { Adapter } from "../../src/providers/contract/adapter.ts";
 import type { Account } from "./account.ts";
 import { LOADED_PROVIDERS } from "./providers.ts";
 import type { World } from "./world.ts";

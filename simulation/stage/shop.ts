@@ -1,7 +1,7 @@
+import { NOTICE_TYPES } from "../../src/core/rules/draft.ts";
+import { MESSAGE_NAMES } from "../../src/core/settings/mail-wording.ts";
 import type { ConfirmCheck, HandledNotice, Mail, MailContent, Order, PaymentsOptions } from "../../src/index.ts";
-import { MESSAGE_NAMES } from "../../src/mail/wording.ts";
 import { MINUTE } from "../../src/platform/time.ts";
-import { NOTICE_TYPES } from "../../src/rules/draft.ts";
 import { Session } from "./database.ts";
 import type { Process } from "./process.ts";
 import type { World } from "./world.ts";

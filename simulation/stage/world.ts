@@ -1,8 +1,8 @@
 import { PaidonceError } from "../../src/index.ts";
+import { seededRandom } from "../../src/kit/testing/random.ts";
 import type { Random } from "../../src/platform/random.ts";
 import { HOUR, SECOND } from "../../src/platform/time.ts";
-import type { StoreSimulator } from "../../src/simulators/store.ts";
-import { seededRandom } from "../../src/testing/random.ts";
+import type { StoreSimulator } from "../../src/providers/simulator-kit/store.ts";
 import { Journal } from "../judge/journal.ts";
 import { Account, ROTATED } from "./account.ts";
 import { Database } from "./database.ts";
