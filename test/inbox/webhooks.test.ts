@@ -144,15 +144,20 @@ describe.each(["stripe", "paystack"] as const)("on %s", (provider) => {
     expect(await world.openCases()).toEqual([]);
   });
 
-  test("money of ours whose attempt never turns up goes to suspense, with a case", async () => {
+  test("money of ours whose attempt never turns up goes to suspense, with a case, until its order does", async () => {
     const world = await createWorld({ providers });
-    await world.checkout();
-    await world.sql("delete from paidonce.attempts");
+    await world.checkout({ key: "lost" });
+    await world.sql("delete from paidonce.attempts; delete from paidonce.history; delete from paidonce.orders");
     await world.pass(30 * MINUTE, 5 * MINUTE);
     expect(await world.openCases()).toMatchObject([{ kind: "unmatched_payment", orderId: null }]);
     expect(await world.sql("select credit from paidonce.ledger where kind = 'payment'")).toEqual([
       { credit: "suspense" },
     ]);
+
+    const order = await world.order({ key: "lost" });
+    await world.pass(2 * MINUTE);
+    expect(await world.get(order)).toMatchObject({ status: "confirmed", paidMinor: 10_000 });
+    expect(await world.openCases()).toEqual([]);
   });
 
   test("another shop's payment on the same account is acknowledged and changes nothing", async () => {

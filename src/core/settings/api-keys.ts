@@ -12,6 +12,7 @@ export const SCOPES = {
   manage: "Record and reverse money, resolve cases, read raw webhooks, assign purchases, import, erase and pause.",
 };
 
+/** Something that an API key may be allowed to do. */
 export type Scope = keyof typeof SCOPES;
 
 export const EVERY_SCOPE = Object.keys(SCOPES) as Scope[];

@@ -13,7 +13,7 @@ async function busyShop() {
   const by = { actor: "Operator" };
   const customer = { id: "customer-1" };
   const refund = (order, amountMinor?: number) =>
-    payments.refunds.create({ key: order.key, paymentId: order.payments[0].id, amountMinor });
+    payments.refunds.create({ key: order.key, paymentId: order.payments[0].id, ...(amountMinor && { amountMinor }) });
 
   const { cardId } = await savedCard(world);
   const plan = { amountMinor: 900, currency: simulator.currency, interval: "week", entitlement: "pro" } as const;

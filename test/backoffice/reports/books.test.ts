@@ -77,7 +77,7 @@ test("after a seeded run the report equals the simulators' books, sealed or not,
     expect(total(rows, "knownNetMinor")).toBe(side("debit") - side("credit"));
   }
 
-  const bounds = fc.sample(fc.tuple(fc.nat(2 * DAY), fc.integer({ min: HOUR, max: 2 * DAY })), {
+  const bounds = await fc.sample(fc.tuple(fc.nat(2 * DAY), fc.integer({ min: HOUR, max: 2 * DAY })), {
     seed: 1,
     numRuns: 12,
   });

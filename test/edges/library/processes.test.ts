@@ -22,7 +22,7 @@ async function startApp(world: World, { hang = false } = {}) {
        database: process.env.DATABASE_URL,
        publicUrl: "${world.url}",
        accounts: { ${provider}: adapter(${JSON.stringify({ ...settings, requestsPerSecond: 1000 })}) },
-       on: { "order.confirmed": ({ order, transaction }) => transaction(async (tx) => {
+       on: { "order.paid"() {}, "order.confirmed": ({ order, transaction }) => transaction(async (tx) => {
          await tx.query("insert into shipments values ($1)", [order.id]);
          if (${hang}) await new Promise(() => console.log("shipping"));
        }) },
