@@ -62,7 +62,7 @@ describe("a membership's dates", () => {
     expect(starts(anchor, interval, timeZone, expected.length)).toEqual(expected);
   });
 
-  it("put every moment in exactly one period, with no gap before the next", () => {
+  it("put every moment in exactly one period, with no gap before the next", async () => {
     const property = fc.property(schedules, fc.integer({ min: 0, max: 40 * 365 * DAY }), (schedule, laterMs) => {
       const at = schedule.anchorAt + laterMs;
       const period = periodAt(schedule, at);
@@ -73,10 +73,10 @@ describe("a membership's dates", () => {
         startsAt: period.endsAt,
       });
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 
-  it("fall on the anchor's day and time, as a plain calendar has it", () => {
+  it("fall on the anchor's day and time, as a plain calendar has it", async () => {
     const property = fc.property(schedules, fc.nat(60), (schedule, index) => {
       const wallClock = (at: number) => new Date(`${wallClocks.get(schedule.timeZone)?.format(at).replace(" ", "T")}Z`);
       const expected = wallClock(schedule.anchorAt);
@@ -92,6 +92,6 @@ describe("a membership's dates", () => {
       const jumpMs = wallClock(startsAt).getTime() - wallClock(startsAt - DAY).getTime() - DAY;
       expect([0, Math.max(jumpMs, 0)]).toContain(lateMs);
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 });

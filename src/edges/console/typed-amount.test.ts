@@ -32,9 +32,9 @@ test.each([
   expect(() => parseTypedAmount(typed, currency)).toThrow(reason);
 });
 
-test("a sum that the console shows or fills in is read back as itself", () => {
+test("a sum that the console shows or fills in is read back as itself", async () => {
   const amounts = fc.integer({ min: 1, max: AMOUNT_MINOR_MAX });
-  fc.assert(
+  await fc.assert(
     fc.property(amounts, fc.constantFrom("USD", "KWD"), (amountMinor, currency) => {
       for (const write of [amountText, formatAmount])
         expect(parseTypedAmount(write(amountMinor, currency), currency)).toBe(amountMinor);

@@ -26,15 +26,15 @@ describe("decimal text", () => {
     expect(parseAmount("-0.00", "USD")).toBe(0);
   });
 
-  test("every sum survives a round trip", () => {
-    fc.assert(
+  test("every sum survives a round trip", async () => {
+    await fc.assert(
       fc.property(amountMinor, currency, (minor, code) => parseAmount(formatAmount(minor, code), code) === minor),
       SEEDED,
     );
   });
 
-  test("a fraction of a minor unit is refused, never rounded", () => {
-    fc.assert(
+  test("a fraction of a minor unit is refused, never rounded", async () => {
+    await fc.assert(
       fc.property(amountMinor, currency, fc.stringMatching(/^0{0,5}[1-9]$/), (minor, code, tail) => {
         const text = `${formatAmount(minor, code)}${code === "JPY" ? "." : ""}${tail}`;
         expect(() => parseAmount(text, code)).toThrow(/fraction of a minor unit/);
@@ -53,10 +53,10 @@ describe("decimal text", () => {
   });
 });
 
-test("rescaling agrees with exact arithmetic, or gives null", () => {
+test("rescaling agrees with exact arithmetic, or gives null", async () => {
   const digits = fc.integer({ min: 0, max: 4 });
   const round = fc.integer({ min: -1e9, max: 1e9 }).map((amount) => amount * 1000);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(fc.maxSafeInteger(), amountMinor, round), digits, digits, (amount, from, to) => {
       const scaled = BigInt(amount) * 10n ** BigInt(to);
       const divisor = 10n ** BigInt(from);

@@ -36,7 +36,11 @@ async function busyShop() {
   await payments.orders.confirm((await world.order({ key: "on-terms" })).id, { terms: "30 days" });
   const held = await world.attempt(await world.order({ key: "held" }), { reserve: true });
   simulator.pay(held.id);
-  simulator.payElsewhere({ amountMinor: 700, currency: simulator.currency, attemptId: `${held.id}0` });
+  simulator.payElsewhere({
+    amountMinor: 700,
+    currency: simulator.currency,
+    attemptId: held.id.replace(/.{24}$/, "0".repeat(24)),
+  });
 
   await world.paidOrder({ key: "top-up", kind: "top_up", customer });
   const spent = await world.order({ key: "spent", amountMinor: 3000, customer });

@@ -50,17 +50,17 @@ describe.runIf(existsSync(VECTORS))("MyFatoorah's published events", () => {
 describe("the signature", () => {
   const values = fc.array(fc.string({ unit: "grapheme" }), { minLength: 5, maxLength: 5 });
 
-  it("holds for any text, and breaks when any signed field changes", () => {
+  it("holds for any text, and breaks when any signed field changes", async () => {
     const property = fc.property(values, fc.nat(4), fc.string({ minLength: 1 }), (fields, index, extra) => {
       const { body, headers } = paymentEvent(fields);
       expect(verify(body, headers)).toHaveProperty("type", "PAYMENT_STATUS_CHANGED");
       const altered = paymentEvent(fields.with(index, fields[index] + extra)).body;
       expect(verify(altered, headers)).toMatchObject({ refused: "bad_signature" });
     });
-    fc.assert(property, { seed: 1 });
+    await fc.assert(property, { seed: 1 });
   });
 
-  it("refuses any other body, and never throws", () => {
+  it("refuses any other body, and never throws", async () => {
     const { headers } = paymentEvent();
     const shaped = fc.record({
       Event: fc.record({ Code: fc.nat(8) }),
@@ -69,7 +69,7 @@ describe("the signature", () => {
     const property = fc.property(fc.oneof(fc.string(), fc.json(), shaped), (body) => {
       expect(verify(body, headers)).toHaveProperty("refused");
     });
-    fc.assert(property, { seed: 2, examples: [["[".repeat(100_000)]] });
+    await fc.assert(property, { seed: 2, examples: [["[".repeat(100_000)]] });
   });
 
   it("is not over the raw body, nor by the decoded secret", () => {

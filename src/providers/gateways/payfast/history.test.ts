@@ -25,7 +25,7 @@ describe("reading the CSV", () => {
     ]);
   });
 
-  test("any sum is exact, whatever the buyer's name and the order of the columns", () => {
+  test("any sum is exact, whatever the buyer's name and the order of the columns", async () => {
     const order = fc.shuffledSubarray([...Array(10).keys()], { minLength: 10 });
     const property = fc.property(
       fc.integer({ min: 1 }),
@@ -38,7 +38,7 @@ describe("reading the CSV", () => {
         expect(movements(`${line(HEADER.split(","))}\r\n${line(cells)}`)).toMatchObject([{ amountMinor: minor }]);
       },
     );
-    fc.assert(property, { seed: 7 });
+    await fc.assert(property, { seed: 7 });
   });
 
   test("payouts, stray quotes and mixed line ends do no harm", () => {

@@ -52,7 +52,7 @@ describe.runIf(existsSync(VECTORS))("published notifications, and signatures mad
 });
 
 describe("properties", () => {
-  test("encoding is PHP's, and any bytes survive it", () => {
+  test("encoding is PHP's, and any bytes survive it", async () => {
     expect(encodeFields([["a", "O'Brien ~*!()é"]])).toBe("a=O%27Brien+%7E%2A%21%28%29%C3%A9");
     const roundTrip = fc.property(fc.uint8Array(), (bytes) => {
       const fields = [["name_first", Buffer.from(bytes)]];
@@ -61,7 +61,7 @@ describe("properties", () => {
       const body = encodeFields([...all, ["signature", noticeSignature(all, ACCOUNT.passphrase)]]);
       expect(verify(body).type).toBe("COMPLETE");
     });
-    fc.assert(roundTrip, seeded);
+    await fc.assert(roundTrip, seeded);
   });
 
   test("any text gets through a form, its notification, the history and a refund", async () => {
@@ -75,9 +75,9 @@ describe("properties", () => {
     await fc.assert(property, { ...seeded, numRuns: 40 });
   });
 
-  test("unsigned bytes are refused", () => {
+  test("unsigned bytes are refused", async () => {
     const property = fc.property(anyText, (text) => "refused" in verify(`${text}&signature=${"0".repeat(32)}`));
-    fc.assert(property, seeded);
+    await fc.assert(property, seeded);
   });
 });
 

@@ -40,16 +40,16 @@ describe.each([
   const bytes = fc.uint8Array({ minLength: 1, maxLength: 300 });
   const seeded = { seed: 1, numRuns: 200 };
 
-  it("accepts any signed bytes, and refuses them once one bit differs", () => {
+  it("accepts any signed bytes, and refuses them once one bit differs", async () => {
     const property = fc.property(bytes, fc.nat(), fc.nat(7), (body, place, bit) => {
       expect(verify(settings, body, sign(body))).toHaveProperty("key");
       const changed = body.map((byte, index) => (index === place % body.length ? byte ^ (1 << bit) : byte));
       expect(verify(settings, changed, sign(body))).toMatchObject({ refused: "bad_signature" });
     });
-    fc.assert(property, seeded);
+    await fc.assert(property, seeded);
   });
 
-  it("refuses another key, a cut signature and any made-up header", () => {
+  it("refuses another key, a cut signature and any made-up header", async () => {
     const property = fc.property(bytes, fc.string({ unit: "binary" }), fc.nat(127), (body, junk, cut) => {
       expect(verify(settings, body, sign(body, `${key}x${junk}`))).toMatchObject({ refused: "bad_signature" });
       for (const [name, value] of Object.entries(sign(body))) {
@@ -57,16 +57,16 @@ describe.each([
         expect(verify(settings, body, { [name]: junk })).toHaveProperty("refused");
       }
     });
-    fc.assert(property, seeded);
+    await fc.assert(property, seeded);
   });
 
-  it("reads any signed JSON without throwing", () => {
+  it("reads any signed JSON without throwing", async () => {
     const names = fc.constantFrom("charge.success", "refund.failed", "charge.dispute.create", "constructor");
     const property = fc.property(names, fc.jsonValue(), (event, data) => {
       const body = JSON.stringify({ event, data });
       expect(verify(settings, body, sign(body))).toMatchObject({ type: event, keyIsSigned: false });
     });
-    fc.assert(property, seeded);
+    await fc.assert(property, seeded);
   });
 });
 
@@ -99,14 +99,14 @@ describe("choosing a scheme", () => {
     expect(verify(settings, BODY, headers)).toMatchObject({ subject: { attemptId: "att-1" } });
   });
 
-  it("allows five minutes either way", () => {
+  it("allows five minutes either way", async () => {
     const property = fc.property(fc.integer({ min: -600, max: 600 }), (offset) => {
       const result = verify({ webhookSecret }, BODY, timestamped(BODY, webhookSecret, NOW + offset));
       expect(result).toMatchObject(
         Math.abs(offset) > 300 ? { refused: "stale_timestamp" } : { type: "charge.success" },
       );
     });
-    fc.assert(property, { seed: 1 });
+    await fc.assert(property, { seed: 1 });
   });
 });
 

@@ -53,22 +53,22 @@ function see({ order = {}, payments = [PAYMENT], refunds = [], disputes = [] }) 
 describe("signatures", () => {
   const bytes = fc.uint8Array({ minLength: 1, maxLength: 200 });
 
-  test("any bytes verify under either webhook secret, and never under the API secret", () => {
+  test("any bytes verify under either webhook secret, and never under the API secret", async () => {
     const property = fc.property(bytes, (body) => {
       const under = (secret) => verify(body, { "x-razorpay-signature": sign(body, secret) }).refused;
       expect(["new-secret", "old-secret", "api-secret"].map(under)).toEqual([undefined, undefined, "bad_signature"]);
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 
-  test("any changed bit or other signature is refused", () => {
+  test("any changed bit or other signature is refused", async () => {
     const property = fc.property(bytes, fc.nat(), fc.string({ unit: "binary", minLength: 1 }), (body, bit, other) => {
       const changed = Buffer.from(body);
       changed[(bit >> 3) % body.length] ^= 1 << (bit % 8);
       expect(verify(changed, { "x-razorpay-signature": sign(body) }).refused).toBe("bad_signature");
       expect(verify(body, { "x-razorpay-signature": other }).refused).toBe("bad_signature");
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 
   test("the event id labels a message but is not trusted, and a hash stands in for a missing one", () => {
@@ -79,7 +79,7 @@ describe("signatures", () => {
     expect(verify(body, {}).refused).toBe("missing_signature");
   });
 
-  test("a followed event with any payload has a subject or a problem", () => {
+  test("a followed event with any payload has a subject or a problem", async () => {
     const entity = fc.oneof(
       fc.jsonValue(),
       fc.record({ id: fc.jsonValue(), order_id: fc.jsonValue() }),
@@ -90,7 +90,7 @@ describe("signatures", () => {
       const { subject, problem } = verify(JSON.stringify({ event, payload }));
       expect(typeof (subject?.paymentReference ?? problem)).toBe("string");
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 });
 

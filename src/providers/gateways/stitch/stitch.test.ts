@@ -250,14 +250,14 @@ describe("sums", () => {
     }
   });
 
-  test("come back exactly, as text or as a number", () => {
+  test("come back exactly, as text or as a number", async () => {
     const property = fc.property(fc.integer({ min: 0, max: 999_999_999_999 }), (amountMinor) => {
       const { quantity, currency } = moneyInput({ amountMinor, currency: "ZAR" });
       for (const each of [quantity, Number(quantity), String(Number(quantity))]) {
         expect(money.parse({ quantity: each, currency })).toEqual({ amountMinor, currency });
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 300 });
+    await fc.assert(property, { seed: 1, numRuns: 300 });
   });
 });
 

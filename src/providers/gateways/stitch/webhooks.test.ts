@@ -31,7 +31,7 @@ function read(event: unknown) {
 }
 
 describe("signatures", () => {
-  test("what Svix signs verifies, and no longer once a byte or the id changes", () => {
+  test("what Svix signs verifies, and no longer once a byte or the id changes", async () => {
     const bodies = fc.string({ unit: "grapheme", minLength: 1 });
     const property = fc.property(bodies, fc.stringMatching(/^msg_\w{1,20}$/), fc.nat(), (body, id, place) => {
       const headers = signed(body, { id });
@@ -41,7 +41,7 @@ describe("signatures", () => {
       expect(verify(altered, headers)).toMatchObject({ refused: "bad_signature" });
       expect(verify(body, { ...headers, "svix-id": `${id}x` })).toMatchObject({ refused: "bad_signature" });
     });
-    fc.assert(property, { seed: 1, numRuns: 100 });
+    await fc.assert(property, { seed: 1, numRuns: 100 });
   });
 
   test("the simulator signs as Svix does", async () => {
@@ -108,7 +108,7 @@ describe("events", () => {
     });
   });
 
-  test("any signed JSON is a message, and claims nothing without a subject", () => {
+  test("any signed JSON is a message, and claims nothing without a subject", async () => {
     const node = fc.oneof(
       fc.jsonValue(),
       fc.record({ id: fc.string(), state: fc.jsonValue(), status: fc.jsonValue() }),
@@ -123,7 +123,7 @@ describe("events", () => {
       const message = read(event);
       return "key" in message && (message.subject ? Object.values(message.subject).every(Boolean) : !message.claim);
     });
-    fc.assert(property, { seed: 1, numRuns: 300 });
+    await fc.assert(property, { seed: 1, numRuns: 300 });
   });
 });
 

@@ -83,9 +83,9 @@ describe("amounts", () => {
     expect(adapter.refuses({ amountMinor, currency })).toMatch(why),
   );
 
-  test("a sum is refused, or comes back the same", () => {
+  test("a sum is refused, or comes back the same", async () => {
     const currency = fc.constantFrom("USD", "JPY", "KWD", "ISK", "MGA", "UGX");
-    fc.assert(
+    await fc.assert(
       fc.property(fc.record({ amountMinor: fc.nat(), currency }), (money) => {
         const amount = exactAmount(money);
         if (amount === null) expect(adapter.refuses(money)).toMatch(/Stripe/);

@@ -35,9 +35,9 @@ describe.runIf(existsSync(VECTORS))("Stripe's own signature vector", () => {
 });
 
 describe("signatures", () => {
-  test("whatever the SDK signs is accepted", () => {
+  test("whatever the SDK signs is accepted", async () => {
     const text = fc.string({ unit: "grapheme", minLength: 1 });
-    fc.assert(
+    await fc.assert(
       fc.property(
         text,
         text,
@@ -47,10 +47,10 @@ describe("signatures", () => {
     );
   });
 
-  test("any changed byte of the body or the header is refused", () => {
+  test("any changed byte of the body or the header is refused", async () => {
     const change = (text: string, index: number, mask: number) =>
       Buffer.from(Buffer.from(text).map((byte, at) => (at === index % text.length ? byte ^ mask : byte)));
-    fc.assert(
+    await fc.assert(
       fc.property(fc.nat(), fc.integer({ min: 1, max: 255 }), (index, mask) => {
         expect(deliver(change(BODY, index, mask), sign(BODY))).toMatchObject({ refused: "bad_signature" });
         expect(deliver(BODY, change(sign(BODY), index, mask).toString("latin1"))).toHaveProperty("refused");

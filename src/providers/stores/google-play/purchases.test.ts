@@ -261,7 +261,7 @@ it("keeps any proof inside its place in the path", async () => {
   expect(purchases.readProof({ customerId: "ann", proof: null }, io)).toContain("purchase token");
 });
 
-it("reads sums exactly, and never rounds one", () => {
+it("reads sums exactly, and never rounds one", async () => {
   const currencies = fc.constantFrom(["JPY", 1] as const, ["USD", 100] as const, ["KWD", 1000] as const);
   const property = fc.property(currencies, fc.nat(), ([currency, scale], amountMinor) => {
     const sum = {
@@ -272,5 +272,5 @@ it("reads sums exactly, and never rounds one", () => {
     expect(money.parse(sum)).toEqual({ amountMinor, currency });
     expect(money.parse({ ...sum, nanos: sum.nanos + 1 })).toBeNull();
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

@@ -153,12 +153,12 @@ describe("notifications", () => {
     expect(read(review)).toMatchObject({ subject: null, problem: expect.stringContaining("GPA.1") });
   });
 
-  it("keeps whatever it can't read, with a problem", () => {
+  it("keeps whatever it can't read, with a problem", async () => {
     const wrapped = fc.jsonValue().map((subscriptionNotification) => pushOf({ subscriptionNotification }));
     const property = fc.property(fc.oneof(fc.string(), fc.json(), wrapped), (body) => {
       expect(read(body)).toMatchObject({ type: "UNREADABLE", subject: null, problem: expect.any(String) });
     });
-    fc.assert(property, seeded);
+    await fc.assert(property, seeded);
   });
 });
 

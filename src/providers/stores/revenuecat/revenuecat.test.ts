@@ -84,24 +84,24 @@ describe("webhooks", () => {
     expect(verifyBody(body)).toMatchObject({ type: "INITIAL_PURCHASE", keyIsSigned: false });
   });
 
-  it("refuses any change to the body or a header", () => {
+  it("refuses any change to the body or a header", async () => {
     const property = fc.property(fc.nat(body.length), fc.string({ minLength: 1 }), (at, text) => {
       expect(verify({ headers, body: body.slice(0, at) + text + body.slice(at) })).toHaveProperty("refused");
       expect(verify({ body, headers: { ...headers, authorization: authorization + text } })).toHaveProperty("refused");
       expect(signedWith(text)).toHaveProperty("refused");
     });
-    fc.assert(property, seeded);
+    await fc.assert(property, seeded);
   });
 
-  it("keeps whatever it can't understand, and logs what is new", () => {
+  it("keeps whatever it can't understand, and logs what is new", async () => {
     const odd = fc
       .jsonValue()
       .map((aliases) => JSON.stringify({ event: { id: "e", type: "RENEWAL", app_user_id: "u", aliases } }));
-    fc.assert(
+    await fc.assert(
       fc.property(fc.json(), (text) => void expect(verifyBody(text)).toHaveProperty("problem")),
       seeded,
     );
-    fc.assert(
+    await fc.assert(
       fc.property(odd, (text) => void expect(verifyBody(text)).toHaveProperty("subject.purchase.customerIds.0", "u")),
       seeded,
     );
@@ -203,11 +203,11 @@ describe("look-ups", () => {
     await expect(look()).rejects.toMatchObject({ kind: "unavailable" });
   });
 
-  it("reads decimal prices exactly", () => {
+  it("reads decimal prices exactly", async () => {
     const property = fc.property(fc.nat(), fc.constantFrom("USD", "JPY", "KWD"), (amountMinor, currency) => {
       expect(exactMoney(Number(formatAmount(amountMinor, currency)), currency)).toEqual({ amountMinor, currency });
     });
-    fc.assert(property, seeded);
+    await fc.assert(property, seeded);
     expect([exactMoney(25.487, "USD"), exactMoney(-1, "USD"), exactMoney(1, "??")]).toEqual([null, null, null]);
   });
 });
