@@ -23,7 +23,7 @@ import { giveWayToFlood } from "./receive.ts";
 import { type ClaimedEvent, doubted, finished, recordVerdicts, unanswered, type Verdict } from "./verdicts.ts";
 
 /** How long money waits for its attempt to turn up before it goes to suspense. */
-const PATIENCE_MS = 10 * MINUTE;
+const ATTEMPT_AWAITED_MS = 10 * MINUTE;
 
 const NOT_IMPORTED = "It is about a payment that was not imported.";
 
@@ -175,7 +175,9 @@ async function workOnGroup(
       written = true;
       return judge(record).filter(({ status }) => status !== "failed");
     };
-    const patient = events.every(({ doubtedAt }) => doubtedAt === null || lookedAt - doubtedAt < PATIENCE_MS);
+    const waitsForAttempt = events.every(
+      ({ doubtedAt }) => doubtedAt === null || lookedAt - doubtedAt < ATTEMPT_AWAITED_MS,
+    );
     const cause = { cause: "event", eventId } as const;
     if (snapshot?.renewal && !asked && events.some(({ message }) => (message.claim?.kind ?? "payment") === "payment"))
       await bookRenewal(engine, { account, snapshot, stamp, lookedAt, cause }, subject);
@@ -186,8 +188,8 @@ async function workOnGroup(
       stamp,
       lookedAt,
       cause,
-      patient,
-      witness: { rows, write: recordVerdicts },
+      waitsForAttempt,
+      alsoWrite: { rows, write: recordVerdicts },
     });
     const now = clock.now();
     const someoneElses =

@@ -19,14 +19,14 @@ export function foreignSubscriptions(accountId: number): Problem {
 /** Gives a renewal under the provider's own plan an imported order, dated now as any webhook's money is. */
 export async function bookRenewal(
   engine: Engine,
-  sighting: Omit<Candidate, "seen">,
+  fetched: Omit<Candidate, "seen">,
   { paymentReference }: Subject,
 ): Promise<void> {
-  const { account, snapshot } = sighting;
+  const { account, snapshot } = fetched;
   // The snapshot may hold the plan's earlier payments too, which are left to an import.
   const candidates = snapshot.payments
     .filter(({ reference }) => reference === (paymentReference ?? reference))
-    .map((seen) => ({ ...sighting, seen }));
+    .map((seen) => ({ ...fetched, seen }));
   if ((snapshot.mode ?? account.mode) !== account.mode || !(await obstacles(engine, candidates)).includes(null)) return;
   await raiseCase(engine, foreignSubscriptions(account.id));
   for (const booking of await bookForeign(engine, candidates)) if (booking instanceof Error) throw booking;

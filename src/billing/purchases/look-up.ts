@@ -7,7 +7,7 @@ import type { PurchaseSubject } from "../../providers/contract/messages.ts";
 import type { PurchaseSnapshot, Purchases } from "../../providers/contract/purchases.ts";
 import { knownPurchase, readPurchases } from "./rows.ts";
 import type { StoredPurchase } from "./rules.ts";
-import { type PurchaseSighting, settlePurchase } from "./settle.ts";
+import { type FetchedPurchase, settlePurchase } from "./settle.ts";
 
 export interface PurchaseQuestion extends CallOptions {
   subject: PurchaseSubject;
@@ -71,7 +71,7 @@ export interface Looked {
 export async function lookAtPurchases(
   engine: Engine,
   account: Account,
-  question: PurchaseQuestion & Pick<PurchaseSighting, "cause" | "claimant"> & { stamp?: number },
+  question: PurchaseQuestion & Pick<FetchedPurchase, "cause" | "claimant"> & { stamp?: number },
 ): Promise<Looked> {
   const { cause, claimant, stamp = await nextStamp(engine.db) } = question;
   const lookedAt = engine.clock.now();

@@ -3,7 +3,7 @@ import type { Change } from "../../core/records/change.ts";
 import { ORDERS } from "../../core/records/tables.ts";
 import type { Rule } from "../../core/rules/decide.ts";
 import { providerPaymentId } from "../../core/rules/payments.ts";
-import { observeItems, observePurchasePayment, observeRefundedSum } from "../../core/rules/purchases.ts";
+import { applyItems, applyPurchasePayment, applyRefundedSum } from "../../core/rules/purchases.ts";
 import type { OrderRow } from "../../core/rules/record.ts";
 import { newOrder } from "../../flows/orders/create.ts";
 import type { Sql } from "../../platform/database/database.ts";
@@ -12,7 +12,7 @@ import type { OrderLine } from "../../providers/contract/adapter.ts";
 import type { TransactionSnapshot } from "../../providers/contract/purchases.ts";
 import type { PaymentSnapshot } from "../../providers/contract/snapshot.ts";
 import type { StoredPurchase, TransactionRow } from "./rules.ts";
-import type { PurchaseSighting } from "./settle.ts";
+import type { FetchedPurchase } from "./settle.ts";
 import { believesRefund } from "./stale-reads.ts";
 
 const INSERT_ORDERS = ORDERS.insert("$1");
@@ -38,13 +38,13 @@ export async function bookTransactions(
   engine: Engine,
   tx: Sql,
   purchase: StoredPurchase,
-  sighting: PurchaseSighting,
+  fetched: FetchedPurchase,
 ): Promise<{ transactions: TransactionRow[]; money: Change<void>[] }> {
-  const { seen, account, stamp, lookedAt, cause } = sighting;
-  const observation = { account, stamp, lookedAt, snapshot: null, attemptId: null };
+  const { seen, account, stamp, lookedAt, cause } = fetched;
+  const bare = { account, stamp, lookedAt, snapshot: null, attemptId: null };
   const keys = seen.transactions.map((each) => orderKey(engine, purchase, each));
   const booked = new Map((await tx.query<Booked>(BOOKED, [keys])).map((order) => [order.key, order]));
-  const imported = await importedOrders(engine, tx, sighting);
+  const imported = await importedOrders(engine, tx, fetched);
   const latestAt = Math.max(...seen.transactions.map(({ at }) => at));
   const rows = new Map(purchase.transactions.map((row) => [row.id, row]));
   const isMoney = purchase.environment === account.mode;
@@ -84,24 +84,24 @@ export async function bookTransactions(
     });
     if (!order) continue;
 
-    const payment = isMoney && order.amountMinor > 0 ? paymentOf(transaction, sighting) : null;
+    const payment = isMoney && order.amountMinor > 0 ? paymentOf(transaction, fetched) : null;
     const paymentIds = payment ? [providerPaymentId(engine.ids, account.id, payment.reference)] : [];
     const change = (rule: Rule<void>): number => money.push({ key: { orderId: order.id, paymentIds }, cause, rule });
     // Paid first and refunded after, so that an order which is partly refunded at first sight is never left owing.
     const whole = payment && { ...payment, refunds: [], disputes: [] };
-    if (fresh) change((draft) => void (whole && observePurchasePayment(draft, observation, whole)));
-    if (payment && transaction.payment) change((draft) => observePurchasePayment(draft, observation, payment));
+    if (fresh) change((draft) => void (whole && applyPurchasePayment(draft, bare, whole)));
+    if (payment && transaction.payment) change((draft) => applyPurchasePayment(draft, bare, payment));
     if (nowMinor !== saidMinor && order.amountMinor > 0)
-      change((draft) => observeRefundedSum(draft, observation, { saidMinor, nowMinor }));
+      change((draft) => applyRefundedSum(draft, bare, { saidMinor, nowMinor }));
     const { items } = transaction;
-    if (items && !fresh && seen.state === "active") change((draft) => observeItems(draft, account.id, items));
+    if (items && !fresh && seen.state === "active") change((draft) => applyItems(draft, account.id, items));
   }
   if (orders.length > 0) await tx.query(INSERT_ORDERS, [toJson(orders)]);
   return { transactions: [...rows.values()].sort((a, b) => a.at - b.at), money };
 }
 
 /** The orders that an import made for the purchase's payments, with the payment's reference as their `key`. */
-async function importedOrders({ ids }: Engine, tx: Sql, { account, seen }: PurchaseSighting): Promise<Booked[]> {
+async function importedOrders({ ids }: Engine, tx: Sql, { account, seen }: FetchedPurchase): Promise<Booked[]> {
   const paymentIds = seen.transactions.flatMap(({ payment }) =>
     payment ? providerPaymentId(ids, account.id, payment.reference) : [],
   );
@@ -149,7 +149,7 @@ function linesOf(
 
 function paymentOf(
   { id, at, price, payment }: TransactionSnapshot,
-  { account, seen }: PurchaseSighting,
+  { account, seen }: FetchedPurchase,
 ): PaymentSnapshot | null {
   const indicative = account.adapter.purchases?.indicative;
   return (

@@ -14,7 +14,7 @@ import { believesRefund, mayBeStale } from "./stale-reads.ts";
 import { customerBehind } from "./tokens.ts";
 
 /** What one look-up showed of one purchase. */
-export interface PurchaseSighting {
+export interface FetchedPurchase {
   account: Account;
   seen: PurchaseSnapshot;
   /** Taken from the database before the look-up began. */
@@ -31,13 +31,13 @@ const SECOND_LOOK_MS = 15 * MINUTE;
 /** Applies what a store says, and tells whether any of it was news. */
 export async function settlePurchase(
   engine: Engine,
-  sighting: PurchaseSighting,
+  fetched: FetchedPurchase,
 ): Promise<{ purchase: StoredPurchase; news: boolean }> {
-  const { account, seen } = sighting;
+  const { account, seen } = fetched;
   let news = false;
-  const purchase = await changePurchase(engine, sighting.cause, async (tx) => {
+  const purchase = await changePurchase(engine, fetched.cause, async (tx) => {
     const stored = await findPurchase(tx, purchaseId(engine, account.id, seen.environment, seen.reference));
-    const plan = await planFor(engine, tx, { ...sighting, seen: withPeriodIds(stored, seen) }, stored);
+    const plan = await planFor(engine, tx, { ...fetched, seen: withPeriodIds(stored, seen) }, stored);
     news = differs(stored, plan.purchases[0]);
     return plan;
   });
@@ -73,14 +73,14 @@ function differs(before: StoredPurchase | undefined, after: StoredPurchase): boo
 async function planFor(
   engine: Engine,
   tx: Sql,
-  sighting: PurchaseSighting,
+  fetched: FetchedPurchase,
   stored: StoredPurchase | undefined,
 ): Promise<Plan> {
-  const { account, seen, stamp, lookedAt, cause, claimant = null } = sighting;
+  const { account, seen, stamp, lookedAt, cause, claimant = null } = fetched;
   const now = engine.clock.now();
   const overtaken = stored !== undefined && stamp < stored.stamp;
   const stale = stored !== undefined && mayBeStale(stored, seen, lookedAt);
-  const row = stored && (overtaken || stale) ? { ...stored } : await rowFrom(engine, tx, sighting, stored);
+  const row = stored && (overtaken || stale) ? { ...stored } : await rowFrom(engine, tx, fetched, stored);
   const earlierReference = seen.replaces ?? seen.follows;
   const earlier = earlierReference
     ? await findPurchase(tx, purchaseId(engine, account.id, seen.environment, earlierReference))
@@ -89,7 +89,7 @@ async function planFor(
   const customerId = ownerOf({ named: row.namedCustomerId, stored, twins, earlier, claimant });
   row.customerId = customerId;
 
-  const { transactions, money } = await bookTransactions(engine, tx, row, sighting);
+  const { transactions, money } = await bookTransactions(engine, tx, row, fetched);
   row.transactions = transactions;
   const news = differs(stored, row);
   const early = !news && cause.cause === "event";
@@ -118,7 +118,7 @@ async function planFor(
 async function rowFrom(
   engine: Engine,
   tx: Sql,
-  { account, seen, stamp }: PurchaseSighting,
+  { account, seen, stamp }: FetchedPurchase,
   stored: StoredPurchase | undefined,
 ): Promise<StoredPurchase> {
   const { reference, environment, store, kind, productId, state, entitlements, accessUntil, renews } = seen;

@@ -6,7 +6,7 @@ import { type AccountFacts, type Draft, merged } from "./draft.ts";
 import { isUnfinished } from "./operation-rows.ts";
 import type { AttemptRow } from "./record.ts";
 import { nextReservationLookAt } from "./reservations.ts";
-import { type Observation, PROVIDER_LAG_MS } from "./snapshots.ts";
+import { type FetchedSnapshot, PROVIDER_LAG_MS } from "./snapshots.ts";
 
 /** How long we keep closing a checkout that still reads as payable, before we settle for watching it. */
 const CLOSING_MS = 15 * MINUTE;
@@ -15,8 +15,8 @@ const CLOSING_MS = 15 * MINUTE;
 const OVERLAP_MS = 15 * SECOND;
 
 /** Moves an attempt by what a look-up showed, and sets the time of the next one. */
-export function observeAttempt(draft: Draft, attempt: AttemptRow, observation: Observation): void {
-  const { snapshot, stamp, account } = observation;
+export function applyAttempt(draft: Draft, attempt: AttemptRow, fetched: FetchedSnapshot): void {
+  const { snapshot, stamp, account } = fetched;
   const declined = keepDeclines(draft, attempt, snapshot?.declines ?? []);
   // Somebody else's checkout may carry our id. Its money counts, but its state is not this attempt's.
   const sameCheckout = !snapshot?.checkoutId || !attempt.checkoutId || snapshot.checkoutId === attempt.checkoutId;
@@ -24,7 +24,7 @@ export function observeAttempt(draft: Draft, attempt: AttemptRow, observation: O
   if (snapshot?.card) keepCard(draft, attempt, snapshot.card);
   if (latest) {
     attempt.stamp = stamp;
-    attempt.lookedAt = observation.lookedAt;
+    attempt.lookedAt = fetched.lookedAt;
     attempt.details = merged(attempt.details, snapshot?.details);
     if (snapshot && (snapshot.oddities?.length || attempt.oddities.length)) attempt.oddities = snapshot.oddities ?? [];
   }
@@ -38,7 +38,7 @@ export function observeAttempt(draft: Draft, attempt: AttemptRow, observation: O
     attempt.payable = false;
   } else if (latest && !charging && attempt.status !== "succeeded") {
     if (snapshot) followState(draft, attempt, snapshot, declined);
-    if (observation.afterClosing) finishClosing(draft, attempt, snapshot?.payable ?? false, account);
+    if (fetched.afterClosing) finishClosing(draft, attempt, snapshot?.payable ?? false, account);
   } else if (declined && sameCheckout && snapshot?.state === "failed" && attempt.status === "open" && !charging) {
     // Some declines are known only to the look-up that their webhook prompts, so a later one does not outrank it.
     attempt.details = { ...snapshot.details, ...attempt.details };
@@ -47,7 +47,7 @@ export function observeAttempt(draft: Draft, attempt: AttemptRow, observation: O
   if (attempt.status === "processing" && !attempt.reservation && !charging) {
     attempt.overdueAt ??= attempt.statusAt + account.processingMs;
   }
-  if (!isBeingCreated(attempt)) attempt.dueAt = charging ? null : nextLookAt(draft, attempt, observation);
+  if (!isBeingCreated(attempt)) attempt.dueAt = charging ? null : nextLookAt(draft, attempt, fetched);
 }
 
 function followState(draft: Draft, attempt: AttemptRow, snapshot: Snapshot, declined: boolean): void {
@@ -92,7 +92,7 @@ function finishClosing(draft: Draft, attempt: AttemptRow, stillPayable: boolean,
 /** Buyers pay early, so the first quarter of an hour is looked at every minute. */
 const EAGER_MS = 16 * MINUTE;
 
-function nextLookAt(draft: Draft, attempt: AttemptRow, { account, afterClosing }: Observation): Instant | null {
+function nextLookAt(draft: Draft, attempt: AttemptRow, { account, afterClosing }: FetchedSnapshot): Instant | null {
   const { now } = draft;
   if (attempt.reservation?.status === "held") return nextReservationLookAt(draft, attempt, attempt.reservation);
   if (attempt.status === "succeeded") return attempt.oddities.length > 0 ? now + DAY : null;

@@ -6,7 +6,7 @@ import type { Problem } from "./cases.ts";
 import { type AccountFacts, byId, type Draft, note, notify, orderOf } from "./draft.ts";
 import { describeOperation, finishOperation, isUnfinished, planOperation } from "./operation-rows.ts";
 import type { AttemptRow, OperationRow, OrderRecord } from "./record.ts";
-import type { Observation } from "./snapshots.ts";
+import type { FetchedSnapshot } from "./snapshots.ts";
 import { needsPaying, outstandingMinor } from "./sums.ts";
 
 /** A charge is an attempt and an operation under one id. It is `processing` from the start, which blocks any other. */
@@ -90,7 +90,7 @@ export function askBuyerToPay(draft: Draft): void {
 }
 
 /** Anything but silence from the provider shows that the charge reached it. */
-export function observeCharge(draft: Draft, attempt: AttemptRow, { snapshot }: Observation): void {
+export function applyCharge(draft: Draft, attempt: AttemptRow, { snapshot }: FetchedSnapshot): void {
   const operation = draft.operations.find(({ id }) => id === attempt.id);
   if (!operation || !snapshot || snapshot.state === "open") return;
   if (snapshot.refusal !== undefined && attempt.status === "processing")

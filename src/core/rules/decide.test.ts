@@ -9,7 +9,7 @@ import { beginSend, recordAnswer } from "./operations.ts";
 import { cancelOrder, confirmOrder } from "./order-status.ts";
 import { requestRefund } from "./refunds.ts";
 import { applyRemedy } from "./remedies.ts";
-import { observe } from "./snapshots.ts";
+import { applySnapshot } from "./snapshots.ts";
 
 const ids = new Ids("shop", "secret");
 const each = (value) => ({ refund: value, charge: value, capture: value, release: value, other: value });
@@ -41,7 +41,7 @@ function play(story: string) {
   const payment = (name = "P") => record.payments.find(({ reference }) => reference === name);
   const see = (draft, reference, amountMinor, more = {}) => {
     const payments = [{ reference, amountMinor, currency: "USD", fee: null, method: null, paidAt: null, ...more }];
-    observe(draft, { account, snapshot: { payments }, stamp: now, lookedAt: now, attemptId: null });
+    applySnapshot(draft, { account, snapshot: { payments }, stamp: now, lookedAt: now, attemptId: null });
   };
   const seeOn = (draft, { reference, amountMinor }, more) => see(draft, reference, amountMinor, more);
   const refund = (more) => (draft, id, sum, other) =>

@@ -3,9 +3,14 @@ import type { DisputeSnapshot, DisputeStatus } from "../../providers/contract/sn
 import { byId, type Draft, note, notify } from "./draft.ts";
 import { post, postFee } from "./ledger.ts";
 import type { DisputeRow, PaymentRow } from "./record.ts";
-import { believes, type Observation, PROVIDER_LAG_MS } from "./snapshots.ts";
+import { believes, type FetchedSnapshot, PROVIDER_LAG_MS } from "./snapshots.ts";
 
-export function observeDispute(draft: Draft, payment: PaymentRow, { stamp }: Observation, seen: DisputeSnapshot): void {
+export function applyDispute(
+  draft: Draft,
+  payment: PaymentRow,
+  { stamp }: FetchedSnapshot,
+  seen: DisputeSnapshot,
+): void {
   const id = draft.ids.derive("dsp", payment.id, seen.reference);
   const dispute = draft.disputes.find((stored) => stored.id === id) ?? addDispute(draft, payment, id, seen);
   if (stamp <= dispute.stamp) return;

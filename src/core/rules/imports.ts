@@ -2,9 +2,9 @@ import { clamp, type Instant } from "../../platform/time.ts";
 import type { Message } from "../../providers/contract/messages.ts";
 import type { PaymentSnapshot, Snapshot } from "../../providers/contract/snapshot.ts";
 import { byId, type Draft, note, orderOf } from "./draft.ts";
-import { nextLookAt, observePayment, providerPaymentId } from "./payments.ts";
+import { applyPayment, nextLookAt, providerPaymentId } from "./payments.ts";
 import type { OrderRecord, PaymentRow } from "./record.ts";
-import type { Observation } from "./snapshots.ts";
+import type { FetchedSnapshot } from "./snapshots.ts";
 
 /** The nearest that the provider comes to saying when it was paid. Its clock may be ahead of ours. */
 export function timeOf({ paidAt, askedAt }: PaymentSnapshot, now: Instant): Instant {
@@ -15,17 +15,17 @@ export function timeOf({ paidAt, askedAt }: PaymentSnapshot, now: Instant): Inst
  * Books a payment that another system took, on the order that was made for it. The order is paid from the start, so
  * it has no `order.paid`, and it stays paid whatever part has gone back.
  */
-export function importPayment(draft: Draft, observation: Observation, seen: PaymentSnapshot): void {
+export function importPayment(draft: Draft, fetched: FetchedSnapshot, seen: PaymentSnapshot): void {
   const order = orderOf(draft);
   const paidAt = timeOf(seen, draft.now);
-  observePayment(draft, observation, { ...seen, paidAt });
+  applyPayment(draft, fetched, { ...seen, paidAt });
   order.status = "paid";
   order.paidAt = paidAt;
   note(draft, "transition", "The order stands for a payment that another system took, so nothing ships.");
   if (draft.cause.cause !== "import") return;
-  const payment = byId(draft.payments, providerPaymentId(draft.ids, observation.account.id, seen.reference));
+  const payment = byId(draft.payments, providerPaymentId(draft.ids, fetched.account.id, seen.reference));
   backDate(draft, payment, seen);
-  payment.dueAt = nextLookAt(draft, payment, observation.account);
+  payment.dueAt = nextLookAt(draft, payment, fetched.account);
 }
 
 /** Only an import does this. Everything else is dated by when we learnt of it. */

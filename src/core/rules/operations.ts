@@ -6,8 +6,8 @@ import { type AccountFacts, byId, type Draft, note } from "./draft.ts";
 import { describeOperation, finishOperation, isUnfinished } from "./operation-rows.ts";
 import type { OperationKind, OperationRow } from "./record.ts";
 import {
+  applyRefund,
   isAtProvider,
-  observeRefund,
   reasonToWithdraw,
   refundObstacle,
   setRefundStatus,
@@ -216,7 +216,7 @@ function accept(
   const refund = byId(draft.refunds, operation.id);
   // The answer may be a replay of an old one, so it never outranks a look-up.
   if (seen && refund.reference === null)
-    observeRefund(draft, payment, { account, stamp: 0 }, { ...seen, operationId: operation.id });
+    applyRefund(draft, payment, { account, stamp: 0 }, { ...seen, operationId: operation.id });
   else if (wasWrittenOff && refund.reference === null) setRefundStatus(draft, refund, "pending");
   payment.dueAt = Math.min(payment.dueAt ?? Infinity, draft.now + (seen ? MINUTE : 0));
 }

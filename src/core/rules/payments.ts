@@ -1,13 +1,13 @@
 import { describeAmount, sumOf } from "../../platform/money/amounts.ts";
 import { clamp, DAY, HOUR, type Instant, MINUTE } from "../../platform/time.ts";
 import type { PaymentSnapshot } from "../../providers/contract/snapshot.ts";
-import { observeDispute } from "./disputes.ts";
+import { applyDispute } from "./disputes.ts";
 import { type AccountFacts, type Draft, merged, note, orderOf } from "./draft.ts";
 import type { Ids } from "./ids.ts";
 import { HELD_IN, post, postFee } from "./ledger.ts";
 import type { OrderRecord, OrderRow, PaymentRow } from "./record.ts";
-import { observeRefund } from "./refunds.ts";
-import type { Observation } from "./snapshots.ts";
+import { applyRefund } from "./refunds.ts";
+import type { FetchedSnapshot } from "./snapshots.ts";
 import { countedPayments, leftMinor, needsPaying, outstandingMinor, totalUp } from "./sums.ts";
 import { duplicateRefundTime } from "./surplus.ts";
 
@@ -70,8 +70,8 @@ function surplusOf(record: OrderRecord, order: OrderRow, { amountMinor, currency
   return clamp(heldMinor + amountMinor - order.dueMinor, 0, amountMinor);
 }
 
-export function observePayment(draft: Draft, observation: Observation, seen: PaymentSnapshot): void {
-  const { account, stamp, attemptId } = observation;
+export function applyPayment(draft: Draft, fetched: FetchedSnapshot, seen: PaymentSnapshot): void {
+  const { account, stamp, attemptId } = fetched;
   const id = paymentIdIn(draft, account.id, seen.reference);
   const known = draft.payments.find((stored) => stored.id === id);
   const joinsOrder = draft.order !== null && !known?.orderId;
@@ -101,7 +101,7 @@ export function observePayment(draft: Draft, observation: Observation, seen: Pay
     payment.stamp = stamp;
     payment.method ??= seen.method;
     payment.details = merged(payment.details, seen.details);
-    const oddities = attemptId === null ? [...(observation.snapshot?.oddities ?? [])] : [];
+    const oddities = attemptId === null ? [...(fetched.snapshot?.oddities ?? [])] : [];
     if (seen.amountMinor !== payment.amountMinor || seen.currency !== payment.currency) {
       oddities.push(
         `The provider now gives payment ${seen.reference} as ${describeAmount(seen.amountMinor, seen.currency)}.`,
@@ -111,8 +111,8 @@ export function observePayment(draft: Draft, observation: Observation, seen: Pay
   }
   // Failures first, so that a refund which is new to us is set against their debts.
   const refunds = seen.refunds?.toSorted((a, b) => Number(b.status === "failed") - Number(a.status === "failed"));
-  for (const refund of refunds ?? []) observeRefund(draft, payment, observation, refund);
-  for (const dispute of seen.disputes ?? []) observeDispute(draft, payment, observation, dispute);
+  for (const refund of refunds ?? []) applyRefund(draft, payment, fetched, refund);
+  for (const dispute of seen.disputes ?? []) applyDispute(draft, payment, fetched, dispute);
   payment.dueAt = nextLookAt(draft, payment, account);
 }
 

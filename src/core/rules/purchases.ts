@@ -5,22 +5,21 @@ import type { PaymentSnapshot } from "../../providers/contract/snapshot.ts";
 import { openCase } from "./cases.ts";
 import { type Draft, orderOf } from "./draft.ts";
 import { confirmOrder } from "./order-status.ts";
-import { observePayment, providerPaymentId } from "./payments.ts";
-import { observeRefund, setRefundStatus } from "./refunds.ts";
-import type { Observation } from "./snapshots.ts";
+import { applyPayment, providerPaymentId } from "./payments.ts";
+import { applyRefund, setRefundStatus } from "./refunds.ts";
+import type { FetchedSnapshot } from "./snapshots.ts";
 import { isCovered } from "./sums.ts";
 
 /** Books the one payment of a purchase's order, unless another account reported the same money first. */
-export function observePurchasePayment(draft: Draft, observation: Observation, seen: PaymentSnapshot): void {
-  const id = providerPaymentId(draft.ids, observation.account.id, seen.reference);
-  if (draft.payments.every((payment) => payment.id === id && !payment.indicative))
-    observePayment(draft, observation, seen);
+export function applyPurchasePayment(draft: Draft, fetched: FetchedSnapshot, seen: PaymentSnapshot): void {
+  const id = providerPaymentId(draft.ids, fetched.account.id, seen.reference);
+  if (draft.payments.every((payment) => payment.id === id && !payment.indicative)) applyPayment(draft, fetched, seen);
 }
 
 /** A store tells only how much stands refunded. A rise is a new refund, and a fall is a refund that it took back. */
-export function observeRefundedSum(
+export function applyRefundedSum(
   draft: Draft,
-  observation: Observation,
+  fetched: FetchedSnapshot,
   { saidMinor, nowMinor }: { saidMinor: number; nowMinor: number },
 ): void {
   const payment = required(draft.payments[0], "the purchase's payment");
@@ -34,11 +33,11 @@ export function observeRefundedSum(
   const amountMinor = Math.min(nowMinor, payment.amountMinor) - standingMinor;
   if (amountMinor <= 0) return;
   const reference = `${payment.reference} refund ${draft.refunds.length + 1}`;
-  observeRefund(draft, payment, observation, { reference, operationId: null, amountMinor, status: "succeeded" });
+  applyRefund(draft, payment, fetched, { reference, operationId: null, amountMinor, status: "succeeded" });
 }
 
 /** An order has one ship notice, so a person delivers whatever the store sold beyond its lines. */
-export function observeItems(draft: Draft, accountId: number, items: ItemSnapshot[]): void {
+export function applyItems(draft: Draft, accountId: number, items: ItemSnapshot[]): void {
   const { id, lines, status, reference, description } = orderOf(draft);
   // An order with no lines is for one of its product.
   const listed = lines ? sumOf(lines, ({ quantity }) => quantity) : 1;

@@ -7,7 +7,7 @@ import { HELD_IN, post, postFee } from "./ledger.ts";
 import { finishOperation, planOperation } from "./operation-rows.ts";
 import type { LedgerAccount, OrderRecord, PaymentRow, RefundRow } from "./record.ts";
 import { referenceKey } from "./references.ts";
-import { believes, type Observation } from "./snapshots.ts";
+import { believes, type FetchedSnapshot } from "./snapshots.ts";
 import { disputedMinor, leftMinor, takesMoney } from "./sums.ts";
 
 export interface RefundOrder {
@@ -203,10 +203,10 @@ function setUnseenAgainstDebts(record: OrderRecord, failed: RefundRow): void {
   }
 }
 
-export function observeRefund(
+export function applyRefund(
   draft: Draft,
   payment: PaymentRow,
-  { account, stamp }: Pick<Observation, "account" | "stamp">,
+  { account, stamp }: Pick<FetchedSnapshot, "account" | "stamp">,
   seen: RefundSnapshot,
 ): void {
   const refund = matchRefund(draft, payment, seen, account.refundsCarryOurId) ?? adoptRefund(draft, payment, seen);

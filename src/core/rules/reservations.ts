@@ -5,7 +5,7 @@ import { byId, type Draft, note, orderOf } from "./draft.ts";
 import { finishOperation, isUnfinished, planOperation } from "./operation-rows.ts";
 import { paymentIdIn } from "./payments.ts";
 import type { AttemptRow, OperationRow, OrderRecord, OrderRow, Reservation } from "./record.ts";
-import type { Observation } from "./snapshots.ts";
+import type { FetchedSnapshot } from "./snapshots.ts";
 import { needsPaying, outstandingMinor } from "./sums.ts";
 
 /** A warning comes this long before a reservation lapses, so that it outlasts a weekend. */
@@ -30,7 +30,11 @@ export function capturedMinor(record: OrderRecord, attempt: AttemptRow): number 
   return sumOf(record.payments, (payment) => (payment.attemptId === attempt.id ? payment.amountMinor : 0));
 }
 
-export function observeReservation(draft: Draft, attempt: AttemptRow, { snapshot, stamp, account }: Observation): void {
+export function applyReservation(
+  draft: Draft,
+  attempt: AttemptRow,
+  { snapshot, stamp, account }: FetchedSnapshot,
+): void {
   for (const seen of snapshot?.payments ?? []) {
     if (!attempt.reservation && !snapshot?.reservation) break;
     const paymentId = paymentIdIn(draft, account.id, seen.reference);

@@ -1,15 +1,15 @@
 import { HOUR, type Instant } from "../../platform/time.ts";
 import type { Claim } from "../../providers/contract/messages.ts";
 import type { Snapshot } from "../../providers/contract/snapshot.ts";
-import { observeAttempt } from "./attempt-look-ups.ts";
-import { observeCharge } from "./charges.ts";
+import { applyAttempt } from "./attempt-look-ups.ts";
+import { applyCharge } from "./charges.ts";
 import { type AccountFacts, byId, type Draft } from "./draft.ts";
-import { observePayment } from "./payments.ts";
+import { applyPayment } from "./payments.ts";
 import type { OrderRecord } from "./record.ts";
-import { observeReservation } from "./reservations.ts";
+import { applyReservation } from "./reservations.ts";
 
 /** One answer from a provider. */
-export interface Observation {
+export interface FetchedSnapshot {
   account: AccountFacts;
   /** Null when the provider knows nothing of it. */
   snapshot: Snapshot | null;
@@ -27,13 +27,13 @@ export interface Observation {
 export const PROVIDER_LAG_MS = HOUR;
 
 /** Applies what a provider says. Money that is newly seen is always added, and absence deletes nothing. */
-export function observe(draft: Draft, observation: Observation): void {
-  for (const seen of observation.snapshot?.payments ?? []) observePayment(draft, observation, seen);
-  if (observation.attemptId === null) return;
-  const attempt = byId(draft.attempts, observation.attemptId);
-  observeReservation(draft, attempt, observation);
-  observeCharge(draft, attempt, observation);
-  observeAttempt(draft, attempt, observation);
+export function applySnapshot(draft: Draft, fetched: FetchedSnapshot): void {
+  for (const seen of fetched.snapshot?.payments ?? []) applyPayment(draft, fetched, seen);
+  if (fetched.attemptId === null) return;
+  const attempt = byId(draft.attempts, fetched.attemptId);
+  applyReservation(draft, attempt, fetched);
+  applyCharge(draft, attempt, fetched);
+  applyAttempt(draft, attempt, fetched);
 }
 
 const PROGRESS = { pending: 0, open: 0, succeeded: 1, won: 1, lost: 1, failed: 2 };

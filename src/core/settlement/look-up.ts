@@ -7,7 +7,7 @@ import type { Snapshot } from "../../providers/contract/snapshot.ts";
 import type { Account } from "../engine/accounts.ts";
 import { type Engine, oneEach } from "../engine/engine.ts";
 import { type CallOptions, callProvider } from "./provider-calls.ts";
-import { type Settled, type Sighting, settle } from "./settle.ts";
+import { type Settled, type SettleRequest, settle } from "./settle.ts";
 import type { FoundAttempt } from "./subjects.ts";
 
 export interface Question extends CallOptions {
@@ -36,7 +36,7 @@ export function lookUp(engine: Engine, account: Account, question: Question): Pr
 export async function lookAt(
   engine: Engine,
   account: Account,
-  question: Question & Pick<Sighting, "cause" | "afterClosing"> & { stamp?: number },
+  question: Question & Pick<SettleRequest, "cause" | "afterClosing"> & { stamp?: number },
 ): Promise<Settled & { snapshot: Snapshot | null }> {
   const { asked, cause, afterClosing, stamp = await nextStamp(engine.db) } = question;
   const lookedAt = engine.clock.now();

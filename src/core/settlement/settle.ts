@@ -6,25 +6,25 @@ import { type Engine, oneEach } from "../engine/engine.ts";
 import { type Change, changeRecords } from "../records/change.ts";
 import type { Draft } from "../rules/draft.ts";
 import type { Cause, OrderRecord } from "../rules/record.ts";
-import { observe } from "../rules/snapshots.ts";
+import { applySnapshot } from "../rules/snapshots.ts";
 import { type Binding, bind, paymentIdsOf, type Unbound } from "./bind.ts";
 
 /** What a look-up, a list or the answer to an operation showed. */
-export interface Sighting extends Unbound {
+export interface SettleRequest extends Unbound {
   stamp: number;
   lookedAt: Instant;
   cause: Cause;
   afterClosing?: boolean;
   /** Money whose attempt is unknown is left for a later look, in case the attempt turns up, and not put in suspense. */
-  patient?: boolean;
+  waitsForAttempt?: boolean;
   /** Rows that must be written in the transaction that settles it. */
-  witness?: Witness;
+  alsoWrite?: ExtraRows;
 }
 
-interface Witness {
-  /** Gives this sighting's rows, once its book is decided. */
+interface ExtraRows {
+  /** Gives this request's rows, once its book is decided. */
   rows(record: OrderRecord): unknown[];
-  /** Called once for all the sightings of a batch that share it. */
+  /** Called once for all the requests of a batch that share it. */
   write(tx: Sql, rows: unknown[]): Promise<void>;
 }
 
@@ -35,50 +35,50 @@ export type Settled =
   | { outcome: "attempt_unknown" };
 
 interface Item extends Change<void> {
-  sighting: Sighting;
+  request: SettleRequest;
   place: number;
-  /** The only change that its sighting makes. */
+  /** The only change that its request makes. */
   whole: boolean;
 }
 
 /** The one door. Webhooks, browser returns, the sweeper, reconciliation and operations all come through it. */
-export function settle(engine: Engine, sighting: Sighting): Promise<Settled> {
-  return settlerOf(engine)(sighting);
+export function settle(engine: Engine, request: SettleRequest): Promise<Settled> {
+  return settlerOf(engine)(request);
 }
 
 // Two lanes, so that one batch is decided while another commits or waits for a lock.
 const settlerOf = oneEach((engine: Engine) =>
-  batcher<Sighting, Settled>({ sizeMax: 250, lanes: 2, run: (sightings) => settleBatch(engine, sightings) }),
+  batcher<SettleRequest, Settled>({ sizeMax: 250, lanes: 2, run: (requests) => settleBatch(engine, requests) }),
 );
 
-async function settleBatch(engine: Engine, sightings: Sighting[]): Promise<(Settled | Error)[]> {
-  const bindings = await bind(engine, sightings);
+async function settleBatch(engine: Engine, requests: SettleRequest[]): Promise<(Settled | Error)[]> {
+  const bindings = await bind(engine, requests);
   const results: (Settled | Error)[] = [];
-  const items = sightings.flatMap((sighting, place): Item[] => {
+  const items = requests.flatMap((request, place): Item[] => {
     const binding = required(bindings[place], "a binding");
     if (binding.to === "nobody") {
       results[place] = { outcome: "not_ours", why: binding.why };
       return [];
     }
     const changes =
-      binding.to === "payments" && binding.mayFindAttempt && sighting.patient
+      binding.to === "payments" && binding.mayFindAttempt && request.waitsForAttempt
         ? []
-        : changesFor(engine, sighting, binding);
-    results[place] = sighting.patient
+        : changesFor(engine, request, binding);
+    results[place] = request.waitsForAttempt
       ? { outcome: "attempt_unknown" }
       : { outcome: "not_ours", why: "It matches no attempt, and holds no money." };
-    return changes.map((change) => ({ ...change, sighting, place, whole: changes.length === 1 }));
+    return changes.map((change) => ({ ...change, request, place, whole: changes.length === 1 }));
   });
 
   const outcomes = await changeRecords<Item, void>(engine, items, {
     async alsoWrite(tx, done) {
-      const writes = new Map<Witness["write"], unknown[]>();
+      const writes = new Map<ExtraRows["write"], unknown[]>();
       for (const { item, changed } of done) {
-        const { witness } = item.sighting;
-        if (!witness || !item.whole) continue;
-        const rows = writes.get(witness.write) ?? [];
-        rows.push(...witness.rows(changed.record));
-        writes.set(witness.write, rows);
+        const { alsoWrite } = item.request;
+        if (!alsoWrite || !item.whole) continue;
+        const rows = writes.get(alsoWrite.write) ?? [];
+        rows.push(...alsoWrite.rows(changed.record));
+        writes.set(alsoWrite.write, rows);
       }
       for (const [write, rows] of writes) await write(tx, rows);
     },
@@ -97,14 +97,18 @@ async function settleBatch(engine: Engine, sightings: Sighting[]): Promise<(Sett
   return results;
 }
 
-function changesFor(engine: Engine, sighting: Sighting, binding: Exclude<Binding, { to: "nobody" }>): Change<void>[] {
-  const { account, snapshot, stamp, lookedAt, cause } = sighting;
-  const paymentIds = paymentIdsOf(engine, sighting);
+function changesFor(
+  engine: Engine,
+  request: SettleRequest,
+  binding: Exclude<Binding, { to: "nobody" }>,
+): Change<void>[] {
+  const { account, snapshot, stamp, lookedAt, cause } = request;
+  const paymentIds = paymentIdsOf(engine, request);
   if (binding.to === "attempt") {
     const { orderId, attemptId } = binding;
-    const afterClosing = sighting.afterClosing === true && attemptId === sighting.asked?.id;
+    const afterClosing = request.afterClosing === true && attemptId === request.asked?.id;
     const rule = (draft: Draft): void =>
-      observe(draft, { account, snapshot, stamp, lookedAt, attemptId, afterClosing });
+      applySnapshot(draft, { account, snapshot, stamp, lookedAt, attemptId, afterClosing });
     return [{ key: { orderId, paymentIds }, cause, rule }];
   }
   return paymentIds.flatMap((paymentId, index) => {
@@ -112,7 +116,8 @@ function changesFor(engine: Engine, sighting: Sighting, binding: Exclude<Binding
     const { payments, ...rest } = required(snapshot, "the snapshot");
     const seen = required(payments[index], "the payment");
     const one = { ...rest, payments: [{ ...seen, details: { ...seen.details, carriedAttemptId: rest.attemptId } }] };
-    const rule = (draft: Draft): void => observe(draft, { account, snapshot: one, stamp, lookedAt, attemptId: null });
+    const rule = (draft: Draft): void =>
+      applySnapshot(draft, { account, snapshot: one, stamp, lookedAt, attemptId: null });
     return { key: { orderId: binding.orderIds.get(paymentId) ?? null, paymentIds: [paymentId] }, cause, rule };
   });
 }

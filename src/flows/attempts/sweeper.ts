@@ -128,8 +128,8 @@ export function attemptWorker(engine: Engine, account: Account): QueueWorker {
       await workOnEach(engine, DUE_ATTEMPTS, attempts, async (attempt) => {
         const snapshot = plain(attempt) ? listed.get(attempt.id) : undefined;
         const stamp = attempt.lease;
-        const sighting = snapshot && { account, snapshot, asked: foundAttempt(attempt), stamp, lookedAt, cause: SWEEP };
-        if (sighting && reached(await settle(engine, sighting), attempt, stamp)) return;
+        const fetched = snapshot && { account, snapshot, asked: foundAttempt(attempt), stamp, lookedAt, cause: SWEEP };
+        if (fetched && reached(await settle(engine, fetched), attempt, stamp)) return;
         await sweepAttempt(engine, account, attempt, { ...BACKGROUND, cause: SWEEP, stamp }).catch(async (error) => {
           // Waiting for a turn is part of any backlog, and says nothing of the provider.
           if (error instanceof ProviderError && error.kind !== "throttled") await noteUnanswered(engine, attempt.id);

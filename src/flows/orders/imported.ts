@@ -5,7 +5,7 @@ import { importPayment, timeOf } from "../../core/rules/imports.ts";
 import { providerPaymentId } from "../../core/rules/payments.ts";
 import type { OrderRecord, OrderRow } from "../../core/rules/record.ts";
 import { bind } from "../../core/settlement/bind.ts";
-import type { Sighting } from "../../core/settlement/settle.ts";
+import type { SettleRequest } from "../../core/settlement/settle.ts";
 import { addToSealedSlots } from "../../core/totals/seal.ts";
 import { required } from "../../platform/collections.ts";
 import { isDatabaseDown, type Sql } from "../../platform/database/database.ts";
@@ -14,7 +14,7 @@ import type { PaymentSnapshot, Snapshot } from "../../providers/contract/snapsho
 import { newOrder } from "./create.ts";
 
 /** One payment of a snapshot. */
-export interface Candidate extends Pick<Sighting, "account" | "stamp" | "lookedAt" | "cause"> {
+export interface Candidate extends Pick<SettleRequest, "account" | "stamp" | "lookedAt" | "cause"> {
   snapshot: Snapshot;
   seen: PaymentSnapshot;
 }
@@ -88,8 +88,8 @@ async function write(engine: Engine, candidates: Candidate[]): Promise<Map<Candi
 }
 
 function changeFor({ candidate, order }: { candidate: Candidate; order: OrderRow }): Change<void> {
-  const { cause, seen, ...observation } = candidate;
-  const rule: Change<void>["rule"] = (draft) => importPayment(draft, { ...observation, attemptId: null }, seen);
+  const { cause, seen, ...fetched } = candidate;
+  const rule: Change<void>["rule"] = (draft) => importPayment(draft, { ...fetched, attemptId: null }, seen);
   return { key: { orderId: order.id }, cause, rule };
 }
 
