@@ -16,7 +16,7 @@ export const DEPLOY_BUGS: Bug[] = [
     caughtAs: ["wrong merchant", "payment lost"],
     flows: "refunds",
     troubles: "deploys",
-    seed: 33,
+    seed: 41,
   },
   {
     name: "a live shop starts with test keys",

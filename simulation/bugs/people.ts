@@ -82,7 +82,7 @@ export const PEOPLE_BUGS: Bug[] = [
     ],
     caughtAs: ["buyer misled"],
     flows: "refunds",
-    seed: 49,
+    seed: 56,
   },
   {
     name: "the page says paid after a lost chargeback",

@@ -104,6 +104,7 @@ export class Story {
     if (!attempt) return null;
     this.world.journal.link(attempt.id, purchase.key);
     this.world.journal.checkouts.set(attempt.id, purchase.id);
+    if (!input.saveCard && !input.reserve) this.world.journal.ordinaryCheckouts.add(attempt.id);
     if (account.usesForm !== false) {
       const sql = "select action from paidonce.attempts where id = $1";
       const [row] = await this.world.read<{ action: CheckoutAction }>(sql, [attempt.id]);

@@ -55,7 +55,7 @@ export interface Witnesses {
   sql: Sql;
   now: number;
   journal: Journal;
-  providers: { name: string; simulator: Pick<Simulator, "books" | "reservation">; guarantees: boolean }[];
+  providers: { name: string; simulator: Pick<Simulator, "provider" | "books" | "reservation">; guarantees: boolean }[];
 }
 
 export function total<Item>(items: Item[], amountOf: (item: Item) => number): number {
@@ -89,8 +89,20 @@ export function chargedBackMinor({ disputes }: BookedPayment): number {
 
 export async function gather({ sql, now, journal, providers, sellers }: Witnesses): Promise<Evidence> {
   const tables = await readTables(sql);
+  const known = new Set([...tables.attempts.map(({ id }) => id), ...tables.payments.map(({ reference }) => reference)]);
+  // Stitch lists only ordinary checkouts, so nothing can reveal another payment whose attempt a restore has lost.
+  const isBeyondReach = (provider: string, { attemptId, reference }: BookedPayment): boolean =>
+    journal.restored &&
+    provider === "stitch" &&
+    attemptId !== null &&
+    !journal.ordinaryCheckouts.has(attemptId) &&
+    !known.has(attemptId) &&
+    !known.has(reference);
   const taken = providers.flatMap(({ name, simulator }) =>
-    simulator.books().map((booked) => ({ ...booked, account: name })),
+    simulator
+      .books()
+      .filter((booked) => !isBeyondReach(simulator.provider, booked))
+      .map((booked) => ({ ...booked, account: name })),
   );
   const takenBy = index(taken, ({ account, attemptId }) => `${account} ${attemptId}`);
   const attemptsOf = index(tables.attempts, (row) => row.order_id);

@@ -96,6 +96,8 @@ export class Journal {
   readonly sales = new Map<string, Purchase>();
   /** The order of every checkout that a buyer was sent to, by attempt. */
   readonly checkouts = new Map<string, string>();
+  /** Those that neither save a card nor reserve money. */
+  readonly ordinaryCheckouts = new Set<string>();
   readonly readings: Reading[] = [];
   /** Orders whose buyers keep reading their page. */
   readonly watched = new Set<Purchase>();
