@@ -120,7 +120,8 @@ async function plot(world: World, plan: Plan): Promise<void> {
   await world.tick(SECOND);
   await untilIdle(world, SECOND);
   await world.tick(0);
-  await world.scheduler.clock().sleep(1);
+  // The last round of work may have to wait its turns under a rate limit.
+  await world.scheduler.clock().sleep(30 * SECOND);
 }
 
 function tally(names: string[]): Record<string, number> {
