@@ -1,40 +1,43 @@
-export type { AccountHealth } from "./backoffice/accounts/health.ts";
-export type { Audit, Violation } from "./backoffice/audit/audit.ts";
 export type { RemedyInput } from "./backoffice/cases/resolve.ts";
-export type { Import, ImportInput } from "./backoffice/imports/import.ts";
+export type { ImportInput } from "./backoffice/imports/import.ts";
 export type { Erasure, ErasureInput } from "./backoffice/privacy/erase.ts";
 export type { ReconcileInput } from "./backoffice/reconciliation/reconcile.ts";
-export type { Reconciliation } from "./backoffice/reconciliation/reconciliations.ts";
 export type { ReportPayment } from "./backoffice/reports/lines.ts";
 export type { Report, ReportRow } from "./backoffice/reports/report.ts";
-export type { CustomerSummary } from "./backoffice/search/customers.ts";
-export type { Found } from "./backoffice/search/search.ts";
-export type { TimelineEntry } from "./backoffice/search/timeline.ts";
-export type { Card, Customer } from "./billing/customers/customers.ts";
 export type { MembershipInput } from "./billing/memberships/create.ts";
 export type { PurchaseCheckInput } from "./billing/purchases/commands.ts";
 export type { Purchase } from "./billing/purchases/read.ts";
 export type { Acting, ActingOnOrder } from "./core/records/acting.ts";
-export type { OperatorAction } from "./core/records/actions.ts";
 export type { CaseKind, Remedy } from "./core/rules/case-kinds.ts";
 export type { NoticeType } from "./core/rules/draft.ts";
 export type { ApiKey, Scope } from "./core/settings/api-keys.ts";
 export type { ConsoleSettings, Identify, Operator } from "./core/settings/console.ts";
 export type { AlertSettings, EmailSettings, Mail, MailContent } from "./core/settings/mail.ts";
 export type { ConfirmCheck, PaymentsOptions, Shop } from "./core/settings/options.ts";
+export type { AccountHealth, Audit, Import, Reconciliation, Violation } from "./core/shapes/accounts.ts";
+export type { Card, Customer, CustomerSummary } from "./core/shapes/customers.ts";
 export type { Entitlement } from "./core/shapes/entitlements.ts";
 export type { Membership } from "./core/shapes/memberships.ts";
 export type { HandledNotice, NoticeData, NoticeHandlers } from "./core/shapes/notices.ts";
-export type { Attempt, Capture, Case, Dispute, Order, Payment, Refund } from "./core/shapes/orders.ts";
+export type {
+  Attempt,
+  Capture,
+  Case,
+  Dispute,
+  Order,
+  Payment,
+  Refund,
+  StartedAttempt,
+  TimelineEntry,
+} from "./core/shapes/orders.ts";
+export type { Found, GatewayEvent, Notice, OperatorAction } from "./core/shapes/support.ts";
 export type { Figures } from "./core/totals/figures.ts";
 export { createPayments, type Payments } from "./edges/create-payments.ts";
-export type { AttemptInput, StartedAttempt } from "./flows/attempts/start.ts";
-export type { Notice } from "./flows/notices/list.ts";
+export type { AttemptInput } from "./flows/attempts/start.ts";
 export type { CallersTransaction } from "./flows/orders/callers-client.ts";
 export type { OrderInput } from "./flows/orders/create.ts";
 export type { PaymentInput } from "./flows/payments/attested.ts";
 export type { RefundInput } from "./flows/payments/refunds.ts";
-export type { GatewayEvent } from "./inbox/events.ts";
 export type { Transaction } from "./platform/database/database.ts";
 export type { Page } from "./platform/database/pages.ts";
 export { type ErrorCode, PaidonceError } from "./platform/errors.ts";

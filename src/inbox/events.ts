@@ -3,30 +3,14 @@ import type { Engine } from "../core/engine/engine.ts";
 import { accountWorkerName } from "../core/engine/worker.ts";
 import type { Acting } from "../core/records/acting.ts";
 import { keepAction } from "../core/records/actions.ts";
+import { EVENT_STATUSES } from "../core/shapes/enums.ts";
+import type { EventWithBody, GatewayEvent } from "../core/shapes/support.ts";
 import { listRows, type Page, pageQuery } from "../platform/database/pages.ts";
 import { instant, timestamp } from "../platform/database/table.ts";
 import { notFound, PaidonceError, validate } from "../platform/errors.ts";
 import { id } from "../platform/input.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
-import { EVENT_STATUSES, type EventStatus } from "./verdicts.ts";
 import { workOnEvent } from "./work.ts";
-
-/** One verified delivery from a provider: a row of the gateway log. */
-export interface GatewayEvent {
-  id: string;
-  account: string;
-  type: string;
-  /** The provider's id for the event, or a hash of its body. Copies share it. */
-  key: string;
-  status: EventStatus;
-  /** Why it is waiting, did not apply, or failed. */
-  detail: string | null;
-  orderId: string | null;
-  tries: number;
-  receivedAt: string;
-  lookedUpAt: string | null;
-  finishedAt: string | null;
-}
 
 export interface EventRecord extends Pick<GatewayEvent, "type" | "key" | "status" | "detail" | "orderId" | "tries"> {
   id: number;
@@ -97,7 +81,7 @@ async function readEvent({ db }: Engine, eventId: string): Promise<EventRecord &
 }
 
 /** With the body as it was delivered, or null once that has been pruned or erased. */
-export async function getEvent(engine: Engine, eventId: string): Promise<GatewayEvent & { body: string | null }> {
+export async function getEvent(engine: Engine, eventId: string): Promise<EventWithBody> {
   const row = await readEvent(engine, eventId);
   return { ...eventView(engine, row), body: row.body?.toString() ?? null };
 }

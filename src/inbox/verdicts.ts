@@ -1,14 +1,11 @@
 import type { FoundAttempt } from "../core/settlement/subjects.ts";
+import type { EventStatus } from "../core/shapes/enums.ts";
 import type { Sql } from "../platform/database/database.ts";
 import { backOffMs, type Leased } from "../platform/database/queue.ts";
 import { timestamp, toJson } from "../platform/database/table.ts";
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { ProviderError } from "../providers/contract/provider-error.ts";
 import type { StoredMessage } from "./receive.ts";
-
-export const EVENT_STATUSES = ["received", "ok", "not_applicable", "duplicated", "failed"] as const;
-
-export type EventStatus = (typeof EVENT_STATUSES)[number];
 
 export interface ClaimedEvent extends Leased {
   id: number;

@@ -5,26 +5,11 @@ import { changeRecord } from "../../core/records/change.ts";
 import type { CaseKind } from "../../core/rules/case-kinds.ts";
 import type { CaseRow } from "../../core/rules/record.ts";
 import { callProvider } from "../../core/settlement/provider-calls.ts";
+import type { AccountHealth } from "../../core/shapes/accounts.ts";
 import { required } from "../../platform/collections.ts";
 import { instant, timestamp } from "../../platform/database/table.ts";
 import { DAY, type Instant, isoTime, MINUTE } from "../../platform/time.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
-import type { Mode } from "../../providers/contract/snapshot.ts";
-
-/** How an account is doing. */
-export interface AccountHealth {
-  name: string;
-  provider: string;
-  mode: Mode;
-  /** Null where the provider sends no webhooks. */
-  webhookUrl: string | null;
-  lastWebhookAt: string | null;
-  /** Events that are not yet worked on. */
-  backlog: number;
-  /** Deliveries refused in the last seven days, by reason. */
-  refused: Record<string, number>;
-  reconciledTo: string | null;
-}
 
 const REFUSALS_KEPT_MS = 7 * DAY;
 

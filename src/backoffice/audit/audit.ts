@@ -1,4 +1,5 @@
 import type { Engine } from "../../core/engine/engine.ts";
+import type { Audit, Violation } from "../../core/shapes/accounts.ts";
 import { ACCESS_INVARIANTS } from "./access.ts";
 import { GUARD_INVARIANTS } from "./guards.ts";
 import type { Invariant } from "./invariant.ts";
@@ -7,26 +8,6 @@ import { ORDER_INVARIANTS } from "./orders.ts";
 import { PURCHASE_INVARIANTS } from "./purchases.ts";
 import { REPORT_INVARIANTS } from "./reports.ts";
 import { WORK_INVARIANTS } from "./work.ts";
-
-/** An invariant that the stored data breaks. */
-export interface Violation {
-  /** A stable name, such as `order_paid_sum`. */
-  invariant: string;
-  /** What should be true. */
-  description: string;
-  /** How many rows break it. */
-  count: number;
-  /** The first 20 of them: each has its `id`, and the values that disagree. */
-  rows: ({ id: string } & Record<string, unknown>)[];
-}
-
-/** What `audit` found. */
-export interface Audit {
-  ok: boolean;
-  /** How many invariants were checked. */
-  checked: number;
-  violations: Violation[];
-}
 
 export const INVARIANTS: Invariant[] = [
   ...ORDER_INVARIANTS,

@@ -8,6 +8,7 @@ import { timeOf } from "../../core/rules/imports.ts";
 import type { Cause } from "../../core/rules/record.ts";
 import { lookUp } from "../../core/settlement/look-up.ts";
 import { callProvider } from "../../core/settlement/provider-calls.ts";
+import type { Import } from "../../core/shapes/accounts.ts";
 import { bookForeign, type Candidate, obstacles } from "../../flows/orders/imported.ts";
 import { allFinished, required } from "../../platform/collections.ts";
 import { isDatabaseDown } from "../../platform/database/database.ts";
@@ -54,31 +55,6 @@ export type ImportInput = z.input<typeof importInput> & {
     to: string;
   }): void;
 };
-
-/** The outcome of one import. One that failed keeps what it booked, and the same call goes on from there. */
-export interface Import {
-  account: string;
-  status: "succeeded" | "failed";
-  from: string;
-  to: string;
-  dryRun: boolean;
-  counts: {
-    /** In a dry run, those that would be. */
-    imported: number;
-    alreadyImported: number;
-    /** This installation's own, which an import leaves alone. */
-    ours: number;
-    /** Listed, but not booked. Another run tries them again. */
-    unreadable: number;
-    /** Opened for what still needs a person, such as an open dispute. A dry run gives zero. */
-    cases: number;
-  };
-  /** The sum of the payments counted as `imported`, before refunds, by currency. */
-  grossMinor: Record<string, number>;
-  /** The first 200. */
-  unreadable: { reference: string; why: string }[];
-  error: string | null;
-}
 
 interface Run extends Pick<Import, "dryRun" | "counts" | "grossMinor" | "unreadable"> {
   engine: Engine;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
+import type { Reconciliation } from "../../core/shapes/accounts.ts";
 import { required } from "../../platform/collections.ts";
 import { listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
 import { instant } from "../../platform/database/table.ts";
@@ -7,37 +8,9 @@ import { validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 
-export interface Counts {
-  matched: number;
-  repaired: number;
-  /** What a dry run would have tried to repair. */
-  needsRepair: number;
-  /** Each has a case, unless the run was dry. */
-  mismatched: number;
-  notOurs: number;
-}
+export type Counts = Reconciliation["counts"];
 
-export interface Finding {
-  kind: string;
-  reference: string;
-  orderId: string | null;
-  verdict: "repaired" | "needs_repair" | "mismatch";
-}
-
-/** The record of one comparison of our books with one account's. */
-export interface Reconciliation {
-  id: string;
-  account: string;
-  status: "running" | "succeeded" | "failed";
-  from: string;
-  to: string;
-  dryRun: boolean;
-  counts: Counts;
-  findings: Finding[];
-  error: string | null;
-  startedAt: string;
-  finishedAt: string | null;
-}
+export type Finding = Reconciliation["findings"][number];
 
 interface Row extends Pick<Reconciliation, "status" | "dryRun" | "counts" | "findings" | "error"> {
   id: number;

@@ -1,18 +1,11 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
+import type { CustomerSummary } from "../../core/shapes/customers.ts";
 import { type Page, pageQuery } from "../../platform/database/pages.ts";
 import { instant } from "../../platform/database/table.ts";
 import { validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
-
-/** One of the shop's customer ids that has an order or a membership. */
-export interface CustomerSummary {
-  id: string;
-  /** The newest among their last ten orders, or else that of their latest membership. */
-  email: string | null;
-  lastOrderAt: string | null;
-}
 
 export const customersQuery = z.strictObject({ limit: pageQuery.limit, cursor: id.optional() });
 

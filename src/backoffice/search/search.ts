@@ -3,29 +3,14 @@ import { getMembership } from "../../billing/memberships/read.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { loadRecords } from "../../core/records/load.ts";
 import { orderView } from "../../core/records/views.ts";
-import type { Membership } from "../../core/shapes/memberships.ts";
-import type { Case, Order, Payment } from "../../core/shapes/orders.ts";
+import type { Found } from "../../core/shapes/support.ts";
 import { ORDER_EMAIL } from "../../flows/orders/read.ts";
 import { getPayment } from "../../flows/payments/read.ts";
-import { type GatewayEvent, getEvent } from "../../inbox/events.ts";
+import { getEvent } from "../../inbox/events.ts";
 import { required } from "../../platform/collections.ts";
 import { validate } from "../../platform/errors.ts";
 import { text } from "../../platform/input.ts";
 import { getCase } from "../cases/list.ts";
-
-/** All that one piece of text names, newest first. */
-export interface Found {
-  /** Also the order of any attempt, payment, refund or dispute that it names. */
-  orders: Order[];
-  /** More orders match than are given. `orders.list` pages through them by `email`, `reference` or `customerId`. */
-  moreOrders: boolean;
-  /** Payments in suspense, which have no order. */
-  payments: Payment[];
-  events: GatewayEvent[];
-  cases: Case[];
-  memberships: Membership[];
-  customerIds: string[];
-}
 
 export const searchQuery = z.strictObject({ q: z.string().trim().pipe(text(255)) });
 

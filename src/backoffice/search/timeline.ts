@@ -3,24 +3,14 @@ import { ACTION_FIELDS, type ActionRecord } from "../../core/records/actions.ts"
 import { readRecord } from "../../core/records/load.ts";
 import { HISTORY, LEDGER } from "../../core/records/tables.ts";
 import { orderOf } from "../../core/rules/draft.ts";
-import type { Cause, CauseKind, HistoryRow, LedgerRow, Step } from "../../core/rules/record.ts";
+import type { Cause, CauseKind, HistoryRow, LedgerRow } from "../../core/rules/record.ts";
+import type { TimelineEntry } from "../../core/shapes/orders.ts";
 import { NOTICE_FIELDS, type NoticeRecord } from "../../flows/notices/list.ts";
 import { EVENT_FIELDS, type EventRecord } from "../../inbox/events.ts";
 import { validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { describeAmount } from "../../platform/money/amounts.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
-
-/** One thing that happened to an order. */
-export interface TimelineEntry {
-  at: string;
-  kind: Step["kind"] | "order" | "delivery" | "look_up" | "ledger" | "notice" | "action";
-  /** A plain sentence. */
-  text: string;
-  cause: CauseKind | null;
-  eventId: string | null;
-  actor: string | null;
-}
 
 type Entry = Pick<TimelineEntry, "kind" | "text"> & Partial<Cause> & { at: Instant };
 

@@ -3,37 +3,15 @@ import type { Engine } from "../../core/engine/engine.ts";
 import { CARDS } from "../../core/records/tables.ts";
 import { orderOf } from "../../core/rules/draft.ts";
 import type { CardRow } from "../../core/rules/record.ts";
-import type { Entitlement } from "../../core/shapes/entitlements.ts";
-import { type StartedAttempt, startAttempt } from "../../flows/attempts/start.ts";
+import type { Customer } from "../../core/shapes/customers.ts";
+import type { StartedAttempt } from "../../core/shapes/orders.ts";
+import { startAttempt } from "../../flows/attempts/start.ts";
 import { insertOrder } from "../../flows/orders/create.ts";
 import { PaidonceError, validate } from "../../platform/errors.ts";
 import { emailAddress, id, idempotencyKey, text } from "../../platform/input.ts";
-import type { Money } from "../../platform/money/amounts.ts";
 import { isoTime } from "../../platform/time.ts";
 import { currencyCode, httpUrl } from "../../providers/adapter-kit/settings.ts";
-import type { Mode } from "../../providers/contract/snapshot.ts";
 import { readEntitlements } from "../entitlements/access.ts";
-
-/** A saved card. We hold the provider's token for it, and never its number. */
-export interface Card {
-  id: string;
-  account: string;
-  brand: string | null;
-  last4: string | null;
-  expiryMonth: number | null;
-  expiryYear: number | null;
-  /** What the buyer agreed to, and when. */
-  consent: { text: string; at: string };
-}
-
-/** All that is kept under one of the shop's customer ids. An id that was never used has nothing. */
-export interface Customer {
-  id: string;
-  cards: Card[];
-  balances: (Money & { mode: Mode })[];
-  /** What they may use, or once could. */
-  entitlements: Entitlement[];
-}
 
 export async function getCustomer(engine: Engine, customerId: string): Promise<Customer> {
   const { db, accounts } = engine;

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { INTERVALS, type Interval } from "../../core/shapes/memberships.ts";
+import { INTERVALS, type Interval } from "../../core/shapes/enums.ts";
 import { DAY, isoTime } from "../../platform/time.ts";
 import { periodAt } from "./calendar.ts";
 

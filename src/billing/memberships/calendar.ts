@@ -1,4 +1,4 @@
-import type { Interval } from "../../core/shapes/memberships.ts";
+import type { Interval } from "../../core/shapes/enums.ts";
 import { DAY, type Instant } from "../../platform/time.ts";
 
 export interface Schedule {

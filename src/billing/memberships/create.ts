@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Acting } from "../../core/records/acting.ts";
-import { INTERVALS, type Membership } from "../../core/shapes/memberships.ts";
+import { INTERVALS } from "../../core/shapes/enums.ts";
+import type { Membership } from "../../core/shapes/memberships.ts";
 import { toJson } from "../../platform/database/table.ts";
 import { PaidonceError, validate } from "../../platform/errors.ts";
 import {

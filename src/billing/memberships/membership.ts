@@ -1,5 +1,6 @@
 import type { Links } from "../../core/engine/links.ts";
-import type { EndReason, Membership, MembershipStatus } from "../../core/shapes/memberships.ts";
+import type { EndReason, MembershipStatus } from "../../core/shapes/enums.ts";
+import type { Membership } from "../../core/shapes/memberships.ts";
 import { Table } from "../../platform/database/table.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import type { Mode } from "../../providers/contract/snapshot.ts";

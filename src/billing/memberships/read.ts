@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
-import { MEMBERSHIP_STATUSES, type Membership } from "../../core/shapes/memberships.ts";
+import { MEMBERSHIP_STATUSES } from "../../core/shapes/enums.ts";
+import type { Membership } from "../../core/shapes/memberships.ts";
 import { listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
 import { notFound, validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";

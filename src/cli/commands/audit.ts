@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { audit, type Violation } from "../../backoffice/audit/audit.ts";
+import { audit } from "../../backoffice/audit/audit.ts";
+import type { Violation } from "../../core/shapes/accounts.ts";
 import { pendingMigrations } from "../../platform/database/migrate.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { withDatabase } from "../database.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Import } from "../../backoffice/imports/import.ts";
+import type { Import } from "../../core/shapes/accounts.ts";
 import { describeAmount } from "../../platform/money/amounts.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { counted, printError, printNote, printResult, table } from "../output.ts";

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import type { Counts, Reconciliation } from "../../backoffice/reconciliation/reconciliations.ts";
+import type { Counts } from "../../backoffice/reconciliation/reconciliations.ts";
+import type { Reconciliation } from "../../core/shapes/accounts.ts";
 import { offerNotices } from "../notices.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { printError, printNote, printResult, table } from "../output.ts";

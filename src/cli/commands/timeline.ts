@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import type { TimelineEntry } from "../../backoffice/search/timeline.ts";
-import type { Order } from "../../core/shapes/orders.ts";
+import type { Order, TimelineEntry } from "../../core/shapes/orders.ts";
 import type { Payments } from "../../edges/create-payments.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { describeAmount } from "../../platform/money/amounts.ts";

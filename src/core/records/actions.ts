@@ -5,18 +5,8 @@ import { validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { OperatorAction } from "../shapes/support.ts";
 import { type Acting, causeOf } from "./acting.ts";
-
-/** Something that a named person asked for, where no ledger line or change to an order would keep their name. */
-export interface OperatorAction {
-  at: string;
-  actor: string;
-  /** Follows the actor's name in a sentence, such as "replayed event 12". */
-  text: string;
-  /** The event, notice, membership, customer or account that it was about. */
-  subjectId: string | null;
-  orderId: string | null;
-}
 
 export type ActionRecord = Omit<OperatorAction, "at"> & { at: Instant };
 

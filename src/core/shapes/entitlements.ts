@@ -1,9 +1,14 @@
-/** Whether a customer may use one thing now, whoever took the money. */
-export interface Entitlement {
-  name: string;
-  active: boolean;
+import { z } from "zod";
+import { flag, maybeTime, shape, text } from "./parts.ts";
+
+const entitlement = z.object({
+  name: text,
+  active: flag,
   /** When it runs out unless it is renewed, or when it ended. Null for good. */
-  until: string | null;
+  until: maybeTime,
   /** What grants it for longest: `membership`, or the provider that sold it. */
-  source: string;
-}
+  source: text,
+});
+/** Whether a customer may use one thing now, whoever took the money. */
+export interface Entitlement extends z.output<typeof entitlement> {}
+export const Entitlement = shape<Entitlement>("Entitlement", entitlement);

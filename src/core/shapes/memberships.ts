@@ -1,57 +1,39 @@
-import type { Mode } from "../../providers/contract/snapshot.ts";
+import { z } from "zod";
+import { END_REASONS, INTERVALS, MEMBERSHIP_STATUSES } from "./enums.ts";
+import { anyObject, flag, int, maybeText, maybeTime, mode, shape, text, time } from "./parts.ts";
 
-export const INTERVALS = ["week", "month", "year"] as const;
-
-export type Interval = (typeof INTERVALS)[number];
-
-export const MEMBERSHIP_STATUSES = [
-  "scheduled",
-  "trialing",
-  "pending",
-  "active",
-  "past_due",
-  "suspended",
-  "paused",
-  "ended",
-] as const;
-
-export type MembershipStatus = (typeof MEMBERSHIP_STATUSES)[number];
-
-export type EndReason = "cancelled" | "cancelled_at_period_end" | "unpaid";
-
-/** Why a period needs the member: there is no card, it was declined, or it may not be charged. */
-export type PaymentDueReason = "no_card" | "declined" | "card_unusable";
-
-/** A sum that a customer pays each week, month or year, for one entitlement. */
-export interface Membership {
-  id: string;
-  key: string;
-  mode: Mode;
+const membership = z.object({
+  id: text,
+  key: text,
+  mode,
   /** For whether the customer may use it now, read their `entitlements`. */
-  status: MembershipStatus;
-  customerId: string;
-  cardId: string | null;
-  entitlement: string;
+  status: z.enum(MEMBERSHIP_STATUSES),
+  customerId: text,
+  cardId: maybeText,
+  entitlement: text,
   /** The price of the next period. */
-  amountMinor: number;
-  currency: string;
-  interval: Interval;
-  timeZone: string;
-  graceDays: number;
-  description: string | null;
-  metadata: Record<string, unknown>;
+  amountMinor: int,
+  currency: text,
+  interval: z.enum(INTERVALS),
+  timeZone: text,
+  graceDays: int,
+  description: maybeText,
+  metadata: anyObject,
   /** The latest period. One with no `orderId` is free. */
-  period: { number: number; startsAt: string; endsAt: string; orderId: string | null } | null;
+  period: z.object({ number: int, startsAt: time, endsAt: time, orderId: maybeText }).nullable(),
   /** Where the member can pay the period, while it is unpaid. */
-  payUrl: string | null;
+  payUrl: maybeText,
   /** When the card will be tried again. */
-  nextTryAt: string | null;
+  nextTryAt: maybeTime,
   /** When the next period is billed. Null if it is paused or ending. */
-  renewsAt: string | null;
-  cancelAtPeriodEnd: boolean;
-  startsAt: string;
-  pausedAt: string | null;
-  endedAt: string | null;
-  endReason: EndReason | null;
-  createdAt: string;
-}
+  renewsAt: maybeTime,
+  cancelAtPeriodEnd: flag,
+  startsAt: time,
+  pausedAt: maybeTime,
+  endedAt: maybeTime,
+  endReason: z.enum(END_REASONS).nullable(),
+  createdAt: time,
+});
+/** A sum that a customer pays each week, month or year, for one entitlement. */
+export interface Membership extends z.output<typeof membership> {}
+export const Membership = shape<Membership>("Membership", membership);

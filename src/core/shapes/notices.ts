@@ -1,7 +1,8 @@
 import type { Transaction } from "../../platform/database/database.ts";
 import type { NoticeType } from "../rules/draft.ts";
 import type { Entitlement } from "./entitlements.ts";
-import type { Membership, PaymentDueReason } from "./memberships.ts";
+import type { PaymentDueReason } from "./enums.ts";
+import type { Membership } from "./memberships.ts";
 import type { Attempt, Case, Dispute, Order, Payment, Refund } from "./orders.ts";
 
 /** What each type of notice carries. `order` is as it stood then, and is null only where there is no order. */

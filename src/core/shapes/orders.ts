@@ -1,155 +1,221 @@
-import type { Money } from "../../platform/money/amounts.ts";
-import type { AttemptKind, OrderLine } from "../../providers/contract/adapter.ts";
-import type { Details, DisputeStatus, Mode, PaymentMethod, RefundStatus } from "../../providers/contract/snapshot.ts";
-import type { CaseKind, Remedy } from "../rules/case-kinds.ts";
-import type { AttemptStatus, OrderKind, OrderStatus, PaymentSource } from "../rules/record.ts";
+import { z } from "zod";
+import type { OrderLine } from "../../providers/contract/adapter.ts";
+import type { PaymentMethod } from "../../providers/contract/snapshot.ts";
+import { CASE_REMEDIES, type CaseKind, REMEDIES } from "../rules/case-kinds.ts";
+import { type CauseKind, ORDER_STATUSES, type OrderKind, type PaymentSource, type Step } from "../rules/record.ts";
+import {
+  anyObject,
+  details,
+  flag,
+  int,
+  maybeInt,
+  maybeText,
+  maybeTime,
+  mode,
+  money,
+  openEnum,
+  shape,
+  text,
+  time,
+} from "./parts.ts";
 
-/** A sum that a buyer owes. Sums are whole minor units of its currency, and times are ISO 8601. */
-export interface Order extends Money {
-  id: string;
-  key: string;
-  kind: OrderKind;
-  mode: Mode;
-  status: OrderStatus;
-  /** Grows with every change. Pass it as `ifRevision` to have an action refused if the order has changed since. */
-  revision: number;
-  /** The amount, less any part of a reservation that was released. */
-  dueMinor: number;
-  /** All that was captured. */
-  paidMinor: number;
-  /** Refunds that succeeded. */
-  refundedMinor: number;
-  refundPendingMinor: number;
-  /** Open and lost chargebacks. Inquiries are left out. */
-  disputedMinor: number;
-  reservedMinor: number;
-  /** What the buyer still has to pay. */
-  outstandingMinor: number;
-  /** What was captured, less refunds and disputes, meets what is due. */
-  covered: boolean;
-  /** Why it was confirmed without being covered. */
-  terms: string | null;
-  customer: { id: string | null; email: string | null };
-  reference: string | null;
-  description: string | null;
-  lines: OrderLine[];
-  returnUrl: string | null;
-  metadata: Record<string, unknown>;
-  /** The buyer's page. Anyone who has this address can see the order's sum and pay it. */
-  payUrl: string;
-  expiresAt: string | null;
-  createdAt: string;
-  paidAt: string | null;
-  confirmedAt: string | null;
-  cancelledAt: string | null;
-  cancelReason: string | null;
-  attempts: Attempt[];
-  payments: Payment[];
-  refunds: Refund[];
-  disputes: Dispute[];
-  captures: Capture[];
-}
+const outcome = z.enum(["pending", "succeeded", "failed"]);
 
-/** One invitation to pay an order through one account. */
-export interface Attempt extends Money {
-  id: string;
-  account: string;
-  kind: AttemptKind;
-  status: AttemptStatus;
+// The adapter contract owns these two types.
+const line: z.ZodType<OrderLine> = z.object({ name: text, quantity: int, unitAmountMinor: int });
+const method: z.ZodType<PaymentMethod> = z.object({ type: text, brand: text.nullish(), last4: text.nullish() });
+
+const attempt = z.object({
+  ...money,
+  id: text,
+  account: text,
+  kind: z.enum(["hosted", "widget", "card"]),
+  status: z.enum(["open", "processing", "failed", "abandoned", "succeeded"]),
   /** Whether the provider would still take money for it. */
-  payable: boolean;
+  payable: flag,
   /** Ours: it checks that the order still needs paying, then sends the buyer on to the provider. */
-  url: string;
-  declines: { code: string | null; message: string; retry: "later" | "never" | "with_buyer" | null; at: string }[];
-  reservation: {
-    status: "held" | "ended" | "lapsed";
-    amountMinor: number;
-    remainingMinor: number;
-    expiresAt: string | null;
-  } | null;
+  url: text,
+  declines: z.array(
+    z.object({ code: maybeText, message: text, retry: z.enum(["later", "never", "with_buyer"]).nullable(), at: time }),
+  ),
+  reservation: z
+    .object({
+      status: z.enum(["held", "ended", "lapsed"]),
+      amountMinor: int,
+      remainingMinor: int,
+      expiresAt: maybeTime,
+    })
+    .nullable(),
   /** The saved card that it charged, or the card that it saved. */
-  cardId: string | null;
-  createdAt: string;
-}
+  cardId: maybeText,
+  createdAt: time,
+});
+/** One invitation to pay an order through one account. */
+export interface Attempt extends z.output<typeof attempt> {}
+export const Attempt = shape<Attempt>("Attempt", attempt);
 
-/** Captured money. */
-export interface Payment extends Money {
-  id: string;
+const startedAttempt = z.object({
+  ...attempt.shape,
+  widget: z.object({ token: text, options: details }).nullable(),
+});
+/** An attempt, with what the provider's widget needs if one was asked for. */
+export interface StartedAttempt extends z.output<typeof startedAttempt> {}
+export const StartedAttempt = shape<StartedAttempt>("StartedAttempt", startedAttempt);
+
+const payment = z.object({
+  ...money,
+  id: text,
   /** Null while it is in suspense. */
-  orderId: string | null;
-  attemptId: string | null;
-  source: PaymentSource;
-  account: string | null;
-  provider: string | null;
-  providerReference: string;
-  method: PaymentMethod | null;
+  orderId: maybeText,
+  attemptId: maybeText,
+  source: openEnum<PaymentSource>(),
+  account: maybeText,
+  provider: maybeText,
+  providerReference: text,
+  method: method.nullable(),
   /** Null while unknown. */
-  feeMinor: number | null;
-  feeCurrency: string | null;
-  refundableMinor: number;
+  feeMinor: maybeInt,
+  feeCurrency: maybeText,
+  refundableMinor: int,
   /** What went to the customer's balance. */
-  creditedMinor: number;
-  paidAt: string;
-  reversedAt: string | null;
+  creditedMinor: int,
+  paidAt: time,
+  reversedAt: maybeTime,
   /** When it will be refunded as a second whole payment, unless someone decides otherwise. */
-  refundAt: string | null;
+  refundAt: maybeTime,
   /** Its order's revision or, in suspense, its own. */
-  revision: number;
-}
+  revision: int,
+});
+/** Captured money. */
+export interface Payment extends z.output<typeof payment> {}
+export const Payment = shape<Payment>("Payment", payment);
 
-/** Money going back. `pending` includes an outcome that is unknown. Even one that succeeded can fail later. */
-export interface Refund extends Money {
-  id: string;
-  paymentId: string;
-  status: RefundStatus;
+const refund = z.object({
+  ...money,
+  id: text,
+  paymentId: text,
+  status: outcome,
   /** `provider` is one made in the provider's dashboard. */
-  origin: "requested" | "provider" | "by_hand";
-  providerReference: string | null;
-  reason: string | null;
-  failureReason: string | null;
+  origin: z.enum(["requested", "provider", "by_hand"]),
+  providerReference: maybeText,
+  reason: maybeText,
+  failureReason: maybeText,
   /** What the buyer is still owed because it failed. */
-  owedMinor: number;
+  owedMinor: int,
   /** The failed refund that it makes good. */
-  replaces: string | null;
-  createdAt: string;
-}
+  replaces: maybeText,
+  createdAt: time,
+});
+/** Money going back. `pending` includes an outcome that is unknown. Even one that succeeded can fail later. */
+export interface Refund extends z.output<typeof refund> {}
+export const Refund = shape<Refund>("Refund", refund);
 
-/** A buyer's challenge to a payment, through their bank. */
-export interface Dispute extends Money {
-  id: string;
-  paymentId: string;
-  status: DisputeStatus;
+const dispute = z.object({
+  ...money,
+  id: text,
+  paymentId: text,
+  status: z.enum(["open", "won", "lost"]),
   /** The bank is only asking. The sum still covers the order and can be refunded, unless it becomes a chargeback. */
-  inquiry: boolean;
-  providerReference: string;
-  reason: string | null;
-  respondBy: string | null;
-  feeMinor: number | null;
-  createdAt: string;
-}
+  inquiry: flag,
+  providerReference: text,
+  reason: maybeText,
+  respondBy: maybeTime,
+  feeMinor: maybeInt,
+  createdAt: time,
+});
+/** A buyer's challenge to a payment, through their bank. */
+export interface Dispute extends z.output<typeof dispute> {}
+export const Dispute = shape<Dispute>("Dispute", dispute);
 
+const capture = z.object({
+  ...money,
+  id: text,
+  status: outcome,
+  paymentId: maybeText,
+  failureReason: maybeText,
+  createdAt: time,
+});
 /** The billing of one invoice from a reservation. It has succeeded once the provider shows its payment. */
-export interface Capture extends Money {
-  id: string;
-  status: "pending" | "succeeded" | "failed";
-  paymentId: string | null;
-  failureReason: string | null;
-  createdAt: string;
-}
+export interface Capture extends z.output<typeof capture> {}
+export const Capture = shape<Capture>("Capture", capture);
 
-/** Something that needs a person. */
-export interface Case {
-  id: string;
-  kind: CaseKind;
-  status: "open" | "resolved";
-  orderId: string | null;
-  paymentId: string | null;
-  account: string | null;
-  summary: string;
-  evidence: Details;
-  remedies: Remedy[];
+const order = z.object({
+  ...money,
+  id: text,
+  key: text,
+  kind: openEnum<OrderKind>(),
+  mode,
+  status: z.enum(ORDER_STATUSES),
+  /** Grows with every change. Pass it as `ifRevision` to have an action refused if the order has changed since. */
+  revision: int,
+  /** The amount, less any part of a reservation that was released. */
+  dueMinor: int,
+  /** All that was captured. */
+  paidMinor: int,
+  /** Refunds that succeeded. */
+  refundedMinor: int,
+  refundPendingMinor: int,
+  /** Open and lost chargebacks. Inquiries are left out. */
+  disputedMinor: int,
+  reservedMinor: int,
+  /** What the buyer still has to pay. */
+  outstandingMinor: int,
+  /** What was captured, less refunds and disputes, meets what is due. */
+  covered: flag,
+  /** Why it was confirmed without being covered. */
+  terms: maybeText,
+  customer: z.object({ id: maybeText, email: maybeText }),
+  reference: maybeText,
+  description: maybeText,
+  lines: z.array(line),
+  returnUrl: maybeText,
+  metadata: anyObject,
+  /** The buyer's page. Anyone who has this address can see the order's sum and pay it. */
+  payUrl: text,
+  expiresAt: maybeTime,
+  createdAt: time,
+  paidAt: maybeTime,
+  confirmedAt: maybeTime,
+  cancelledAt: maybeTime,
+  cancelReason: maybeText,
+  attempts: z.array(Attempt),
+  payments: z.array(Payment),
+  refunds: z.array(Refund),
+  disputes: z.array(Dispute),
+  captures: z.array(Capture),
+});
+/** A sum that a buyer owes. Sums are whole minor units of its currency, and times are ISO 8601. */
+export interface Order extends z.output<typeof order> {}
+export const Order = shape<Order>("Order", order);
+
+const timelineEntry = z.object({
+  at: time,
+  kind: openEnum<Step["kind"] | "order" | "delivery" | "look_up" | "ledger" | "notice" | "action">(),
+  /** A plain sentence. */
+  text,
+  cause: openEnum<CauseKind>().nullable(),
+  eventId: maybeText,
+  actor: maybeText,
+});
+/** One thing that happened to an order. */
+export interface TimelineEntry extends z.output<typeof timelineEntry> {}
+export const TimelineEntry = shape<TimelineEntry>("TimelineEntry", timelineEntry);
+
+const aCase = z.object({
+  id: text,
+  kind: z.enum(Object.keys(CASE_REMEDIES) as CaseKind[]),
+  status: z.enum(["open", "resolved"]),
+  orderId: maybeText,
+  paymentId: maybeText,
+  account: maybeText,
+  summary: text,
+  evidence: details,
+  remedies: z.array(z.enum(REMEDIES)),
   /** Who did what. The actor is null for the engine itself. */
-  actions: { at: string; actor: string | null; action: string; note: string | null }[];
-  openedAt: string;
-  resolvedAt: string | null;
-}
+  actions: z.array(z.object({ at: time, actor: maybeText, action: text, note: maybeText })),
+  openedAt: time,
+  resolvedAt: maybeTime,
+});
+/** Something that needs a person. */
+export interface Case extends z.output<typeof aCase> {}
+export const Case = shape<Case>("Case", aCase);

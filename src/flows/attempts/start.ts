@@ -16,14 +16,13 @@ import { byId, type Draft, orderOf } from "../../core/rules/draft.ts";
 import type { AttemptRow, Cause, OrderRow } from "../../core/rules/record.ts";
 import { outstandingMinor } from "../../core/rules/sums.ts";
 import { callProvider, providerFailure } from "../../core/settlement/provider-calls.ts";
-import type { Attempt } from "../../core/shapes/orders.ts";
+import type { StartedAttempt } from "../../core/shapes/orders.ts";
 import { invalidFields, messageOf, PaidonceError, validate } from "../../platform/errors.ts";
 import { emailAddress, id, idempotencyKey, text } from "../../platform/input.ts";
 import { sumOf } from "../../platform/money/amounts.ts";
 import { MINUTE } from "../../platform/time.ts";
 import type { Checkout, ProviderIo } from "../../providers/contract/adapter.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
-import type { Details } from "../../providers/contract/snapshot.ts";
 import { callForCustomer } from "../cards/provider-customers.ts";
 import { chargeCard } from "./charge.ts";
 import { clearRefusedCheckouts, reportRefusedCheckout } from "./refusals.ts";
@@ -52,11 +51,6 @@ export const attemptInput = z.strictObject({
 
 /** What `attempts.create` takes. */
 export type AttemptInput = z.input<typeof attemptInput>;
-
-/** An attempt, with what the provider's widget needs if one was asked for. */
-export interface StartedAttempt extends Attempt {
-  widget: { token: string; options: Details } | null;
-}
 
 type Choices = z.output<typeof attemptInput>;
 

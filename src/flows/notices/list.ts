@@ -4,30 +4,14 @@ import type { Acting } from "../../core/records/acting.ts";
 import { keepAction } from "../../core/records/actions.ts";
 import { clearCase } from "../../core/records/cases.ts";
 import { bytesOfOrder } from "../../core/records/load.ts";
+import { NOTICE_STATUSES } from "../../core/shapes/enums.ts";
+import type { Notice } from "../../core/shapes/support.ts";
 import { listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
 import { instant, timestamp } from "../../platform/database/table.ts";
 import { notFound, validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import { readBody, SMALL_BODY } from "./bodies.ts";
-
-const STATUSES = ["pending", "delivered", "parked", "withheld"] as const;
-
-/** A message to the shop, and how its delivery stands. */
-export interface Notice {
-  id: string;
-  type: string;
-  destination: string;
-  /** `withheld` is a ship notice whose order stopped being covered, or an email that stopped being true, while it waited. */
-  status: (typeof STATUSES)[number];
-  orderId: string | null;
-  sequence: number;
-  data: Record<string, unknown>;
-  tries: number;
-  lastError: string | null;
-  createdAt: string;
-  deliveredAt: string | null;
-}
 
 export interface NoticeRecord extends Omit<Notice, "data" | "createdAt" | "deliveredAt"> {
   createdAt: Instant;
@@ -60,7 +44,7 @@ async function noticeView({ db }: Engine, row: WithBody): Promise<Notice> {
 
 export const noticesQuery = z.strictObject({
   ...pageQuery,
-  status: z.enum(STATUSES).optional(),
+  status: z.enum(NOTICE_STATUSES).optional(),
   type: id.optional(),
   orderId: id.optional(),
 });

@@ -1,6 +1,5 @@
-import type { TimelineEntry } from "../../backoffice/search/timeline.ts";
-import type { Case, Order } from "../../core/shapes/orders.ts";
-import type { GatewayEvent } from "../../inbox/events.ts";
+import type { Case, Order, TimelineEntry } from "../../core/shapes/orders.ts";
+import type { GatewayEvent } from "../../core/shapes/support.ts";
 import { type Shipment, shipmentsOf } from "../drills/stage.ts";
 import type { Sandbox } from "../testing/sandbox.ts";
 

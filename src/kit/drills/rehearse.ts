@@ -1,4 +1,4 @@
-import type { Audit } from "../../backoffice/audit/audit.ts";
+import type { Audit } from "../../core/shapes/accounts.ts";
 import type { OrderInput } from "../../flows/orders/create.ts";
 import { required } from "../../platform/collections.ts";
 import { isStore, PROVIDER_NAMES, type ProviderName, type StoreName } from "../../providers/list.ts";

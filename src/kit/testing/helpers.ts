@@ -1,6 +1,6 @@
-import type { Case, Order } from "../../core/shapes/orders.ts";
+import type { Case, Order, StartedAttempt } from "../../core/shapes/orders.ts";
 import type { Payments } from "../../edges/create-payments.ts";
-import type { AttemptInput, StartedAttempt } from "../../flows/attempts/start.ts";
+import type { AttemptInput } from "../../flows/attempts/start.ts";
 import type { OrderInput } from "../../flows/orders/create.ts";
 import { required } from "../../platform/collections.ts";
 import { type NetworkRequest, type NetworkResponse, systemNetwork } from "../../platform/network.ts";

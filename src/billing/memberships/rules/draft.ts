@@ -1,6 +1,6 @@
 import type { Ids } from "../../../core/rules/ids.ts";
 import type { OrderRecord } from "../../../core/rules/record.ts";
-import type { EndReason, PaymentDueReason } from "../../../core/shapes/memberships.ts";
+import type { EndReason, PaymentDueReason } from "../../../core/shapes/enums.ts";
 import type { Instant } from "../../../platform/time.ts";
 import type { MembershipRow } from "../membership.ts";
 

@@ -1,6 +1,6 @@
 import type { OrderRecord } from "../../../core/rules/record.ts";
 import { netMinor } from "../../../core/rules/sums.ts";
-import type { MembershipStatus } from "../../../core/shapes/memberships.ts";
+import type { MembershipStatus } from "../../../core/shapes/enums.ts";
 import { DAY, HOUR, type Instant } from "../../../platform/time.ts";
 import type { Grant } from "../../entitlements/grants.ts";
 import { willRenew } from "../membership.ts";

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import type { GatewayEvent } from "../../../inbox/events.ts";
-import { EVENT_STATUSES } from "../../../inbox/verdicts.ts";
+import { EVENT_STATUSES } from "../../../core/shapes/enums.ts";
+import type { GatewayEvent } from "../../../core/shapes/support.ts";
 import { offerNow } from "../actions/action.ts";
 import { when } from "../format.ts";
 import {

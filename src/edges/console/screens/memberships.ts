@@ -1,4 +1,5 @@
-import { MEMBERSHIP_STATUSES, type Membership } from "../../../core/shapes/memberships.ts";
+import { MEMBERSHIP_STATUSES } from "../../../core/shapes/enums.ts";
+import type { Membership } from "../../../core/shapes/memberships.ts";
 import { offer } from "../actions/action.ts";
 import { money, when, words } from "../format.ts";
 import {

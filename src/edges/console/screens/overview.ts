@@ -1,5 +1,5 @@
-import type { AccountHealth } from "../../../backoffice/accounts/health.ts";
 import type { CaseKind } from "../../../core/rules/case-kinds.ts";
+import type { AccountHealth } from "../../../core/shapes/accounts.ts";
 import type { Case } from "../../../core/shapes/orders.ts";
 import { PAGE_SIZE_MAX } from "../../../platform/database/pages.ts";
 import { sumOf } from "../../../platform/money/amounts.ts";

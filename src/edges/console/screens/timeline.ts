@@ -1,6 +1,5 @@
 import { html } from "hono/html";
-import type { TimelineEntry } from "../../../backoffice/search/timeline.ts";
-import type { Order } from "../../../core/shapes/orders.ts";
+import type { Order, TimelineEntry } from "../../../core/shapes/orders.ts";
 import { when } from "../format.ts";
 import { card, link, tabs, theirs } from "../parts.ts";
 import type { Content, Markup, Visit } from "../visit.ts";

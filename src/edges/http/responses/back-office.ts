@@ -1,13 +1,9 @@
 import { z } from "zod";
-import type { AccountHealth } from "../../../backoffice/accounts/health.ts";
-import type { Audit, Violation } from "../../../backoffice/audit/audit.ts";
-import type { Import } from "../../../backoffice/imports/import.ts";
-import type { Reconciliation } from "../../../backoffice/reconciliation/reconciliations.ts";
 import { CASE_REMEDIES, type CaseKind, REMEDIES } from "../../../core/rules/case-kinds.ts";
+import type { AccountHealth, Audit, Import, Reconciliation, Violation } from "../../../core/shapes/accounts.ts";
+import { EVENT_STATUSES } from "../../../core/shapes/enums.ts";
 import type { Case } from "../../../core/shapes/orders.ts";
-import type { Notice } from "../../../flows/notices/list.ts";
-import type { GatewayEvent } from "../../../inbox/events.ts";
-import { EVENT_STATUSES } from "../../../inbox/verdicts.ts";
+import type { GatewayEvent, Notice } from "../../../core/shapes/support.ts";
 import { membership } from "./customers.ts";
 import { order, payment } from "./orders.ts";
 import { anyObject, details, flag, int, maybeText, maybeTime, mode, oneOf, page, text, time, view } from "./parts.ts";

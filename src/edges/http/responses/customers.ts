@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Erasure } from "../../../backoffice/privacy/erase.ts";
-import type { Card, Customer } from "../../../billing/customers/customers.ts";
-import { INTERVALS, MEMBERSHIP_STATUSES, type Membership } from "../../../core/shapes/memberships.ts";
+import type { Card, Customer } from "../../../core/shapes/customers.ts";
+import { INTERVALS, MEMBERSHIP_STATUSES } from "../../../core/shapes/enums.ts";
+import type { Membership } from "../../../core/shapes/memberships.ts";
 import { anyObject, flag, int, maybeText, maybeTime, mode, money, oneOf, page, text, time, view } from "./parts.ts";
 
 const card = view<Card>({

@@ -1,8 +1,15 @@
 import { z } from "zod";
-import type { TimelineEntry } from "../../../backoffice/search/timeline.ts";
 import { ORDER_STATUSES } from "../../../core/rules/record.ts";
-import type { Attempt, Capture, Dispute, Order, Payment, Refund } from "../../../core/shapes/orders.ts";
-import type { StartedAttempt } from "../../../flows/attempts/start.ts";
+import type {
+  Attempt,
+  Capture,
+  Dispute,
+  Order,
+  Payment,
+  Refund,
+  StartedAttempt,
+  TimelineEntry,
+} from "../../../core/shapes/orders.ts";
 import {
   anyObject,
   anyWord,

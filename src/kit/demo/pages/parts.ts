@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { Case } from "../../../core/shapes/orders.ts";
-import type { GatewayEvent } from "../../../inbox/events.ts";
+import type { GatewayEvent } from "../../../core/shapes/support.ts";
 import { describeAmount, formatAmount } from "../../../platform/money/amounts.ts";
 import type { OrderRecord } from "../records.ts";
 import { SWITCH_NAMES, SWITCHES, type SwitchName } from "../switches.ts";

@@ -1,5 +1,4 @@
-import type { Order } from "../../../core/shapes/orders.ts";
-import type { StartedAttempt } from "../../../flows/attempts/start.ts";
+import type { Order, StartedAttempt } from "../../../core/shapes/orders.ts";
 import { required } from "../../../platform/collections.ts";
 import type { NetworkRequest } from "../../../platform/network.ts";
 import { HOUR } from "../../../platform/time.ts";

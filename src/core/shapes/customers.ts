@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { Entitlement } from "./entitlements.ts";
+import { int, maybeInt, maybeText, maybeTime, mode, money, shape, text, time } from "./parts.ts";
+
+const card = z.object({
+  id: text,
+  account: text,
+  brand: maybeText,
+  last4: maybeText,
+  expiryMonth: maybeInt,
+  expiryYear: maybeInt,
+  /** What the buyer agreed to, and when. */
+  consent: z.object({ text, at: time }),
+});
+/** A saved card. We hold the provider's token for it, and never its number. */
+export interface Card extends z.output<typeof card> {}
+export const Card = shape<Card>("Card", card);
+
+const customer = z.object({
+  id: text,
+  cards: z.array(Card),
+  balances: z.array(z.object({ ...money, mode })),
+  /** What they may use, or once could. */
+  entitlements: z.array(Entitlement),
+});
+/** All that is kept under one of the shop's customer ids. An id that was never used has nothing. */
+export interface Customer extends z.output<typeof customer> {}
+export const Customer = shape<Customer>("Customer", customer);
+
+const customerSummary = z.object({
+  id: text,
+  /** The newest among their last ten orders, or else that of their latest membership. */
+  email: maybeText,
+  lastOrderAt: maybeTime,
+});
+/** One of the shop's customer ids that has an order or a membership. */
+export interface CustomerSummary extends z.output<typeof customerSummary> {}
+export const CustomerSummary = shape<CustomerSummary>("CustomerSummary", customerSummary);
+
+const erasure = z.object({
+  orders: int,
+  memberships: int,
+  cards: int,
+  payloads: int,
+  /** Payloads that name the person and were kept, because their event is unfinished or has an open case. They go by themselves afterwards. */
+  payloadsKept: int,
+  /** Other customer ids that the email was used with. What else they have stays until you erase them by id. */
+  otherCustomerIds: z.array(text),
+});
+/** How many of each thing one call erased. A repeat finds none. */
+export interface Erasure extends z.output<typeof erasure> {}
+export const Erasure = shape<Erasure>("Erasure", erasure);

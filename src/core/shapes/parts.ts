@@ -1,0 +1,44 @@
+import { z } from "zod";
+import type { Page } from "../../platform/database/pages.ts";
+
+/** Every shape that has a name in the OpenAPI document. */
+export const SHAPES = z.registry<{ id: string }>();
+
+/** Names a schema in the OpenAPI document. Give `Value`, so that editors show that name too, and not its fields. */
+export function shape<Value>(name: string, schema: z.ZodType<Value>): z.ZodType<Value> {
+  SHAPES.add(schema, { id: name });
+  return schema;
+}
+
+export function nameOf(schema: z.ZodType): string {
+  const name = SHAPES.get(schema)?.id;
+  if (!name) throw new Error("A response needs a name. Make it with `shape`.");
+  return name;
+}
+
+/** One page of a list. Make each once, since the document can't have two shapes of one name. */
+export function pageOf<Item>(item: z.ZodType<Item>, name = `${nameOf(item)}Page`): z.ZodType<Page<Item>> {
+  return shape(name, z.object({ data: z.array(item), next: maybeText }));
+}
+
+/** A whole list, with no pages. */
+export function listOf<Item>(item: z.ZodType<Item>, name = `${nameOf(item)}List`): z.ZodType<{ data: Item[] }> {
+  return shape(name, z.object({ data: z.array(item) }));
+}
+
+/** Plain text to OpenAPI, for a set of values that grows with every feature and must not break generated clients. */
+export function openEnum<Value extends string>(): z.ZodType<Value> {
+  return text as z.ZodType as z.ZodType<Value>;
+}
+
+export const text = z.string();
+export const maybeText = text.nullable();
+export const int = z.int();
+export const maybeInt = int.nullable();
+export const flag = z.boolean();
+export const time = z.string().meta({ format: "date-time" });
+export const maybeTime = time.nullable();
+export const money = { amountMinor: int, currency: text };
+export const mode = z.enum(["test", "live"]);
+export const details = z.record(text, z.union([text, z.number(), flag, z.null()]));
+export const anyObject = z.record(text, z.unknown());

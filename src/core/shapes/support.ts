@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { EVENT_STATUSES, NOTICE_STATUSES } from "./enums.ts";
+import { Membership } from "./memberships.ts";
+import { Case, Order, Payment } from "./orders.ts";
+import { anyObject, flag, int, maybeText, maybeTime, shape, text, time } from "./parts.ts";
+
+const gatewayEvent = z.object({
+  id: text,
+  account: text,
+  type: text,
+  /** The provider's id for the event, or a hash of its body. Copies share it. */
+  key: text,
+  status: z.enum(EVENT_STATUSES),
+  /** Why it is waiting, did not apply, or failed. */
+  detail: maybeText,
+  orderId: maybeText,
+  tries: int,
+  receivedAt: time,
+  lookedUpAt: maybeTime,
+  finishedAt: maybeTime,
+});
+/** One verified delivery from a provider: a row of the gateway log. */
+export interface GatewayEvent extends z.output<typeof gatewayEvent> {}
+export const GatewayEvent = shape<GatewayEvent>("Event", gatewayEvent);
+
+const eventWithBody = z.object({
+  ...gatewayEvent.shape,
+  /** Null once the payload has been removed. */
+  body: maybeText,
+});
+/** An event, with the payload that the provider sent. */
+export interface EventWithBody extends z.output<typeof eventWithBody> {}
+export const EventWithBody = shape<EventWithBody>("EventWithBody", eventWithBody);
+
+const notice = z.object({
+  id: text,
+  type: text,
+  destination: text,
+  /** `withheld` is a ship notice whose order stopped being covered, or an email that stopped being true, while it waited. */
+  status: z.enum(NOTICE_STATUSES),
+  orderId: maybeText,
+  sequence: int,
+  data: anyObject,
+  tries: int,
+  lastError: maybeText,
+  createdAt: time,
+  deliveredAt: maybeTime,
+});
+/** A message to the shop, and how its delivery stands. */
+export interface Notice extends z.output<typeof notice> {}
+export const Notice = shape<Notice>("Notice", notice);
+
+const operatorAction = z.object({
+  at: time,
+  actor: text,
+  /** Follows the actor's name in a sentence, such as "replayed event 12". */
+  text,
+  /** The event, notice, membership, customer or account that it was about. */
+  subjectId: maybeText,
+  orderId: maybeText,
+});
+/** Something that a named person asked for, where no ledger line or change to an order would keep their name. */
+export interface OperatorAction extends z.output<typeof operatorAction> {}
+export const OperatorAction = shape<OperatorAction>("Action", operatorAction);
+
+const found = z.object({
+  /** Also the order of any attempt, payment, refund or dispute that it names. */
+  orders: z.array(Order),
+  /** More orders match than are given. `orders.list` pages through them by `email`, `reference` or `customerId`. */
+  moreOrders: flag,
+  /** Payments in suspense, which have no order. */
+  payments: z.array(Payment),
+  events: z.array(GatewayEvent),
+  cases: z.array(Case),
+  memberships: z.array(Membership),
+  customerIds: z.array(text),
+});
+/** All that one piece of text names, newest first. */
+export interface Found extends z.output<typeof found> {}
+export const Found = shape<Found>("Found", found);
