@@ -52,10 +52,9 @@ async function openShop(providers, stores = []) {
     old,
     shipments: async ({ id }) => (await sql("select from shipments where order_id = $1", [id])).length,
     async upgrade() {
+      // A row that was rewritten would have a new `xmin`, and a table that was rewritten a new file.
       const ledger = () =>
-        sql(
-          "select payment_id, sequence, kind, debit, credit, amount_minor, posted_at from paidonce.ledger order by 1, 2",
-        );
+        sql("select *, xmin::text, pg_relation_filenode(tableoid) from paidonce.ledger order by payment_id, sequence");
       const year = { from: new Date(clock.now() - 300 * DAY), to: new Date(clock.now() + DAY) };
       const all = async ({ payments }) => ({
         orders: (await payments.orders.list({ limit: 200 })).data,
@@ -74,6 +73,8 @@ async function openShop(providers, stores = []) {
       await upgraded.payments.start({ workers: false });
       expect(before.ledger.length).toBeGreaterThan(0);
       expect(await all(upgraded)).toMatchObject(before);
+      expect(await sql("select distinct subject_kind from paidonce.ledger")).toEqual([{ subject_kind: "payment" }]);
+      await expect(sql("delete from paidonce.ledger")).rejects.toThrow("append-only");
       return upgraded;
     },
   };

@@ -32,7 +32,7 @@ export const LEDGER_INVARIANTS: Invariant[] = [
     name: "ledger_has_fees",
     description: "The ledger has the fee of each payment, refund and dispute.",
     brokenBy: disagreeing(
-      booked("coalesce(subject_id, payment_id)", touching("fees"), "debit = 'fees'"),
+      booked("coalesce(subject_id, payment_id)", `payment_id is not null and ${touching("fees")}`, "debit = 'fees'"),
       ["payments", "refunds", "disputes"]
         .map((table) => `select id, fee_currency, fee_minor from paidonce.${table} where fee_minor is not null`)
         .join(" union all "),
@@ -97,40 +97,48 @@ export const LEDGER_INVARIANTS: Invariant[] = [
   {
     name: "ledger_lines_fit",
     description:
-      "A ledger line is in its payment's mode and account, and moves money between accounts that suit its kind.",
+      "A ledger line is in its payment's mode and account, and moves money between accounts that suit its subject and kind.",
     brokenBy: `
-      select l.payment_id as id, l.sequence, l.kind, l.debit, l.credit from paidonce.ledger l
+      select coalesce(l.payment_id, l.subject_id) as id, l.sequence, l.kind, l.debit, l.credit from paidonce.ledger l
       left join paidonce.payments p on p.id = l.payment_id
       left join (values
-        ('payment', ${HOLDINGS}, array['sales', 'suspense']),
-        ('payment_reversal', ${HOLDINGS}, array['sales']),
-        ('surcharge', ${HOLDINGS}, array['surcharges']),
-        ('refund', ${HOLDINGS}, array['refunds', 'suspense']),
-        ('fee', array['provider'], array['fees']),
-        ('dispute', array['provider'], array['disputes']),
-        ('assignment', array['suspense'], array['sales', 'refunds']),
-        ('top_up', array['customer_balance'], array['sales']),
-        ('credit', array['customer_balance'], array['sales'])
-      ) as sides(kind, one, other) on sides.kind = l.kind
-      where l.mode <> p.mode or l.account_id is distinct from p.account_id
+        ('payment', 'payment', ${HOLDINGS}, array['sales', 'suspense']),
+        ('payment', 'payment_reversal', ${HOLDINGS}, array['sales']),
+        ('payment', 'surcharge', ${HOLDINGS}, array['surcharges']),
+        ('payment', 'refund', ${HOLDINGS}, array['refunds', 'suspense']),
+        ('payment', 'fee', array['provider'], array['fees']),
+        ('payment', 'dispute', array['provider'], array['disputes']),
+        ('payment', 'assignment', array['suspense'], array['sales', 'refunds']),
+        ('payment', 'top_up', array['customer_balance'], array['sales']),
+        ('payment', 'credit', array['customer_balance'], array['sales']),
+        ('payout', 'payout', array['provider'], array['in_transit']),
+        ('payout', 'fee', array['provider'], array['fees']),
+        ('statement_line', 'deposit', array['in_transit'], array['bank']),
+        ('provider_charge', 'fee', array['provider'], array['fees'])
+      ) as sides(subject_kind, kind, one, other) on sides.subject_kind = l.subject_kind and sides.kind = l.kind
+      where l.mode <> p.mode
+        or l.payment_id is not null and l.account_id is distinct from p.account_id
           and not exists (select from paidonce.accounts where id = p.account_id and l.account_id = any(mended_from))
+        or l.payment_id is null and 'provider' in (l.debit, l.credit)
+          and not exists (select from paidonce.accounts where id = l.account_id and mode = l.mode)
         or (l.debit = any(one) and l.credit = any(other) or l.credit = any(one) and l.debit = any(other)) is not true
         or l.kind = 'payment' and l.debit <> case p.source when 'bank_transfer' then 'bank'
           when 'cash_on_delivery' then 'cash' when 'balance' then 'customer_balance' else 'provider' end`,
   },
   {
     name: "ledger_sequence",
-    description: "A payment's ledger lines are numbered from 1 with none missing.",
+    description: "Each subject's ledger lines are numbered from 1 with none missing.",
     brokenBy: gapsIn(
-      "select id, entry_count from paidonce.payments",
-      "select payment_id, sequence from paidonce.ledger",
+      `select id, entry_count from paidonce.payments
+       union all select subject_id, count(*) from paidonce.ledger where payment_id is null group by subject_id`,
+      "select coalesce(payment_id, subject_id), sequence from paidonce.ledger",
     ),
   },
   {
     name: "ledger_causes_exist",
     description: "A ledger line that an event or an operator caused names that event, or that person.",
     brokenBy: `
-      select l.payment_id as id, l.sequence, l.cause, l.event_id as "eventId" from paidonce.ledger l
+      select coalesce(l.payment_id, l.subject_id) as id, l.sequence, l.cause, l.event_id as "eventId" from paidonce.ledger l
       left join paidonce.events e on e.id = l.event_id
       where (l.cause = 'event' or l.event_id is not null) and e.id is null or l.cause = 'operator' and l.actor is null`,
   },

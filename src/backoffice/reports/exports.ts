@@ -46,13 +46,12 @@ const FIGURE_COLUMNS: Columns<RowKey & Figures> = {
   from_balance: (row) => decimal(row.fromBalanceMinor, row.currency),
 };
 
-const PAYMENT_COLUMNS: Columns<Pick<ReportPayment, "paymentId" | "providerReference" | "orderId" | "orderReference">> =
-  {
-    payment_id: (row) => row.paymentId,
-    provider_reference: (row) => row.providerReference,
-    order_id: (row) => row.orderId,
-    order_reference: (row) => row.orderReference,
-  };
+const PAYMENT_COLUMNS: Columns<Pick<JournalLine, "paymentId" | "providerReference" | "orderId" | "orderReference">> = {
+  payment_id: (row) => row.paymentId,
+  provider_reference: (row) => row.providerReference,
+  order_id: (row) => row.orderId,
+  order_reference: (row) => row.orderReference,
+};
 
 export async function reportCsv(engine: Engine, query: z.input<typeof reportQuery>): Csv {
   const { data, timeZone } = await paymentsReport(engine, query);
@@ -98,11 +97,13 @@ export async function journalCsv(engine: Engine, query: z.input<typeof journalQu
     amount: (line) => decimal(line.amountMinor, line.currency),
     account: (line) => engine.accounts.nameOf(line.accountId),
     ...KEY_COLUMNS,
-    refund_or_dispute_id: (line) => line.subjectId,
+    refund_or_dispute_id: (line) => (line.subjectKind === "payment" ? line.subjectId : null),
     customer_id: (line) => line.customerId,
     cause: (line) => line.cause,
     event_id: (line) => line.eventId,
     operator: (line) => line.actor,
+    subject: (line) => line.subjectKind,
+    subject_id: (line) => line.paymentId ?? line.subjectId,
   };
   return csvStream(columns, (cursor) => journalPage(engine, { ...interval, cursor, limit: PAGE_SIZE }));
 }

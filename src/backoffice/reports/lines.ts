@@ -56,7 +56,7 @@ export interface ReportPayment extends RowKey, Figures {
 export interface JournalLine extends Omit<LedgerRow, "postedAt"> {
   postedAt: Instant;
   provider: string;
-  providerReference: string;
+  providerReference: string | null;
   orderId: string | null;
   orderReference: string | null;
   indicative: boolean;
@@ -76,7 +76,8 @@ const AFTER_CURSOR = `
 const IN_ORDER = "order by l.posted_at, l.payment_id, l.sequence";
 
 const ABOUT_PAYMENT = `
-  l.payment_id as "paymentId", l.sequence, l.account_id as "accountId", l.currency, l.mode, p.indicative,
+  l.payment_id as "paymentId", l.sequence, l.account_id as "accountId", l.currency, l.mode,
+  coalesce(p.indicative, false) as indicative,
   ${providerOf("l.account_id")} as provider, p.reference as "providerReference", p.order_id as "orderId",
   (select reference from paidonce.orders where id = p.order_id) as "orderReference", ${instant("l.posted_at")} as "postedAt"`;
 
@@ -115,27 +116,35 @@ const paymentsIn = (lines: string): string => `
     where l.currency = page.currency and ${within("l.posted_at", "$1", "$2")}) sums
   order by page."postedAt", page."paymentId", page.sequence`;
 
+/** Every entry from `$1` to `$2`, whatever its subject, after entry number `$4` of the subject `$3`. */
 const JOURNAL = `
-  select ${ABOUT_PAYMENT}, l.kind, l.debit, l.credit, l.amount_minor as "amountMinor", l.method, l.subject_id as "subjectId",
-    l.customer_id as "customerId", l.cause, l.event_id as "eventId", l.actor
-  from (select * from paidonce.ledger l where ${AFTER_CURSOR} ${IN_ORDER} limit $5) l
-  join paidonce.payments p on p.id = l.payment_id ${IN_ORDER}`;
+  with last_read as (
+    select posted_at from paidonce.ledger where (payment_id = $3 or payment_id is null and subject_id = $3) and sequence = $4)
+  select ${ABOUT_PAYMENT}, l.subject_kind as "subjectKind", l.subject_id as "subjectId", l.kind, l.debit, l.credit,
+    l.amount_minor as "amountMinor", l.method, l.customer_id as "customerId", l.cause, l.event_id as "eventId", l.actor
+  from (
+    select *, coalesce(payment_id, subject_id) as subject from paidonce.ledger
+    where ${within("posted_at", "$1", "$2")} and posted_at >= coalesce((select posted_at from last_read), '-infinity')
+      and ($3::text is null or (posted_at, coalesce(payment_id, subject_id), sequence) > ((select posted_at from last_read), $3, $4))
+    order by posted_at, subject, sequence limit $5) l
+  left join paidonce.payments p on p.id = l.payment_id
+  order by l.posted_at, l.subject, l.sequence`;
 
 /** Each page is a transaction of its own, so nothing is held while its reader is slow. */
-async function pageOf<Row extends { paymentId: string; sequence: number }>(
+async function pageOf<Row extends { paymentId: string | null; subjectId?: string | null; sequence: number }>(
   engine: Engine,
   statement: string,
   { from, to, cursor, limit }: Interval & Slice,
   filters: unknown[] = [],
 ): Promise<Page<Row>> {
-  const [paymentId, sequence] = cursor?.split(".") ?? [];
+  const [subject, sequence] = cursor?.split(".") ?? [];
   const rows = await reading(engine, async (tx) => {
     // For a small row the planner would read the whole interval and sort it, rather than stop when the page is full.
     await tx.query("set local enable_sort = off");
-    return tx.query<Row>(statement, [from, to, paymentId, sequence, limit + 1, ...filters]);
+    return tx.query<Row>(statement, [from, to, subject, sequence, limit + 1, ...filters]);
   });
   const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return { data: rows.slice(0, limit), next: last ? `${last.paymentId}.${last.sequence}` : null };
+  return { data: rows.slice(0, limit), next: last ? `${last.paymentId ?? last.subjectId}.${last.sequence}` : null };
 }
 
 export function journalPage(engine: Engine, slice: Interval & Slice): Promise<Page<JournalLine>> {

@@ -208,6 +208,7 @@ export const CASES = new Table<CaseRow>("cases", {
 
 export const LEDGER = new Table<LedgerRow>("ledger", {
   fixed: {
+    subjectKind: "text",
     paymentId: "text",
     sequence: "integer",
     kind: "text",

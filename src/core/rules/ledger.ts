@@ -1,6 +1,6 @@
 import type { Money } from "../../platform/money/amounts.ts";
 import type { Draft } from "./draft.ts";
-import type { Charged, LedgerAccount, LedgerKind, PaymentRow, PaymentSource } from "./record.ts";
+import type { Charged, LedgerAccount, LedgerKind, PaymentRow, PaymentSource, SubjectKind } from "./record.ts";
 
 /** Where each kind of payment puts its money. */
 export const HELD_IN: Record<PaymentSource, LedgerAccount> = {
@@ -17,7 +17,13 @@ export interface Posting {
   /** A negative sum reverses: it swaps the two sides. Zero posts nothing. */
   amountMinor: number;
   currency?: string;
+  /** The payment's refund or dispute, if the entry is about one. */
   subjectId?: string | null;
+}
+
+/** A subject of ledger entries that is not a payment. */
+interface OtherSubject extends Pick<PaymentRow, "id" | "entryCount" | "currency" | "mode" | "accountId"> {
+  subjectKind: Exclude<SubjectKind, "payment">;
 }
 
 /** The name that reports group by: cards by scheme, and each wallet apart. */
@@ -28,23 +34,25 @@ export function methodName(method: PaymentRow["method"] | undefined): string {
     : method.type;
 }
 
-export function post(draft: Draft, payment: PaymentRow, posting: Posting): void {
-  const { kind, debit, credit, amountMinor, currency = payment.currency, subjectId = null } = posting;
+export function post(draft: Draft, subject: PaymentRow | OtherSubject, posting: Posting): void {
+  const { kind, debit, credit, amountMinor, currency = subject.currency, subjectId = null } = posting;
   if (!Number.isSafeInteger(amountMinor)) throw new RangeError(`${amountMinor} is not a whole number of minor units`);
   if (amountMinor === 0) return;
   const touchesBalance = debit === "customer_balance" || credit === "customer_balance";
+  const isPayment = !("subjectKind" in subject);
   draft.added.ledger.push({
-    paymentId: payment.id,
-    sequence: ++payment.entryCount,
+    subjectKind: isPayment ? "payment" : subject.subjectKind,
+    paymentId: isPayment ? subject.id : null,
+    subjectId: isPayment ? subjectId : subject.id,
+    sequence: ++subject.entryCount,
     kind,
     debit: amountMinor > 0 ? debit : credit,
     credit: amountMinor > 0 ? credit : debit,
     amountMinor: Math.abs(amountMinor),
     currency,
-    mode: payment.mode,
-    accountId: payment.accountId,
-    method: methodName(payment.method),
-    subjectId,
+    mode: subject.mode,
+    accountId: subject.accountId,
+    method: isPayment ? methodName(subject.method) : "none",
     customerId: touchesBalance ? (draft.order?.customerId ?? null) : null,
     postedAt: draft.now,
     ...draft.cause,

@@ -310,6 +310,7 @@ export interface Cause {
 
 export type LedgerAccount =
   | "provider"
+  | "in_transit"
   | "bank"
   | "cash"
   | "customer_balance"
@@ -321,10 +322,26 @@ export type LedgerAccount =
   | "disputes";
 
 export type LedgerKind =
-  "payment" | "payment_reversal" | "surcharge" | "fee" | "refund" | "dispute" | "assignment" | "top_up" | "credit";
+  | "payment"
+  | "payment_reversal"
+  | "surcharge"
+  | "fee"
+  | "refund"
+  | "dispute"
+  | "assignment"
+  | "top_up"
+  | "credit"
+  | "payout"
+  | "deposit";
+
+/** What a ledger entry is about. A `provider_charge` is one that belongs to no payment, such as a monthly fee. */
+export type SubjectKind = "payment" | "payout" | "statement_line" | "provider_charge";
 
 export interface LedgerRow extends Cause {
-  paymentId: string;
+  subjectKind: SubjectKind;
+  /** Null unless the subject is a payment. */
+  paymentId: string | null;
+  /** Counts the subject's entries from 1. */
   sequence: number;
   kind: LedgerKind;
   debit: LedgerAccount;
@@ -334,6 +351,7 @@ export interface LedgerRow extends Cause {
   mode: Mode;
   accountId: number | null;
   method: string;
+  /** The payout, statement line or charge. For a payment, the refund or dispute if the entry is about one. */
   subjectId: string | null;
   customerId: string | null;
   postedAt: Instant;

@@ -63,6 +63,7 @@ export type Sums = Record<keyof typeof LINE_SUMS | "failed_attempts", number>;
 
 export const SUM_NAMES = [...Object.keys(LINE_SUMS), "failed_attempts"];
 
+// The first join drops entries that have no payment, which are no part of the payments report.
 // `offset 0` keeps the look-up by index, however many lines the planner expects.
 export const LINE_JOINS = `
   cross join lateral (select * from paidonce.payments where id = l.payment_id offset 0) p
