@@ -92,10 +92,9 @@ export function providerActions(simulator: Simulator): Actions {
   // One at a time, so that each buyer is told of their own payment.
   const inTurn = pLimit(1);
   const pay = (given: Try): Promise<object> => inTurn(tryToPay, simulator, given);
-  const paid = (reference: string): number => {
-    const payment = simulator.books().find((each) => each.reference === reference);
-    if (!payment) throw new PaidonceError("not_found", `There is no payment ${reference}.`);
-    return payment.amountMinor;
+  const requirePayment = (reference: string): void => {
+    if (!simulator.books().some((each) => each.reference === reference))
+      throw new PaidonceError("not_found", `There is no payment ${reference}.`);
   };
   return {
     ...sharedActions(simulator),
@@ -112,15 +111,15 @@ export function providerActions(simulator: Simulator): Actions {
       paymentReference: simulator.payElsewhere(money),
     })),
     "POST refund": action({ paymentReference: id, amountMinor: sum.amountMinor }, (given) => {
-      const wholeMinor = paid(given.paymentReference);
-      const reference = simulator.refund(given.paymentReference, given.amountMinor ?? wholeMinor);
+      requirePayment(given.paymentReference);
+      const reference = simulator.refund(given.paymentReference, given.amountMinor);
       return { refundReference: done(reference, "The provider would refuse this refund.") };
     }),
     "POST settle-refund": action({ refundReference: id, status: ending }, ({ refundReference, status }) =>
       simulator.settleRefund(refundReference, status),
     ),
     "POST dispute": action({ paymentReference: id, amountMinor: sum.amountMinor }, (given) => {
-      paid(given.paymentReference);
+      requirePayment(given.paymentReference);
       const reference = simulator.dispute(given.paymentReference, given.amountMinor);
       return { disputeReference: done(reference, "This payment can't be disputed.") };
     }),

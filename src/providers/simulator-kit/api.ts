@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import { TrieRouter } from "hono/router/trie-router";
 import type { NetworkRequest, NetworkResponse } from "../../platform/network.ts";
-import type { Dialect, Failure } from "./dialect.ts";
+import type { Failure, SimulatorDefinition } from "./definition.ts";
 import { KeyStore } from "./idempotency.ts";
 import { payPageRoutes } from "./pay-page.ts";
 import type { ApiCall, ApiFault } from "./simulator.ts";
@@ -24,15 +24,15 @@ export class Api {
   readonly #router = new TrieRouter<Route>();
   readonly #keys: KeyStore | undefined;
   readonly #world: RunningWorld;
-  readonly #dialect: Dialect;
+  readonly #definition: SimulatorDefinition;
   #rate = { second: 0, count: 0 };
 
-  constructor(world: RunningWorld, dialect: Dialect) {
+  constructor(world: RunningWorld, definition: SimulatorDefinition) {
     this.#world = world;
-    this.#dialect = dialect;
-    this.#keys = dialect.keys && new KeyStore(dialect.keys);
-    const pages = payPageRoutes(dialect.label, (token) => dialect.payPage(token));
-    for (const route of [...dialect.routes, ...pages]) this.#router.add(route.method, route.path, route);
+    this.#definition = definition;
+    this.#keys = definition.keys && new KeyStore(definition.keys);
+    const pages = payPageRoutes(definition.label, (token) => definition.payPage(token));
+    for (const route of [...definition.routes, ...pages]) this.#router.add(route.method, route.path, route);
   }
 
   async handle(request: NetworkRequest): Promise<NetworkResponse> {
@@ -51,7 +51,7 @@ export class Api {
       () => this.#turnAway(route, call, overLimit ? "throttled" : fault) ?? this.#serve(route, call, fault),
     );
     if (fault === "lost_reply") throw new ConnectionCut();
-    return { ...response, headers: { ...this.#dialect.responseHeaders?.(call), ...response.headers } };
+    return { ...response, headers: { ...this.#definition.responseHeaders?.(call), ...response.headers } };
   }
 
   #match({ method, url, headers = {}, body = "" }: NetworkRequest): { call: Call; route: Route | undefined } {
@@ -76,10 +76,11 @@ export class Api {
       return { ...response, headers: { "retry-after": "1", ...response.headers } };
     }
     if (fault === "malformed") return this.#fail(call, 400, "A required field was not provided.");
-    if (fault === "unauthorized" || !(route.open || this.#dialect.authorized(call))) {
-      return this.#fail(call, 401, "The credentials are not valid.");
-    }
-    return undefined;
+    const { authorized } = this.#definition;
+    const admitted = (): boolean =>
+      typeof authorized === "string" ? call.headers.authorization === authorized : authorized(call);
+    if (fault !== "unauthorized" && (route.open || admitted())) return undefined;
+    return this.#fail(call, 401, "The credentials are not valid.");
   }
 
   #serve(route: Route, call: Call, fault: ApiFault | undefined): NetworkResponse {
@@ -103,6 +104,6 @@ export class Api {
   }
 
   #fail(call: Call, status: Failure["status"], message: string, field?: string): NetworkResponse {
-    return this.#dialect.failure({ status, message, field }, call);
+    return this.#definition.failure({ status, message, field }, call);
   }
 }

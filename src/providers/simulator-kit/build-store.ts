@@ -1,20 +1,23 @@
 import { buildSimulator } from "./build.ts";
-import type { Dialect, World } from "./dialect.ts";
+import type { SimulatorDefinition, World } from "./definition.ts";
 import type { Simulator, SimulatorOptions } from "./simulator.ts";
 import type { StoreActions, StorePurchase, StoreSimulator } from "./store.ts";
-import { type StoreHabits, StoreRecords } from "./store-records.ts";
+import { StoreRecords, type StoreRules } from "./store-records.ts";
 
 /** All that is particular to one store: its wire format, over records that the kit keeps. */
-export interface StoreDialect
-  extends StoreHabits,
-    Pick<Dialect, "provider" | "label" | "routes" | "authorized" | "failure" | "responseHeaders" | "webhooks"> {
+export interface StoreDefinition
+  extends StoreRules,
+    Pick<
+      SimulatorDefinition,
+      "provider" | "label" | "routes" | "authorized" | "failure" | "responseHeaders" | "webhooks"
+    > {
   /** The account's settings, with whatever maps `STORE_PRODUCTS` to entitlements. The kit adds `provider` and `apiUrl`. */
   settings(): Record<string, unknown>;
   proof(purchase: StorePurchase): string;
 }
 
 /**
- * Makes a whole store simulator. The kit runs every purchase's life, and the dialect shows it on the wire.
+ * Makes a whole store simulator. The kit runs every purchase's life, and the definition shows it on the wire.
  * @example
  * export function acmeSimulator(options: SimulatorOptions = {}): StoreSimulator {
  *   return buildStoreSimulator(options, (world, records) => ({ provider: "acme", routes: routesFor(records), ... }));
@@ -22,25 +25,25 @@ export interface StoreDialect
  */
 export function buildStoreSimulator(
   options: SimulatorOptions,
-  describe: (world: World, records: StoreRecords) => StoreDialect,
+  describe: (world: World, records: StoreRecords) => StoreDefinition,
 ): StoreSimulator {
   let actions: (StoreActions & Pick<StoreSimulator, "proof">) | undefined;
   const simulator: Simulator = buildSimulator(options, (world) => {
-    const records = new StoreRecords(world, () => dialect);
-    const dialect: StoreDialect = describe(world, records);
+    const records = new StoreRecords(world, () => definition);
+    const definition: StoreDefinition = describe(world, records);
     actions = {
       ...actionsOn(world, records),
-      proof: (reference) => world.act(() => dialect.proof(records.get(reference))),
+      proof: (reference) => world.act(() => definition.proof(records.get(reference))),
     };
     return {
-      ...dialect,
+      ...definition,
       currency: "USD",
-      settings: () => ({ mode: world.mode, ...dialect.settings() }),
+      settings: () => ({ mode: world.mode, ...definition.settings() }),
       pay: () => null,
       payPage: () => null,
       books: () => [],
       payElsewhere() {
-        throw new Error(`${dialect.label} has no checkouts. Use buy().`);
+        throw new Error(`${definition.label} has no checkouts. Use buy().`);
       },
     };
   });

@@ -45,7 +45,7 @@ function notary() {
       settings: () => ({}),
       routes: [
         { method: "POST", path: "/notes", kind: "write", answer: write },
-        { method: "GET", path: "/notes", kind: "read", answer: () => json(notes.seen.all()) },
+        { method: "GET", path: "/notes", kind: "read", answer: () => json(notes.lagged.all()) },
       ],
       authorized: (call) => call.headers.authorization === "key",
       failure: ({ status, field }) => json({ field }, status),

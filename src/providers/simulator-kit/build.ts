@@ -1,5 +1,6 @@
 import { Api } from "./api.ts";
-import type { Dialect, World } from "./dialect.ts";
+import { unrefundedMinor } from "./books.ts";
+import type { SimulatorDefinition, World } from "./definition.ts";
 import { type Listening, serveOnLoopback } from "./server.ts";
 import type { Simulator, SimulatorOptions } from "./simulator.ts";
 import { formPost } from "./wire.ts";
@@ -15,19 +16,25 @@ import { RunningWorld } from "./world.ts";
  *   });
  * }
  */
-export function buildSimulator(options: SimulatorOptions, describe: (world: World) => Dialect): Simulator {
+export function buildSimulator(options: SimulatorOptions, describe: (world: World) => SimulatorDefinition): Simulator {
   const world = new RunningWorld(options);
-  const dialect = describe(world);
-  const api = new Api(world, dialect);
+  const definition = describe(world);
+  const api = new Api(world, definition);
   let serving: { server: Listening; stop: AbortController; delivering: Promise<void> | undefined } | undefined;
 
   const missing = (what: string): never => {
-    throw new Error(`The ${dialect.label} simulator has no ${what} to settle.`);
+    throw new Error(`The ${definition.label} simulator has no ${what} to settle.`);
+  };
+
+  const refund = (reference: string, amountMinor?: number): string | null => {
+    if (amountMinor !== undefined) return definition.refund?.(reference, amountMinor) ?? null;
+    const payment = definition.books().find((each) => each.reference === reference);
+    return payment ? refund(reference, unrefundedMinor(payment)) : null;
   };
 
   return {
-    provider: dialect.provider,
-    currency: dialect.currency,
+    provider: definition.provider,
+    currency: definition.currency,
     faults: world.faults,
     calls: api.calls,
     webhooks: {
@@ -35,14 +42,14 @@ export function buildSimulator(options: SimulatorOptions, describe: (world: Worl
         world.catchUp();
         return world.queue.raised;
       },
-      deliverDue: () => world.deliverDue(dialect.webhooks),
+      deliverDue: () => world.deliverDue(definition.webhooks),
       nextDueAt: () => world.nextDueAt(),
     },
     get url() {
       return world.url;
     },
     get settings() {
-      return { provider: dialect.provider, apiUrl: world.url, ...dialect.settings() };
+      return { provider: definition.provider, apiUrl: world.url, ...definition.settings() };
     },
     get webhookUrl() {
       return world.queue.url;
@@ -58,11 +65,11 @@ export function buildSimulator(options: SimulatorOptions, describe: (world: Worl
     },
 
     async listen({ port = 0, manualWebhooks = false } = {}) {
-      if (serving) throw new Error(`The ${dialect.label} simulator is listening already. Close it first.`);
+      if (serving) throw new Error(`The ${definition.label} simulator is listening already. Close it first.`);
       const server = await serveOnLoopback((request) => api.handle(request), port);
       world.url = server.url;
       const stop = new AbortController();
-      const delivering = manualWebhooks ? undefined : world.keepDelivering(dialect.webhooks, stop.signal);
+      const delivering = manualWebhooks ? undefined : world.keepDelivering(definition.webhooks, stop.signal);
       serving = { server, stop, delivering };
     },
     async close() {
@@ -75,18 +82,33 @@ export function buildSimulator(options: SimulatorOptions, describe: (world: Worl
 
     async visit({ url, fields }) {
       const { status, body } = await api.handle(fields ? formPost(url, fields) : { method: "GET", url });
-      if (status >= 400) throw new Error(`The ${dialect.label} simulator refused the visit with ${status}: ${body}`);
+      if (status >= 400) throw new Error(`The ${definition.label} simulator refused the visit with ${status}: ${body}`);
     },
-    pay: (attemptId, payOptions) => world.act(() => dialect.pay(attemptId, payOptions)),
-    payElsewhere: (payment) => world.act(() => dialect.payElsewhere(payment)),
-    clear: (id, outcome) => world.act(() => (dialect.clear ?? missing("slow payments"))(id, outcome)),
-    refund: (reference, amountMinor) => world.act(() => dialect.refund?.(reference, amountMinor) ?? null),
-    settleRefund: (id, status) => world.act(() => (dialect.settleRefund ?? missing("refunds"))(id, status)),
-    dispute: (reference, amountMinor) => world.act(() => dialect.dispute?.(reference, amountMinor) ?? null),
-    settleDispute: (id, status) => world.act(() => (dialect.settleDispute ?? missing("disputes"))(id, status)),
-    reservation: (attemptId) => world.act(() => dialect.reservation?.(attemptId) ?? null),
-    capture: (attemptId, amountMinor) => world.act(() => dialect.capture?.(attemptId, amountMinor) ?? null),
-    release: (attemptId) => world.act(() => dialect.release?.(attemptId) ?? false),
-    books: () => world.act(() => dialect.books()),
+    pay: (attemptId, payOptions) => world.act(() => definition.pay(attemptId, payOptions)),
+    payElsewhere: (payment) => world.act(() => definition.payElsewhere(payment)),
+    clear: (id, outcome) => world.act(() => (definition.clear ?? missing("slow payments"))(id, outcome)),
+    refund: (reference, amountMinor) => world.act(() => refund(reference, amountMinor)),
+    settleRefund: (id, status) => world.act(() => (definition.settleRefund ?? missing("refunds"))(id, status)),
+    dispute: (reference, amountMinor) => world.act(() => definition.dispute?.(reference, amountMinor) ?? null),
+    settleDispute: (id, status) => world.act(() => (definition.settleDispute ?? missing("disputes"))(id, status)),
+    reservation: (attemptId) => world.act(() => definition.reservation?.(attemptId) ?? null),
+    capture: (attemptId, amountMinor) => world.act(() => definition.capture?.(attemptId, amountMinor) ?? null),
+    release: (attemptId) => world.act(() => definition.release?.(attemptId) ?? false),
+    books: () => world.act(() => definition.books()),
   };
+}
+
+type WithoutState<Actions> = {
+  [Name in keyof Actions]: Actions[Name] extends (state: never, ...rest: infer Rest) => infer Result
+    ? (...rest: Rest) => Result
+    : never;
+};
+
+/** Binds functions that take the simulator's state first, to be spread into its definition. */
+export function actionsWith<State, Actions extends Record<string, (state: State, ...rest: never[]) => unknown>>(
+  state: State,
+  actions: Actions,
+): WithoutState<Actions> {
+  const bound = Object.entries(actions).map(([name, action]) => [name, action.bind(null, state)]);
+  return Object.fromEntries(bound);
 }

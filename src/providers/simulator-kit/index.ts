@@ -1,8 +1,10 @@
-/** The kit that every provider's simulator is built on. Start at `buildSimulator` and `Dialect`. */
-export { buildSimulator } from "./build.ts";
+/** The kit that every provider's simulator is built on. Start at `buildSimulator` and `SimulatorDefinition`. */
+export * from "./books.ts";
+export { actionsWith, buildSimulator } from "./build.ts";
 export { buildStoreSimulator } from "./build-store.ts";
-export type { Dialect, Failure, World } from "./dialect.ts";
+export type { Failure, SimulatorDefinition, World } from "./definition.ts";
 export type { KeyPolicy } from "./idempotency.ts";
+export * from "./paging.ts";
 export { type PayPage, simulatorPage } from "./pay-page.ts";
 export type * from "./simulator.ts";
 export * from "./store.ts";

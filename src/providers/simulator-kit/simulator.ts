@@ -14,6 +14,9 @@ export interface SimulatorOptions {
   mode?: "test" | "live";
 }
 
+/** The common options, and the ways in which this account differs from the provider's usual one. */
+export type OptionsWithQuirks<Quirks> = SimulatorOptions & { quirks?: Partial<Quirks> };
+
 /**
  * A provider with state, speaking its real wire format. It shares no code with the adapter that it tests.
  * Sums in this interface are ISO 4217 minor units, and checkouts are named by the attempt id that they carry.
@@ -47,8 +50,11 @@ export interface Simulator {
   clear(attemptId: string, outcome: "succeeded" | "failed"): void;
   /** Takes money for a checkout that this shop never made. Gives the payment's reference. */
   payElsewhere(payment: Money & { attemptId?: string }): string;
-  /** Refunds from the provider's dashboard. Gives the refund's reference, or null if the provider would refuse. */
-  refund(paymentReference: string, amountMinor: number): string | null;
+  /**
+   * Refunds from the provider's dashboard, by default all that is not yet refunded. Gives the refund's reference, or
+   * null if the provider would refuse.
+   */
+  refund(paymentReference: string, amountMinor?: number): string | null;
   /** Moves a refund on, also from `succeeded` to `failed`. */
   settleRefund(refundReference: string, status: "succeeded" | "failed"): void;
   /** Opens a dispute. Gives its reference, or null if there can be none. */

@@ -1,5 +1,5 @@
 import type { Instant } from "../../platform/time.ts";
-import type { World } from "./dialect.ts";
+import type { World } from "./definition.ts";
 import {
   type BuyOptions,
   STORE_PRODUCTS,
@@ -34,7 +34,7 @@ export interface StoreChange {
 }
 
 /** How one store differs from another in its records. */
-export interface StoreHabits {
+export interface StoreRules {
   /** As in `PurchaseSnapshot.store`. */
   store: string;
   /** Names a new purchase and, the same on every call, each of its transactions. */
@@ -54,17 +54,17 @@ export class StoreRecords implements StoreActions {
   readonly #all = new Map<string, StorePurchase>();
   readonly #past: Table<{ id: string; copy: StorePurchase }>;
   readonly #world: World;
-  readonly #habits: () => StoreHabits;
+  readonly #rules: () => StoreRules;
 
-  constructor(world: World, habits: () => StoreHabits) {
+  constructor(world: World, rules: () => StoreRules) {
     this.#world = world;
-    this.#habits = habits;
+    this.#rules = rules;
     this.#past = world.table();
   }
 
   /** A copy of the purchase as the store's API shows it, which is as it was `faults.lagMs` ago. */
-  seen(reference: string): StorePurchase | undefined {
-    return this.#past.seen.get(reference)?.copy;
+  lagged(reference: string): StorePurchase | undefined {
+    return this.#past.lagged.get(reference)?.copy;
   }
 
   acknowledge(reference: string): void {
@@ -150,7 +150,7 @@ export class StoreRecords implements StoreActions {
   upgrade(reference: string): string {
     const old = this.get(reference);
     if (old.state !== "active" || old.product !== "monthly") return reference;
-    if (!this.#habits().upgradeReplaces) {
+    if (!this.#rules().upgradeReplaces) {
       this.#change(old, "upgraded", { ...this.#charge(old, "monthly_plus", "upgrade", null), renews: true });
       return reference;
     }
@@ -167,10 +167,10 @@ export class StoreRecords implements StoreActions {
   #open(options: BuyOptions, reason: StoreTransaction["reason"]): StorePurchase {
     const { customerId, product = "monthly", sandbox = this.#world.mode === "test", trial, sameAs } = options;
     const { quantity = 1, alongWith = [], rental } = options;
-    const habits = this.#habits();
+    const rules = this.#rules();
     for (const way of ["alongWith", "rental"] as const) {
-      if (options[way] && (!habits.sells?.includes(way) || STORE_PRODUCTS[product].kind === "subscription"))
-        throw new Error(`The simulated ${habits.store} does not sell ${product} with "${way}".`);
+      if (options[way] && (!rules.sells?.includes(way) || STORE_PRODUCTS[product].kind === "subscription"))
+        throw new Error(`The simulated ${rules.store} does not sell ${product} with "${way}".`);
     }
     if (
       quantity !== 1 &&
@@ -179,8 +179,8 @@ export class StoreRecords implements StoreActions {
       throw new Error("A quantity must be a whole number above zero, and is only for a consumable.");
     const rentedUntil = rental ? this.#world.now() + STORE_TIMES.rentalMs : null;
     const purchase: StorePurchase = {
-      store: habits.store,
-      ...habits.name(),
+      store: rules.store,
+      ...rules.name(),
       ...(sameAs && { store: sameAs.store, transactionIdAt: sameAs.transactionIdAt }),
       product,
       quantity,
@@ -193,7 +193,7 @@ export class StoreRecords implements StoreActions {
       paidUntil: null,
       graceUntil: null,
       billingFails: false,
-      acknowledged: !habits.needsAcknowledging,
+      acknowledged: !rules.needsAcknowledging,
       replaces: null,
       replacedBy: null,
       transactions: [],
@@ -267,7 +267,7 @@ export class StoreRecords implements StoreActions {
   ): void {
     const before = { ...purchase };
     this.#update(purchase, fields);
-    this.#habits().changed({ type, purchase, before, transaction: transaction ?? transactionOf(purchase) });
+    this.#rules().changed({ type, purchase, before, transaction: transaction ?? transactionOf(purchase) });
   }
 }
 

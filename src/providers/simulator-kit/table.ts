@@ -20,6 +20,7 @@ export interface View<Row, Index extends string = never> {
   by(index: Index, key: string): Row[];
   /** Lazy, so that a page of a long table is cheap. */
   newestFirst(span?: Span): Iterable<Row>;
+  newestBy(index: Index, key: string, span: Span): Row[];
   /** Oldest first. */
   all(): Row[];
 }
@@ -33,16 +34,16 @@ interface History<Row> {
 interface TableTime {
   now(): Instant;
   /** The time that a lagging read shows. */
-  seenAt(): Instant;
+  laggedAt(): Instant;
 }
 
 /**
  * A provider's objects of one kind, with their past, so that reads can lag. Never change a row or anything
- * in it: `update` makes a new version. Writes read the table itself, and the API's reads use `seen`.
+ * in it: `update` makes a new version. Writes read the table itself, and the API's reads use `lagged`.
  */
 export class Table<Row extends { id: string }, Index extends string = never> implements View<Row, Index> {
   /** The table as it was `faults.lagMs` ago. */
-  readonly seen: View<Row, Index>;
+  readonly lagged: View<Row, Index>;
   readonly #latest = this.asOf(() => Number.POSITIVE_INFINITY);
   readonly #byId = new Map<string, History<Row>>();
   readonly #inOrder: History<Row>[] = [];
@@ -53,7 +54,7 @@ export class Table<Row extends { id: string }, Index extends string = never> imp
   constructor(time: TableTime, indexes?: Indexes<Row, Index>) {
     this.#time = time;
     this.#indexes = Object.entries(indexes ?? {});
-    this.seen = this.asOf(() => time.seenAt());
+    this.lagged = this.asOf(() => time.laggedAt());
   }
 
   /** Adds the row, or a new version of it. */
@@ -100,6 +101,10 @@ export class Table<Row extends { id: string }, Index extends string = never> imp
     return this.#latest.newestFirst(span);
   }
 
+  newestBy(index: Index, key: string, span: Span): Row[] {
+    return this.#latest.newestBy(index, key, span);
+  }
+
   all(): Row[] {
     return this.#latest.all();
   }
@@ -114,6 +119,12 @@ export class Table<Row extends { id: string }, Index extends string = never> imp
       get: (id) => versionAt(this.#byId.get(id), time()),
       by: (index, key) => rowsOf(this.#filed.get(`${index}:${key}`)),
       newestFirst: (span = {}) => this.#walkBack(span, time()),
+      newestBy: (index, key, { from = 0, to = Number.POSITIVE_INFINITY, afterId }) => {
+        const filed = this.#filed.get(`${index}:${key}`) ?? [];
+        const cursor = filed.findIndex(({ versions }) => versions[0]?.row.id === afterId);
+        const older = cursor < 0 ? filed : filed.slice(0, cursor);
+        return rowsOf(older.filter(({ at }) => at >= from && at < to)).reverse();
+      },
       all: () => rowsOf(this.#inOrder),
     };
   }

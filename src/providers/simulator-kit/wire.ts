@@ -30,6 +30,18 @@ export interface Route {
   answer(call: Call): NetworkResponse;
 }
 
+/** Makes routes from a table whose handlers take the simulator's state first. */
+export function routeTable<State>(
+  state: State,
+  rows: [Route["method"], string, Route["kind"], (state: State, call: Call) => NetworkResponse][],
+): Route[] {
+  return rows.map(([method, path, kind, answer]) => ({ method, path, kind, answer: (call) => answer(state, call) }));
+}
+
+export function readRoute(path: string, answer: Route["answer"]): Route {
+  return { method: "GET", path, kind: "read", answer };
+}
+
 /** Ends a call with this answer. */
 export class Refused extends Error {
   readonly response: NetworkResponse;

@@ -1,7 +1,7 @@
 import { systemNetwork } from "../../platform/network.ts";
 import { type Random, systemRandom } from "../../platform/random.ts";
 import { type Clock, DAY, type Instant, systemClock } from "../../platform/time.ts";
-import type { World } from "./dialect.ts";
+import type { World } from "./definition.ts";
 import { PAY_PAGE_PATH } from "./pay-page.ts";
 import type { CardOutcome, Faults, Simulator, SimulatorOptions } from "./simulator.ts";
 import { type Indexes, Table } from "./table.ts";
@@ -52,7 +52,7 @@ export class RunningWorld implements World {
     return this.#standingAt ?? this.#clock.now();
   }
 
-  seenAt(): Instant {
+  laggedAt(): Instant {
     return this.faults.lagMs > 0 ? this.now() - this.faults.lagMs : Number.POSITIVE_INFINITY;
   }
 

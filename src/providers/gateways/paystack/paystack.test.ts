@@ -4,7 +4,7 @@ import { type NetworkRequest, systemNetwork } from "../../../platform/network.ts
 import { DAY, HOUR, MINUTE } from "../../../platform/time.ts";
 import type { CheckoutRequest, Query } from "../../contract/adapter.ts";
 import { paystack } from "./index.ts";
-import { type PaystackSimulatorOptions, paystackSimulator } from "./simulator/index.ts";
+import { paystackSimulator } from "./simulator/index.ts";
 
 const START = Date.parse("2027-01-01T00:00:00Z");
 const SHOP = "http://127.0.0.1:0";
@@ -26,7 +26,7 @@ const checkoutOf = (attemptId: string): CheckoutRequest => ({
   reserve: false,
 });
 
-function rig(options: PaystackSimulatorOptions = {}) {
+function rig(options: Parameters<typeof paystackSimulator>[0] = {}) {
   const time = { at: START };
   const now = () => time.at;
   const simulator = paystackSimulator({ clock: { now, sleep: async () => {} }, random: seededRandom(1), ...options });

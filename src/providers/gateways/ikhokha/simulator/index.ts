@@ -2,35 +2,32 @@ import { MINUTE, SECOND } from "../../../../platform/time.ts";
 import {
   browserGet,
   buildSimulator,
-  type Dialect,
   json,
+  type OptionsWithQuirks,
   type PayOptions,
   type PayResult,
   type Simulator,
-  type SimulatorOptions,
+  type SimulatorDefinition,
 } from "../../../simulator-kit/index.ts";
 import { isSigned, routes } from "./routes.ts";
 import { addLink, type IkhokhaQuirks, type Link, newState, type State, signatureOf, USUAL_QUIRKS } from "./state.ts";
 
 export type { IkhokhaQuirks };
 
-/** The common options, and how iKhokha behaves where that is not known. */
-export interface IkhokhaSimulatorOptions extends SimulatorOptions {
-  quirks?: Partial<IkhokhaQuirks>;
-}
-
 /**
  * iKhokha's payment links, with state and in its wire format. A payment's reference is its link's id. Money is
  * always rand and never slow, and there are no refunds or disputes, since the API shows none.
  * @example const simulator = ikhokhaSimulator({ quirks: { unpaidStatus: "PENDING" } }); await simulator.listen();
  */
-export function ikhokhaSimulator(options: IkhokhaSimulatorOptions = {}): Simulator & { quirks: IkhokhaQuirks } {
+export function ikhokhaSimulator(
+  options: OptionsWithQuirks<IkhokhaQuirks> = {},
+): Simulator & { quirks: IkhokhaQuirks } {
   const quirks = { ...USUAL_QUIRKS, ...options.quirks };
-  const simulator = buildSimulator(options, (world) => dialect(newState(world, quirks)));
+  const simulator = buildSimulator(options, (world) => define(newState(world, quirks)));
   return Object.assign(simulator, { quirks });
 }
 
-function dialect(state: State): Dialect {
+function define(state: State): SimulatorDefinition {
   const { world, links, quirks, appId, appSecret } = state;
   const currency = "ZAR";
   return {

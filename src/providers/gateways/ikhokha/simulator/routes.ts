@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../../platform/network.ts";
 import { DAY, HOUR, isoTime } from "../../../../platform/time.ts";
-import { type Call, json, type Route, readForm, readJson } from "../../../simulator-kit/index.ts";
+import { type Call, json, type Route, readForm, readJson, readRoute } from "../../../simulator-kit/index.ts";
 import { addLink, type Link, type State, signatureOf } from "./state.ts";
 
 const ROOT = "/public-api/v1/api";
@@ -50,14 +50,13 @@ export function routes(state: State): Route[] {
     const message = quirks.missingStatus === 500 ? "Internal server error" : "Paylink not found";
     return json({ message }, quirks.missingStatus);
   };
-  const read = (path: string, answer: Route["answer"]): Route => ({ method: "GET", path, kind: "read", answer });
   return [
     { method: "POST", path: `${ROOT}/payment`, kind: "write", answer: ({ body }) => createLink(state, body) },
-    read(BY_REFERENCE, ({ query }) =>
-      status(links.seen.by("reference", readForm(query, byReference).externalReference).at(-1)),
+    readRoute(BY_REFERENCE, ({ query }) =>
+      status(links.lagged.by("reference", readForm(query, byReference).externalReference).at(-1)),
     ),
-    read(`${ROOT}/getStatus/:id`, ({ params }) => status(links.seen.get(params.id ?? ""))),
-    read(`${ROOT}/payments/history`, ({ query }) => history(state, query)),
+    readRoute(`${ROOT}/getStatus/:id`, ({ params }) => status(links.lagged.get(params.id ?? ""))),
+    readRoute(`${ROOT}/payments/history`, ({ query }) => history(state, query)),
   ];
 }
 
@@ -75,7 +74,7 @@ function history(state: State, query: string): NetworkResponse {
   const { startDate, endDate } = readForm(query, dates);
   const from = Date.parse(startDate) - UTC_OFFSET_MS;
   const to = Date.parse(endDate) - UTC_OFFSET_MS + (state.quirks.includesEndDate ? DAY : 0);
-  const data = Array.from(state.links.seen.newestFirst({ from, to }), (link) => shown(state, link));
+  const data = Array.from(state.links.lagged.newestFirst({ from, to }), (link) => shown(state, link));
   return json(state.quirks.wrapsHistory ? { data } : data);
 }
 

@@ -1,5 +1,5 @@
-import type { BookedPayment, BookedReservation } from "../../../simulator-kit/index.ts";
-import { remaining, total } from "./orders.ts";
+import { type BookedPayment, type BookedReservation, bookReservation, totalOf } from "../../../simulator-kit/index.ts";
+import { remaining } from "./orders.ts";
 import type { Capture, Order, State } from "./state.ts";
 
 export function referenceOf(order: Order, capture: Capture): string {
@@ -41,10 +41,6 @@ function refundsOf({ refunds }: Order, capture: Capture): BookedPayment["refunds
 export function bookedReservation(state: State, order: Order | undefined): BookedReservation | null {
   if (order?.fraud !== "ACCEPTED") return null;
   const { order_amount: amountMinor, purchase_currency: currency } = order.purchase;
-  const capturedMinor = total(order.captures);
-  const remainingMinor = remaining(state, order);
-  const releasedMinor = amountMinor - capturedMinor - remainingMinor;
-  const over = releasedMinor > 0 && !order.ended ? "lapsed" : "ended";
-  const sums = { amountMinor, currency, capturedMinor, releasedMinor, remainingMinor };
-  return { ...sums, reference: order.id, status: remainingMinor > 0 ? "held" : over, expiresAt: order.expiresAt };
+  const sums = { amountMinor, capturedMinor: totalOf(order.captures), remainingMinor: remaining(state, order) };
+  return bookReservation({ ...sums, currency, reference: order.id, expiresAt: order.expiresAt }, !order.ended);
 }

@@ -1,5 +1,11 @@
 import { DAY } from "../../../../platform/time.ts";
-import { buildSimulator, type Dialect, type Simulator, type SimulatorOptions } from "../../../simulator-kit/index.ts";
+import {
+  actionsWith,
+  buildSimulator,
+  type OptionsWithQuirks,
+  type Simulator,
+  type SimulatorDefinition,
+} from "../../../simulator-kit/index.ts";
 import { bookedReservation, books, referenceOf } from "./books.ts";
 import { ORDERS, orderRoutes } from "./order-routes.ts";
 import { addCapture, addRefund, credited, decideFraud, end, placeOrder } from "./orders.ts";
@@ -10,10 +16,9 @@ import { errorAnswer, type KlarnaQuirks, newState, type Order, type State, USUAL
 export type { KlarnaQuirks };
 
 /** The common options, and the account to simulate. */
-export interface KlarnaSimulatorOptions extends SimulatorOptions {
+export interface KlarnaSimulatorOptions extends OptionsWithQuirks<KlarnaQuirks> {
   /** The one pair that the account may sell in. The default is Germany and the euro. */
   market?: { country: string; currency: string };
-  quirks?: Partial<KlarnaQuirks>;
 }
 
 const ERROR_CODES = {
@@ -33,11 +38,11 @@ const ERROR_CODES = {
 export function klarnaSimulator(options: KlarnaSimulatorOptions = {}): Simulator & { quirks: KlarnaQuirks } {
   const quirks = { ...USUAL_QUIRKS, ...options.quirks };
   const { market = { country: "DE", currency: "EUR" } } = options;
-  const simulator = buildSimulator(options, (world) => dialect(newState(world, quirks, market)));
+  const simulator = buildSimulator(options, (world) => define(newState(world, quirks, market)));
   return Object.assign(simulator, { quirks });
 }
 
-function dialect(state: State): Dialect {
+function define(state: State): SimulatorDefinition {
   const { apiKey, market, sessions } = state;
   const orderOf = (attemptId: string): Order | undefined => state.orders.by("attempt", attemptId).at(-1);
   return {
@@ -46,7 +51,7 @@ function dialect(state: State): Dialect {
     currency: market.currency,
     settings: () => ({ apiKey, region: "eu", purchaseCountry: market.country, currencies: [market.currency] }),
     routes: [sessionRoutes, orderRoutes, settlementRoutes].flatMap((routes) => routes(state)),
-    authorized: ({ headers }) => headers.authorization === `Basic ${apiKey}`,
+    authorized: `Basic ${apiKey}`,
     failure: ({ status, message }) => errorAnswer(state, status, ERROR_CODES[status], message),
     keys: {
       keyOf: ({ method, path, headers }) =>
@@ -76,14 +81,13 @@ function dialect(state: State): Dialect {
       if (!reference) throw new Error(`The Klarna simulator can't take ${amountMinor}. Give a sum above zero.`);
       return reference;
     },
-    refund: (reference, amountMinor) => refundInPortal(state, reference, amountMinor),
+    ...actionsWith(state, { refund: refundInPortal, books }),
     reservation: (attemptId) => bookedReservation(state, orderOf(attemptId)),
     capture: (attemptId, amountMinor) => captureInPortal(state, orderOf(attemptId), amountMinor),
     release(attemptId) {
       const order = orderOf(attemptId);
       return order !== undefined && end(state, order, order.captures.length > 0 ? "released" : "cancelled");
     },
-    books: () => books(state),
   };
 }
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../../platform/network.ts";
 import { isoTime } from "../../../../platform/time.ts";
-import { type Call, json, type Route, readJson, type View } from "../../../simulator-kit/index.ts";
-import { addCapture, addRefund, credited, end, remaining, statusOf, total } from "./orders.ts";
+import { type Call, json, type Route, readJson, readRoute, totalOf, type View } from "../../../simulator-kit/index.ts";
+import { addCapture, addRefund, credited, end, remaining, statusOf } from "./orders.ts";
 import { line, type Order, refuse, type State, text } from "./state.ts";
 
 export const ORDERS = "/ordermanagement/v1/orders";
@@ -47,12 +47,7 @@ export function orderRoutes(state: State): Route[] {
   };
   const ending = (how: "cancelled" | "released") => (order: Order) => (end(state, order, how) ? NO_CONTENT : null);
   return [
-    {
-      method: "GET",
-      path: `${ORDERS}/:id`,
-      kind: "read",
-      answer: (call) => json(shown(state, find(state.orders.seen, call))),
-    },
+    readRoute(`${ORDERS}/:id`, (call) => json(shown(state, find(state.orders.lagged, call)))),
     operation("captures", capture, "CAPTURE_NOT_ALLOWED"),
     operation("refunds", refund, "REFUND_NOT_ALLOWED"),
     operation("cancel", ending("cancelled"), "CANCEL_NOT_ALLOWED"),
@@ -67,8 +62,8 @@ function shown(state: State, order: Order): object {
     status: statusOf(state, order),
     fraud_status: order.fraud,
     original_order_amount: order.purchase.order_amount,
-    captured_amount: total(order.captures),
-    refunded_amount: total(order.refunds),
+    captured_amount: totalOf(order.captures),
+    refunded_amount: totalOf(order.refunds),
     remaining_authorized_amount: remaining(state, order),
     klarna_reference: order.id.slice(0, 8).toUpperCase(),
     created_at: isoTime(order.createdAt),

@@ -1,6 +1,5 @@
-import { sumOf } from "../../../../platform/money/amounts.ts";
 import { DAY, HOUR } from "../../../../platform/time.ts";
-import { basisPoints } from "../../../simulator-kit/index.ts";
+import { basisPoints, totalOf } from "../../../simulator-kit/index.ts";
 import { settle } from "./settlements.ts";
 import { type Capture, type Movement, newId, type Order, type Purchase, type Refund, type State } from "./state.ts";
 
@@ -11,10 +10,6 @@ const REJECTED_GRACE_MS = 4 * HOUR;
 
 const FEE = { points: 299, fixed: 35 };
 
-export function total(movements: { amount: number }[]): number {
-  return sumOf(movements, ({ amount }) => amount);
-}
-
 export function placeOrder(state: State, purchase: Purchase, fraud: Order["fraud"]): Order {
   const createdAt = state.world.now();
   const expiresAt = (Math.floor(createdAt / DAY) + RESERVATION_DAYS) * DAY;
@@ -23,11 +18,11 @@ export function placeOrder(state: State, purchase: Purchase, fraud: Order["fraud
 }
 
 export function remaining({ world }: State, order: Order): number {
-  return order.ended || world.now() >= order.expiresAt ? 0 : order.purchase.order_amount - total(order.captures);
+  return order.ended || world.now() >= order.expiresAt ? 0 : order.purchase.order_amount - totalOf(order.captures);
 }
 
 export function statusOf({ world, quirks }: State, order: Order): string {
-  const captured = total(order.captures);
+  const captured = totalOf(order.captures);
   if (captured === order.purchase.order_amount) return "CAPTURED";
   if (order.ended) return order.ended === "cancelled" ? "CANCELLED" : quirks.releasedStatus;
   if (world.now() >= order.expiresAt) return "EXPIRED";
@@ -61,13 +56,13 @@ export function addCapture(state: State, order: Order, movement: Movement): Capt
 }
 
 export function credited({ refunds }: Order, capture: Capture): number {
-  return total(refunds.flatMap(({ credits }) => credits.filter(({ captureId }) => captureId === capture.id)));
+  return totalOf(refunds.flatMap(({ credits }) => credits.filter(({ captureId }) => captureId === capture.id)));
 }
 
 /** Only the order's total is checked. The invoice with a line of the same reference is credited first. */
 export function addRefund(state: State, order: Order, movement: Movement): Refund | null {
   const { amount, lines } = movement;
-  if (amount <= 0 || amount > total(order.captures) - total(order.refunds)) return null;
+  if (amount <= 0 || amount > totalOf(order.captures) - totalOf(order.refunds)) return null;
   const references = lines.flatMap(({ reference }) => reference ?? []);
   const named = order.captures.filter((each) =>
     each.lines.some(({ reference = "" }) => references.includes(reference)),
@@ -76,7 +71,7 @@ export function addRefund(state: State, order: Order, movement: Movement): Refun
   const meant = order.captures.filter(({ id }) => movement.reference?.includes(id));
   const credits: Refund["credits"] = [];
   for (const capture of new Set([...named, ...meant, ...order.captures])) {
-    const part = Math.min(amount - total(credits), capture.amount - credited(order, capture));
+    const part = Math.min(amount - totalOf(credits), capture.amount - credited(order, capture));
     if (part > 0) credits.push({ captureId: capture.id, amount: part });
   }
   const refund = { ...movement, id: newId(state), at: state.world.now(), credits };

@@ -44,7 +44,7 @@ const newSession = z.object({
 
 export function sessionRoutes(state: State): Route[] {
   const read: Route["answer"] = ({ params }) => {
-    const session = state.sessions.seen.get(params.id ?? "");
+    const session = state.sessions.lagged.get(params.id ?? "");
     if (!session || hasExpired(state, session)) return pageError(state, 404);
     const { id: session_id, status, orderId: order_id, authorizationToken: authorization_token } = session;
     const times = { updated_at: isoTime(session.updatedAt), expires_at: isoTime(session.expiresAt) };

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { sumOf } from "../../../../platform/money/amounts.ts";
 import type { NetworkResponse } from "../../../../platform/network.ts";
 import { HOUR, isoTime } from "../../../../platform/time.ts";
-import { type Call, json, type Route, readForm } from "../../../simulator-kit/index.ts";
+import { type Call, json, type Route, readForm, readRoute, takePage } from "../../../simulator-kit/index.ts";
 import type { Order, Payout, SettlementRow, State } from "./state.ts";
 
 const paging = z.object({
@@ -47,10 +47,11 @@ export function settlementRoutes(state: State): Route[] {
     show: (item: Item) => object,
   ): NetworkResponse => {
     const { size, offset } = readForm(query, paging);
-    const shown = items.slice(offset, offset + Math.min(size, quirks.pageSizeMax)).map(show);
+    const { rows: found, hasMore } = takePage(items, Math.min(size, quirks.pageSizeMax), offset);
+    const shown = found.map(show);
     const nextQuery = new URLSearchParams(query);
     nextQuery.set("offset", String(offset + shown.length));
-    const next = offset + shown.length < items.length ? `${world.url}${path}?${nextQuery}` : undefined;
+    const next = hasMore ? `${world.url}${path}?${nextQuery}` : undefined;
     return json({ [name]: shown, pagination: { count: shown.length, total: items.length, offset, next } });
   };
   const payouts = (call: Call): NetworkResponse => {
@@ -94,8 +95,5 @@ export function settlementRoutes(state: State): Route[] {
       payment_reference: payout.id,
     }));
   };
-  return [
-    { method: "GET", path: "/settlements/v1/payouts", kind: "read", answer: payouts },
-    { method: "GET", path: "/settlements/v1/transactions", kind: "read", answer: transactions },
-  ];
+  return [readRoute("/settlements/v1/payouts", payouts), readRoute("/settlements/v1/transactions", transactions)];
 }

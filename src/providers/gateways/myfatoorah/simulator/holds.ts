@@ -1,5 +1,5 @@
 import { DAY } from "../../../../platform/time.ts";
-import type { BookedReservation } from "../../../simulator-kit/simulator.ts";
+import { type BookedReservation, bookReservation } from "../../../simulator-kit/index.ts";
 import { newTry, record } from "./payments.ts";
 import { HOLD_DAYS, type Invoice, type State, type Transaction } from "./state.ts";
 
@@ -8,11 +8,9 @@ export function reservationOf(state: State, invoice: Invoice | undefined): Booke
   const { id: reference, amountMinor, currency, at } = invoice.hold;
   const expiresAt = at + HOLD_DAYS * DAY;
   const end = state.transactions.by("invoice", invoice.id).find(({ status }) => /SUCCESS|CANCELED/.test(status));
-  const status = end ? "ended" : state.world.now() < expiresAt ? "held" : "lapsed";
   const capturedMinor = end?.status === "SUCCESS" ? end.amountMinor : 0;
-  const remainingMinor = status === "held" ? amountMinor : 0;
-  const releasedMinor = amountMinor - capturedMinor - remainingMinor;
-  return { reference, amountMinor, currency, status, capturedMinor, releasedMinor, remainingMinor, expiresAt };
+  const remainingMinor = !end && state.world.now() < expiresAt ? amountMinor : 0;
+  return bookReservation({ reference, amountMinor, currency, capturedMinor, remainingMinor, expiresAt }, !end);
 }
 
 /** An invoice takes one capture or, with no sum, one release. Gives null if that much is not held. */

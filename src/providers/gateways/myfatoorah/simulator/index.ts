@@ -1,15 +1,21 @@
 import { SECOND } from "../../../../platform/time.ts";
-import { buildSimulator, type Simulator, type WebhookPolicy } from "../../../simulator-kit/index.ts";
+import {
+  actionsWith,
+  buildSimulator,
+  type OptionsWithQuirks,
+  type Simulator,
+  type WebhookPolicy,
+} from "../../../simulator-kit/index.ts";
 import { books } from "./books.ts";
 import { endHold, reservationOf } from "./holds.ts";
 import { clear, pay, payElsewhere, payPage } from "./payments.ts";
 import { readRoutes } from "./reads.ts";
 import { endDispute, endRefund, openDispute, requestRefund } from "./reversals.ts";
-import { HOLD_DAYS, type Invoice, type MyFatoorahSimulatorOptions, newState, type Quirks } from "./state.ts";
+import { HOLD_DAYS, type Invoice, newState, type Quirks } from "./state.ts";
 import { failure, keyPolicy } from "./wire.ts";
 import { writeRoutes } from "./writes.ts";
 
-export type { MyFatoorahSimulatorOptions, Quirks };
+export type { Quirks };
 
 /** The most that the portal allows, so an outage of a quarter of an hour loses an event. */
 const WEBHOOKS: WebhookPolicy = {
@@ -22,7 +28,7 @@ const WEBHOOKS: WebhookPolicy = {
  * A Kuwaiti account at MyFatoorah, with state and in its wire format. `quirks` picks among its possible behaviours.
  * @example const simulator = myfatoorahSimulator({ quirks: { paysTwice: true } }); await simulator.listen();
  */
-export function myfatoorahSimulator(options: MyFatoorahSimulatorOptions = {}): Simulator {
+export function myfatoorahSimulator(options: OptionsWithQuirks<Quirks> = {}): Simulator {
   return buildSimulator(options, (world) => {
     const state = newState(world, options.quirks);
     const { apiKey, webhookSecret } = state;
@@ -40,23 +46,19 @@ export function myfatoorahSimulator(options: MyFatoorahSimulatorOptions = {}): S
         holdDays: HOLD_DAYS,
       }),
       routes: [...writeRoutes(state), ...readRoutes(state)],
-      authorized: ({ headers }) => headers.authorization === `Bearer ${apiKey}`,
-      failure: (refusal) => failure(state, refusal),
+      authorized: `Bearer ${apiKey}`,
       keys: keyPolicy(state),
       webhooks: WEBHOOKS,
-      payPage: (token) => payPage(state, token),
+      ...actionsWith(state, { failure, payPage, payElsewhere, dispute: openDispute, books }),
       pay: (attemptId, payOptions) => pay(state, invoiceOf(attemptId), payOptions),
       clear: (attemptId, outcome) => clear(state, invoiceOf(attemptId), outcome),
-      payElsewhere: (payment) => payElsewhere(state, payment),
       refund: (paymentId, amountMinor) =>
         requestRefund(state, { paymentId, amountMinor, externalId: null, key: null })?.id ?? null,
       settleRefund: (id, status) => endRefund(state, id, status === "succeeded" ? "Refunded" : "Canceled"),
-      dispute: (paymentId, amountMinor) => openDispute(state, paymentId, amountMinor),
       settleDispute: (id, status) => endDispute(state, id, status === "won" ? "RESOLVED" : "LOST"),
       reservation: (attemptId) => reservationOf(state, invoiceOf(attemptId)),
       capture: (attemptId, amountMinor) => endHold(state, invoiceOf(attemptId), amountMinor)?.id ?? null,
       release: (attemptId) => endHold(state, invoiceOf(attemptId)) !== null,
-      books: () => books(state),
     };
   });
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { formatAmount } from "../../../../platform/money/amounts.ts";
 import type { NetworkResponse } from "../../../../platform/network.ts";
-import { type Call, type Route, readForm } from "../../../simulator-kit/index.ts";
+import { type Call, numberedPage, type Route, readForm, readRoute } from "../../../simulator-kit/index.ts";
 import type { Invoice, State } from "./state.ts";
 import { invoiceView, paymentView } from "./views.ts";
 import { instant, noMatch, ok, pageNumber, readBody } from "./wire.ts";
@@ -24,23 +24,21 @@ const reportQuery = z.object({
 
 export function readRoutes(state: State): Route[] {
   const { invoices, transactions, cards } = state;
-  const get = (path: string, answer: (key: string) => NetworkResponse): Route => ({
-    method: "GET",
-    path: `/v3/${path}/:key`,
-    kind: "read",
-    answer: ({ params }) => answer(params.key ?? ""),
-  });
+  const get = (path: string, answer: (key: string) => NetworkResponse): Route =>
+    readRoute(`/v3/${path}/:key`, ({ params }) => answer(params.key ?? ""));
   const show = (invoice: Invoice | undefined, keyName: string): NetworkResponse => {
     const view = invoice && invoiceView(state, invoice);
     return view ? ok(state, view) : noMatch(state, `No invoices match this ${keyName}`);
   };
   return [
-    get("invoices/externalIdentifier", (key) => show(invoices.seen.by("external", key).at(-1), "External Identifier")),
-    get("invoices", (key) => show(invoices.seen.get(key), "InvoiceId")),
+    get("invoices/externalIdentifier", (key) =>
+      show(invoices.lagged.by("external", key).at(-1), "External Identifier"),
+    ),
+    get("invoices", (key) => show(invoices.lagged.get(key), "InvoiceId")),
     get("payments", (key) => {
-      const row = transactions.seen.get(key);
+      const row = transactions.lagged.get(key);
       if (!row) return noMatch(state, "No invoices match this PaymentId");
-      return ok(state, paymentView(state, row, transactions.seen.by("invoice", row.invoiceId)));
+      return ok(state, paymentView(state, row, transactions.lagged.by("invoice", row.invoiceId)));
     }),
     get("customers", (key) => {
       const saved = cards.by("customer", key).filter(({ active }) => active);
@@ -55,8 +53,8 @@ export function readRoutes(state: State): Route[] {
 /** A row names its invoice, and never its payment. */
 function refundStatus(state: State, { body }: Call): NetworkResponse {
   const { KeyType, Key } = readBody(body, refundQuery);
-  const { seen } = state.refunds;
-  const rows = KeyType === "InvoiceId" ? seen.by("invoice", Key) : [seen.get(Key) ?? []].flat();
+  const { lagged } = state.refunds;
+  const rows = KeyType === "InvoiceId" ? lagged.by("invoice", Key) : [lagged.get(Key) ?? []].flat();
   if (rows.length === 0 && state.quirks.refusesEmptyRefundList) return noMatch(state, "This invoice has no refund");
   const RefundStatusResult = rows.map(({ id, status, invoiceId, paymentId, amountMinor, externalId }) => {
     const { currency } = state.transactions.require(paymentId);
@@ -69,41 +67,31 @@ function refundStatus(state: State, { body }: Call): NetworkResponse {
 
 function webhookLog(state: State, { body }: Call): NetworkResponse {
   const { Start, End, Page, EventType } = readBody(body, logQuery);
-  const { logPageSize: PageSize, wrapsLogEntries } = state.quirks;
-  const { seen } = state.events;
-  const rows = EventType
-    ? seen
-        .by("name", EventType)
-        .filter(({ at }) => at >= Start && at < End)
-        .reverse()
-    : [...seen.newestFirst({ from: Start, to: End })];
-  const Items = rows.slice((Page - 1) * PageSize, Page * PageSize).map(({ id, signature, body: delivery }) => ({
+  const { lagged } = state.events;
+  const span = { from: Start, to: End };
+  const rows = EventType ? lagged.newestBy("name", EventType, span) : [...lagged.newestFirst(span)];
+  return pageOf(state, rows, Page, ({ id, signature, body: delivery }) => ({
     Signature: signature,
     EventCode: delivery.Event.Code,
     EventName: delivery.Event.Name,
     WebhookReference: id,
-    Data: wrapsLogEntries ? delivery : delivery.Data,
+    Data: state.quirks.wrapsLogEntries ? delivery : delivery.Data,
   }));
-  return pageOf(state, Items, Page, rows.length);
 }
 
 /** The filters apply to transactions, and an invoice that has a match comes with all of its own. */
 function invoiceReport(state: State, { query }: Call): NetworkResponse {
   const { status, fromDate, toDate, page } = readForm(query, reportQuery);
-  const matches = state.transactions.seen
+  const matches = state.transactions.lagged
     .all()
     .filter((row) => (status === "ALL" || row.status === status) && row.at >= fromDate && row.at <= toDate)
     .sort((one, other) => one.at - other.at);
   const ids = [...new Set(matches.reverse().map(({ invoiceId }) => invoiceId))];
-  const size = state.quirks.logPageSize;
-  const items = ids.slice((page - 1) * size, page * size).map((id) => invoiceView(state, state.invoices.require(id)));
-  return pageOf(state, items, page, ids.length);
+  return pageOf(state, ids, page, (id) => invoiceView(state, state.invoices.require(id)));
 }
 
-function pageOf(state: State, Items: unknown[], PageNumber: number, ItemsCount: number): NetworkResponse {
+function pageOf<Row>(state: State, all: Row[], PageNumber: number, view: (row: Row) => unknown): NetworkResponse {
   const PageSize = state.quirks.logPageSize;
-  return ok(state, {
-    Items,
-    Pagination: { PageSize, PageNumber, PagesCount: Math.ceil(ItemsCount / PageSize), ItemsCount },
-  });
+  const { rows, pageCount: PagesCount } = numberedPage(all, PageSize, PageNumber);
+  return ok(state, { Items: rows.map(view), Pagination: { PageSize, PageNumber, PagesCount, ItemsCount: all.length } });
 }

@@ -41,7 +41,7 @@ export function endRefund(state: State, id: string, status: "Refunded" | "Cancel
 }
 
 /** A dispute is of a whole payment, whose own status gives no sign of it. */
-export function openDispute(state: State, paymentId: string, amountMinor: number | undefined): string | null {
+export function openDispute(state: State, paymentId: string, amountMinor?: number): string | null {
   const row = state.transactions.get(paymentId);
   if (!row || leftMinor(state, row) < row.amountMinor || (amountMinor ?? row.amountMinor) !== row.amountMinor)
     return null;

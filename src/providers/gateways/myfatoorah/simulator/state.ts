@@ -1,6 +1,6 @@
 import type { Money } from "../../../../platform/money/amounts.ts";
 import type { Instant } from "../../../../platform/time.ts";
-import type { SimulatorOptions, Table, World } from "../../../simulator-kit/index.ts";
+import type { Table, World } from "../../../simulator-kit/index.ts";
 
 /** The ways in which accounts differ, or in which the documentation can be read. */
 export interface Quirks {
@@ -28,11 +28,6 @@ export interface Quirks {
   /** A capture or a release is a new transaction, beside the hold. */
   updatesMakeTransactions: boolean;
   hostedPageSavesCards: boolean;
-}
-
-/** What `myfatoorahSimulator` takes. */
-export interface MyFatoorahSimulatorOptions extends SimulatorOptions {
-  quirks?: Partial<Quirks>;
 }
 
 const DEFAULTS: Quirks = {

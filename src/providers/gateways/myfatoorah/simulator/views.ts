@@ -75,7 +75,7 @@ export function paymentView(
 
 /** Null for an invoice that nobody has tried to pay. It has one set of sums, however often it was paid. */
 export function invoiceView(state: State, invoice: Invoice): object | null {
-  const tries = state.transactions.seen.by("invoice", invoice.id);
+  const tries = state.transactions.lagged.by("invoice", invoice.id);
   const priced = tries.find(({ status }) => status === "SUCCESS") ?? tries.at(-1);
   if (!priced) return null;
   return { ...frame(state, invoice, tries, priced), Transactions: tries.map((row) => transactionView(invoice, row)) };

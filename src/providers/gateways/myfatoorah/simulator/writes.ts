@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { formatAmount } from "../../../../platform/money/amounts.ts";
 import type { NetworkResponse } from "../../../../platform/network.ts";
-import { BadInput, type Call, type Route, readForm } from "../../../simulator-kit/index.ts";
+import { BadInput, type Call, type Route, readForm, routeTable } from "../../../simulator-kit/index.ts";
 import { endHold, reservationOf } from "./holds.ts";
 import { newInvoice, newTry, record } from "./payments.ts";
 import { requestRefund } from "./reversals.ts";
@@ -40,18 +40,13 @@ const refund = z.object({
 });
 
 export function writeRoutes(state: State): Route[] {
-  return [
-    {
-      method: "POST",
-      path: "/v3/payments",
-      kind: ({ body }) => (body.includes('"SourceOfFund":') ? "money" : "write"),
-      answer: ({ body }) => createPayment(state, readBody(body, payment)),
-    },
-    { method: "POST", path: "/v3/sessions", kind: "write", answer: (call) => createSession(state, call) },
-    { method: "PUT", path: "/v3/payments/:id", kind: "money", answer: (call) => updatePayment(state, call) },
-    { method: "POST", path: "/v2/MakeRefund", kind: "money", answer: (call) => makeRefund(state, call) },
-    { method: "POST", path: "/v2/CancelToken", kind: "write", answer: (call) => cancelToken(state, call) },
-  ];
+  return routeTable(state, [
+    ["POST", "/v3/payments", ({ body }) => (body.includes('"SourceOfFund":') ? "money" : "write"), createPayment],
+    ["POST", "/v3/sessions", "write", createSession],
+    ["PUT", "/v3/payments/:id", "money", updatePayment],
+    ["POST", "/v2/MakeRefund", "money", makeRefund],
+    ["POST", "/v2/CancelToken", "write", cancelToken],
+  ]);
 }
 
 function invoiceFor(state: State, fields: Payment, maySave: boolean): Invoice {
@@ -72,7 +67,8 @@ function invoiceFor(state: State, fields: Payment, maySave: boolean): Invoice {
   });
 }
 
-function createPayment(state: State, fields: Payment): NetworkResponse {
+function createPayment(state: State, { body }: Call): NetworkResponse {
+  const fields = readBody(body, payment);
   const cardToken = fields.SourceOfFund?.Token;
   if (cardToken !== undefined) requireCard(state, cardToken);
   const invoice = invoiceFor(state, fields, state.quirks.hostedPageSavesCards);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../../platform/network.ts";
-import { type Call, json, type Route, readForm, type View } from "../../../simulator-kit/index.ts";
+import { type Call, json, type Route, readForm, routeTable, type View } from "../../../simulator-kit/index.ts";
 import { history } from "./history.ts";
 import { receive, refund, refundableCents } from "./payments.ts";
 import { type Line, nextId, type State } from "./state.ts";
@@ -46,7 +46,7 @@ function refundOffer(state: State, call: Call): NetworkResponse {
 }
 
 function ledger(state: State, call: Call): NetworkResponse {
-  const lines = linesOf(state.lines.seen, call);
+  const lines = linesOf(state.lines.lagged, call);
   const transactions = lines.map(({ cents, at }) => ({
     amount: cents > 0 ? cents : String(cents),
     date: wallClock(at),
@@ -110,7 +110,7 @@ function fetchToken(state: State, call: Call): NetworkResponse {
 }
 
 export function apiRoutes(state: State): Route[] {
-  const table: [Route["method"], string, Route["kind"], typeof history][] = [
+  return routeTable(state, [
     ["GET", "/transactions/history", "read", history],
     ["GET", "/refunds/query/:id", "read", refundOffer],
     ["GET", "/refunds/:id", "read", ledger],
@@ -118,6 +118,5 @@ export function apiRoutes(state: State): Route[] {
     ["POST", "/subscriptions/:token/adhoc", "money", charge],
     ["PUT", "/subscriptions/:token/cancel", "write", cancel],
     ["GET", "/subscriptions/:token/fetch", "read", fetchToken],
-  ];
-  return table.map(([method, path, kind, answer]) => ({ method, path, kind, answer: (call) => answer(state, call) }));
+  ]);
 }

@@ -52,7 +52,7 @@ export function history(state: State, { query }: Call): NetworkResponse {
   const { from = `${today.slice(0, 8)}01`, to = today, limit, offset } = readForm(query, filter);
   const midnight = (date: string): number => Date.parse(`${date}T00:00:00+02:00`);
   const lines = [
-    ...state.lines.seen.newestFirst({ from: midnight(from), to: midnight(to) + (quirks.includesLastDay ? DAY : 0) }),
+    ...state.lines.lagged.newestFirst({ from: midnight(from), to: midnight(to) + (quirks.includesLastDay ? DAY : 0) }),
   ];
   if (!quirks.newestFirst) lines.reverse();
   const shown = columns(state);

@@ -1,5 +1,5 @@
 import type { Instant } from "../../../../platform/time.ts";
-import type { SimulatorOptions, Table, World } from "../../../simulator-kit/index.ts";
+import type { Table, World } from "../../../simulator-kit/index.ts";
 
 /** Where accounts differ, or PayFast's documentation leaves two readings. */
 export interface Quirks {
@@ -22,11 +22,6 @@ export interface Quirks {
   reversalRepeatsId: boolean;
   wrapsRefundQuery: boolean;
   declineStatus: 200 | 400;
-}
-
-/** The kit's options, and PayFast's own. */
-export interface PayfastSimulatorOptions extends SimulatorOptions {
-  quirks?: Partial<Quirks>;
 }
 
 const USUAL: Quirks = {

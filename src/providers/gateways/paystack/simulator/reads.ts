@@ -1,6 +1,15 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../../platform/network.ts";
-import { type Call, type Route, readForm, type Span, type View } from "../../../simulator-kit/index.ts";
+import {
+  type Call,
+  numberedPage,
+  type Route,
+  readForm,
+  readRoute,
+  type Span,
+  takePage,
+  type View,
+} from "../../../simulator-kit/index.ts";
 import type { Dispute, Refund, State, Transaction } from "./state.ts";
 import { disputeView, refundView, transactionView } from "./views.ts";
 import { ok, refuse, wholeNumber } from "./wire.ts";
@@ -21,27 +30,26 @@ const listFields = z.object({
 type ListQuery = z.output<typeof listFields>;
 
 export function readRoutes(state: State): Route[] {
-  const get = (path: string, answer: Route["answer"]): Route => ({ method: "GET", path, kind: "read", answer });
-  const transactions = state.transactions.seen;
+  const transactions = state.transactions.lagged;
   const one = (message: string, row: Transaction | undefined): NetworkResponse => {
     if (!row) refuse("transaction_not_found", "Transaction reference not found.", state.quirks.notFoundStatus);
     return ok(message, transactionView(state, row));
   };
   return [
-    get("/transaction/verify/:reference", ({ params }) =>
+    readRoute("/transaction/verify/:reference", ({ params }) =>
       one("Verification successful", transactions.by("reference", params.reference ?? "")[0]),
     ),
-    get("/transaction/:id", ({ params }) => one("Transaction retrieved", transactions.get(params.id ?? ""))),
-    get("/transaction", (call) => listTransactions(state, queryOf(state, call))),
-    get("/refund/:id", ({ params }) => {
-      const row = state.refunds.seen.get(params.id ?? "") ?? refuse("not_found", "Refund not found", 404);
+    readRoute("/transaction/:id", ({ params }) => one("Transaction retrieved", transactions.get(params.id ?? ""))),
+    readRoute("/transaction", (call) => listTransactions(state, queryOf(state, call))),
+    readRoute("/refund/:id", ({ params }) => {
+      const row = state.refunds.lagged.get(params.id ?? "") ?? refuse("not_found", "Refund not found", 404);
       return ok("Refund retrieved", refundView(state, row));
     }),
-    get("/refund", (call) => listRefunds(state, queryOf(state, call))),
-    get("/dispute", (call) => {
+    readRoute("/refund", (call) => listRefunds(state, queryOf(state, call))),
+    readRoute("/dispute", (call) => {
       const query = queryOf(state, call);
-      const rows = reversalsFor(state.disputes.seen, query);
-      return numberedPage("Disputes retrieved", rows, query, (row) => disputeView(state, row));
+      const rows = reversalsFor(state.disputes.lagged, query);
+      return listAnswer("Disputes retrieved", rows, query, (row) => disputeView(state, row));
     }),
   ];
 }
@@ -56,36 +64,22 @@ function spanOf({ from, to }: ListQuery): Span {
   return { from, to: to + 1 };
 }
 
-function numberedPage<Row>(
-  message: string,
-  rows: Row[],
-  query: ListQuery,
-  view: (row: Row) => object,
-): NetworkResponse {
+function listAnswer<Row>(message: string, rows: Row[], query: ListQuery, view: (row: Row) => object): NetworkResponse {
   const { page, perPage } = query;
-  const skipped = (page - 1) * perPage;
-  const meta = { total: rows.length, skipped, perPage, page, pageCount: Math.ceil(rows.length / perPage) };
-  return ok(message, rows.slice(skipped, skipped + perPage).map(view), meta);
+  const { rows: shown, pageCount } = numberedPage(rows, perPage, page);
+  return ok(message, shown.map(view), { total: rows.length, skipped: (page - 1) * perPage, perPage, page, pageCount });
 }
 
 function listTransactions(state: State, query: ListQuery): NetworkResponse {
   const message = "Transactions retrieved";
   const view = (row: Transaction): object => ({ ...transactionView(state, row), transaction_date: undefined });
   const matches = (row: Transaction): boolean => !query.status || row.status === query.status;
-  const table = state.transactions.seen;
-  if (!query.use_cursor)
-    return numberedPage(message, [...table.newestFirst(spanOf(query))].filter(matches), query, view);
+  const table = state.transactions.lagged;
+  if (!query.use_cursor) return listAnswer(message, [...table.newestFirst(spanOf(query))].filter(matches), query, view);
 
-  const rows: Transaction[] = [];
-  let next: string | null = null;
-  for (const row of table.newestFirst({ ...spanOf(query), afterId: query.next && atob(query.next) })) {
-    if (!matches(row)) continue;
-    if (rows.length === query.perPage) {
-      next = btoa(rows.at(-1)?.id ?? "");
-      break;
-    }
-    rows.push(row);
-  }
+  const older = table.newestFirst({ ...spanOf(query), afterId: query.next && atob(query.next) });
+  const { rows, hasMore } = takePage(Iterator.from(older).filter(matches), query.perPage);
+  const next = hasMore ? btoa(rows.at(-1)?.id ?? "") : null;
   return ok(message, rows.map(view), { next, previous: null, perPage: query.perPage });
 }
 
@@ -93,13 +87,12 @@ function listRefunds(state: State, query: ListQuery): NetworkResponse {
   const { linksRefunds, keepsRefundReferences } = state.quirks;
   const rows =
     keepsRefundReferences && query.reference
-      ? state.refunds.seen.by("reference", query.reference.toLowerCase())
-      : reversalsFor<Refund>(state.refunds.seen, linksRefunds ? query : { ...query, transaction: undefined });
-  return numberedPage("Refunds retrieved", rows, query, (row) => refundView(state, row));
+      ? state.refunds.lagged.by("reference", query.reference.toLowerCase())
+      : reversalsFor<Refund>(state.refunds.lagged, linksRefunds ? query : { ...query, transaction: undefined });
+  return listAnswer("Refunds retrieved", rows, query, (row) => refundView(state, row));
 }
 
 function reversalsFor<Row extends Refund | Dispute>(table: View<Row, "transaction">, query: ListQuery): Row[] {
   if (!query.transaction) return [...table.newestFirst(spanOf(query))];
-  const inWindow = ({ createdAt }: Row): boolean => createdAt >= query.from && createdAt <= query.to;
-  return table.by("transaction", query.transaction).filter(inWindow).reverse();
+  return table.newestBy("transaction", query.transaction, spanOf(query));
 }

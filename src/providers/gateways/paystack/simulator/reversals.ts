@@ -1,27 +1,23 @@
-import { sumOf } from "../../../../platform/money/amounts.ts";
+import { refundCanBecome, standingRefunds, totalOf } from "../../../simulator-kit/index.ts";
 import { byReference, type Dispute, type Refund, type State, scaleOf, type Transaction } from "./state.ts";
 import { disputeView, refundEventView } from "./views.ts";
 import { announce } from "./wire.ts";
-
-function standingRefunds(state: State, transactionId: string): Refund[] {
-  return state.refunds.by("transaction", transactionId).filter(({ status }) => status !== "failed");
-}
 
 /** What is neither refunded nor under an open dispute. */
 export function refundable(state: State, row: Transaction): number {
   if (row.paidAt === null) return 0;
   const open = state.disputes.by("transaction", row.id).filter(({ resolution }) => resolution === null);
-  return row.amount - sumOf([...standingRefunds(state, row.id), ...open], ({ amount }) => amount);
+  return row.amount - totalOf([...standingRefunds(state.refunds.by("transaction", row.id)), ...open]);
 }
 
 /** Stores the refund, gives its transaction the status that follows, and tells the shop. */
 function record(state: State, refund: Refund): Refund {
   state.refunds.put(refund);
   const transaction = state.transactions.require(refund.transactionId);
-  const standing = standingRefunds(state, transaction.id);
+  const standing = standingRefunds(state.refunds.by("transaction", transaction.id));
   const leastToShow = state.quirks.partialRefundReverses ? 1 : transaction.amount;
   const reversal = standing.every(({ status }) => status === "processed") ? "reversed" : "reversal-pending";
-  const status = sumOf(standing, ({ amount }) => amount) >= leastToShow ? reversal : "success";
+  const status = totalOf(standing) >= leastToShow ? reversal : "success";
   state.transactions.update(transaction.id, { status });
   if (!refund.disputeId || state.quirks.announcesDisputePayouts) {
     announce(state, `refund.${refund.status}`, transaction, refundEventView(state, refund, transaction));
@@ -45,9 +41,10 @@ export function refundByHand(state: State, reference: string, amountMinor: numbe
   return beginRefund(state, { transactionId: row.id, amount }).id;
 }
 
-export function moveRefund(state: State, id: string, status: Refund["status"]): void {
+export function settleRefund(state: State, id: string, outcome: "succeeded" | "failed"): void {
+  const status = outcome === "succeeded" ? "processed" : outcome;
   const refund = state.refunds.require(id);
-  if (refund.status !== status && refund.status !== "failed") record(state, { ...refund, status });
+  if (refundCanBecome(refund, status)) record(state, { ...refund, status });
 }
 
 function recordDispute(state: State, dispute: Dispute, event: string): void {
@@ -56,7 +53,7 @@ function recordDispute(state: State, dispute: Dispute, event: string): void {
 }
 
 /** The transaction's status gives no sign of an open dispute. */
-export function openDispute(state: State, reference: string, amountMinor: number | undefined): string | null {
+export function openDispute(state: State, reference: string, amountMinor?: number): string | null {
   const row = byReference(state, reference);
   if (!row) return null;
   const left = refundable(state, row);
@@ -68,7 +65,7 @@ export function openDispute(state: State, reference: string, amountMinor: number
 }
 
 /** A lost dispute is paid out as a refund, in the same list as the shop's own. */
-export function resolveDispute(state: State, id: string, status: "won" | "lost"): void {
+export function settleDispute(state: State, id: string, status: "won" | "lost"): void {
   const dispute = state.disputes.require(id);
   if (dispute.resolution) return;
   const { transactionId, amount } = dispute;

@@ -1,5 +1,5 @@
 import type { Instant } from "../../../../platform/time.ts";
-import type { SimulatorOptions, Table, World } from "../../../simulator-kit/index.ts";
+import type { Table, World } from "../../../simulator-kit/index.ts";
 
 /** Ways in which Paystack's accounts differ, or in which reports of it do. The adapter has to survive each. */
 export interface Quirks {
@@ -27,11 +27,6 @@ export interface Quirks {
   pageSizeMax: number;
   /** Ids are numbers too long for a float. */
   longIds: boolean;
-}
-
-/** The options of every simulator, and Paystack's quirks. */
-export interface PaystackSimulatorOptions extends SimulatorOptions {
-  quirks?: Partial<Quirks>;
 }
 
 const USUAL: Quirks = {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../../platform/network.ts";
-import { type Route, readJson } from "../../../simulator-kit/index.ts";
+import { type Call, type Route, readJson, routeTable } from "../../../simulator-kit/index.ts";
 import { begin, capture, decline } from "./payments.ts";
 import { beginRefund, refundable } from "./reversals.ts";
 import { byReference, type State } from "./state.ts";
@@ -34,18 +34,12 @@ const refundFields = z.object({
 });
 
 export function writeRoutes(state: State): Route[] {
-  const post = (path: string, kind: "write" | "money", answer: typeof initialize): Route => ({
-    method: "POST",
-    path,
-    kind,
-    answer: ({ body }) => answer(state, body),
-  });
-  return [
-    post("/transaction/initialize", "write", initialize),
-    post("/transaction/charge_authorization", "money", chargeAuthorization),
-    post("/customer/authorization/deactivate", "write", deactivate),
-    post("/refund", "money", createRefund),
-  ];
+  return routeTable(state, [
+    ["POST", "/transaction/initialize", "write", initialize],
+    ["POST", "/transaction/charge_authorization", "money", chargeAuthorization],
+    ["POST", "/customer/authorization/deactivate", "write", deactivate],
+    ["POST", "/refund", "money", createRefund],
+  ]);
 }
 
 /** A repeated reference gets an error, and never the first answer. */
@@ -62,7 +56,7 @@ function newPage(state: State): { authorization_url: string; access_code: string
   return { authorization_url: state.world.payPageUrl(accessCode), access_code: accessCode };
 }
 
-function initialize(state: State, body: string): NetworkResponse {
+function initialize(state: State, { body }: Call): NetworkResponse {
   const fields = readJson(body, initializeFields);
   const start = { ...admit(state, fields), callbackUrl: fields.callback_url ?? null, metadata: fields.metadata };
   const page = newPage(state);
@@ -70,7 +64,7 @@ function initialize(state: State, body: string): NetworkResponse {
   return ok("Authorization URL created", { ...page, reference });
 }
 
-function chargeAuthorization(state: State, body: string): NetworkResponse {
+function chargeAuthorization(state: State, { body }: Call): NetworkResponse {
   const fields = readJson(body, chargeFields);
   const start = { ...admit(state, fields), authorizationCode: fields.authorization_code, metadata: fields.metadata };
   const card = state.cards.get(fields.authorization_code);
@@ -93,14 +87,14 @@ function chargeAuthorization(state: State, body: string): NetworkResponse {
   return ok("Charge attempted", { ...data, log: null, plan: null });
 }
 
-function deactivate(state: State, body: string): NetworkResponse {
+function deactivate(state: State, { body }: Call): NetworkResponse {
   const card = state.cards.get(readJson(body, cardFields).authorization_code);
   if (!card?.active) refuse("not_found", "Authorization code not found.", 404);
   state.cards.update(card.id, { active: false });
   return ok("Authorization has been deactivated");
 }
 
-function createRefund(state: State, body: string): NetworkResponse {
+function createRefund(state: State, { body }: Call): NetworkResponse {
   const { transaction, currency, reference = null, merchant_note = null, ...fields } = readJson(body, refundFields);
   const row = byReference(state, transaction) ?? state.transactions.get(transaction);
   if (!row) refuse("transaction_not_found", "Transaction not found", state.quirks.notFoundStatus);

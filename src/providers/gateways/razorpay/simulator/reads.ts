@@ -1,7 +1,16 @@
 import { z } from "zod";
 import { DAY, SECOND } from "../../../../platform/time.ts";
-import { BadInput, type Call, json, type Route, readForm, type Span } from "../../../simulator-kit/index.ts";
-import type { Entity, Order, State } from "./state.ts";
+import {
+  BadInput,
+  type Call,
+  json,
+  type Route,
+  readForm,
+  readRoute,
+  type Span,
+  takePage,
+} from "../../../simulator-kit/index.ts";
+import type { Order, State } from "./state.ts";
 import { collectionView, disputeView, orderView, paymentView, refundView, tokenView } from "./views.ts";
 import { existing } from "./wire.ts";
 import { tokenOf } from "./writes.ts";
@@ -28,20 +37,13 @@ function read({ quirks }: State, { query, params }: Call): Asked {
 }
 
 function page<Row>(rows: Iterable<Row>, { count, skip }: Asked, view: (row: Row) => object): object {
-  const items: object[] = [];
-  let position = 0;
-  for (const row of rows) if (position++ >= skip && items.push(view(row)) === count) break;
-  return collectionView(items);
-}
-
-function newestFirst<Row extends Entity>(rows: Row[], { from = 0, to = Number.POSITIVE_INFINITY }: Span): Row[] {
-  return rows.filter(({ createdAt }) => createdAt >= from && createdAt < to).reverse();
+  return collectionView(takePage(rows, count, skip).rows.map(view));
 }
 
 function ordersFor({ orders, quirks }: State, { receipt, span }: Asked): Iterable<Order> {
-  if (receipt === undefined) return orders.seen.newestFirst(span);
-  if (!quirks.matchesPartOfReceipt) return newestFirst(orders.seen.by("receipt", receipt), span);
-  return [...orders.seen.newestFirst(span)].filter((order) => order.receipt?.includes(receipt));
+  if (receipt === undefined) return orders.lagged.newestFirst(span);
+  if (!quirks.matchesPartOfReceipt) return orders.lagged.newestBy("receipt", receipt, span);
+  return [...orders.lagged.newestFirst(span)].filter((order) => order.receipt?.includes(receipt));
 }
 
 const ORDER_LIFE_MS = 180 * DAY;
@@ -49,7 +51,7 @@ const ORDER_LIFE_MS = 180 * DAY;
 export function readRoutes(state: State): Route[] {
   const { orders, payments, refunds, disputes, quirks, world } = state;
   const recent = (id: string): Order => {
-    const order = existing(orders.seen.get(id));
+    const order = existing(orders.lagged.get(id));
     if (order.createdAt >= world.now() - ORDER_LIFE_MS) return order;
     throw new BadInput("Order older than 180 days, please use reports.");
   };
@@ -58,7 +60,7 @@ export function readRoutes(state: State): Route[] {
     return ordersFor(state, { ...asked, span: { ...asked.span, from } });
   };
   const tries = ({ id }: Order, withCard: boolean): object =>
-    collectionView(payments.seen.by("order", id).map((row) => paymentView(state, row, withCard)));
+    collectionView(payments.lagged.by("order", id).map((row) => paymentView(state, row, withCard)));
   const expanded = (order: Order, { expand }: Asked): object => {
     const withCard = expand.includes("payments.card");
     return {
@@ -70,20 +72,17 @@ export function readRoutes(state: State): Route[] {
     "/orders": (asked) => page(listed(asked), asked, (order) => expanded(order, asked)),
     "/orders/:id": ({ id }) => orderView(recent(id)),
     "/orders/:id/payments": ({ id }) => tries(recent(id), false),
-    "/payments": (asked) => page(payments.seen.newestFirst(asked.span), asked, (row) => paymentView(state, row)),
-    "/payments/:id": ({ id, expand }) => paymentView(state, existing(payments.seen.get(id)), expand.includes("card")),
+    "/payments": (asked) => page(payments.lagged.newestFirst(asked.span), asked, (row) => paymentView(state, row)),
+    "/payments/:id": ({ id, expand }) => paymentView(state, existing(payments.lagged.get(id)), expand.includes("card")),
     "/payments/:id/refunds": (asked) =>
-      page(newestFirst(refunds.seen.by("payment", existing(payments.get(asked.id)).id), asked.span), asked, refundView),
-    "/refunds": (asked) => page(refunds.seen.newestFirst(asked.span), asked, refundView),
-    "/refunds/:id": ({ id }) => refundView(existing(refunds.seen.get(id))),
-    "/disputes": (asked) => page(disputes.seen.newestFirst(), asked, disputeView),
-    "/disputes/:id": ({ id }) => disputeView(existing(disputes.seen.get(id))),
+      page(refunds.lagged.newestBy("payment", existing(payments.get(asked.id)).id, asked.span), asked, refundView),
+    "/refunds": (asked) => page(refunds.lagged.newestFirst(asked.span), asked, refundView),
+    "/refunds/:id": ({ id }) => refundView(existing(refunds.lagged.get(id))),
+    "/disputes": (asked) => page(disputes.lagged.newestFirst(), asked, disputeView),
+    "/disputes/:id": ({ id }) => disputeView(existing(disputes.lagged.get(id))),
     "/customers/:id/tokens/:token": ({ id, params }) => tokenView(tokenOf(state, id, params.token)),
   };
-  return Object.entries(answers).map(([path, answer]) => ({
-    method: "GET",
-    path: `/v1${path}`,
-    kind: "read",
-    answer: (call) => json(answer(read(state, call))),
-  }));
+  return Object.entries(answers).map(([path, answer]) =>
+    readRoute(`/v1${path}`, (call) => json(answer(read(state, call)))),
+  );
 }

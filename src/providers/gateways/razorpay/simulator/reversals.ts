@@ -1,4 +1,5 @@
 import { DAY } from "../../../../platform/time.ts";
+import { refundCanBecome } from "../../../simulator-kit/index.ts";
 import { type Dispute, newEntity, type Payment, type Refund, type State } from "./state.ts";
 import { disputeView, refundView } from "./views.ts";
 import { announce } from "./wire.ts";
@@ -43,9 +44,10 @@ export function refundByHand(state: State, paymentId: string, amount: number): s
   return refundObstacle(state, payment, amount) ? null : addRefund(state, payment, { amount }).id;
 }
 
-export function settleRefund(state: State, id: string, status: "processed" | "failed"): void {
+export function settleRefund(state: State, id: string, outcome: "succeeded" | "failed"): void {
+  const status = outcome === "succeeded" ? "processed" : outcome;
   const before = state.refunds.require(id);
-  if (before.status === status || before.status === "failed") return;
+  if (!refundCanBecome(before, status)) return;
   const payment = changeRefunded(state, before.paymentId, status === "failed" ? -before.amount : 0);
   announce(state, `refund.${status}`, payment, { refund: refundView(state.refunds.update(id, { status })) });
 }

@@ -1,5 +1,5 @@
 import { DAY, type Instant } from "../../../../platform/time.ts";
-import type { SimulatorOptions, Table, World } from "../../../simulator-kit/index.ts";
+import type { Table, World } from "../../../simulator-kit/index.ts";
 
 /** Where Razorpay's accounts differ, or its pages disagree. */
 export interface Quirks {
@@ -21,11 +21,6 @@ export interface Quirks {
   hidesOldOrders: boolean;
   /** How buyers pay, unless they are saving a card. */
   method: "card" | "upi" | "netbanking" | "wallet";
-}
-
-/** The kit's options, and the readings to take. */
-export interface RazorpaySimulatorOptions extends SimulatorOptions {
-  quirks?: Partial<Quirks>;
 }
 
 const USUAL: Quirks = {

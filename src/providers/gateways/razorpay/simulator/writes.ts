@@ -1,6 +1,15 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../../platform/network.ts";
-import { BadInput, type Call, json, type Route, readForm, readJson, redirect } from "../../../simulator-kit/index.ts";
+import {
+  BadInput,
+  type Call,
+  json,
+  type Route,
+  readForm,
+  readJson,
+  redirect,
+  routeTable,
+} from "../../../simulator-kit/index.ts";
 import { addOrder, beginTry, fail, succeed, takesTries } from "./payments.ts";
 import { addRefund, refundObstacle } from "./reversals.ts";
 import { newEntity, type State, type Token } from "./state.ts";
@@ -156,13 +165,12 @@ function debit(state: State, { body }: Call): NetworkResponse {
 }
 
 export function writeRoutes(state: State): Route[] {
-  const routes: [Route["method"], string, Route["kind"], typeof debit][] = [
+  return routeTable(state, [
     ["POST", "/v1/orders", "write", createOrder],
     ["POST", "/v1/checkout/embedded", "page", openHostedPage],
     ["POST", "/v1/payments/create/recurring", "money", debit],
     ["POST", "/v1/payments/:id/refund", "money", createRefund],
     ["POST", "/v1/customers", "write", createCustomer],
     ["DELETE", "/v1/customers/:id/tokens/:token", "write", deleteToken],
-  ];
-  return routes.map(([method, path, kind, answer]) => ({ method, path, kind, answer: (call) => answer(state, call) }));
+  ]);
 }

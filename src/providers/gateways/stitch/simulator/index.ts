@@ -1,19 +1,19 @@
 import { DAY } from "../../../../platform/time.ts";
-import { buildSimulator, type Simulator } from "../../../simulator-kit/index.ts";
+import { actionsWith, buildSimulator, type OptionsWithQuirks, type Simulator } from "../../../simulator-kit/index.ts";
 import { WEBHOOK_POLICY } from "./events.ts";
 import { clear, pay, payElsewhere, payPage } from "./payments.ts";
-import { books, moveRefund, refundByHand } from "./refunds.ts";
+import { books, refundByHand, settleRefund } from "./refunds.ts";
 import { failure, routes, scopesOf } from "./routes.ts";
-import { newState, type Quirks, type StitchSimulatorOptions } from "./state.ts";
+import { newState, type Quirks } from "./state.ts";
 
-export type { Quirks, StitchSimulatorOptions };
+export type { Quirks };
 
 /**
  * The Stitch API on a real GraphQL executor, so that an invalid query fails. As at Stitch, the return address is
  * part of the page's address, so `pay` gives a `browserReturn` only after a `visit`.
  * @example const simulator = stitchSimulator({ quirks: { payer: "bank" } }); await simulator.listen();
  */
-export function stitchSimulator(options: StitchSimulatorOptions = {}): Simulator {
+export function stitchSimulator(options: OptionsWithQuirks<Quirks> = {}): Simulator {
   return buildSimulator(options, (world) => {
     const state = newState(world, options.quirks);
     const { quirks } = state;
@@ -34,13 +34,7 @@ export function stitchSimulator(options: StitchSimulatorOptions = {}): Simulator
       failure,
       ...(quirks.honoursKeys && { keys: { keyOf: ({ headers }) => headers["idempotency-key"], lifetimeMs: DAY } }),
       webhooks: WEBHOOK_POLICY,
-      payPage: (id) => payPage(state, id),
-      pay: (attemptId, payOptions) => pay(state, attemptId, payOptions),
-      clear: (attemptId, outcome) => clear(state, attemptId, outcome),
-      payElsewhere: (payment) => payElsewhere(state, payment),
-      refund: (reference, amountMinor) => refundByHand(state, reference, amountMinor),
-      settleRefund: (id, status) => moveRefund(state, id, status),
-      books: () => books(state),
+      ...actionsWith(state, { payPage, pay, clear, payElsewhere, refund: refundByHand, settleRefund, books }),
     };
   });
 }

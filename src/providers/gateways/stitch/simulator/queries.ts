@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Span } from "../../../simulator-kit/index.ts";
+import { type Span, takePage } from "../../../simulator-kit/index.ts";
 import { type Context, instant, type Resolver, resolver } from "./resolver.ts";
 import type { State } from "./state.ts";
 import { chargeView, nodeView, refundView, requestView } from "./views.ts";
@@ -27,17 +27,11 @@ function spanOf({ after, filter }: Listing): Span {
 function connection<Row extends { id: string }>(
   state: State,
   { first }: Listing,
-  rows: Iterable<Row>,
-  view: (state: State, row: Row) => object | null,
+  all: Iterable<Row>,
+  view: (state: State, row: Row) => object,
 ): object {
-  const edges: { cursor: string; node: object }[] = [];
-  let hasNextPage = false;
-  for (const row of rows) {
-    const node = view(state, row);
-    hasNextPage = node !== null && edges.length === Math.min(first, state.quirks.pageSizeMax);
-    if (hasNextPage) break;
-    if (node) edges.push({ cursor: row.id, node });
-  }
+  const { rows, hasMore: hasNextPage } = takePage(all, Math.min(first, state.quirks.pageSizeMax));
+  const edges = rows.map((row) => ({ cursor: row.id, node: view(state, row) }));
   return { edges: edges.length > 0 ? edges : null, pageInfo: { hasNextPage, endCursor: edges.at(-1)?.cursor } };
 }
 
@@ -46,22 +40,22 @@ const CLIENT: Record<string, Resolver> = {
   clientId: (_args, { state }) => state.clientId,
 
   paymentInitiationRequests: resolver("client_paymentrequest", listing, (state, args) => {
-    const { seen } = state.requests;
+    const { lagged } = state.requests;
     const reference = args.filter.externalReference?.eq;
-    const rows = reference === undefined ? seen.newestFirst(spanOf(args)) : seen.by("reference", reference).reverse();
+    const rows =
+      reference === undefined ? lagged.newestFirst(spanOf(args)) : lagged.by("reference", reference).reverse();
     return connection(state, args, rows, requestView);
   }),
 
-  refunds: resolver("client_refund", listing, (state, args) =>
-    connection(state, args, state.refunds.seen.newestFirst(spanOf(args)), (_state, row) =>
-      row.chargeId ? null : refundView(state, row),
-    ),
-  ),
+  refunds: resolver("client_refund", listing, (state, args) => {
+    const byBank = Iterator.from(state.refunds.lagged.newestFirst(spanOf(args))).filter(({ chargeId }) => !chargeId);
+    return connection(state, args, byBank, refundView);
+  }),
 
   transactions: resolver("client_paymentrequest", search, (state, { filter: { externalReference } }) => ({
     edges: [...new Set([externalReference.eq ?? [], externalReference.in].flat())].flatMap((reference) => [
-      ...state.charges.seen.by("reference", reference).map((row) => ({ node: chargeView(state, row) })),
-      ...state.refunds.seen.by("reference", reference).map((row) => ({ node: refundView(state, row) })),
+      ...state.charges.lagged.by("reference", reference).map((row) => ({ node: chargeView(state, row) })),
+      ...state.refunds.lagged.by("reference", reference).map((row) => ({ node: refundView(state, row) })),
     ]),
   })),
 };

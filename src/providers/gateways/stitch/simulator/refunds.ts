@@ -1,6 +1,6 @@
 import { type Money, sumOf } from "../../../../platform/money/amounts.ts";
 import type { Instant } from "../../../../platform/time.ts";
-import type { BookedPayment } from "../../../simulator-kit/index.ts";
+import { type BookedPayment, standingRefunds } from "../../../simulator-kit/index.ts";
 import { announceRefund } from "./events.ts";
 import { newId, type Progress, type Refund, type State } from "./state.ts";
 
@@ -42,9 +42,7 @@ export function addRefund(
 ): Refund | null {
   const { world, refunds } = state;
   const { amountMinor, currency } = facts.amount;
-  const goneMinor = sumOf(refunds.by("payment", payment.id), (row) =>
-    row.status === "failed" ? 0 : row.amount.amountMinor,
-  );
+  const goneMinor = sumOf(standingRefunds(refunds.by("payment", payment.id)), (row) => row.amount.amountMinor);
   const fits = amountMinor > 0 && amountMinor <= payment.amount.amountMinor - goneMinor;
   if (!fits || currency !== payment.amount.currency) return null;
   const refund = refunds.put({
@@ -70,7 +68,7 @@ export function refundByHand(state: State, paymentId: string, amountMinor: numbe
   );
 }
 
-export function moveRefund(state: State, id: string, status: Progress): void {
+export function settleRefund(state: State, id: string, status: Progress): void {
   announceRefund(state, state.refunds.update(id, { status, at: state.world.now() }));
 }
 

@@ -1,6 +1,6 @@
 import type { Money } from "../../../../platform/money/amounts.ts";
 import type { Instant } from "../../../../platform/time.ts";
-import type { SimulatorOptions, Table, World } from "../../../simulator-kit/index.ts";
+import type { Table, World } from "../../../simulator-kit/index.ts";
 
 /** Where Stitch's clients differ, or its documents leave two readings. */
 export interface Quirks {
@@ -23,11 +23,6 @@ export interface Quirks {
   declineEvent: "PaymentDeclinedByBank" | "PaymentFailed" | "BankError";
   /** Why a card that must not be tried again fails. With `authorizationFailed`, only `retryAdvice` says so. */
   finalReason: "restrictedCard" | "invalidCardError" | "invalidConsentRequest" | "authorizationFailed";
-}
-
-/** The kit's options, and the ways in which this client differs from the usual one. */
-export interface StitchSimulatorOptions extends SimulatorOptions {
-  quirks?: Partial<Quirks>;
 }
 
 const USUAL: Quirks = {

@@ -31,13 +31,13 @@ function pageUrl({ world }: State, id: string): string {
 /** Any object by its id, as a lagging read shows it. */
 export function nodeView(state: State, id: string | null | undefined): object | null {
   if (!id) return null;
-  const request = state.requests.seen.get(id);
+  const request = state.requests.lagged.get(id);
   if (request) return requestView(state, request);
-  const consent = state.consents.seen.get(id);
+  const consent = state.consents.lagged.get(id);
   if (consent) return consentView(state, consent);
-  const charge = state.charges.seen.get(id);
+  const charge = state.charges.lagged.get(id);
   if (charge) return chargeView(state, charge);
-  const refund = state.refunds.seen.get(id);
+  const refund = state.refunds.lagged.get(id);
   return refund ? refundView(state, refund) : null;
 }
 
@@ -118,7 +118,7 @@ export function chargeView(state: State, charge: Charge): object {
 }
 
 function refundViews(state: State, paymentId: string): object[] {
-  return state.refunds.seen.by("payment", paymentId).map((refund) => refundView(state, refund));
+  return state.refunds.lagged.by("payment", paymentId).map((refund) => refundView(state, refund));
 }
 
 export function refundView(state: State, refund: Refund): object {

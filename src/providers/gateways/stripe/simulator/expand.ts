@@ -69,7 +69,7 @@ export function expanded(account: Account, row: Row, paths: string[][], lagging:
     const deeper = paths.filter(([first]) => first === field).map((path) => path.slice(1));
     const show = (inner: Row): Shape => expanded(account, inner, deeper, lagging);
     if (field === "refunds") {
-      const refunds = (lagging ? account.refunds.seen : account.refunds).by("charge", row.id).reverse();
+      const refunds = (lagging ? account.refunds.lagged : account.refunds).by("charge", row.id).reverse();
       const data = refunds.slice(0, 10).map(show);
       const url = `/v1/charges/${row.id}/refunds`;
       shape.refunds = { object: "list", data, has_more: refunds.length > 10, total_count: refunds.length, url };
@@ -77,7 +77,7 @@ export function expanded(account: Account, row: Row, paths: string[][], lagging:
     }
     for (const kind of kindsIn(field)) {
       const table = account[TABLES[kind]];
-      const view: Pick<View<Row>, "get"> = lagging ? table.seen : table;
+      const view: Pick<View<Row>, "get"> = lagging ? table.lagged : table;
       const inner = typeof shape[field] === "string" && view.get(shape[field]);
       if (inner) shape[field] = show(inner);
     }

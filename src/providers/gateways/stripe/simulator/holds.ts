@@ -1,4 +1,4 @@
-import type { BookedReservation } from "../../../simulator-kit/index.ts";
+import { type BookedReservation, bookReservation } from "../../../simulator-kit/index.ts";
 import type { Account } from "./account.ts";
 import { exactlyFromMinor, toMinor } from "./amounts.ts";
 import { cancel, capture, HOLD_MS } from "./intents.ts";
@@ -14,17 +14,15 @@ export function bookedHold(account: Account, attemptId: string): BookedReservati
   const intent = holdOf(account, attemptId);
   if (!intent) return null;
   const { amount, amount_capturable: remaining, amount_received: captured, currency } = intent;
-  const over = intent.cancellation_reason === "automatic" ? "lapsed" : "ended";
-  return {
+  const facts = {
     reference: intent.id,
-    status: intent.status === "requires_capture" ? "held" : over,
     currency: currency.toUpperCase(),
     amountMinor: toMinor(amount, currency),
     capturedMinor: toMinor(captured, currency),
-    releasedMinor: toMinor(amount - captured - remaining, currency),
     remainingMinor: toMinor(remaining, currency),
     expiresAt: account.charges.require(intent.latest_charge ?? "").created * 1000 + HOLD_MS,
   };
+  return bookReservation(facts, intent.cancellation_reason === "automatic");
 }
 
 export function captureFromDashboard(account: Account, attemptId: string, amountMinor: number): string | null {

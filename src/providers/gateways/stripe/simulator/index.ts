@@ -1,5 +1,11 @@
 import { MINUTE } from "../../../../platform/time.ts";
-import { buildSimulator, type Dialect, type Simulator, type SimulatorOptions } from "../../../simulator-kit/index.ts";
+import {
+  actionsWith,
+  buildSimulator,
+  type Simulator,
+  type SimulatorDefinition,
+  type SimulatorOptions,
+} from "../../../simulator-kit/index.ts";
 import { type Account, openAccount, type StripeQuirks } from "./account.ts";
 import { billing, type StripeBilling } from "./billing.ts";
 import { books } from "./books.ts";
@@ -64,12 +70,12 @@ export function stripeSimulator(options: SimulatorOptions = {}): StripeSimulator
       escalateDispute: (id) => world.act(() => escalateDispute(account, id)),
       deleteCustomer: (email) => world.act(() => deleteCustomer(account, email)),
     } satisfies Partial<StripeSimulator>);
-    return stripeDialect(account);
+    return define(account);
   });
   return Object.assign(simulator, own) as StripeSimulator;
 }
 
-function stripeDialect(account: Account): Dialect {
+function define(account: Account): SimulatorDefinition {
   const { world, secretKey, webhookSecret } = account;
   return {
     provider: "stripe",
@@ -84,17 +90,8 @@ function stripeDialect(account: Account): Dialect {
     responseHeaders: () => ({ "request-id": `req_${world.random(14)}`, "stripe-version": API_VERSION }),
     keys: KEY_POLICY,
     webhooks: webhookPolicy(world.mode),
-    payPage: (sessionId) => payPage(account, sessionId),
-    pay: (attemptId, options) => pay(account, attemptId, options),
-    clear: (attemptId, outcome) => clear(account, attemptId, outcome),
-    payElsewhere: (payment) => payElsewhere(account, payment),
-    refund: (intentId, amountMinor) => refundFromDashboard(account, intentId, amountMinor),
-    settleRefund: (id, status) => settleRefund(account, id, status),
-    dispute: (intentId, amountMinor) => openDispute(account, intentId, amountMinor),
-    settleDispute: (id, status) => settleDispute(account, id, status),
-    reservation: (attemptId) => bookedHold(account, attemptId),
-    capture: (attemptId, amountMinor) => captureFromDashboard(account, attemptId, amountMinor),
-    release: (attemptId) => releaseFromDashboard(account, attemptId),
-    books: () => books(account),
+    ...actionsWith(account, { payPage, pay, clear, payElsewhere, books }),
+    ...actionsWith(account, { refund: refundFromDashboard, settleRefund, dispute: openDispute, settleDispute }),
+    ...actionsWith(account, { reservation: bookedHold, capture: captureFromDashboard, release: releaseFromDashboard }),
   };
 }

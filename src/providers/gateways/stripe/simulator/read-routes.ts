@@ -33,13 +33,13 @@ export function readRoutes(account: Account): Route[] {
       const cursor = given.starting_after ?? given.ending_before;
       if (cursor) found(table, cursor, gives, given.starting_after ? "starting_after" : "ending_before");
       const span = spanOf(given);
-      const rows = index ? within(table.seen.by(index, String(wanted[index])), span) : table.seen.newestFirst(span);
+      const rows = index ? table.lagged.newestBy(index, String(wanted[index]), span) : table.lagged.newestFirst(span);
       return pageOf(rows, given, (row) =>
         // An invoice is filed under its subscription, which is no field of its own.
         names.every((name) => wanted[name] === undefined || !(name in row) || Reflect.get(row, name) === wanted[name]),
       );
     };
-    const get = (_given: unknown, id: string): Row => found(table.seen, id, gives);
+    const get = (_given: unknown, id: string): Row => found(table.lagged, id, gives);
     return [
       endpoint(account, { kind: "read", path, gives: [gives], takes: { ...filters, ...paging }, run: list }),
       endpoint(account, { kind: "read", path: `${path}/:id`, gives, takes: {}, run: get }),
@@ -100,13 +100,6 @@ function spanOf({ created, starting_after }: Paging): Span {
   return { from: from * 1000, to: to * 1000, afterId: starting_after };
 }
 
-/** The span of rows that came oldest first, newest first. */
-function within<One extends Row>(rows: One[], { from = 0, to = Number.POSITIVE_INFINITY, afterId }: Span): One[] {
-  const cursor = rows.findIndex(({ id }) => id === afterId);
-  const older = cursor < 0 ? rows : rows.slice(0, cursor);
-  return older.filter((row) => row.created * 1000 >= from && row.created * 1000 < to).reverse();
-}
-
 function pageOf<One extends Row>(newestFirst: Iterable<One>, given: Paging, matches: (row: One) => boolean): Page {
   const { limit, ending_before } = given;
   const rows: One[] = [];
@@ -134,7 +127,7 @@ function search(account: Account, query: string, given: Paging): Page {
   const index = intents.asOf(() => world.now() - world.faults.lagMs - quirks.searchLagMs);
   const attempt = clauses.find(({ key }) => key === "attempt_id");
   const span = spanOf(given);
-  const rows = attempt ? within(index.by("attempt", attempt.value), span) : index.newestFirst(span);
+  const rows = attempt ? index.newestBy("attempt", attempt.value, span) : index.newestFirst(span);
   const page = pageOf(rows, given, (intent) =>
     clauses.every(({ key, field, value }) => (key ? intent.metadata[key] : intent[field]) === value),
   );

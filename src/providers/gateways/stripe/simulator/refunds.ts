@@ -1,5 +1,4 @@
-import { sumOf } from "../../../../platform/money/amounts.ts";
-import { Refused } from "../../../simulator-kit/index.ts";
+import { Refused, refundCanBecome, standingRefunds, totalOf } from "../../../simulator-kit/index.ts";
 import { type Account, stamp } from "./account.ts";
 import { fromMinor, requireStep } from "./amounts.ts";
 import { post } from "./balance.ts";
@@ -23,8 +22,7 @@ export function refundsOf(account: Account, charge: Charge): Refund[] {
 }
 
 export function unrefunded(account: Account, charge: Charge): number {
-  const standing = refundsOf(account, charge).filter(({ status }) => status !== "failed");
-  return charge.amount_captured - sumOf(standing, ({ amount }) => amount);
+  return charge.amount_captured - totalOf(standingRefunds(refundsOf(account, charge)));
 }
 
 export function listRelease(account: Account, charge: Charge, amount: number, feeReturned: number): void {
@@ -104,10 +102,9 @@ export function refundFromDashboard(account: Account, intentId: string, amountMi
   }
 }
 
-/** A failed refund stays failed: its money is back with the merchant. */
 export function settleRefund(account: Account, id: string, status: "succeeded" | "failed"): void {
   const before = account.refunds.require(id);
-  if (before.status === status || before.status === "failed") return;
+  if (!refundCanBecome(before, status)) return;
   const change: Partial<Refund> = { status, pending_reason: undefined };
   if (status === "failed") {
     const movement = { type: "refund_failure", reporting_category: "refund_failure", amount: before.amount };

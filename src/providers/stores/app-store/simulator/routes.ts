@@ -1,10 +1,18 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../../platform/network.ts";
 import { DAY, SECOND } from "../../../../platform/time.ts";
-import type { Failure } from "../../../simulator-kit/dialect.ts";
-import type { StorePurchase, StoreTransaction } from "../../../simulator-kit/store.ts";
-import { transactionOf } from "../../../simulator-kit/store-records.ts";
-import { type Call, json, Refused, type Route, readJson } from "../../../simulator-kit/wire.ts";
+import {
+  type Call,
+  type Failure,
+  json,
+  Refused,
+  type Route,
+  readJson,
+  type StorePurchase,
+  type StoreTransaction,
+  takePage,
+  transactionOf,
+} from "../../../simulator-kit/index.ts";
 import type { State } from "./state.ts";
 import { appView, GROUP, isSubscription, renewalView, STATUS, transactionView } from "./views.ts";
 
@@ -26,8 +34,8 @@ function refuse(errorCode: number, errorMessage: string): never {
 function pageOf<Row>(rows: Row[], call: Call, cursor: string): { page: Row[]; next: string; hasMore: boolean } {
   const start = Number(new URLSearchParams(call.query).get(cursor));
   if (!Number.isInteger(start) || start < 0) refuse(4000014, "Invalid request. The pagination token is invalid.");
-  const end = start + PAGE_SIZE;
-  return { page: rows.slice(start, end), next: String(end), hasMore: end < rows.length };
+  const { rows: page, hasMore } = takePage(rows, PAGE_SIZE, start);
+  return { page, next: String(start + PAGE_SIZE), hasMore };
 }
 
 /** The API of one environment, which knows nothing of the other's purchases. The sandbox's host is a path here. */
@@ -37,7 +45,7 @@ export function routes(state: State, sandbox: boolean): Route[] {
     signer.sign(transactionView(purchase, transaction, world.now()));
   const subscriptionsBeside = (purchase: StorePurchase): StorePurchase[] =>
     (state.ofSameBuyer.get(records.get(purchase.reference)) ?? [])
-      .flatMap(({ reference }) => records.seen(reference) ?? [])
+      .flatMap(({ reference }) => records.lagged(reference) ?? [])
       .filter((each) => each.sandbox === sandbox && isSubscription(each));
   const base = sandbox ? "/sandbox/inApps" : "/inApps";
   const read = (path: string, view: (purchase: StorePurchase, call: Call) => object): Route => ({
@@ -47,7 +55,7 @@ export function routes(state: State, sandbox: boolean): Route[] {
     answer(call) {
       const { id = "" } = call.params;
       if (!/^\d+$/.test(id)) refuse(4000006, "Invalid transaction id.");
-      const purchase = records.seen(state.byTransaction.get(id)?.reference ?? "");
+      const purchase = records.lagged(state.byTransaction.get(id)?.reference ?? "");
       const shown = purchase?.sandbox === sandbox && purchase.transactions.some((each) => each.id === id);
       return shown ? json(view(purchase, call)) : refuse(4040010, "Transaction id not found.");
     },

@@ -1,5 +1,5 @@
 import type { Instant } from "../../../../platform/time.ts";
-import type { World } from "../../../simulator-kit/dialect.ts";
+import type { World } from "../../../simulator-kit/definition.ts";
 import type { StorePurchase } from "../../../simulator-kit/store.ts";
 import type { StoreRecords } from "../../../simulator-kit/store-records.ts";
 import type { Signer } from "./signing.ts";

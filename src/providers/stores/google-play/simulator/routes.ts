@@ -11,6 +11,7 @@ import {
   STORE_PRODUCTS,
   type StorePurchase,
   type StoreRecords,
+  takePage,
   type World,
 } from "../../../simulator-kit/index.ts";
 import { PACKAGE_NAME } from "./identity.ts";
@@ -47,10 +48,10 @@ export function apiRoutes(play: Play): Route[] {
   });
   return [
     route("GET", "/purchases/subscriptionsv2/tokens/:token", ({ params }) =>
-      json(subscriptionView(purchaseOf(play, records.seen(params.token ?? ""), true))),
+      json(subscriptionView(purchaseOf(play, records.lagged(params.token ?? ""), true))),
     ),
     route("GET", "/purchases/productsv2/tokens/:token", ({ params }) =>
-      json(productView(purchaseOf(play, records.seen(params.token ?? ""), false))),
+      json(productView(purchaseOf(play, records.lagged(params.token ?? ""), false))),
     ),
     route("POST", "/purchases/subscriptions/:product/tokens/:action", (call) => acknowledge(play, call, true)),
     route("POST", "/purchases/products/:product/tokens/:action", (call) => acknowledge(play, call, false)),
@@ -94,7 +95,7 @@ function acknowledge(play: Play, { params }: Call, subscription: boolean): Netwo
 }
 
 function orderOf({ records, tokens }: Play, id: string): object {
-  const purchase = records.seen(tokens.get(id.replace(/\.\.\d+$/, "")) ?? "");
+  const purchase = records.lagged(tokens.get(id.replace(/\.\.\d+$/, "")) ?? "");
   const charge = purchase?.transactions.find((each) => each.id === id);
   return purchase && charge ? orderView(purchase, charge) : refuse(404, "notFound", "An order was not found.");
 }
@@ -114,15 +115,15 @@ function listVoided({ records, world }: Play, { query }: Call): NetworkResponse 
   if (startTime < earliest || endTime > world.now()) refuse(400, "invalid", "Times must be within the last 30 days.");
   const voided = records
     .purchases()
-    .flatMap(({ reference }) => records.seen(reference) ?? [])
+    .flatMap(({ reference }) => records.lagged(reference) ?? [])
     .filter((purchase) => type === "1" || !isSubscription(purchase))
     .flatMap((purchase) => purchase.transactions.map((charge) => ({ purchase, charge, at: charge.refundedAt ?? -1 })))
     .filter(({ at }) => at >= startTime && at <= endTime)
     .sort((one, other) => one.at - other.at);
-  const end = token + maxResults;
-  const page = voided.slice(token, end).map(({ purchase, charge }) => voidedView(purchase, charge));
+  const { rows, hasMore } = takePage(voided, maxResults, token);
+  const page = rows.map(({ purchase, charge }) => voidedView(purchase, charge));
   return json({
     ...(page.length > 0 && { voidedPurchases: page }),
-    ...(end < voided.length && { tokenPagination: { nextPageToken: String(end) } }),
+    ...(hasMore && { tokenPagination: { nextPageToken: String(token + maxResults) } }),
   });
 }

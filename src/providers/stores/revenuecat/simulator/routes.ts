@@ -1,8 +1,16 @@
 import type { NetworkResponse } from "../../../../platform/network.ts";
-import type { Failure, World } from "../../../simulator-kit/dialect.ts";
-import type { StorePurchase } from "../../../simulator-kit/store.ts";
-import type { StoreRecords } from "../../../simulator-kit/store-records.ts";
-import { type Call, json, Refused, type Route } from "../../../simulator-kit/wire.ts";
+import {
+  type Call,
+  type Failure,
+  json,
+  Refused,
+  type Route,
+  readRoute,
+  type StorePurchase,
+  type StoreRecords,
+  takePage,
+  type World,
+} from "../../../simulator-kit/index.ts";
 import {
   appUserId,
   customerView,
@@ -38,25 +46,21 @@ function missing(call: Call): never {
 export function routes(world: World, records: StoreRecords, customers: Customers): Route[] {
   function page<Row>(call: Call, rows: Row[], idOf: (row: Row) => string, view: (row: Row) => object): object {
     const query = new URLSearchParams(call.query);
+    const size = Math.min(Math.max(Number(query.get("limit")), 0) || 20, 100);
     const start = rows.findIndex((row) => idOf(row) === query.get("starting_after")) + 1;
-    const end = start + Math.min(Number(query.get("limit")) || 20, 100);
-    const last = rows[end - 1];
-    const hasMore = last !== undefined && end < rows.length;
-    if (hasMore) query.set("starting_after", idOf(last));
+    const { rows: shown, hasMore } = takePage(rows, size, start);
+    const last = shown.at(-1);
+    if (last !== undefined) query.set("starting_after", idOf(last));
     // The specification shows a path here, and real replies a whole address.
     const next_page = hasMore ? `${world.url}${call.path}?${query}` : null;
-    return { object: "list", items: rows.slice(start, end).map(view), next_page, url: call.path };
+    return { object: "list", items: shown.map(view), next_page, url: call.path };
   }
 
-  const read = (path: string, view: (call: Call, id: string) => object): Route => ({
-    method: "GET",
-    path: `/v2/projects/${PROJECT_ID}${path}`,
-    kind: "read",
-    answer: (call) => json(view(call, call.params.id ?? "")),
-  });
+  const read = (path: string, view: (call: Call, id: string) => object): Route =>
+    readRoute(`/v2/projects/${PROJECT_ID}${path}`, (call) => json(view(call, call.params.id ?? "")));
   const ownedBy = (id: string): StorePurchase[] =>
     [...(customers.get(id) ?? [])]
-      .flatMap((reference) => records.seen(reference) ?? [])
+      .flatMap((reference) => records.lagged(reference) ?? [])
       .filter((purchase) => appUserId(purchase) === id);
   const owned =
     (renewing: boolean, view: (purchase: StorePurchase) => object) =>
@@ -67,7 +71,7 @@ export function routes(world: World, records: StoreRecords, customers: Customers
       return page(call, rows, ({ reference }) => reference, view);
     };
   const one = (call: Call, id: string, renewing: boolean): StorePurchase => {
-    const purchase = records.seen(id);
+    const purchase = records.lagged(id);
     return purchase && renewsItself(purchase) === renewing ? purchase : missing(call);
   };
 
