@@ -45,7 +45,7 @@ export const BUGS: Bug[] = [
   {
     name: "no lock: two changes to one order overwrite each other",
     patches: [
-      ["src/core/records/change.ts", "await lockRecords(tx, keys);", ""],
+      ["src/core/records/transaction.ts", "await lockRecords(this, keys);", "await lockRecords(this, []);"],
       ["src/core/records/write.ts", ', { field: "wasRevision", column: "revision" }', ""],
       dropping(
         "alter table paidonce.history drop constraint history_pkey",

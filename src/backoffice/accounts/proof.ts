@@ -1,4 +1,5 @@
-import { knownPurchase, readPurchases } from "../../billing/purchases/rows.ts";
+import { knownPurchase, PURCHASE_FIELDS } from "../../billing/purchases/rows.ts";
+import type { StoredPurchase } from "../../billing/purchases/rules.ts";
 import { attemptJson, type FoundAttempt } from "../../core/settlement/subjects.ts";
 import type { Database } from "../../platform/database/database.ts";
 import type { Money } from "../../platform/money/amounts.ts";
@@ -34,8 +35,8 @@ export function tracesOf(db: Database, accountId: number, end: "oldest" | "newes
       [accountId],
     );
     if (payments.length > 0) return payments.map(paymentTrace);
-    const some = `t.id in (select id from paidonce.purchases where account_id = $1 order by position ${few})`;
-    const purchases = (await readPurchases(tx, some, [accountId])).map(knownPurchase);
+    const some = `select ${PURCHASE_FIELDS} from paidonce.purchases t where account_id = $1 order by position ${few}`;
+    const purchases = (await tx.query<StoredPurchase>(some, [accountId])).map(knownPurchase);
     if (purchases.length > 0) {
       return purchases.map((known) => ({
         conclusive: true,

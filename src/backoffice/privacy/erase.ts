@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import { accountWorkerName } from "../../core/engine/worker.ts";
 import { type Acting, causeOf } from "../../core/records/acting.ts";
-import { announce, changeWithin } from "../../core/records/change.ts";
+import { commit } from "../../core/records/transaction.ts";
 import { mayYetBePaid } from "../../core/rules/doubts.ts";
 import { type Draft, orderOf } from "../../core/rules/draft.ts";
 import { cancelOrder } from "../../core/rules/order-status.ts";
@@ -153,19 +153,16 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
 
   let payloads = strays.removed;
   for (const batch of batches) {
-    const { removed, changes } = await db.transaction(async (tx) => {
+    payloads += await commit(engine, async (tx) => {
       const records = await lockAndRead(tx, batch);
       refuseIfAny(await orderObstacles(engine, tx, records));
       // Without its lines and metadata a basket could not be shipped, so it must not be paid.
       const rule = (draft: Draft): void => cancelOrder(draft, "erasure");
       const baskets = records.filter(isBasket).map((record) => ({ key: { orderId: orderOf(record).id }, cause, rule }));
-      const { outcomes, changes } = await changeWithin(engine, tx, baskets);
-      for (const outcome of outcomes) if (outcome instanceof Error) throw outcome;
+      await tx.changeAll(baskets);
       await keepTrace(tx, "erased the buyer's personal data", batch, batch);
-      return { changes, removed: await eraseRecords(engine, tx, await readRecords(tx, batch)) };
+      return eraseRecords(engine, tx, await readRecords(tx, batch));
     });
-    announce(engine, changes);
-    payloads += removed;
   }
   const counts = { orders: orderIds.length, memberships: membershipIds.length, cards: cards.length, payloads };
   return { ...counts, payloadsKept: strays.kept, otherCustomerIds };

@@ -1,10 +1,9 @@
 import type { Engine } from "../../core/engine/engine.ts";
-import { announce, changeWithin } from "../../core/records/change.ts";
 import { readRecord } from "../../core/records/load.ts";
 import { addressOf, buyerNotice } from "../../core/records/mail.ts";
 import { SHOP, shopNotice, writeNotices } from "../../core/records/notices.ts";
+import { commit, type RecordTransaction } from "../../core/records/transaction.ts";
 import { orderView } from "../../core/records/views.ts";
-import type { Changes } from "../../core/records/write.ts";
 import { planCharge } from "../../core/rules/charges.ts";
 import type { Rule } from "../../core/rules/decide.ts";
 import { orderOf } from "../../core/rules/draft.ts";
@@ -45,11 +44,11 @@ const ACTIONS_MAX = 5;
  * order, the plan to charge it, the access and the notices. Whoever changes one of its orders takes this lock first
  * too. No provider is called here: the operations worker sends the charge once its plan has committed.
  */
-export async function changeMembership(
+export function changeMembership(
   engine: Engine,
   { id, cause, before, request }: MembershipChange,
 ): Promise<Pick<MembershipDraft, "membership" | "record">> {
-  const { draft, written } = await engine.db.transaction(async (tx) => {
+  const work = async (tx: RecordTransaction): Promise<MembershipDraft> => {
     await before?.(tx);
     const [membership] = await tx.query<MembershipRow>(LOCK, [id]);
     if (!membership) throw notFound("membership", id);
@@ -58,25 +57,19 @@ export async function changeMembership(
     const now = engine.clock.now();
     const draft: MembershipDraft = { membership, record, card: null, now, ids: engine.ids, notices: [] };
     await request?.(draft, tx);
-    const written = await follow(engine, tx, draft, cause);
+    await follow(engine, tx, draft, cause);
     await save(engine, tx, draft);
-    return { draft, written };
-  });
-  for (const changes of written) announce(engine, changes, request !== undefined);
-  if (draft.notices.length > 0) engine.wake(`notices:${SHOP}`);
-  return draft;
+    if (draft.notices.length > 0) tx.workers.add(`notices:${SHOP}`);
+    return draft;
+  };
+  return commit(engine, work, { runsOperations: request !== undefined });
 }
 
-async function follow(engine: Engine, tx: Sql, draft: MembershipDraft, cause: Cause): Promise<Changes[]> {
+async function follow(engine: Engine, tx: RecordTransaction, draft: MembershipDraft, cause: Cause): Promise<void> {
   const { membership } = draft;
-  const written: Changes[] = [];
   const changeOrder = async (rule: Rule<void>): Promise<OrderRecord> => {
     const key = { orderId: required(membership.period?.orderId, "the period's order") };
-    const { outcomes, changes } = await changeWithin(engine, tx, [{ key, cause, rule }]);
-    const [outcome] = outcomes;
-    if (outcome instanceof Error) throw outcome;
-    written.push(changes);
-    return required(outcome, "the outcome").record;
+    return (await tx.changeOne({ key, cause, rule })).record;
   };
 
   for (let actions = 0; actions < ACTIONS_MAX; actions++) {
@@ -85,7 +78,7 @@ async function follow(engine: Engine, tx: Sql, draft: MembershipDraft, cause: Ca
     const action = nextAction(draft);
     if (action.do === "wait") {
       membership.dueAt = action.until;
-      return written;
+      return;
     }
     if (action.do === "create_order") draft.record = await createOrder(engine, tx, membership, action);
     else if (action.do === "cancel_order")

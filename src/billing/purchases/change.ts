@@ -1,7 +1,8 @@
 import type { Engine } from "../../core/engine/engine.ts";
 import { accountWorkerName } from "../../core/engine/worker.ts";
-import { announce, type Change, changeWithin } from "../../core/records/change.ts";
+import type { Change } from "../../core/records/change.ts";
 import { SHOP } from "../../core/records/notices.ts";
+import { commit } from "../../core/records/transaction.ts";
 import { caseId, closeCase, openCase } from "../../core/rules/cases.ts";
 import { deliverPurchase } from "../../core/rules/purchases.ts";
 import type { Cause } from "../../core/rules/record.ts";
@@ -9,6 +10,7 @@ import { required } from "../../platform/collections.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { type Grant, setGrants } from "../entitlements/grants.ts";
 import { foreignSubscriptions } from "./foreign-renewals.ts";
+import { type LockedPurchase, lockPurchase, type Ties } from "./lock.ts";
 import { writePurchases } from "./rows.ts";
 import { isInForce, leewayMs, PURCHASE_CASES, purchaseProblems, type StoredPurchase } from "./rules.ts";
 
@@ -19,10 +21,6 @@ export interface Plan {
   money?: Change<void>[];
 }
 
-// Purchases reach each other through replacements and shared transactions, also before they have rows. They come no
-// faster than the stores' rate limits allow, so one lock for all of them costs little and can't deadlock.
-const LOCK = "select pg_advisory_xact_lock(hashtextextended('paidonce purchases', 0))";
-
 const NAME_CUSTOMERS = `
   update paidonce.orders o set customer_id = p.customer_id
   from paidonce.purchase_transactions x join paidonce.purchases p on p.id = x.purchase_id
@@ -31,37 +29,50 @@ const NAME_CUSTOMERS = `
 /** A few are slips, each worth a person's time. More are the subscribers of another system, and share one case. */
 const OWNERLESS_CASES_MAX = 10;
 
+// Only a purchase with no customer takes it, so that those which come together count each other's cases.
+const LOCK_OWNERLESS = "select pg_advisory_xact_lock(hashtextextended('paidonce ownerless purchases', 0))";
+
 const OWNERLESS = `
   select from paidonce.cases where status = 'open' and kind = 'purchase_without_customer' and account_id = $1
-    and evidence ->> 'purchaseId' <> $2 limit ${OWNERLESS_CASES_MAX}`;
+    and evidence ->> 'purchaseId' <> $2 limit $3`;
 
 /** The only way that a purchase changes. Its row, its money, its cases and its grants commit together. */
-export async function changePurchase(
+export function changePurchase(
   engine: Engine,
-  cause: Cause,
-  plan: (tx: Sql) => Promise<Plan>,
+  { id, cause, ties }: { id: string; cause: Cause; ties?: Ties },
+  plan: (locked: LockedPurchase, tx: Sql) => Plan | Promise<Plan>,
 ): Promise<StoredPurchase> {
-  const { purchases, changes } = await engine.db.transaction(async (tx) => {
-    await tx.query(LOCK);
-    const { purchases, money = [] } = await plan(tx);
+  return commit(engine, async (tx) => {
+    const { purchases, money = [] } = await plan(await lockPurchase(tx, id, ties), tx);
     await writePurchases(tx, purchases);
-    await tx.query(NAME_CUSTOMERS, [purchases.map(({ id }) => id)]);
+    await tx.query(NAME_CUSTOMERS, [purchases.map((each) => each.id)]);
     const following: Change<void>[] = [];
     for (const each of purchases) following.push(...deliveries(each, cause), ...(await cases(engine, tx, each)));
-    const { outcomes, changes } = await changeWithin(engine, tx, [...money, ...following]);
-    for (const outcome of outcomes) if (outcome instanceof Error) throw outcome;
-    await setGrants(
-      engine,
-      tx,
-      purchases.flatMap((each) => grantOf(engine, each)),
-    );
-    return { purchases, changes };
+    await tx.changeAll([...money, ...following]);
+    const grants = purchases.flatMap((each) => grantOf(engine, each));
+    await setGrants(engine, tx, grants);
+    tx.workers.add("access").add(`notices:${SHOP}`);
+    for (const { dueAt, accountId } of purchases)
+      if ((dueAt ?? Infinity) <= engine.clock.now()) tx.workers.add(accountWorkerName("purchases", accountId));
+    return purchases[0];
   });
-  announce(engine, changes);
-  for (const worker of ["access", `notices:${SHOP}`]) engine.wake(worker);
-  for (const { dueAt, accountId } of purchases)
-    if ((dueAt ?? Infinity) <= engine.clock.now()) engine.wake(accountWorkerName("purchases", accountId));
-  return purchases[0];
+}
+
+/** Changes what is stored about a purchase, with no news from its store. */
+export function amendPurchase(
+  engine: Engine,
+  id: string,
+  cause: Cause,
+  change: (purchase: StoredPurchase) => StoredPurchase,
+): Promise<StoredPurchase> {
+  return changePurchase(engine, { id, cause }, ({ stored }) => ({
+    purchases: [change(required(stored, "the purchase"))],
+  }));
+}
+
+async function hasManyOwnerless(tx: Sql, { id, accountId }: StoredPurchase): Promise<boolean> {
+  await tx.query(LOCK_OWNERLESS);
+  return (await tx.query(OWNERLESS, [accountId, id, OWNERLESS_CASES_MAX])).length === OWNERLESS_CASES_MAX;
 }
 
 /** A subscription has nothing to ship, and a one-off waits until it is known whom to ship it to. */
@@ -76,8 +87,7 @@ async function cases({ ids, clock }: Engine, tx: Sql, purchase: StoredPurchase):
   const { id: purchaseId, accountId, productId, transactions } = purchase;
   const summaries = purchaseProblems(purchase, clock.now());
   const evidence = { purchaseId, productId, transactionId: transactions.at(-1)?.id ?? null };
-  const ownerless = summaries.purchase_without_customer !== null;
-  const crowded = ownerless && (await tx.query(OWNERLESS, [accountId, purchaseId])).length >= OWNERLESS_CASES_MAX;
+  const crowded = summaries.purchase_without_customer !== null && (await hasManyOwnerless(tx, purchase));
   return PURCHASE_CASES.map((kind) => {
     const summary = summaries[kind];
     const own = { kind, about: purchaseId, accountId, summary: summary ?? "", evidence };

@@ -8,7 +8,6 @@ import { id, text } from "../../platform/input.ts";
 import { changePurchase } from "./change.ts";
 import { lookAtPurchases, purchasesOf } from "./look-up.ts";
 import { getPurchase, type Purchase, purchaseView } from "./read.ts";
-import { findPurchase, readTwins } from "./rows.ts";
 import { accountToken } from "./tokens.ts";
 
 export const checkInput = z.strictObject({
@@ -22,7 +21,7 @@ export const checkInput = z.strictObject({
 /** What `purchases.check` takes. */
 export type PurchaseCheckInput = z.input<typeof checkInput>;
 
-/** The app's word only says where to look. */
+/** What the app hands in is never trusted: it only says which purchase to fetch from the store. */
 export async function checkPurchase(engine: Engine, input: PurchaseCheckInput): Promise<{ data: Purchase[] }> {
   const { account: name, customerId, proof = null } = validate(checkInput, input);
   const account = engine.accounts.named(name);
@@ -65,9 +64,8 @@ export async function assignPurchase(
   const { customerId } = validate(assignInput, input);
   await getPurchase(engine, purchaseId);
   const cause = by?.actor ? ({ cause: "operator", actor: by.actor } as const) : ({ cause: "shop" } as const);
-  const assigned = await changePurchase(engine, cause, async (tx) => {
-    const purchase = required(await findPurchase(tx, purchaseId), "the purchase");
-    const twins = await readTwins(tx, purchase, purchase.transactions);
+  const assigned = await changePurchase(engine, { id: purchaseId, cause }, ({ stored, twins }) => {
+    const purchase = required(stored, "the purchase");
     // Due now, in case it was waiting for a customer before it could be acknowledged.
     const moved = { customerId, dueAt: engine.clock.now() };
     return { purchases: [{ ...purchase, ...moved }, ...twins.map((twin) => ({ ...twin, ...moved }))] };

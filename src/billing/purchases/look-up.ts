@@ -1,11 +1,11 @@
 import type { Account } from "../../core/engine/accounts.ts";
 import type { Engine } from "../../core/engine/engine.ts";
-import { type CallOptions, callProvider } from "../../core/settlement/provider-calls.ts";
-import { nextStamp } from "../../platform/database/queue.ts";
+import { askProvider, beginLookUp, type Occasion } from "../../core/settlement/look-up.ts";
+import type { CallOptions } from "../../core/settlement/provider-calls.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import type { PurchaseSubject } from "../../providers/contract/messages.ts";
 import type { PurchaseSnapshot, Purchases } from "../../providers/contract/purchases.ts";
-import { knownPurchase, readPurchases } from "./rows.ts";
+import { knownPurchase, PURCHASE_FIELDS } from "./rows.ts";
 import type { StoredPurchase } from "./rules.ts";
 import { type FetchedPurchase, settlePurchase } from "./settle.ts";
 
@@ -22,7 +22,15 @@ export function purchasesOf({ name, adapter }: Account): Purchases {
 }
 
 // The index is on a hash, because a reference can be longer than an index row.
-const BY_REFERENCE = "t.account_id = $1 and md5(t.reference) = md5($2) and t.reference = $2";
+const BY_REFERENCE = `
+  select ${PURCHASE_FIELDS} from paidonce.purchases t
+  where t.account_id = $1 and md5(t.reference) = md5($2) and t.reference = $2
+  order by t.environment, t.position`;
+
+const HELD_BY_CUSTOMERS = `
+  select ${PURCHASE_FIELDS} from paidonce.purchases t
+  where t.account_id = $1 and t.customer_id = any($2) and t.state in ('active', 'grace')
+  order by t.environment, t.position`;
 
 /** Asks the store. No lock is held meanwhile. */
 export async function lookUpPurchases(
@@ -37,24 +45,23 @@ export async function lookUpPurchases(
     // News of a charge, which is most news, says nothing of older ones.
     const thorough = !transaction || transaction.refunded === true || !!known?.transactionIds.includes(transaction.id);
     const query = { ...about, known, thorough, deliveries };
-    return callProvider(engine, account, question, (io) => purchasesOf(account).lookUp(query, io));
+    return askProvider(engine, account, question, (io) => purchasesOf(account).lookUp(query, io));
   };
   const known =
     question.known ??
-    (reference ? (await readPurchases(engine.db, BY_REFERENCE, [account.id, reference]))[0] : undefined);
+    (reference ? (await engine.db.query<StoredPurchase>(BY_REFERENCE, [account.id, reference]))[0] : undefined);
   const found = [...(await ask(subject, known))];
   if (!customerIds) return found;
 
   // One that these customers held and that the store no longer lists for them has gone to someone else.
-  const held = "t.account_id = $1 and t.customer_id = any($2) and t.state in ('active', 'grace')";
-  for (const stored of await readPurchases(engine.db, held, [account.id, customerIds])) {
+  for (const stored of await engine.db.query<StoredPurchase>(HELD_BY_CUSTOMERS, [account.id, customerIds])) {
     if (!found.some((seen) => seen.reference === stored.reference))
       found.push(...(await ask({ reference: stored.reference }, stored)));
   }
   return found;
 }
 
-/** A test account follows no real purchase, since its books are test money. */
+/** A test account follows no real purchase, since all that it records is test money. */
 export function isFollowed({ mode }: Account, { environment }: PurchaseSnapshot): boolean {
   return mode === "live" || environment === "test";
 }
@@ -67,17 +74,16 @@ export interface Looked {
   news: Set<string>;
 }
 
-/** Looks up, then settles. The stamp, if one is given, must have been taken before this call. */
+/** Looks up, then settles each purchase in a transaction of its own, so that one which must wait holds up no other customer. */
 export async function lookAtPurchases(
   engine: Engine,
   account: Account,
-  question: PurchaseQuestion & Pick<FetchedPurchase, "cause" | "claimant"> & { stamp?: number },
+  question: PurchaseQuestion & Occasion & Pick<FetchedPurchase, "claimant">,
 ): Promise<Looked> {
-  const { cause, claimant, stamp = await nextStamp(engine.db) } = question;
-  const lookedAt = engine.clock.now();
+  const begun = await beginLookUp(engine, account, question);
   const looked: Looked = { seen: await lookUpPurchases(engine, account, question), purchases: [], news: new Set() };
   for (const seen of looked.seen.filter((each) => isFollowed(account, each))) {
-    const { purchase, news } = await settlePurchase(engine, { account, seen, stamp, lookedAt, cause, claimant });
+    const { purchase, news } = await settlePurchase(engine, { ...begun, seen, claimant: question.claimant });
     looked.purchases.push(purchase);
     if (news) looked.news.add(purchase.id);
   }

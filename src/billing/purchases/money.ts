@@ -41,7 +41,7 @@ export async function bookTransactions(
   fetched: FetchedPurchase,
 ): Promise<{ transactions: TransactionRow[]; money: Change<void>[] }> {
   const { seen, account, stamp, lookedAt, cause } = fetched;
-  const bare = { account, stamp, lookedAt, snapshot: null, attemptId: null };
+  const forRules = { account, stamp, lookedAt, snapshot: null, attemptId: null };
   const keys = seen.transactions.map((each) => orderKey(engine, purchase, each));
   const booked = new Map((await tx.query<Booked>(BOOKED, [keys])).map((order) => [order.key, order]));
   const imported = await importedOrders(engine, tx, fetched);
@@ -89,10 +89,10 @@ export async function bookTransactions(
     const change = (rule: Rule<void>): number => money.push({ key: { orderId: order.id, paymentIds }, cause, rule });
     // Paid first and refunded after, so that an order which is partly refunded at first sight is never left owing.
     const whole = payment && { ...payment, refunds: [], disputes: [] };
-    if (fresh) change((draft) => void (whole && applyPurchasePayment(draft, bare, whole)));
-    if (payment && transaction.payment) change((draft) => applyPurchasePayment(draft, bare, payment));
+    if (fresh) change((draft) => void (whole && applyPurchasePayment(draft, forRules, whole)));
+    if (payment && transaction.payment) change((draft) => applyPurchasePayment(draft, forRules, payment));
     if (nowMinor !== saidMinor && order.amountMinor > 0)
-      change((draft) => applyRefundedSum(draft, bare, { saidMinor, nowMinor }));
+      change((draft) => applyRefundedSum(draft, forRules, { saidMinor, nowMinor }));
     const { items } = transaction;
     if (items && !fresh && seen.state === "active") change((draft) => applyItems(draft, account.id, items));
   }

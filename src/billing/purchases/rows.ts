@@ -54,31 +54,25 @@ export function purchaseId({ ids }: Engine, accountId: number, environment: Mode
   return ids.derive("pur", accountId, environment, reference);
 }
 
-/** The purchases `t` that meet the condition, live ones first and then oldest first. */
-export function readPurchases(sql: Sql, condition: string, values: unknown[]): Promise<StoredPurchase[]> {
-  return sql.query<StoredPurchase>(
-    `select ${PURCHASE_FIELDS} from paidonce.purchases t where ${condition} order by t.environment, t.position`,
-    values,
-  );
-}
+const BY_ID = `select ${PURCHASE_FIELDS} from paidonce.purchases t where t.id = $1`;
 
 export async function findPurchase(sql: Sql, id: string): Promise<StoredPurchase | undefined> {
-  return (await readPurchases(sql, "t.id = $1", [id]))[0];
+  return (await sql.query<StoredPurchase>(BY_ID, [id]))[0];
 }
+
+const TWINS = `
+  select ${PURCHASE_FIELDS} from paidonce.purchases t
+  where t.account_id <> $1 and t.store = $2 and t.environment = $3
+    and t.id = any(array(select purchase_id from paidonce.purchase_transactions where id = any($4)))
+  order by t.position`;
 
 /** The same purchase as other accounts report it, known by a transaction in common. */
 export function readTwins(
   sql: Sql,
   { accountId, store, environment }: Pick<PurchaseRow, "accountId" | "store" | "environment">,
-  transactions: { id: string }[],
+  transactionIds: string[],
 ): Promise<StoredPurchase[]> {
-  const sharing = "t.id = any(array(select purchase_id from paidonce.purchase_transactions where id = any($4)))";
-  return readPurchases(sql, `t.account_id <> $1 and t.store = $2 and t.environment = $3 and ${sharing}`, [
-    accountId,
-    store,
-    environment,
-    transactions.map(({ id }) => id),
-  ]);
+  return sql.query<StoredPurchase>(TWINS, [accountId, store, environment, transactionIds]);
 }
 
 const WRITE = `

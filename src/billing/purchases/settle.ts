@@ -1,26 +1,21 @@
-import type { Account } from "../../core/engine/accounts.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { merged } from "../../core/rules/draft.ts";
-import type { Cause } from "../../core/rules/record.ts";
 import { PROVIDER_LAG_MS } from "../../core/rules/snapshots.ts";
+import type { Fetched } from "../../core/settlement/settle.ts";
 import type { Sql } from "../../platform/database/database.ts";
-import { type Instant, isoTime, MINUTE } from "../../platform/time.ts";
-import type { PurchaseSnapshot } from "../../providers/contract/purchases.ts";
+import { isoTime, MINUTE } from "../../platform/time.ts";
+import type { PurchaseSnapshot, TransactionSnapshot } from "../../providers/contract/purchases.ts";
 import { changePurchase, type Plan } from "./change.ts";
+import type { LockedPurchase } from "./lock.ts";
 import { bookTransactions } from "./money.ts";
-import { findPurchase, purchaseId, readPurchases, readTwins } from "./rows.ts";
+import { purchaseId } from "./rows.ts";
 import { nextLookAt, ownerOf, type StoredPurchase } from "./rules.ts";
 import { believesRefund, mayBeStale } from "./stale-reads.ts";
 import { customerBehind } from "./tokens.ts";
 
 /** What one look-up showed of one purchase. */
-export interface FetchedPurchase {
-  account: Account;
+export interface FetchedPurchase extends Fetched {
   seen: PurchaseSnapshot;
-  /** Taken from the database before the look-up began. */
-  stamp: number;
-  lookedAt: Instant;
-  cause: Cause;
   /** Who handed it in. */
   claimant?: string | undefined;
 }
@@ -28,20 +23,32 @@ export interface FetchedPurchase {
 /** A webhook whose look-up shows nothing new may be ahead of the store's API, so another look follows soon. */
 const SECOND_LOOK_MS = 15 * MINUTE;
 
+const SUCCESSOR = "select id from paidonce.purchases where replaces = $1 order by position limit 1";
+
 /** Applies what a store says, and tells whether any of it was news. */
 export async function settlePurchase(
   engine: Engine,
   fetched: FetchedPurchase,
 ): Promise<{ purchase: StoredPurchase; news: boolean }> {
-  const { account, seen } = fetched;
+  const { account, seen, cause } = fetched;
+  const { store, environment } = seen;
+  const idOf = (reference: string): string => purchaseId(engine, account.id, environment, reference);
+  const earlierReference = seen.replaces ?? seen.follows;
+  const transactionIds = seen.transactions.map((each) => (each.sharesId ? periodId(each) : each.id));
+  const earlierId = earlierReference ? idOf(earlierReference) : null;
+  const ties = { accountId: account.id, store, environment, earlierId, transactionIds };
   let news = false;
-  const purchase = await changePurchase(engine, fetched.cause, async (tx) => {
-    const stored = await findPurchase(tx, purchaseId(engine, account.id, seen.environment, seen.reference));
-    const plan = await planFor(engine, tx, { ...fetched, seen: withPeriodIds(stored, seen) }, stored);
+  const purchase = await changePurchase(engine, { id: idOf(seen.reference), cause, ties }, async (locked, tx) => {
+    const { stored } = locked;
+    const plan = await planFor(engine, tx, { ...fetched, seen: withPeriodIds(stored, seen) }, locked);
     news = differs(stored, plan.purchases[0]);
     return plan;
   });
   return { purchase, news };
+}
+
+function periodId({ id, at }: TransactionSnapshot): string {
+  return `${id}@${isoTime(at)}`;
 }
 
 /** Gives each period an id of its own. One that is already stored under the shared id keeps it, and so its order. */
@@ -49,7 +56,7 @@ function withPeriodIds(stored: StoredPurchase | undefined, seen: PurchaseSnapsho
   const transactions = seen.transactions.map((each) =>
     !each.sharesId || stored?.transactions.some(({ id, at }) => id === each.id && at === each.at)
       ? each
-      : { ...each, id: `${each.id}@${isoTime(each.at)}` },
+      : { ...each, id: periodId(each) },
   );
   return { ...seen, transactions };
 }
@@ -74,18 +81,13 @@ async function planFor(
   engine: Engine,
   tx: Sql,
   fetched: FetchedPurchase,
-  stored: StoredPurchase | undefined,
+  { stored, earlier, twins }: LockedPurchase,
 ): Promise<Plan> {
-  const { account, seen, stamp, lookedAt, cause, claimant = null } = fetched;
+  const { seen, stamp, lookedAt, cause, claimant = null } = fetched;
   const now = engine.clock.now();
   const overtaken = stored !== undefined && stamp < stored.stamp;
   const stale = stored !== undefined && mayBeStale(stored, seen, lookedAt);
   const row = stored && (overtaken || stale) ? { ...stored } : await rowFrom(engine, tx, fetched, stored);
-  const earlierReference = seen.replaces ?? seen.follows;
-  const earlier = earlierReference
-    ? await findPurchase(tx, purchaseId(engine, account.id, seen.environment, earlierReference))
-    : undefined;
-  const twins = await readTwins(tx, row, [...row.transactions, ...seen.transactions]);
   const customerId = ownerOf({ named: row.namedCustomerId, stored, twins, earlier, claimant });
   row.customerId = customerId;
 
@@ -127,7 +129,7 @@ async function rowFrom(
   // A change of plan that was never paid for leaves the old purchase in force.
   const began = state === "active" || state === "grace" || (state !== "pending" && seen.transactions.length > 0);
   const replaces = began && seen.replaces !== reference && seen.replaces;
-  const successors = stored ? [] : await readPurchases(tx, "t.replaces = $1", [id]);
+  const successors = stored ? [] : await tx.query<{ id: string }>(SUCCESSOR, [id]);
   const named = seen.customerId ? await customerBehind(tx, seen.customerId) : null;
   return {
     id,

@@ -9,7 +9,7 @@ import { backOffMs, type Leased, Queue } from "../../platform/database/queue.ts"
 import { messageOf } from "../../platform/errors.ts";
 import { clamp, MINUTE, SECOND } from "../../platform/time.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
-import { changePurchase } from "./change.ts";
+import { amendPurchase } from "./change.ts";
 import { lookAtPurchases, purchasesOf } from "./look-up.ts";
 import { findPurchase, knownPurchase } from "./rows.ts";
 import { isInForce, needsAcknowledging, nextLookAt, type StoredPurchase } from "./rules.ts";
@@ -30,7 +30,7 @@ export function purchaseWorker(engine: Engine, account: Account): QueueWorker {
       if (isDatabaseDown(error)) throw error;
       engine.log.warn({ purchaseId: row.id, error: messageOf(error) }, "a purchase will be looked at again");
       // A deadline draws nearer even while the store can't be reached, so its case must not wait for an answer.
-      await amend(engine, row.id, BACKGROUND.cause, (purchase) => purchase);
+      await amendPurchase(engine, row.id, BACKGROUND.cause, (purchase) => purchase);
       const asked = error instanceof ProviderError ? error.retryAt : undefined;
       return { ...row, retryAt: asked ?? engine.clock.now() + backOffMs(row.tries, 15 * SECOND, 30 * MINUTE) };
     }
@@ -72,7 +72,7 @@ async function lookAgain(
   const found = purchases.find(({ id }) => id === known.id);
   if (found) return found;
   // Absence takes nothing away: its access runs out by itself, and a person is told if there is any.
-  return amend(engine, known.id, options.cause, (purchase) => {
+  return amendPurchase(engine, known.id, options.cause, (purchase) => {
     const now = engine.clock.now();
     const matters = isInForce(purchase) && (purchase.accessUntil ?? Infinity) > now;
     const oddities = matters
@@ -80,15 +80,4 @@ async function lookAgain(
       : [];
     return { ...purchase, oddities, dueAt: nextLookAt(purchase, now) };
   });
-}
-
-function amend(
-  engine: Engine,
-  id: string,
-  cause: Cause,
-  change: (purchase: StoredPurchase) => StoredPurchase,
-): Promise<StoredPurchase> {
-  return changePurchase(engine, cause, async (tx) => ({
-    purchases: [change(required(await findPurchase(tx, id), "the purchase"))],
-  }));
 }

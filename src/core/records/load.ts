@@ -5,7 +5,7 @@ import { DUPLICATE_HOURS, SHOP_CONFIRMATION } from "../engine/duties.ts";
 import type { CaseRow, OrderRecord, OrderRow } from "../rules/record.ts";
 import { ATTEMPTS, CASES, DISPUTES, OPERATIONS, ORDERS, PAYMENTS, REFUNDS } from "./tables.ts";
 
-/** Names a book: an order's, or else that of one payment in suspense, or else that of one case about neither. */
+/** Names a record: an order's, or else that of one payment in suspense, or else that of one case about neither. */
 export interface RecordKey {
   orderId?: string | null;
   /** Loaded if they are in suspense. With an order, so that they can be moved onto it. */
@@ -14,7 +14,7 @@ export interface RecordKey {
 }
 
 export function recordName({ orderId, paymentIds, caseId }: RecordKey): string {
-  return required(orderId ?? paymentIds?.[0] ?? caseId, "a book's key");
+  return required(orderId ?? paymentIds?.[0] ?? caseId, "a record's key");
 }
 
 export function recordOfPayment({ id, orderId }: { id: string; orderId: string | null }): RecordKey {
@@ -37,15 +37,27 @@ function parameters(keys: RecordKey[]): string[][] {
   ];
 }
 
-const lock = (table: string, condition: string): string =>
-  `(select count(*) from (select from paidonce.${table} where ${condition} order by id for no key update) locked)`;
+const SHOP_SETTINGS_FIELDS = `${SHOP_CONFIRMATION} as confirmation, ${DUPLICATE_HOURS} as "duplicateHours"`;
 
-const OF_ORDERS = "id = any(array(select membership_id from paidonce.membership_periods where order_id = any($1)))";
-
-// Always in this order and by id, so that batches can't deadlock.
-const LOCK = `select ${SHOP_CONFIRMATION} as confirmation, ${DUPLICATE_HOURS} as "duplicateHours",
-  ${lock("memberships", OF_ORDERS)},
-  ${lock("orders", "id = any($1)")}, ${lock("payments", "id = any($2) and order_id is null")}, ${lock("cases", "id = any($3)")}`;
+// The rows that head the records: orders ($1), payments in suspense ($2) and cases about neither ($3). An order's
+// membership comes first, because its worker holds it while it changes the order. Always in this order and by id, so
+// that batches can't deadlock.
+const LOCK = `
+  select
+    (select count(*) from (
+      select from paidonce.memberships
+      where id = any(array(select membership_id from paidonce.membership_periods where order_id = any($1)))
+      order by id for no key update) locked),
+    (select count(*) from (
+      select from paidonce.orders where id = any($1)
+      order by id for no key update) locked),
+    (select count(*) from (
+      select from paidonce.payments where id = any($2) and order_id is null
+      order by id for no key update) locked),
+    (select count(*) from (
+      select from paidonce.cases where id = any($3)
+      order by id for no key update) locked),
+    ${SHOP_SETTINGS_FIELDS}`;
 
 interface ShopSettings extends Pick<OrderRow, "confirmation"> {
   duplicateHours: number | null;
@@ -57,14 +69,8 @@ export async function lockRecords(tx: Sql, keys: RecordKey[]): Promise<ShopSetti
   return required(row, "the locks");
 }
 
-const idsOf = (table: string, inSuspense: string, more = ""): string =>
-  `id = any(array(select id from paidonce.${table} where order_id = any($1)
-     union all select id from paidonce.${table} where ${inSuspense} = any($2) and order_id is null ${more}))`;
-
-const OF_PAYMENTS = "payment_id = any((select ids from found)::text[])";
-
 /**
- * SQL for about how much the book of a row of `orders` takes. Lines and metadata are measured. Every attempt, payment and
+ * SQL for about how much the record of a row of `orders` takes. Lines and metadata are measured. Every attempt, payment and
  * refund came with a revision, so those stand for the rest.
  */
 export function bookBytes(order: string): string {
@@ -76,25 +82,51 @@ export function bytesOfOrder(orderId: string): string {
   return `coalesce((select ${bookBytes("o")} from paidonce.orders o where o.id = ${orderId}), 0)`;
 }
 
-// One statement sees one snapshot, so the parts agree with each other even without the lock.
+// The records of orders ($1), of payments in suspense ($2) and of cases about neither ($3), with each part oldest first.
+// One statement sees one snapshot, so the parts agree with each other even without the lock. It gives no row if the
+// orders come to more than $4 bytes.
 const LOAD = `
   with found as (
-    select array(select id from paidonce.payments where order_id = any($1)
-      union all select id from paidonce.payments where id = any($2) and order_id is null) as ids)
-  select ${ORDERS.jsonWhere("id = any($1)")} as orders,
-    ${ATTEMPTS.jsonWhere("order_id = any($1)")} as attempts,
-    ${PAYMENTS.jsonWhere("id = any((select ids from found)::text[])")} as payments,
-    ${REFUNDS.jsonWhere(OF_PAYMENTS)} as refunds,
-    ${DISPUTES.jsonWhere(OF_PAYMENTS)} as disputes,
-    ${OPERATIONS.jsonWhere(idsOf("operations", "payment_id"))} as operations,
-    ${CASES.jsonWhere(idsOf("cases", "payment_id", "union all select unnest($3::text[])"))} as cases
-  where $4::integer is null or $4 >= (select coalesce(sum(${bookBytes("o")}), 0) from paidonce.orders o where id = any($1))`;
+    select array(
+      select id from paidonce.payments where order_id = any($1)
+      union all select id from paidonce.payments where id = any($2) and order_id is null) as payment_ids)
+  select
+    (select json_agg(r) from (
+      select ${ORDERS.fields} from paidonce.orders
+      where id = any($1) order by position) r) as orders,
+    (select json_agg(r) from (
+      select ${ATTEMPTS.fields} from paidonce.attempts
+      where order_id = any($1) order by position) r) as attempts,
+    (select json_agg(r) from (
+      select ${PAYMENTS.fields} from paidonce.payments
+      where id = any((select payment_ids from found)::text[]) order by position) r) as payments,
+    (select json_agg(r) from (
+      select ${REFUNDS.fields} from paidonce.refunds
+      where payment_id = any((select payment_ids from found)::text[]) order by position) r) as refunds,
+    (select json_agg(r) from (
+      select ${DISPUTES.fields} from paidonce.disputes
+      where payment_id = any((select payment_ids from found)::text[]) order by position) r) as disputes,
+    (select json_agg(r) from (
+      select ${OPERATIONS.fields} from paidonce.operations
+      where id = any(array(
+        select id from paidonce.operations where order_id = any($1)
+        union all select id from paidonce.operations where payment_id = any($2) and order_id is null))
+      order by position) r) as operations,
+    (select json_agg(r) from (
+      select ${CASES.fields} from paidonce.cases
+      where id = any(array(
+        select id from paidonce.cases where order_id = any($1)
+        union all select id from paidonce.cases where payment_id = any($2) and order_id is null
+        union all select unnest($3::text[])))
+      order by position) r) as cases
+  where $4::integer is null
+    or $4 >= (select coalesce(sum(${bookBytes("o")}), 0) from paidonce.orders o where id = any($1))`;
 
 type Loaded = { [Part in Exclude<keyof OrderRecord, "order">]: OrderRecord[Part] | null } & {
   orders: OrderRow[] | null;
 };
 
-/** Gives each key's book by its name. An order that doesn't exist has none. It throws if they come to more than `bytesMax`. */
+/** Gives each key's record by its name. An order that doesn't exist has none. It throws if they come to more than `bytesMax`. */
 export async function loadRecords(sql: Sql, keys: RecordKey[], bytesMax?: number): Promise<Map<string, OrderRecord>> {
   const [loaded] = await sql.query<Loaded>(LOAD, [...parameters(keys), bytesMax ?? null]);
   if (!loaded) throw new Error("These orders are too large to load together.");

@@ -7,7 +7,7 @@ import type { Snapshot } from "../../providers/contract/snapshot.ts";
 import type { Account } from "../engine/accounts.ts";
 import { type Engine, oneEach } from "../engine/engine.ts";
 import { type CallOptions, callProvider } from "./provider-calls.ts";
-import { type Settled, type SettleRequest, settle } from "./settle.ts";
+import { type Fetched, type Settled, type SettleRequest, settle } from "./settle.ts";
 import type { FoundAttempt } from "./subjects.ts";
 
 export interface Question extends CallOptions {
@@ -22,26 +22,42 @@ const inFlight = oneEach((_account: Account) => pLimit(512));
 
 const noDeliveries = async (): Promise<Buffer[]> => [];
 
-/** Asks the provider. No lock is held meanwhile. */
+/** Makes the call of a look-up, whatever it is about. No lock is held meanwhile. */
+export function askProvider<Answer>(
+  engine: Engine,
+  account: Account,
+  options: CallOptions,
+  call: Parameters<typeof callProvider<Answer>>[3],
+): Promise<Answer> {
+  const ask = (): Promise<Answer> => callProvider(engine, account, options, call);
+  return options.priority === "buyer" ? ask() : inFlight(account)(ask);
+}
+
+/** Why a look-up is made. A stamp, if one is given, must have been drawn before it begins. */
+export type Occasion = Pick<Fetched, "cause"> & Partial<Pick<Fetched, "stamp">>;
+
+/** Call it before asking, so that an answer which was overtaken or is stale can be told from a newer one. */
+export async function beginLookUp(engine: Engine, account: Account, { cause, stamp }: Occasion): Promise<Fetched> {
+  return { account, cause, stamp: stamp ?? (await nextStamp(engine.db)), lookedAt: engine.clock.now() };
+}
+
 export function lookUp(engine: Engine, account: Account, question: Question): Promise<Snapshot | null> {
   const { subject, asked, thorough = false, deliveries = noDeliveries } = question;
   const ours = asked && { attemptId: asked.id, checkoutId: asked.checkoutId ?? undefined };
   const query = { ...ours, ...subject, attempt: asked, thorough, deliveries };
-  const ask = (): Promise<Snapshot | null> =>
-    callProvider(engine, account, question, (io) => account.adapter.lookUp(query, io));
-  return question.priority === "buyer" ? ask() : inFlight(account)(ask);
+  return askProvider(engine, account, question, (io) => account.adapter.lookUp(query, io));
 }
 
-/** Looks up, then settles. The stamp, if one is given, must have been taken before this call. */
+/** Looks up, then settles. */
 export async function lookAt(
   engine: Engine,
   account: Account,
-  question: Question & Pick<SettleRequest, "cause" | "afterClosing"> & { stamp?: number },
+  question: Question & Occasion & Pick<SettleRequest, "afterClosing">,
 ): Promise<Settled & { snapshot: Snapshot | null }> {
-  const { asked, cause, afterClosing, stamp = await nextStamp(engine.db) } = question;
-  const lookedAt = engine.clock.now();
+  const { asked, afterClosing } = question;
+  const begun = await beginLookUp(engine, account, question);
   const snapshot = await lookUp(engine, account, question);
-  return { ...(await settle(engine, { account, snapshot, asked, stamp, lookedAt, cause, afterClosing })), snapshot };
+  return { ...(await settle(engine, { ...begun, snapshot, asked, afterClosing })), snapshot };
 }
 
 /** Lists are worth reading while each page saves about this many look-ups. */

@@ -1,20 +1,22 @@
 import { batcher } from "../../platform/batcher.ts";
 import { required } from "../../platform/collections.ts";
 import type { Sql } from "../../platform/database/database.ts";
-import type { Instant } from "../../platform/time.ts";
+import type { Account } from "../engine/accounts.ts";
 import { type Engine, oneEach } from "../engine/engine.ts";
 import { type Change, changeRecords } from "../records/change.ts";
 import type { Draft } from "../rules/draft.ts";
 import type { Cause, OrderRecord } from "../rules/record.ts";
-import { applySnapshot } from "../rules/snapshots.ts";
+import { applySnapshot, type FetchedSnapshot } from "../rules/snapshots.ts";
 import { type Binding, bind, paymentIdsOf, type Unbound } from "./bind.ts";
 
-/** What a look-up, a list or the answer to an operation showed. */
-export interface SettleRequest extends Unbound {
-  stamp: number;
-  lookedAt: Instant;
+/** Where, when and why something was fetched from a provider. */
+export interface Fetched extends Pick<FetchedSnapshot, "stamp" | "lookedAt"> {
+  account: Account;
   cause: Cause;
-  afterClosing?: boolean;
+}
+
+/** A snapshot from a look-up, a list or the answer to an operation, with how to settle it. */
+export interface SettleRequest extends Fetched, Unbound, Pick<FetchedSnapshot, "afterClosing"> {
   /** Money whose attempt is unknown is left for a later look, in case the attempt turns up, and not put in suspense. */
   waitsForAttempt?: boolean;
   /** Rows that must be written in the transaction that settles it. */
@@ -22,7 +24,7 @@ export interface SettleRequest extends Unbound {
 }
 
 interface ExtraRows {
-  /** Gives this request's rows, once its book is decided. */
+  /** Gives this request's rows, once its record is decided. */
   rows(record: OrderRecord): unknown[];
   /** Called once for all the requests of a batch that share it. */
   write(tx: Sql, rows: unknown[]): Promise<void>;
@@ -41,7 +43,7 @@ interface Item extends Change<void> {
   whole: boolean;
 }
 
-/** The one door. Webhooks, browser returns, the sweeper, reconciliation and operations all come through it. */
+/** Applies a snapshot to our records. Webhooks, browser returns, the sweeper, reconciliation and operations all call it. */
 export function settle(engine: Engine, request: SettleRequest): Promise<Settled> {
   return settlerOf(engine)(request);
 }
@@ -122,7 +124,7 @@ function changesFor(
   });
 }
 
-/** Several payments of one snapshot may each have a book of their own in suspense. */
+/** Several payments of one snapshot may each have a record of their own in suspense. */
 function joined(first: OrderRecord, second: OrderRecord): OrderRecord {
   return {
     ...second,

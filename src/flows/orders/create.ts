@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { SHOP_CONFIRMATION } from "../../core/engine/duties.ts";
 import type { Engine } from "../../core/engine/engine.ts";
-import { announce } from "../../core/records/change.ts";
 import { readRecord } from "../../core/records/load.ts";
 import { ORDERS } from "../../core/records/tables.ts";
+import { announce, RecordTransaction } from "../../core/records/transaction.ts";
 import { orderView } from "../../core/records/views.ts";
 import { Changes } from "../../core/records/write.ts";
 import { followShop } from "../../core/rules/confirmation.ts";
@@ -92,7 +92,8 @@ export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: S
   const tooLate = order.expiresAt !== null && order.expiresAt <= now;
   const oneStatement = decision.added.history.length === 0;
   if (!tooLate && (await (callers ? insert(callers) : oneStatement ? insert(db) : db.transaction(insert)))) {
-    announce(engine, changes);
+    if (callers instanceof RecordTransaction) callers.written.push(changes);
+    else announce(engine, changes);
     return decision.record;
   }
   const existing = await readRecord(callers ?? db, { orderId: order.id }).catch((error) => {

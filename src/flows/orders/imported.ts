@@ -1,20 +1,21 @@
 import type { Engine } from "../../core/engine/engine.ts";
-import { announce, type Change, changeWithin } from "../../core/records/change.ts";
+import type { Change } from "../../core/records/change.ts";
 import { ORDERS } from "../../core/records/tables.ts";
+import { commitBatch, type RecordTransaction } from "../../core/records/transaction.ts";
 import { importPayment, timeOf } from "../../core/rules/imports.ts";
 import { providerPaymentId } from "../../core/rules/payments.ts";
 import type { OrderRecord, OrderRow } from "../../core/rules/record.ts";
 import { bind } from "../../core/settlement/bind.ts";
-import type { SettleRequest } from "../../core/settlement/settle.ts";
+import type { Fetched } from "../../core/settlement/settle.ts";
 import { addToSealedSlots } from "../../core/totals/seal.ts";
 import { required } from "../../platform/collections.ts";
-import { isDatabaseDown, type Sql } from "../../platform/database/database.ts";
+import type { Sql } from "../../platform/database/database.ts";
 import { toJson } from "../../platform/database/table.ts";
 import type { PaymentSnapshot, Snapshot } from "../../providers/contract/snapshot.ts";
 import { newOrder } from "./create.ts";
 
 /** One payment of a snapshot. */
-export interface Candidate extends Pick<SettleRequest, "account" | "stamp" | "lookedAt" | "cause"> {
+export interface Candidate extends Fetched {
   snapshot: Snapshot;
   seen: PaymentSnapshot;
 }
@@ -23,6 +24,8 @@ export interface Candidate extends Pick<SettleRequest, "account" | "stamp" | "lo
 export type Booking = OrderRecord | "ours" | "held" | Error;
 
 const INSERT_ORDERS = `${ORDERS.insert("$1")} on conflict do nothing returning id`;
+
+const BOOKED = "select id from paidonce.payments where id = any($1)";
 
 function paymentIdOf({ ids }: Engine, { account, seen }: Candidate): string {
   return providerPaymentId(ids, account.id, seen.reference);
@@ -43,48 +46,32 @@ export async function obstacles(engine: Engine, candidates: Candidate[]): Promis
 }
 
 /** Gives each foreign payment an order, in one transaction. One that fails is split off and holds up no other. */
-export async function bookForeign(engine: Engine, candidates: Candidate[], firstTry = true): Promise<Booking[]> {
-  try {
-    const found = await obstacles(engine, candidates);
-    const records = await write(
-      engine,
-      candidates.filter((_, index) => found[index] === null),
-    );
-    return candidates.map((candidate, index) => found[index] ?? records.get(candidate) ?? "held");
-  } catch (error) {
-    if (isDatabaseDown(error)) throw error;
-    if (!firstTry) return [error as Error];
-    // A subscription's look-up may have booked one of them meanwhile, which the next binding sees.
-    const bookings: Booking[] = [];
-    for (const candidate of candidates) bookings.push(...(await bookForeign(engine, [candidate], false)));
-    return bookings;
-  }
+export async function bookForeign(engine: Engine, candidates: Candidate[]): Promise<Booking[]> {
+  const found = await obstacles(engine, candidates);
+  const foreign = candidates.filter((_, index) => found[index] === null);
+  const bookings = await commitBatch(engine, foreign, (tx, batch) => write(engine, tx, batch));
+  let next = 0;
+  return found.map((obstacle) => obstacle ?? required(bookings[next++], "a booking"));
 }
 
-async function write(engine: Engine, candidates: Candidate[]): Promise<Map<Candidate, OrderRecord>> {
-  if (candidates.length === 0) return new Map();
+async function write(engine: Engine, tx: RecordTransaction, candidates: Candidate[]): Promise<Booking[]> {
+  // A subscription's look-up may have booked one of them since they were bound.
+  const booked = await tx.query<{ id: string }>(BOOKED, [candidates.map((each) => paymentIdOf(engine, each))]);
+  const bookedIds = new Set(booked.map(({ id }) => id));
   // By id, so that imports which race wait for each other and can't deadlock.
   const planned = candidates
+    .filter((candidate) => !bookedIds.has(paymentIdOf(engine, candidate)))
     .map((candidate) => ({ candidate, order: orderFor(engine, candidate) }))
     .sort((a, b) => (a.order.id < b.order.id ? -1 : 1));
-  const { records, changes } = await engine.db.transaction(async (tx) => {
-    const inserted = await tx.query<{ id: string }>(INSERT_ORDERS, [toJson(planned.map(({ order }) => order))]);
-    const ids = new Set(inserted.map(({ id }) => id));
-    const won = planned.filter(({ order }) => ids.delete(order.id));
-    const { outcomes, changes } = await changeWithin<Change<void>, void>(engine, tx, won.map(changeFor));
-    const records = new Map<Candidate, OrderRecord>();
-    for (const [index, { candidate }] of won.entries()) {
-      const outcome = required(outcomes[index], "an outcome");
-      if (outcome instanceof Error) throw outcome;
-      records.set(candidate, outcome.record);
-    }
-    const paymentIds = won.map(({ candidate }) => paymentIdOf(engine, candidate));
-    await doubtImportedRefunds(tx, paymentIds);
-    await addToSealedSlots(tx, paymentIds);
-    return { records, changes };
-  });
-  announce(engine, changes);
-  return records;
+  const inserted = await tx.query<{ id: string }>(INSERT_ORDERS, [toJson(planned.map(({ order }) => order))]);
+  const ids = new Set(inserted.map(({ id }) => id));
+  const won = planned.filter(({ order }) => ids.delete(order.id));
+  const changed = await tx.changeAll(won.map(changeFor));
+  const paymentIds = won.map(({ candidate }) => paymentIdOf(engine, candidate));
+  await doubtImportedRefunds(tx, paymentIds);
+  await addToSealedSlots(tx, paymentIds);
+  const records = new Map(won.map(({ candidate }, index) => [candidate, changed[index]?.record]));
+  return candidates.map((candidate) => records.get(candidate) ?? "held");
 }
 
 function changeFor({ candidate, order }: { candidate: Candidate; order: OrderRow }): Change<void> {
