@@ -5,6 +5,7 @@ update paidonce.operations set deadline = sent_at + interval '20 seconds' where 
 -- A failed refund keeps which later refunds make it good, so what a buyer is owed never depends on their order.
 alter table paidonce.refunds
   add replacements json not null default '[]',
+  add purpose text,
   add returned_before_minor bigint,
   add withdrawn boolean not null default false;
 

@@ -4,6 +4,7 @@ import type { Engine } from "../engine/engine.ts";
 import { isUnanswered, mayYetBePaid } from "../rules/doubts.ts";
 import type { NoticeIntent } from "../rules/draft.ts";
 import type { AttemptRow, OrderRecord, OrderRow, PaymentRow } from "../rules/record.ts";
+import { isReviewClosed } from "../rules/reviews.ts";
 import { holdsMoney, leftMinor, needsPaying } from "../rules/sums.ts";
 import { surplusMinor } from "../rules/surplus.ts";
 import { BUYER, noticeTypeOf, OPERATORS_CHAT, OPERATORS_EMAIL } from "../settings/destinations.ts";
@@ -58,7 +59,7 @@ export function hasComeToNothing(record: OrderRecord): boolean {
 
 /** What to tell the buyer of a payment that does not simply pay the order, for as long as the shop holds it. */
 export function newsOfPayment(record: OrderRecord, order: OrderRow, payment: PaymentRow): MessageName | null {
-  if (leftMinor(record, payment) <= 0) return null;
+  if (leftMinor(record, payment) <= 0 || (payment.refundAt === null && isReviewClosed(record))) return null;
   if (order.status === "cancelled") return "paidAfterCancel";
   if (payment.currency !== order.currency) return needsPaying(order) ? "underReview" : "overpaid";
   if (payment.surplusMinor > 0 && surplusMinor(record, order) > 0)
@@ -66,6 +67,21 @@ export function newsOfPayment(record: OrderRecord, order: OrderRow, payment: Pay
   // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
   const fellShort = payment.source === "provider" && order.reservedMinor === 0 && needsPaying(order);
   return fellShort && order.status === "pending" ? "underReview" : null;
+}
+
+/** Whether the shop holds a payment that the buyer was told to expect back, and no refund of it is coming by itself. */
+export function isRefundStopped(record: OrderRecord, order: OrderRow, payment: PaymentRow): boolean {
+  if (payment.refundAt !== null || leftMinor(record, payment) <= 0) return false;
+  return order.status === "cancelled" ? isReviewClosed(record) : surplusMinor(record, order) > 0;
+}
+
+/** What corrects an earlier message about a payment, now that something else has become of it. */
+function correctionOf(before: OrderRecord, record: OrderRecord, order: OrderRow, place: number): MessageName | null {
+  const [was, payment] = [before.payments[place], record.payments[place]];
+  if (!was || !payment) return null;
+  if (payment.creditedMinor > was.creditedMinor) return "credited";
+  const wasPromised = order.status === "cancelled" ? !isReviewClosed(before) : was.refundAt !== null;
+  return wasPromised && isRefundStopped(record, order, payment) ? "refundStopped" : null;
 }
 
 function messageFor(
@@ -141,6 +157,12 @@ export function buyerNotices(
     if (message)
       notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message, orderId, paymentId: id }, now));
   }
+  for (const [place, { id: paymentId, creditedMinor }] of record.payments.entries()) {
+    const message = correctionOf(before, record, order, place);
+    if (!message) continue;
+    const id = `${paymentId} ${message} ${creditedMinor}`;
+    notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message, orderId, paymentId }, now));
+  }
   if (farewell && !farewellOf(before) && arrived.length === 0) {
     // An order has one, and it need not come with a notice to the shop, whose numbers start at 1.
     const place = { id: `${orderId} farewell`, stream: orderId, sequence: 0 };
@@ -155,7 +177,7 @@ export function buyerNotices(
   return notices;
 }
 
-const RECURRING_TYPES = (["notPaid", "released", "lapsed", "cancelled"] as const).map(noticeTypeOf);
+const RECURRING_TYPES = (["notPaid", "released", "lapsed", "cancelled", "refundStopped"] as const).map(noticeTypeOf);
 
 /** Whether it tells of a state that an order can leave and come back to, under the same id. */
 export function mayRecur({ type }: NoticeRow): boolean {

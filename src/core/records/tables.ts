@@ -140,6 +140,7 @@ export const REFUNDS = new Table<RefundRow>("refunds", {
     origin: "text",
     paidFrom: "text",
     reason: "text",
+    purpose: "text",
     returnedBeforeMinor: "bigint",
     createdAt: "time",
   },

@@ -12,7 +12,7 @@ export const CREATION_MS = 20 * SECOND;
 
 /** A pay link is public, so these bound what it can add to the database and spend at a provider. */
 const ATTEMPTS_AN_HOUR_MAX = 20;
-const ATTEMPTS_MAX = 100;
+export const ATTEMPTS_MAX = 100;
 
 /** A checkout that could not be made is not the buyer's doing. Such attempts are only spaced out, under a wider bound. */
 const UNMADE = { freeAnHour: 20, gapMs: 30 * SECOND, max: 200 };

@@ -48,13 +48,13 @@ export function debtOf(record: OrderRecord, refund: RefundRow): Debt {
   return { owedMinor, certainMinor: Math.max(Math.min(unpaidMinor - doubtfulMinor, owedMinor), 0) };
 }
 
-function isDismissed({ cases }: OrderRecord, { id }: RefundRow): boolean {
+export function isDismissed({ cases }: OrderRecord, { id }: RefundRow): boolean {
   return cases.some(({ kind, decided, evidence }) => kind === "refund_failed" && decided && evidence.refundId === id);
 }
 
-/** What the buyer is still owed for a refund that failed, unless a person has dismissed its case. */
+/** What the buyer is certainly still owed for a refund that failed, unless a person has dismissed its case. */
 export function owedMinor(record: OrderRecord, refund: RefundRow): number {
-  return refund.status !== "failed" || isDismissed(record, refund) ? 0 : debtOf(record, refund).owedMinor;
+  return refund.status !== "failed" || isDismissed(record, refund) ? 0 : debtOf(record, refund).certainMinor;
 }
 
 /** Throws unless a refund of this sum can replace the one that it names. */
@@ -106,6 +106,15 @@ export function setAgainstDebts(record: OrderRecord, refund: RefundRow, debtors 
   }
 }
 
+/** Marks as much of `refund` as nothing else explains as a possible repeat of `original`, for a person to check. */
+export function recordPossibleRepeat(record: OrderRecord, original: RefundRow, refund: RefundRow): void {
+  const [one, other] = [original, refund].map(({ paymentId }) => byId(record.payments, paymentId).currency);
+  const freeMinor = refund.amountMinor - total(replacedBy(record, refund).map(([, part]) => part));
+  const amountMinor = Math.min(freeMinor, original.amountMinor - total(original.replacements));
+  if (amountMinor > 0 && one === other)
+    original.replacements = [...original.replacements, { refundId: refund.id, amountMinor, named: false }];
+}
+
 /** A person's word that the refunds made since were replacements. */
 export function confirmReplacements(failed: RefundRow): void {
   failed.replacements = failed.replacements.map((part) => ({ ...part, named: true }));
@@ -130,7 +139,7 @@ export function* debtProblems(record: OrderRecord, refund: RefundRow, anyReplace
   }
   const extraMinor = status === "failed" ? 0 : needlessMinor(record, refund);
   if (extraMinor > 0) {
-    const summary = `A refund that went through was also replaced or repeated, so the buyer may have had ${sum(extraMinor)} more than was asked for.`;
+    const summary = `A refund that went through was also replaced or repeated, perhaps in the dashboard, so the buyer may have had ${sum(extraMinor)} more than was asked for.`;
     yield { ...facts, kind: "refunded_twice", summary, evidence: { ...evidence, extraMinor } };
   }
 }

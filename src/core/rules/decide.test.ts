@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { newOrder } from "../../flows/orders/create.ts";
 import { HOUR, MINUTE } from "../../platform/time.ts";
 import { recordPayment, reversePayment } from "./balances.ts";
-import { owedMinor } from "./debts.ts";
+import { debtOf, isDismissed, owedMinor } from "./debts.ts";
 import { decide } from "./decide.ts";
 import { Ids } from "./ids.ts";
 import { beginSend, recordAnswer } from "./operations.ts";
@@ -67,6 +67,7 @@ function play(story: string) {
     confirm: (draft, terms = null) => confirmOrder(draft, terms),
     refund: refund(() => ({})),
     replace: refund((replaces = null) => ({ replaces })),
+    guarded: refund(() => ({ guarded: true })),
     send: send({ outcome: "accepted" }),
     lose: send({ outcome: "unknown", problem: "a timeout" }),
     reject: send({ outcome: "rejected", problem: "no funds" }),
@@ -111,7 +112,11 @@ function play(story: string) {
     status: record.order.status,
     ships: notices.filter((type) => type === "order.confirmed").length,
     backMinor: record.order.refundedMinor + record.order.refundingMinor,
-    owedMinor: record.refunds.reduce((sum, row) => sum + owedMinor(record, row), 0),
+    owedMinor: record.refunds.reduce(
+      (sum, row) => sum + (isDismissed(record, row) ? 0 : debtOf(record, row).owedMinor),
+      0,
+    ),
+    claimedMinor: record.refunds.reduce((sum, row) => sum + owedMinor(record, row), 0),
     cases: record.cases
       .filter(({ status }) => status === "open")
       .map(({ kind }) => kind)
@@ -172,6 +177,8 @@ describe("after a payment of 100 and a refund of 50 that is rejected", () => {
     ["case refund, dashboard P 50, send it",                     50, 50, "refund_failed",              null],
     ["case refund, dashboard P 30, send it, case refund",        50, 0,  "",                           null],
     ["dispute 50 lost, case refund",                             0,  50, "refund_failed",              "remedy_not_offered"],
+    ["case refund, send it, dashboard P 50",                     100, 0, "refunded_twice",             null],
+    ["case refund, send it, wait 2, dashboard P 50",             100, 0, "",                           null],
     ["shows A succeeded",                                        50, 0,  "",                           null],
     ["replace B 50 A, send B, shows A succeeded",                100, 0, "refunded_twice",             null],
     ["replace B 50 A, shows A succeeded, send B",                50, 0,  "",                           null],
@@ -179,6 +186,19 @@ describe("after a payment of 100 and a refund of 50 that is rejected", () => {
   ])("%s", (story, backMinor, owedMinor, cases, error) => {
     expect(play(`pay P 100, refund A 50, reject A, ${story}`)).toMatchObject({ backMinor, owedMinor, cases, error });
   });
+});
+
+// biome-ignore format: a table
+test.each([
+  ["refund A 50, reject A",                       0,  50, 50, "refund_failed"],
+  ["refund A 50, reject A, refund B 30",          30, 50, 20, "refund_failed"],
+  ["refund A 50, reject A, dashboard P 50",       50, 50, 0,  "refund_failed"],
+  ["guarded A 30, dashboard P 30, send A",        30, 30, 0,  "refund_failed"],
+  ["guarded A 30, dashboard P 5, send A",         5,  30, 25, "refund_failed"],
+  ["guarded A 30, send A, dashboard P 30",        60, 0,  0,  "refunded_twice"],
+  ["refund A 30, send A, dashboard P 30",         60, 0,  0,  ""],
+])("what may be owed, and what the buyer is told is owed, after: %s", (story, backMinor, owedMinor, claimedMinor, cases) => {
+  expect(play(`pay P 100, ${story}`)).toMatchObject({ backMinor, owedMinor, claimedMinor, cases });
 });
 
 describe("sending a refund of 60, after a payment of 100", () => {
@@ -206,6 +226,12 @@ describe("after two payments of 100", () => {
     ["wait 24, wait 24",                         100, ""],
     ["wait 24, reject it, wait 48",              0,   "refund_failed"],
     ["wait 24, dashboard P 100, send it",        100, ""],
+    ["wait 24, send it, dashboard P 100",        200, "refunded_twice"],
+    ["replace A 5, wait 24",                     105, ""],
+    ["replace A 5, case refund",                 105, ""],
+    ["refund A 5, wait 24",                      5,   "surplus_payment"],
+    ["replace A 5, reject A, wait 24",           100, "refund_failed"],
+    ["replace A 5, reject A, replace B 5 A, reject B, replace C 5 B, wait 24", 105, ""],
     ["case dismiss, wait 24",                    0,   ""],
     ["case credit, wait 24",                     0,   ""],
     ["dashboard P 100, wait 24",                 100, ""],

@@ -2,17 +2,11 @@ import { PaidonceError } from "../../platform/errors.ts";
 import { clamp, HOUR, type Instant, MINUTE, SECOND } from "../../platform/time.ts";
 import type { RefundSnapshot } from "../../providers/contract/snapshot.ts";
 import { abandonCharge, chargeObstacle, declineCharge } from "./charges.ts";
+import { followAllPayments, reasonToWithdraw, withdrawRefund } from "./crossed-refunds.ts";
 import { type AccountFacts, byId, type Draft, note } from "./draft.ts";
 import { describeOperation, finishOperation, isUnfinished } from "./operation-rows.ts";
 import type { OperationKind, OperationRow } from "./record.ts";
-import {
-  applyRefund,
-  isAtProvider,
-  reasonToWithdraw,
-  refundObstacle,
-  setRefundStatus,
-  withdrawRefund,
-} from "./refunds.ts";
+import { applyRefund, isAtProvider, refundObstacle, setRefundStatus } from "./refunds.ts";
 import { captureObstacle } from "./reservations.ts";
 import { leftMinor } from "./sums.ts";
 
@@ -75,6 +69,7 @@ export function beginSend(draft: Draft, operationId: string, account: AccountFac
     dueAt: deadline,
   } satisfies Partial<OperationRow>);
   operation.firstSentAt ??= draft.now;
+  if (refund && refund.returnedBeforeMinor !== null) followAllPayments(draft);
   // A provider's lag counts from the call. Counted from an old plan, a stale read would free the order for a second charge.
   const charge = draft.attempts.find(({ id, status }) => id === operation.id && status === "processing");
   if (charge) charge.statusAt = draft.now;

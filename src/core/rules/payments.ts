@@ -1,6 +1,7 @@
 import { describeAmount, sumOf } from "../../platform/money/amounts.ts";
 import { clamp, DAY, HOUR, type Instant, MINUTE } from "../../platform/time.ts";
 import type { PaymentSnapshot } from "../../providers/contract/snapshot.ts";
+import { gapsAfterSendsMs } from "./crossed-refunds.ts";
 import { applyDispute } from "./disputes.ts";
 import { type AccountFacts, type Draft, merged, note, orderOf } from "./draft.ts";
 import type { Ids } from "./ids.ts";
@@ -147,7 +148,7 @@ const FEE_AWAITED_MS = 7 * DAY;
 
 /** A payment is followed, at widening gaps, for as long as a lost webhook could leave it wrong. */
 export function nextLookAt(draft: Draft, payment: PaymentRow, account: AccountFacts): Instant | null {
-  const gapsMs: number[] = [];
+  const gapsMs = gapsAfterSendsMs(draft);
   for (const { paymentId, status, statusAt, origin } of draft.refunds) {
     if (paymentId !== payment.id || origin === "by_hand") continue;
     const ageMs = draft.now - statusAt;

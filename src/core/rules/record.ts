@@ -225,7 +225,9 @@ export interface RefundRow extends Charged, Changing {
   /** Found at the provider after a restore, and not yet set against a request for the same sum. */
   maybeOurs: boolean;
   replacements: Replacement[];
-  /** For a case's refund: what had gone back without our asking, on any of the order's payments, when it was decided. */
+  /** `case` where a case worked out its sum, and `other` where it said that it is for neither a debt nor a surplus. */
+  purpose: "case" | "other" | null;
+  /** For a refund that was decided from how the order stood: what had gone back without our asking, on any of the order's payments. */
   returnedBeforeMinor: number | null;
   /** It failed unsent because its reason had gone, so it leaves no debt. */
   withdrawn: boolean;

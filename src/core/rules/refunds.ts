@@ -1,14 +1,15 @@
 import { PaidonceError } from "../../platform/errors.ts";
-import { describeAmount, sumOf } from "../../platform/money/amounts.ts";
+import { describeAmount } from "../../platform/money/amounts.ts";
 import type { RefundSnapshot, RefundStatus } from "../../providers/contract/snapshot.ts";
-import { assertReplaceable, recordReplacement, replacedBy, setAgainstDebts } from "./debts.ts";
+import { returnedElsewhereMinor, setAgainstCrossed } from "./crossed-refunds.ts";
+import { assertReplaceable, recordReplacement, setAgainstDebts } from "./debts.ts";
 import { byId, type Draft, note, notify } from "./draft.ts";
 import { HELD_IN, post, postFee } from "./ledger.ts";
 import { finishOperation, planOperation } from "./operation-rows.ts";
 import type { LedgerAccount, OrderRecord, PaymentRow, RefundRow } from "./record.ts";
 import { referenceKey } from "./references.ts";
 import { believes, type FetchedSnapshot } from "./snapshots.ts";
-import { disputedMinor, leftMinor, takesMoney } from "./sums.ts";
+import { disputedMinor, leftMinor } from "./sums.ts";
 
 export interface RefundOrder {
   id: string;
@@ -19,8 +20,10 @@ export interface RefundOrder {
   byHand?: { paidFrom: LedgerAccount; reference: string };
   /** The failed refund that it makes good, or null if it is for something else. Left out, it may be either. */
   replaces?: string | null | undefined;
-  /** Its sum was worked out from all of the order's money, so it is not sent if that has changed meanwhile. */
+  /** A case worked out its sum. */
   forCase?: boolean;
+  /** It was decided from how the order stood, so it is not sent if money has gone back another way meanwhile. */
+  guarded?: boolean;
 }
 
 /** Says why a sum can't be refunded from a payment that has `availableMinor` left, or gives null. */
@@ -56,30 +59,9 @@ export function earlierRefund(
   );
 }
 
-/** What has gone back through the provider's dashboard or the buyer's bank. */
-function returnedElsewhereMinor({ refunds, disputes }: OrderRecord): number {
-  const adopted = refunds.filter(({ origin, status }) => origin === "provider" && status !== "failed");
-  return sumOf([...adopted, ...disputes.filter(takesMoney)], ({ amountMinor }) => amountMinor);
-}
-
-/** Says why a refund that has not left is no longer wanted, or gives null. */
-export function reasonToWithdraw(record: OrderRecord, refund: RefundRow): string | null {
-  if (returnedElsewhereMinor(record) > (refund.returnedBeforeMinor ?? Infinity))
-    return "Some of the order's money went back another way before this was sent.";
-  const needless = replacedBy(record, refund).some(([original, { named }]) => named && original.status !== "failed");
-  return needless ? "The refund that it was to replace went through after all." : null;
-}
-
-/** Hands back any debt that an unsent refund had taken over. The case that it came from is then worked out afresh. */
-export function withdrawRefund(record: OrderRecord, refund: RefundRow): void {
-  refund.withdrawn = true;
-  for (const [original, part] of replacedBy(record, refund))
-    original.replacements = original.replacements.filter((other) => other !== part);
-}
-
 /** Reserves the sum and plans the call. The same id gives the same refund. */
 export function requestRefund(draft: Draft, request: RefundOrder): void {
-  const { id, paymentId, amountMinor, reason, byHand, replaces, forCase } = request;
+  const { id, paymentId, amountMinor, reason, byHand, replaces, forCase, guarded = forCase } = request;
   const payment = byId(draft.payments, paymentId);
   const earlier = earlierRefund(draft, request);
   if (earlier) {
@@ -106,7 +88,8 @@ export function requestRefund(draft: Draft, request: RefundOrder): void {
     amountMinor,
     reason,
     origin: byHand ? "by_hand" : "requested",
-    returnedBeforeMinor: forCase ? returnedElsewhereMinor(draft) : null,
+    purpose: forCase ? "case" : replaces === null ? "other" : null,
+    returnedBeforeMinor: guarded ? returnedElsewhereMinor(draft) : null,
     ...byHand,
   });
   if (replaces) {
@@ -143,6 +126,7 @@ function addRefund(
     unclear: null,
     maybeOurs: false,
     replacements: [],
+    purpose: null,
     returnedBeforeMinor: null,
     withdrawn: false,
     changes: 0,
@@ -263,7 +247,7 @@ export function isAtProvider(record: OrderRecord, refund: RefundRow): boolean {
 function adoptRefund(
   draft: Draft,
   payment: PaymentRow,
-  { operationId, reference, amountMinor, status }: RefundSnapshot,
+  { operationId, reference, amountMinor, status, at }: RefundSnapshot,
 ): RefundRow {
   const repeated = draft.refunds.find(({ id }) => id === operationId);
   const lostOne = draft.ids.isOurs(operationId) && !repeated;
@@ -271,6 +255,9 @@ function adoptRefund(
   const refund = addRefund(draft, payment, { id, origin: "provider", amountMinor });
   // A provider that carried out one request twice has paid back more than was asked for.
   if (repeated) recordReplacement(repeated, refund);
-  else if (status !== "failed") setAgainstDebts(draft, refund);
+  else if (status !== "failed") {
+    setAgainstDebts(draft, refund);
+    setAgainstCrossed(draft, refund, at);
+  }
   return refund;
 }

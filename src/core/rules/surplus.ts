@@ -2,13 +2,13 @@ import { describeAmount, sumOf } from "../../platform/money/amounts.ts";
 import type { Instant } from "../../platform/time.ts";
 import { debtOf, replacedBy } from "./debts.ts";
 import { type AccountFacts, type Draft, note } from "./draft.ts";
-import type { OrderRecord, OrderRow, PaymentRow } from "./record.ts";
+import type { OrderRecord, OrderRow, PaymentRow, RefundRow } from "./record.ts";
 import { requestRefund } from "./refunds.ts";
 import { countedPayments, leftMinor, netMinor, takesMoney, totalUp } from "./sums.ts";
 
 /**
  * What came beyond the order's need, and has neither gone back since nor become a failed refund's debt.
- * Earlier refunds, and their replacements, were for something else.
+ * Earlier refunds were for something else, as are those that say so, and the replacements of either.
  */
 export function surplusMinor(record: OrderRecord, order: OrderRow): number {
   const payments = countedPayments(record, order);
@@ -16,12 +16,15 @@ export function surplusMinor(record: OrderRecord, order: OrderRow): number {
   if (!first) return 0;
   const isSince = ({ paymentId, createdAt }: { paymentId: string; createdAt: Instant }): boolean =>
     createdAt >= first.recordedAt && payments.some(({ id }) => id === paymentId);
-  const refundedMinor = sumOf(record.refunds.filter(isSince), (refund) => {
-    const countedMinor = refund.status === "failed" ? debtOf(record, refund).certainMinor : refund.amountMinor;
-    const forEarlierMinor = sumOf(replacedBy(record, refund), ([original, part]) =>
-      isSince(original) ? 0 : part.amountMinor,
+  const unrelatedMinor = (refund: RefundRow): number => {
+    if (!isSince(refund) || refund.purpose === "other") return refund.amountMinor;
+    return sumOf(replacedBy(record, refund), ([original, { named, amountMinor }]) =>
+      named || original.status === "failed" ? Math.min(amountMinor, unrelatedMinor(original)) : 0,
     );
-    return Math.max(countedMinor - forEarlierMinor, 0);
+  };
+  const refundedMinor = sumOf(record.refunds, (refund) => {
+    const countedMinor = refund.status === "failed" ? debtOf(record, refund).certainMinor : refund.amountMinor;
+    return Math.max(countedMinor - unrelatedMinor(refund), 0);
   });
   const disputedMinor = sumOf(record.disputes.filter(takesMoney).filter(isSince), (dispute) => dispute.amountMinor);
   const cameMinor = sumOf(payments, (payment) => payment.surplusMinor);
@@ -36,7 +39,7 @@ export function duplicateRefundTime(draft: Draft, payment: PaymentRow, account: 
   return isOurSale && account.canRefund && duplicateWaitMs !== null ? now + duplicateWaitMs : null;
 }
 
-/** Any refund, credit, dispute or decision since it came leaves the matter to a person. */
+/** A credit, dispute or decision since it came leaves the matter to a person, as does a refund that may be for it. */
 function isUntouchedDuplicate(record: OrderRecord, order: OrderRow, payment: PaymentRow): boolean {
   const decided = record.cases.some(
     ({ kind, decided, resolvedAt }) => kind === "surplus_payment" && decided && (resolvedAt ?? 0) >= payment.recordedAt,

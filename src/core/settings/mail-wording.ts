@@ -14,7 +14,7 @@ export const MESSAGES = {
   },
   notPaid: {
     subject: "Your payment to {shop} did not go through",
-    text: "We have not received your payment, and {amount} is still to pay. If you still want the order, its page shows what you can do.",
+    text: "We have not received your payment, and {amount} is still to pay. If you have just paid, please don't pay again. Otherwise, if you still want the order, its page shows what you can do.",
   },
   released: {
     subject: "Your order with {shop} was released",
@@ -44,13 +44,21 @@ export const MESSAGES = {
     subject: "You paid {shop} more than was due",
     text: "We have received {amount} more than your order needed. It is on record, and we will review it. Please don't pay again.",
   },
+  credited: {
+    subject: "Your balance with {shop}",
+    text: "We have added {amount} of your payment to your balance with {shop}, in place of a refund. If you would rather have it back, please get in touch.",
+  },
+  refundStopped: {
+    subject: "About your payment to {shop}",
+    text: "Your payment of {amount} is not going to be refunded automatically. Your order's page shows how it stands. If you have not agreed this with us, please get in touch.",
+  },
   refund: {
     subject: "Your refund from {shop}",
     text: "We have refunded {amount}. It can take several days to reach you.",
   },
   refundFailed: {
     subject: "Your refund from {shop} did not arrive",
-    text: "The refund of {amount} that we sent you has come back to us. Please get in touch, so that we can pay it another way.",
+    text: "A refund that we sent you has come back to us, and you are still owed {amount}. Please get in touch, so that we can pay it another way.",
   },
   payLink: {
     subject: "{shop} needs your help with a payment",

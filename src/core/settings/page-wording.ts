@@ -57,6 +57,9 @@ export const WORDING = {
   processingText: "{provider} is still processing it. Bank payments can take a few days. Please don't pay again.",
   failedTitle: "Your payment didn't go through",
   failedText: "You can try again on the same order.",
+  declinedTitle: "A try was declined",
+  declinedText:
+    "We have seen no payment since, but one can take a while to show. If you haven't paid, you can pay here.",
   declineReason: "The payment was declined.",
   earlierDecline: "An earlier try didn't go through.",
   retryButton: "Try again",
@@ -77,6 +80,8 @@ export const WORDING = {
   refundingText: "A refund of {amount} has been started. This page will show when it has been made.",
   refundFailedTitle: "Your refund didn't go through",
   refundFailedText: "You are still owed {amount}. Please contact {shop}, so that it can be paid another way.",
+  refundClosedText:
+    "A refund of {amount} failed, and {shop} has closed the matter. If you have not had the money another way, please contact {shop}.",
   disputedTitle: "Your payment is disputed",
   disputedText: "A dispute over {amount} is open with your bank, which will tell you the outcome.",
   chargedBackTitle: "Your payment was reversed",
@@ -95,6 +100,9 @@ export const WORDING = {
   refusedText: "We have your payment, but {shop} could not confirm the order yet. Please don't pay again.",
   overpaidTitle: "You paid more than was due",
   overpaidText: "The extra {amount} is on record, for {shop} to review. Please don't pay again.",
+  reviewedTitle: "Your payment was reviewed",
+  reviewedText:
+    "The {amount} is on record, and {shop} has closed its review with no refund here. If you have not agreed this, please contact {shop}.",
   paidTwiceTitle: "You paid twice",
   paidTwiceText: "Your order is paid, and the extra {amount} will be refunded to you. You don't need to do anything.",
 

@@ -1,6 +1,7 @@
 import { toJson } from "../../platform/database/table.ts";
 import type { Engine } from "../engine/engine.ts";
 import { changeRecord } from "../records/change.ts";
+import { ATTEMPTS_MAX } from "../rules/attempts.ts";
 import { assignPayment } from "../rules/payments.ts";
 import { duplicateRefundTime } from "../rules/surplus.ts";
 
@@ -17,23 +18,40 @@ const THEIR_ORDERS = `
   where not exists (select from paidonce.attempts a where a.id = x."attemptId")
   group by x.id having count(*) = 1`;
 
+const FORGOTTEN_CHARGES = `
+  select p.id from paidonce.payments p join paidonce.orders o on o.id = $1 and o.mode = p.mode
+  where p.order_id is null and p.details->>'carriedAttemptId' = any($2)
+    and not exists (select from paidonce.attempts a where a.id = p.details->>'carriedAttemptId')`;
+
 /** Moves payments whose checkout a restore has lost out of suspense, onto their orders, where those exist by now. */
 export async function matchLostCheckouts(engine: Engine): Promise<void> {
-  const { db, ids, accounts } = engine;
+  const { db, ids } = engine;
   const unmatched = await db.query<{ id: string; mode: string; attemptId: string | null }>(UNMATCHED);
   const ours = unmatched.flatMap((row) =>
     ids.isOurs(row.attemptId) ? { ...row, prefix: ids.orderPrefixOf(row.attemptId) } : [],
   );
   if (ours.length === 0) return;
-  for (const { orderId, paymentId } of await db.query<{ orderId: string; paymentId: string }>(THEIR_ORDERS, [
-    toJson(ours),
-  ])) {
-    await changeRecord(engine, { orderId, paymentIds: [paymentId] }, { cause: "engine" }, (draft) => {
-      const payment = draft.payments.find((each) => each.id === paymentId && each.orderId === null);
-      if (!payment) return;
-      assignPayment(draft, payment, null);
-      const account = accounts.all.find(({ id }) => id === payment.accountId);
-      if (account) payment.refundAt = duplicateRefundTime(draft, payment, account);
-    });
-  }
+  const matches = await db.query<{ orderId: string; paymentId: string }>(THEIR_ORDERS, [toJson(ours)]);
+  for (const { orderId, paymentId } of matches) await moveOntoOrder(engine, paymentId, orderId);
+}
+
+/**
+ * The same, before an order's saved card is charged. A restore may also have lost any of its numbered charges, and
+ * the one that succeeded need not have the number that is planned now.
+ */
+export async function matchLostPayments(engine: Engine, orderId: string): Promise<void> {
+  await matchLostCheckouts(engine);
+  const chargeIds = Array.from({ length: ATTEMPTS_MAX }, (_, number) => engine.ids.carried("charge", orderId, number));
+  for (const { id } of await engine.db.query<{ id: string }>(FORGOTTEN_CHARGES, [orderId, chargeIds]))
+    await moveOntoOrder(engine, id, orderId);
+}
+
+async function moveOntoOrder(engine: Engine, paymentId: string, orderId: string): Promise<void> {
+  await changeRecord(engine, { orderId, paymentIds: [paymentId] }, { cause: "engine" }, (draft) => {
+    const payment = draft.payments.find((each) => each.id === paymentId && each.orderId === null);
+    if (!payment) return;
+    assignPayment(draft, payment, null);
+    const account = engine.accounts.all.find(({ id }) => id === payment.accountId);
+    if (account) payment.refundAt = duplicateRefundTime(draft, payment, account);
+  });
 }

@@ -1,18 +1,19 @@
-import { owedMinor } from "../../core/rules/debts.ts";
+import { debtOf } from "../../core/rules/debts.ts";
 import { byId } from "../../core/rules/draft.ts";
 import { leftMinor, netMinor, outstandingMinor } from "../../core/rules/sums.ts";
 import { surplusMinor } from "../../core/rules/surplus.ts";
 import { type Money, sumOf } from "../../platform/money/amounts.ts";
 import type { BuyerState } from "../client/index.ts";
-import type { Visit } from "./status.ts";
+import { failedRefunds, type Visit } from "./status.ts";
 
 /** The sum that `{amount}` stands for: the one that the page's headline is about. */
-export function amountSpokenOf({ record, order }: Visit, state: BuyerState): Money {
+export function amountSpokenOf(visit: Visit, state: BuyerState): Money {
+  const { record, order } = visit;
   if (state === "refund_failed") {
-    const owed = record.refunds.filter((refund) => owedMinor(record, refund) > 0);
+    const owed = failedRefunds(visit);
     const { currency } = byId(record.payments, owed[0]?.paymentId ?? null);
     const alike = owed.filter(({ paymentId }) => byId(record.payments, paymentId).currency === currency);
-    return { amountMinor: sumOf(alike, (refund) => owedMinor(record, refund)), currency };
+    return { amountMinor: sumOf(alike, (refund) => debtOf(record, refund).certainMinor), currency };
   }
   const sums: Partial<Record<BuyerState, number>> = {
     paid: Math.min(order.paidMinor, order.dueMinor),

@@ -37,7 +37,7 @@ const byProvidersIds: FindOrder = (engine, request) => orderOfReturn(engine, new
 
 const RETRY_SECONDS = "10";
 
-/** Nobody pays this quickly, so a buyer who arrives within it is arriving for the first time. */
+/** A shop may send buyers to a checkout without us, so one that is older than this may have been paid. */
 const FIRST_ARRIVAL_MS = 3 * SECOND;
 
 /** The token is the only credential and no cookie is read, so any origin may ask. */
@@ -129,7 +129,8 @@ async function handOver(call: Call): Promise<Response> {
   const account = engine.accounts.all.find(({ id }) => id === attempt?.accountId);
   if (!attempt || !account || attempt.id !== request.param("id")) return redirect(payUrl);
   // A checkout that can't be closed may take a second payment, so a buyer who comes again is looked up first.
-  const comesAgain = !account.canClose && (attempt.returned || visit.now - attempt.createdAt > FIRST_ARRIVAL_MS);
+  const wasThere = attempt.returned || attempt.declinesWhenSent !== null;
+  const comesAgain = !account.canClose && (wasThere || visit.now - attempt.createdAt > FIRST_ARRIVAL_MS);
   if (comesAgain) {
     await promptLookUp(engine, orderId);
     visit = await visitOf(call);

@@ -2,6 +2,7 @@ import { html } from "hono/html";
 import type { Engine } from "../../core/engine/engine.ts";
 import { willEmailOutcome } from "../../core/records/mail.ts";
 import { attemptView } from "../../core/records/views.ts";
+import { wasLatelyPayable } from "../../core/rules/doubts.ts";
 import { WORDING, type Wording } from "../../core/settings/page-wording.ts";
 import type { BuyerState, OrderStatus } from "../client/index.ts";
 import { amountSpokenOf } from "./amounts.ts";
@@ -9,7 +10,7 @@ import type { Screen } from "./frame.ts";
 import { type Offer, offersFor, unclosableCheckout } from "./offer.ts";
 import { lead, type Sign, summary } from "./parts.ts";
 import { isAboutEmail, payForm, type Rejection } from "./pay-form.ts";
-import { buyerStatus, lastAttempt, liveCheckout, type Visit } from "./status.ts";
+import { buyerStatus, lastAttempt, liveCheckout, type Visit, wasReviewed } from "./status.ts";
 import type { Blanks, Markup, Voice } from "./voice.ts";
 
 /** What an order's page shows. */
@@ -70,6 +71,10 @@ const NEWS: Record<Exclude<BuyerState, "pay">, News> = {
 
 const PAID_TWICE: News = ["returned", "paidTwiceTitle", "paidTwiceText"];
 
+const LAST_TRY_DECLINED: News = ["declined", "declinedTitle", "declinedText"];
+const REVIEWED: News = ["attention", "reviewedTitle", "reviewedText"];
+const REFUND_CLOSED: News = ["attention", "refundFailedTitle", "refundClosedText"];
+
 const REVIEW_TEXTS = {
   short: "shortText",
   wrong_currency: "wrongCurrencyText",
@@ -94,9 +99,7 @@ export function orderScreen(voice: Voice, model: PageModel, choosing: boolean, r
   const hasForm = asking || (canPay && state !== "confirming");
   const { amountMinor, currency } = amountSpokenOf(visit, state);
   const blanks = { amount: voice.money(amountMinor, currency), provider: model.provider };
-  const { title, top } = asking
-    ? request(voice, model, blanks)
-    : news(voice, model, status.refundAt ? PAID_TWICE : NEWS[state], blanks);
+  const { title, top } = asking ? request(voice, model, blanks) : news(voice, model, newsOf(model, state), blanks);
   const leaving = settled && order.returnUrl;
   const plain =
     asking && !order.description && !order.reference && !order.lines?.length && visit.record.payments.length === 0;
@@ -112,6 +115,19 @@ ${leaving && html`<a class="button" href="${leaving}">${voice.say("backToShop")}
     watch: settled ? undefined : { statusUrl: `${payUrl}/status?watching`, pageUrl: payUrl },
     reloadSeconds: settled || hasForm ? undefined : RELOAD_SECONDS[state],
   };
+}
+
+/** The buyer may have paid a moment ago, in a tab that is still open, without the provider's showing it yet. */
+function mayJustHavePaid({ record, now }: Visit): boolean {
+  return record.attempts.some((attempt) => wasLatelyPayable(attempt, now));
+}
+
+function newsOf({ visit, status }: PageModel, state: keyof typeof NEWS): News {
+  if (status.refundAt) return PAID_TWICE;
+  if (wasReviewed(visit.record, state)) return state === "refund_failed" ? REFUND_CLOSED : REVIEWED;
+  if (state === "failed" && mayJustHavePaid(visit)) return LAST_TRY_DECLINED;
+  const [sign, title, text] = NEWS[state];
+  return [sign, title, status.review ? REVIEW_TEXTS[status.review] : text];
 }
 
 interface Top {
@@ -131,12 +147,7 @@ function news(voice: Voice, { visit, status }: PageModel, [sign, usual, text]: N
   const title = status.state === "confirming" && visit.order.kind === "card_setup" ? "confirmingCardTitle" : usual;
   return {
     title: sayPlainly(title, blanks),
-    top: lead(
-      sign,
-      say(title, blanks),
-      say(status.review ? REVIEW_TEXTS[status.review] : text, blanks),
-      declineReason(voice, status),
-    ),
+    top: lead(sign, say(title, blanks), say(text, blanks), declineReason(voice, status)),
   };
 }
 
@@ -146,14 +157,20 @@ function declineReason({ say }: Voice, { state, decline }: OrderStatus): Markup 
   return state === "failed" ? reason : html`${say("earlierDecline")} ${reason}`;
 }
 
-function notices(voice: Voice, { status, offers, payUrl }: PageModel, asking: boolean, rejection?: Rejection): Markup {
+function notices(
+  voice: Voice,
+  { visit, status, offers, payUrl }: PageModel,
+  asking: boolean,
+  rejection?: Rejection,
+): Markup {
   const { say } = voice;
   const provider = offers.find(({ account }) => account.name === rejection?.account)?.account.adapter.label;
   const problem = !isAboutEmail(rejection) && rejection?.problem;
   const unsure = asking && status.state === "confirming";
+  const warns = unsure || (status.canPay && status.state !== "confirming" && mayJustHavePaid(visit));
   return html`${problem && html`<p class="alert" role="alert">${say(problem, { provider })}</p>`}
 ${unsure && status.decline && html`<p class="alert">${declineReason(voice, status)}</p>`}
-${unsure && html`<p class="alert mild">${say("maybePaid")} <a href="${payUrl}/return">${say("checkStatus")}</a></p>`}`;
+${warns && html`<p class="alert mild">${say("maybePaid")} <a href="${payUrl}/return">${say("checkStatus")}</a></p>`}`;
 }
 
 function form(
@@ -163,7 +180,7 @@ function form(
   rejection?: Rejection,
 ): Markup {
   const first = visit.order.kind === "card_setup" ? "saveCardButton" : "payButton";
-  const button = voice.say(status.state === "failed" ? "retryButton" : first, blanks);
+  const button = voice.say(status.state === "failed" && !mayJustHavePaid(visit) ? "retryButton" : first, blanks);
   return html`${earlier && html`<p class="alert mild">${voice.say("earlierOpen", { provider: earlier.provider })}</p>`}
 ${payForm(voice, visit, { payUrl, offers, button, rejection, warnedOf: earlier?.id })}`;
 }

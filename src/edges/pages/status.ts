@@ -1,6 +1,7 @@
-import { owedMinor } from "../../core/rules/debts.ts";
+import { debtOf, isDismissed, owedMinor } from "../../core/rules/debts.ts";
 import { isBeingTried, isUnanswered, mayYetBePaid } from "../../core/rules/doubts.ts";
-import type { AttemptRow, OrderRecord, OrderRow } from "../../core/rules/record.ts";
+import type { AttemptRow, OrderRecord, OrderRow, RefundRow } from "../../core/rules/record.ts";
+import { isReviewClosed } from "../../core/rules/reviews.ts";
 import {
   countedPayments,
   holdsMoney,
@@ -31,6 +32,8 @@ const RETURN_DOUBT_MS = 2 * MINUTE;
 
 const SETTLED: BuyerState[] = ["paid", "confirmed", "reserved", "card_saved", "overpaid", "refunded", "charged_back"];
 
+const AWAITING_REVIEW: BuyerState[] = ["under_review", "overpaid", "paid_after_cancel", "refund_failed"];
+
 /** What the buyer is told. It holds nothing personal, because anyone with the link can read it. */
 export function buyerStatus(visit: Visit): OrderStatus {
   const { record, order } = visit;
@@ -45,13 +48,28 @@ export function buyerStatus(visit: Visit): OrderStatus {
     decline: decline ? declineForBuyer(decline) : null,
     refundAt: state === "overpaid" ? isoTime(surplusRefundAt(visit)) : null,
     canPay: mayStart && acceptsPayment(visit),
-    settled: SETTLED.includes(state) || (hasEnded && isQuiet(record)),
+    settled: SETTLED.includes(state) || (hasEnded && isQuiet(record)) || wasReviewed(record, state),
     currency: order.currency,
     amountMinor: order.amountMinor,
     paidMinor: order.paidMinor,
     refundedMinor: order.refundedMinor,
     outstandingMinor: outstandingMinor(order),
   };
+}
+
+/** Whether the shop has closed the case that the state would have the buyer wait for. */
+export function wasReviewed(record: OrderRecord, state: BuyerState): boolean {
+  return AWAITING_REVIEW.includes(state) && isReviewClosed(record);
+}
+
+/**
+ * The failed refunds that the page speaks of: those that leave something certainly owed or else, on an order that is
+ * no longer a sale, those whose case was dismissed. Nothing else explains why the shop holds that money.
+ */
+export function failedRefunds({ record, order }: Visit): RefundRow[] {
+  const owed = record.refunds.filter((refund) => owedMinor(record, refund) > 0);
+  if (owed.length > 0 || (order.status !== "refunded" && order.status !== "cancelled")) return owed;
+  return record.refunds.filter((refund) => debtOf(record, refund).certainMinor > 0 && isDismissed(record, refund));
 }
 
 /**
@@ -66,7 +84,7 @@ export function needsFreshLook({ record, order }: Visit): boolean {
 
 function buyerState(visit: Visit, underReview: boolean): BuyerState {
   const { record, order } = visit;
-  if (record.refunds.some((refund) => owedMinor(record, refund) > 0)) return "refund_failed";
+  if (failedRefunds(visit).length > 0) return "refund_failed";
   if (order.status === "cancelled") return cancelledState(visit);
   if (order.kind === "card_setup") return needsPaying(order) ? unpaidState(visit) : "card_saved";
   if (underReview) return "under_review";

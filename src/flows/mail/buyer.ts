@@ -1,6 +1,12 @@
 import type { Engine } from "../../core/engine/engine.ts";
 import { readRecord } from "../../core/records/load.ts";
-import { farewellOf, hasComeToNothing, newsOfPayment, type Occasion } from "../../core/records/mail.ts";
+import {
+  farewellOf,
+  hasComeToNothing,
+  isRefundStopped,
+  newsOfPayment,
+  type Occasion,
+} from "../../core/records/mail.ts";
 import { orderView } from "../../core/records/views.ts";
 import { owedMinor } from "../../core/rules/debts.ts";
 import { byId, orderOf } from "../../core/rules/draft.ts";
@@ -55,11 +61,11 @@ export function buyerDestination(engine: Engine): Destination | null {
 
 /** Mail can wait a long time for its server, and the order may have moved on meanwhile. */
 function stillTrue(occasion: Occasion, record: OrderRecord): MessageName | null {
-  const { message, refundId = null } = occasion;
+  const { message, refundId = null, paymentId = null } = occasion;
   const order = orderOf(record);
   if (message === "released" || message === "lapsed" || message === "cancelled") return farewellOf(record);
   if (message === "paidAfterCancel" || message === "underReview" || message === "paidTwice" || message === "overpaid")
-    return newsOfPayment(record, order, byId(record.payments, occasion.paymentId ?? null));
+    return newsOfPayment(record, order, byId(record.payments, paymentId));
   const isDue = (): boolean => needsPaying(order) && !record.attempts.some(({ status }) => status === "processing");
   const checks = {
     receipt: () => record.payments.some(({ reversedAt }) => reversedAt === null),
@@ -67,6 +73,8 @@ function stillTrue(occasion: Occasion, record: OrderRecord): MessageName | null 
     notPaid: () => hasComeToNothing(record),
     refund: () => byId(record.refunds, refundId).status === "succeeded",
     refundFailed: () => owedMinor(record, byId(record.refunds, refundId)) > 0,
+    credited: () => true,
+    refundStopped: () => isRefundStopped(record, order, byId(record.payments, paymentId)),
     payLink: isDue,
     renewal: isDue,
   };
@@ -74,9 +82,13 @@ function stillTrue(occasion: Occasion, record: OrderRecord): MessageName | null 
 }
 
 function amountSpokenOf({ message, refundId, paymentId }: Occasion, record: OrderRecord, order: Order): Money {
-  if (refundId) return byId(order.refunds, refundId);
+  if (refundId) {
+    const { amountMinor, owedMinor, currency } = byId(order.refunds, refundId);
+    return { amountMinor: message === "refundFailed" ? owedMinor : amountMinor, currency };
+  }
   if (paymentId) {
-    const { amountMinor, surplusMinor, currency } = byId(record.payments, paymentId);
+    const { amountMinor, surplusMinor, creditedMinor, currency } = byId(record.payments, paymentId);
+    if (message === "credited") return { amountMinor: creditedMinor, currency };
     const isExtra = (message === "overpaid" || message === "paidTwice") && currency === order.currency;
     return { amountMinor: isExtra ? surplusMinor : amountMinor, currency };
   }

@@ -8,7 +8,7 @@ import { isUnfinished } from "../../core/rules/operation-rows.ts";
 import { type Answer, beginSend, postponeOperation, recordAnswer } from "../../core/rules/operations.ts";
 import type { Cause, OperationRow, OrderRecord } from "../../core/rules/record.ts";
 import { lookAt, type Question } from "../../core/settlement/look-up.ts";
-import { matchLostCheckouts } from "../../core/settlement/lost-checkouts.ts";
+import { matchLostPayments } from "../../core/settlement/lost-checkouts.ts";
 import { type CallOptions, callProvider } from "../../core/settlement/provider-calls.ts";
 import { settle } from "../../core/settlement/settle.ts";
 import { foundAttempt } from "../../core/settlement/subjects.ts";
@@ -147,11 +147,11 @@ async function run(
   // 1. Look first. It may have happened already, or a dispute or a dashboard refund may have taken its money.
   let call: Call;
   try {
-    // After a restore, the buyer may have paid on a checkout that we have forgotten.
-    if (due.kind === "charge") await matchLostCheckouts(engine);
+    // After a restore, the buyer may have paid on a checkout, or by a charge, that we have forgotten.
+    if (due.kind === "charge") await matchLostPayments(engine, required(due.orderId, "the order"));
     const stored = await readRecord(engine.db, key);
-    const caseRefund = stored.refunds.find((refund) => refund.id === id && refund.returnedBeforeMinor !== null);
-    if (caseRefund) await lookAtPayments(engine, stored, { priority, cause: CAUSE }, caseRefund.paymentId);
+    const guarded = stored.refunds.find((refund) => refund.id === id && refund.returnedBeforeMinor !== null);
+    if (guarded) await lookAtPayments(engine, stored, { priority, cause: CAUSE }, guarded.paymentId);
     const record = (await look(stored, due.lease).catch(unlessRefused)) ?? stored;
     if (!isUnfinished(byId(record.operations, id))) return;
     call = await prepareCall(engine, account, record, byId(record.operations, id), { priority });

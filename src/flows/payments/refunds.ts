@@ -1,18 +1,22 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
-import type { ActingOnOrder } from "../../core/records/acting.ts";
-import { readRecord } from "../../core/records/load.ts";
+import { type ActingOnOrder, changedSince, revisionSeen } from "../../core/records/acting.ts";
+import { type RecordKey, readRecord } from "../../core/records/load.ts";
 import { refundView } from "../../core/records/views.ts";
+import { returnedElsewhereMinor } from "../../core/rules/crossed-refunds.ts";
 import { debtOf } from "../../core/rules/debts.ts";
 import { byId } from "../../core/rules/draft.ts";
-import type { PaymentRow } from "../../core/rules/record.ts";
-import { earlierRefund, requestRefund } from "../../core/rules/refunds.ts";
+import type { OrderRecord, PaymentRow } from "../../core/rules/record.ts";
+import { earlierRefund, type RefundOrder, requestRefund } from "../../core/rules/refunds.ts";
+import { revisionOf } from "../../core/rules/revisions.ts";
 import { leftMinor } from "../../core/rules/sums.ts";
 import type { Refund } from "../../core/shapes/orders.ts";
 import { required } from "../../platform/collections.ts";
-import { notFound, PaidonceError, validate } from "../../platform/errors.ts";
+import { invalidFields, notFound, PaidonceError, validate } from "../../platform/errors.ts";
 import { amountMinor, id, idempotencyKey, text } from "../../platform/input.ts";
+import { ProviderError } from "../../providers/contract/provider-error.ts";
 import { command } from "../operations/command.ts";
+import { lookAtPayments } from "../operations/run.ts";
 import { locatePayment } from "./read.ts";
 
 export const refundInput = z.strictObject({
@@ -23,7 +27,7 @@ export const refundInput = z.strictObject({
    * `undefined` is refused, as it is more often a slip.
    */
   amountMinor: amountMinor(1).exactOptional(),
-  /** The id of the failed refund that this one makes good. `null` says that it is for something else. */
+  /** The id of the failed refund that this one makes good. `null` says that it is neither for that nor for a surplus. */
   replaces: id.nullish(),
   reason: text(255).nullish(),
   /** Records a refund that an operator has already made, and sends nothing. */
@@ -40,6 +44,33 @@ async function paymentOfRefund({ db }: Engine, refundId: string): Promise<string
   return row?.id;
 }
 
+/** Refuses a new refund if money turns out to have gone back, on any of the order's payments, without our hearing of it. */
+async function assertNothingUnheard(
+  engine: Engine,
+  key: RecordKey,
+  request: Pick<RefundOrder, "id" | "paymentId" | "byHand">,
+): Promise<void> {
+  const before = await readRecord(engine.db, key);
+  if (earlierRefund(before, request)) return;
+  await lookAtPayments(engine, before, { priority: "buyer", cause: { cause: "sweep" } }).catch((error) => {
+    // The refund can wait for the provider, since the payments are looked up again before it is sent.
+    if (!(error instanceof ProviderError)) throw error;
+  });
+  const after = await readRecord(engine.db, key);
+  if (returnedElsewhereMinor(after) > returnedElsewhereMinor(before) && !earlierRefund(after, request))
+    throw await changedSince(engine, key.orderId, revisionOf(before));
+}
+
+/** The sum of a refund that gives none. */
+function wholeMinor(record: OrderRecord, payment: PaymentRow, replaces: string | null | undefined): number {
+  const failed = record.refunds.find((refund) => refund.id === replaces);
+  if (!failed) return leftMinor(record, payment);
+  const { owedMinor, certainMinor } = debtOf(record, failed);
+  if (certainMinor === owedMinor) return owedMinor;
+  const message = "is required, as money that has gone back since the refund failed may have been in its place";
+  throw invalidFields("invalid_request", [{ field: "amountMinor", message }]);
+}
+
 export async function createRefund(engine: Engine, input: RefundInput, by?: ActingOnOrder): Promise<Refund> {
   const { key, paymentId, amountMinor: asked, reason = null, byHand, replaces } = validate(refundInput, input);
   const refundId = engine.ids.carried("refund", key);
@@ -51,14 +82,15 @@ export async function createRefund(engine: Engine, input: RefundInput, by?: Acti
         `This key was used for a refund with paymentId ${other}. Use a new one for another refund.`,
       );
   };
-  const record = await command(engine, await locatePayment(engine, paymentId), by, (draft) => {
+  const place = await locatePayment(engine, paymentId);
+  const guarded = revisionSeen(by) !== undefined || typeof replaces === "string";
+  if (guarded) await assertNothingUnheard(engine, place, { id: refundId, paymentId, byHand });
+  const record = await command(engine, place, by, (draft) => {
     const payment = byId(draft.payments, paymentId);
     const earlier = earlierRefund(draft, { id: refundId, paymentId, byHand });
     if (!earlier) checkRoute(engine, payment, byHand?.paidFrom);
-    const failed = draft.refunds.find((refund) => refund.id === replaces);
-    const allMinor = failed ? debtOf(draft, failed).owedMinor : leftMinor(draft, payment);
-    const amount = asked ?? earlier?.amountMinor ?? Math.max(allMinor, 1);
-    requestRefund(draft, { id: refundId, paymentId, amountMinor: amount, reason, byHand, replaces });
+    const amount = asked ?? earlier?.amountMinor ?? Math.max(wholeMinor(draft, payment, replaces), 1);
+    requestRefund(draft, { id: refundId, paymentId, amountMinor: amount, reason, byHand, replaces, guarded });
   }).catch(async (error) => {
     // A key that was used on another order shows only as a clash of ids.
     await refuseOtherPayment();

@@ -173,6 +173,24 @@ describe("renewing", () => {
     expect([club.taken().length, await club.hasAccess(), await club.openCases()]).toEqual([2, true, []]);
   });
 
+  it("is not charged again when a restore forgot a refused try and the later one that succeeded", async () => {
+    const club = await createClub();
+    const membership = await club.join();
+    const restore = await club.backUp();
+    club.simulator.faults.api = ({ kind }) => (kind === "money" ? "malformed" : undefined);
+    await club.renew(membership);
+    club.simulator.faults.api = () => undefined;
+    await club.days(2);
+    expect([await club.tries(membership), club.taken().length]).toEqual([[1, 2], 2]);
+    await restore();
+    await club.payments.pause();
+    await club.pass(HOUR);
+    await club.payments.reconcile();
+    await club.payments.resume();
+    await club.days(2);
+    expect([club.taken().length, await club.hasAccess(), await club.openCases()]).toEqual([2, true, []]);
+  });
+
   it.each(["stripe", "paystack", "razorpay", "stitch", "myfatoorah", "payfast"] as const)(
     "renews on %s, and not again after a restore from a backup that predates the renewal",
     async (provider) => {

@@ -17,17 +17,17 @@ test("a confirmation that has gone stale is refused, with who did what", async (
   const { order, found, refunds, first, second } = await open();
   const path = `/console/do/refund?id=${order.payments[0].id}`;
   const drawn = hiddenOf(await first.send(path));
-  const reviewed = hiddenOf(await first.send(path, { ...drawn, amountMinor: "100" }));
+  const reviewed = hiddenOf(await first.send(path, { ...drawn, amountMinor: "100", replaces: "surplus" }));
   const remedy = `/console/do/remedy?id=${found.id}&remedy=refund`;
   expect((await second.send(remedy, hiddenOf(await second.send(remedy)))).status).toBe(303);
 
-  for (const form of [reviewed, { ...drawn, amountMinor: "100" }]) {
+  for (const form of [reviewed, { ...drawn, amountMinor: "100", replaces: "surplus" }]) {
     const refused = await first.send(path, form);
     expect(refused).toMatchObject({
       status: 409,
       text: expect.stringMatching(/changed since you saw it.*colleague chose/),
     });
-    const again = await first.send(path, { ...hiddenOf(refused), amountMinor: "100" });
+    const again = await first.send(path, { ...hiddenOf(refused), amountMinor: "100", replaces: "surplus" });
     expect(again.text).toMatch(/Refunded already, or on its way.*100\.00/s);
   }
   expect(refunds()).toHaveLength(1);

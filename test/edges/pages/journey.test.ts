@@ -58,12 +58,12 @@ test.each([
   await press(page, /^Pay /);
   await press(page, "Decline");
   await follow(page, "Back to shop");
-  await see(page, "Your payment didn't go through");
+  await see(page, "A try was declined");
   const [decline] = (await world.get(order)).attempts[0].declines;
   expect(await page.locator("main").innerText()).toContain(decline.message);
   if (script) await expectUsable(page);
 
-  await press(page, "Try again");
+  await press(page, /^Pay /);
   await press(page, "Pay");
   await see(page, "Payment received");
   expect(await page.getByRole("link", { name: "Back to Fern" }).getAttribute("href")).toBe(`${world.url}/thanks`);

@@ -46,7 +46,7 @@ describe("what the buyer is told", () => {
     const { order, attempt } = await world.checkout({}, { outcome: "declined" });
     await world.settle();
     const comeBack = async () => wordsOf(await (await fetch(`${order.payUrl}/return`)).text());
-    expect(await comeBack()).toContain("didn't go through");
+    expect(await comeBack()).toContain("A try was declined");
     world.clock.advance(20 * SECOND);
     world.simulator.pay(attempt.id);
     if (fault === "lags") world.simulator.faults.lagMs = 5 * SECOND;

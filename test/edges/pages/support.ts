@@ -87,7 +87,7 @@ export const SITUATIONS: Situation[] = [
     untouched((world, order) => world.attempt(order)),
   ),
   row("slow money", "processing", false, "Please don't pay again", acted({ outcome: "slow" })),
-  row("declined", "failed", true, "try again on the same order", acted({ outcome: "declined" })),
+  row("declined", "failed", true, "If you haven't paid, you can pay here", acted({ outcome: "declined" })),
   row("paid", "paid", false, "Payment received", acted({})),
   row("free", "confirmed", false, "nothing to pay", (world, input) => world.order({ ...input, amountMinor: 0 })),
   row(

@@ -132,3 +132,25 @@ test("an email that the provider refuses can be typed again, and is not kept", a
   expect((await submit(order, { email: "" })).status).toBe(303);
   expect(await world.get(order)).toMatchObject({ customer: { email: "ada@example.com" }, attempts: [{}, {}] });
 });
+
+test.each(["stripe", "razorpay", "ikhokha"])(
+  "at %s, a declined buyer whose payment reads don't show yet is told of the decline, and not to pay again",
+  async (provider) => {
+    const world = await createWorld({ providers: [provider], ...frozen() });
+    const { order, attempt } = await world.checkout({}, { outcome: "declined" });
+    await world.pass(2 * MINUTE);
+    Object.assign(world.simulator.faults, { lagMs: 20 * SECOND, webhook: () => ({ copies: 0, delayMs: 0 }) });
+    expect(world.simulator.pay(attempt.id)).not.toBeNull();
+    const words = wordsOf(await pageOf(order));
+    expect(words).toMatch(/A try was declined.*Already paid\? Don't pay again/);
+    expect(words).not.toMatch(/Your payment didn't go through (?!as)|Try again/);
+  },
+);
+
+test("a buyer who goes back to PayFast at once is warned when it can't be asked", async () => {
+  const world = await createWorld({ providers: ["payfast"], ...frozen() });
+  const { url } = await world.attempt(await world.order());
+  expect(await (await fetch(url)).text()).not.toContain("Have you already paid?");
+  world.simulator.faults.api = () => "unauthorized";
+  expect(wordsOf(await (await fetch(url)).text())).toContain("We can't check with PayFast just now");
+});

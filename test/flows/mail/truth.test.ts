@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../../src/platform/time.ts";
-import { statusOf } from "../../edges/pages/support.ts";
+import { chargeTwice } from "../../edges/console/support.ts";
+import { pageOf, statusOf, wordsOf } from "../../edges/pages/support.ts";
+import { choose, referenceOf, refund, theCase } from "../../support/money.ts";
 import { createMailWorld } from "./support.ts";
 
 test("while a checkout can be paid no mail says that nothing was charged, and a late payment is told of", async () => {
@@ -76,3 +78,36 @@ test.each([
     expect([take(), (await statusOf(order)).state]).toEqual([later, state]);
   },
 );
+
+test.each([
+  ["dismiss", "100.00 ZAR is not going to be refunded automatically", "has closed its review"],
+  ["credit", "added 100.00 ZAR of your payment to your balance", "Added to your balance"],
+] as const)("a promised refund is corrected when a person chooses to %s", async (remedy, mailed, shown) => {
+  const { world, inbox, take } = await createMailWorld({ providers: ["paystack"] });
+  const order = await chargeTwice(world, { currency: "ZAR", customer: { id: "ada", email: "ada@example.com" } });
+  expect(take()).toContain("You paid Acme twice");
+  await choose(world, await theCase(world, "surplus_payment"), remedy);
+  await world.pass(2 * DAY, DAY);
+  expect(inbox.map(({ text }) => text.replace(/\s+/g, " "))).toEqual([expect.stringContaining(mailed)]);
+  expect(wordsOf(await pageOf(order))).toContain(shown);
+});
+
+test("a refunded order whose refund bounced is not called paid once the case is dismissed", async () => {
+  const { world } = await createMailWorld();
+  const order = await world.paidOrder();
+  world.simulator.settleRefund((await refund(world, order)).providerReference, "failed");
+  await world.settle();
+  await choose(world, await theCase(world, "refund_failed"), "dismiss");
+  expect(await statusOf(order)).toMatchObject({ state: "refund_failed", settled: true });
+  expect(wordsOf(await pageOf(order))).toContain("A refund of $100.00 failed, and Acme has closed the matter");
+});
+
+test("the page and the mail claim only what is owed either way", async () => {
+  const { world, inbox } = await createMailWorld();
+  const order = await world.paidOrder();
+  world.simulator.settleRefund((await refund(world, order, 5000)).providerReference, "failed");
+  world.simulator.refund(referenceOf(order), 3000);
+  await world.settle();
+  expect(inbox.map(({ text }) => text.replace(/\s+/g, " ")).join()).toContain("you are still owed 20.00 USD");
+  expect(wordsOf(await pageOf(order))).toContain("You are still owed $20.00");
+});

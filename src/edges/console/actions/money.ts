@@ -1,5 +1,8 @@
 import { readRecord, recordOfPayment } from "../../../core/records/load.ts";
 import { refundView } from "../../../core/records/views.ts";
+import { type Debt, debtOf, isDismissed } from "../../../core/rules/debts.ts";
+import { byId } from "../../../core/rules/draft.ts";
+import { surplusMinor } from "../../../core/rules/surplus.ts";
 import type { Order, Payment, Refund } from "../../../core/shapes/orders.ts";
 import type { PaymentInput } from "../../../flows/payments/attested.ts";
 import type { RefundInput } from "../../../flows/payments/refunds.ts";
@@ -56,16 +59,34 @@ function byHandFields({ engine }: Visit, { source, account }: Payment): Field[] 
   ];
 }
 
+const SURPLUS = "surplus";
 const SOMETHING_ELSE = "none";
 
-/** While a refund that failed is still owed, the operator says whether this one makes it good. */
-function purposeFields(debts: Refund[]): Field[] {
-  if (debts.length === 0) return [];
-  const choices = debts.map(({ id, amountMinor, owedMinor, currency }): [string, string] => [
+type OpenDebt = Debt & Pick<Refund, "id" | "amountMinor">;
+
+function doubtAbout({ owedMinor, certainMinor }: Debt, currency: string): string | false {
+  const [most, least] = [moneyText(owedMinor, currency), moneyText(certainMinor, currency)];
+  return (
+    certainMinor < owedMinor &&
+    `Money has gone back since a refund failed. If that was in its place, the buyer is owed ${least}. If not, ${most}.`
+  );
+}
+
+/** Where the buyer is owed money, the operator says whether this refund pays it. Only a sure answer is preselected. */
+function sumAndPurposeFields({ currency, refundableMinor }: Payment, debts: OpenDebt[], extraMinor: number): Field[] {
+  const sum = (minor: number): string => moneyText(minor, currency);
+  const amount = (startMinor: number): Field => amountField(currency, startMinor, `Up to ${sum(refundableMinor)}.`);
+  if (debts.length === 0 && extraMinor <= 0) return [amount(refundableMinor)];
+  const choices = debts.map(({ id, amountMinor, owedMinor, certainMinor }): [string, string] => [
     id,
-    `Replacing the failed refund of ${moneyText(amountMinor, currency)}, of which ${moneyText(owedMinor, currency)} is owed`,
+    `Replacing the failed refund of ${sum(amountMinor)}, of which ${sum(owedMinor)} ${certainMinor < owedMinor ? "may be" : "is"} owed`,
   ]);
-  return [{ name: "replaces", label: "This refund is for", choices: [...choices, [SOMETHING_ELSE, "Something else"]] }];
+  if (extraMinor > 0) choices.push([SURPLUS, `Returning the extra ${sum(extraMinor)} that the buyer paid`]);
+  choices.push([SOMETHING_ELSE, "Something else"]);
+  const hint = debts.flatMap((debt) => doubtAbout(debt, currency) || []).join(" ");
+  const sure = hint === "" && extraMinor <= 0 ? debts[0] : undefined;
+  if (!sure) choices.unshift(["", "Choose"]);
+  return [amount(sure?.owedMinor ?? 0), { name: "replaces", label: "This refund is for", choices, hint }];
 }
 
 const refund: Action = async (visit) => {
@@ -75,7 +96,11 @@ const refund: Action = async (visit) => {
   const byHand = byHandFields(visit, payment);
   const record = await readRecord(visit.engine.db, recordOfPayment(payment));
   const refunds = record.refunds.map((row) => refundView(record, row));
-  const debts = refunds.filter((each) => each.owedMinor > 0 && each.currency === currency);
+  const debts = record.refunds
+    .filter((row) => byId(record.payments, row.paymentId).currency === currency && !isDismissed(record, row))
+    .map((row): OpenDebt => ({ id: row.id, amountMinor: row.amountMinor, ...debtOf(record, row) }))
+    .filter(({ owedMinor }) => owedMinor > 0);
+  const extraMinor = record.order?.currency === currency ? surplusMinor(record, record.order) : 0;
   const backMinor = sumOf(refunds, (each) =>
     each.status !== "failed" && each.currency === currency ? each.amountMinor : 0,
   );
@@ -83,8 +108,7 @@ const refund: Action = async (visit) => {
     ...aboutPayment(payment),
     title: byHand.length > 0 ? "Record a refund" : "Refund a payment",
     fields: [
-      amountField(currency, debts[0]?.owedMinor ?? refundableMinor, `Up to ${left}.`),
-      ...purposeFields(debts),
+      ...sumAndPurposeFields(payment, debts, extraMinor),
       ...byHand,
       { name: "reason", label: "Reason", optional: true },
     ],
@@ -96,12 +120,22 @@ const refund: Action = async (visit) => {
       const replaces = debts.find(({ id }) => id === typed.replaces);
       if (replaces && amountMinor > replaces.owedMinor)
         throw wrong("amountMinor", `Only ${moneyText(replaces.owedMinor, currency)} is owed for the failed refund.`);
+      const isSurplus = typed.replaces === SURPLUS;
+      if (isSurplus && amountMinor > extraMinor)
+        throw wrong("amountMinor", `The buyer paid only ${moneyText(extraMinor, currency)} extra.`);
+      // A refund that says nothing of its purpose counts against a surplus.
+      const purpose = isSurplus ? {} : { replaces: replaces?.id ?? null };
       const how = paidFrom ? { byHand: { paidFrom: paidFrom as PaidFrom, reference } } : {};
       return {
         confirm: {
           facts: [
             ["Refund", sum],
             ["Replaces the failed refund of", replaces && moneyText(replaces.amountMinor, currency)],
+            ["It may pay twice", replaces && amountMinor > replaces.certainMinor && doubtAbout(replaces, currency)],
+            [
+              "Extra payment still to return",
+              extraMinor > 0 && moneyText(extraMinor - (isSurplus ? amountMinor : 0), currency),
+            ],
             ["Refunded already, or on its way", backMinor > 0 && moneyText(backMinor, currency)],
             ["Left of the payment afterwards", moneyText(refundableMinor - amountMinor, currency)],
             ["Paid back from", paidFrom && [words(paidFrom), ", ", code(reference)]],
@@ -112,7 +146,7 @@ const refund: Action = async (visit) => {
         },
         async run(by, key) {
           const made = await visit.library.refunds.create(
-            { key, paymentId: payment.id, amountMinor, reason, replaces: replaces?.id ?? null, ...how },
+            { key, paymentId: payment.id, amountMinor, reason, ...purpose, ...how },
             by,
           );
           if (refunds.some(({ id }) => id === made.id))
