@@ -1,8 +1,8 @@
 import { optionsSchema, type PaymentsOptions } from "../core/settings/options.ts";
 import { validate } from "../platform/errors.ts";
+import type { Library } from "./calls/library.ts";
+import { createLibrary } from "./calls/library.ts";
 import { createHandlers, type Handlers } from "./http/handlers.ts";
-import { createLibrary } from "./library/create-library.ts";
-import type { Library } from "./library/library.ts";
 import { createLifecycle } from "./library/lifecycle.ts";
 
 /** One installation of paidonce, as this process sees it. */

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { CASE_REMEDIES, REMEDIES } from "../../src/core/rules/case-kinds.ts";
 import { NOTICE_TYPES } from "../../src/core/rules/draft.ts";
 import { optionsSchema } from "../../src/core/settings/options.ts";
-import { ROUTES } from "../../src/edges/http/routes/list.ts";
+import { ROUTES } from "../../src/edges/calls/library.ts";
 import { ERROR_STATUS } from "../../src/platform/errors.ts";
 import { ADAPTERS } from "../../src/providers/list.ts";
 import { pageAt } from "./manual.ts";

@@ -16,20 +16,30 @@ export function nameOf(schema: z.ZodType): string {
   return name;
 }
 
-/** One page of a list. Make each once, since the document can't have two shapes of one name. */
+/** Several routes may give the same kind of list, and the document must name it only once. */
+const LISTS = new Map<string, z.ZodType>();
+
+function sharedList<List>(name: string, schema: z.ZodType<List>): z.ZodType<List> {
+  if (!LISTS.has(name)) LISTS.set(name, shape(name, schema));
+  return LISTS.get(name) as z.ZodType<List>;
+}
+
+/** One page of a list. */
 export function pageOf<Item>(item: z.ZodType<Item>, name = `${nameOf(item)}Page`): z.ZodType<Page<Item>> {
-  return shape(name, z.object({ data: z.array(item), next: maybeText }));
+  return sharedList(name, z.object({ data: z.array(item), next: maybeText }));
 }
 
 /** A whole list, with no pages. */
 export function listOf<Item>(item: z.ZodType<Item>, name = `${nameOf(item)}List`): z.ZodType<{ data: Item[] }> {
-  return shape(name, z.object({ data: z.array(item) }));
+  return sharedList(name, z.object({ data: z.array(item) }));
 }
 
 /** Plain text to OpenAPI, for a set of values that grows with every feature and must not break generated clients. */
 export function openEnum<Value extends string>(): z.ZodType<Value> {
   return text as z.ZodType as z.ZodType<Value>;
 }
+
+export const Csv = shape("Csv", z.string());
 
 export const text = z.string();
 export const maybeText = text.nullable();

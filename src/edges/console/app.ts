@@ -4,7 +4,7 @@ import { routePath } from "hono/route";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Settings } from "../../core/settings/options.ts";
 import { notFound, PaidonceError } from "../../platform/errors.ts";
-import type { Library } from "../library/library.ts";
+import type { Library } from "../calls/library.ts";
 import { type Action, showAction, takeAction } from "./actions/action.ts";
 import { ACTIONS } from "./actions/list.ts";
 import { outcomeOf } from "./actions/once.ts";

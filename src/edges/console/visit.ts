@@ -1,7 +1,7 @@
 import type { html } from "hono/html";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Operator } from "../../core/settings/console.ts";
-import type { Library } from "../library/library.ts";
+import type { Library } from "../calls/library.ts";
 
 export type Markup = ReturnType<typeof html>;
 

@@ -4,11 +4,11 @@ import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import { type FieldProblem, invalidFields, notFound, PaidonceError, validate } from "../../platform/errors.ts";
 import { id as idSchema, text } from "../../platform/input.ts";
-import type { Library } from "../library/library.ts";
+import { NOTHING, type Route, takesKey } from "../calls/call.ts";
+import { engineForCall } from "../calls/library.ts";
 import type { EdgeEnv } from "./edge.ts";
 import { keyOf } from "./idempotency.ts";
 import { parseJsonObject } from "./json.ts";
-import { NOTHING, type Route, takesKey } from "./routes/route.ts";
 
 export const KEY_HEADER = "Idempotency-Key";
 export const ACTOR_HEADER = "Paidonce-Actor";
@@ -21,20 +21,23 @@ export const revisionHeader = z
   .optional();
 export const actorHeader = text(200).optional();
 
-/** Turns a request into the route's library call, and its result into JSON, or into CSV if it is a stream. */
-export function apiHandler(ready: () => Promise<Engine>, library: Library, route: Route): Handler<EdgeEnv> {
+/** Turns a request into the route's call, and its result into JSON, or into CSV if it is a stream. */
+export function apiHandler(ready: () => Promise<Engine>, route: Route): Handler<EdgeEnv> {
+  const idNames = idNamesIn(route.path);
   return async (c) => {
-    const [id = "", subId = ""] = [c.req.param("id"), c.req.param("cardId")].map(checkId);
+    const ids = idNames.map((name) => checkId(c.req.param(name)));
     const person = headerText(c, ACTOR_HEADER) || undefined;
     check(actorHeader, person, new Map([["", ACTOR_HEADER]]));
     const { name, may } = c.var.caller;
-    const input = (route.method === "GET" ? queryOf(c, route.takes) : await bodyOf(c, route, id, ready)) as never;
+    const input = route.method === "GET" ? queryOf(c, route.takes) : await bodyOf(c, route, ids[0] ?? "", ready);
     const by = { actor: person ?? name, ifRevision: revisionOf(c, route) };
-    const result = await route.call(library, { id, subId, input, by, person });
+    const engine = await engineForCall(ready);
+    const returned = await route.serve(engine, { ids, input, by, person });
+    const result = Array.isArray(returned) ? { data: returned } : returned;
     c.header("cache-control", "no-store");
     if (!(result instanceof ReadableStream)) {
       if (may.includes("sell")) return c.json(result);
-      return c.body(withoutPayLinks(await ready(), result), 200, { "content-type": "application/json" });
+      return c.body(withoutPayLinks(engine, result), 200, { "content-type": "application/json" });
     }
     return c.body(result, 200, {
       "content-type": "text/csv; charset=utf-8",
@@ -53,14 +56,18 @@ function withoutPayLinks({ links }: Engine, result: unknown): string {
 function revisionOf(c: Context, route: Route): number | undefined {
   const header = c.req.header(REVISION_HEADER);
   if (header === undefined) return undefined;
-  // A guard that was passed over in silence would be worse than none.
-  if (!route.guarded) throw wrong([{ field: REVISION_HEADER, message: "is only for calls that act on an order" }]);
+  // Ignoring it would let the caller believe that a stale request would have been refused.
+  if (!route.ifMatch) throw wrong([{ field: REVISION_HEADER, message: "is only for calls that act on an order" }]);
   check(revisionHeader, header, new Map([["", REVISION_HEADER]]));
   return Number(header.replaceAll('"', ""));
 }
 
-function checkId(id: string | undefined): string | undefined {
-  if (id !== undefined && !idSchema.safeParse(id).success) throw notFound("record", id);
+export function idNamesIn(path: string): string[] {
+  return path.match(/(?<=:)\w+/g) ?? [];
+}
+
+function checkId(id = ""): string {
+  if (!idSchema.safeParse(id).success) throw notFound("record", id);
   return id;
 }
 

@@ -3,13 +3,12 @@ import { routePath } from "hono/route";
 import type { Settings } from "../../core/settings/options.ts";
 import { batcher } from "../../platform/batcher.ts";
 import { PaidonceError } from "../../platform/errors.ts";
-import type { Library } from "../library/library.ts";
+import { type Library, ROUTES } from "../calls/library.ts";
 import { buyerPages } from "../pages/index.ts";
 import { apiHandler } from "./api.ts";
 import type { Edge, EdgeEnv } from "./edge.ts";
 import { admit, requireKey, requireScope, restoreBody } from "./guards.ts";
 import { problemAnswer, toResponse, wrongMethod } from "./problems.ts";
-import { ROUTES } from "./routes/list.ts";
 import { webhookAccountOf } from "./webhooks.ts";
 
 const API_BODY_BYTES_MAX = 1024 * 1024;
@@ -32,8 +31,7 @@ export function createApp(
   const withKey = requireKey(apiKeys);
 
   app.use("/v1/*", withKey, admit(edge, API_BODY_BYTES_MAX));
-  for (const route of ROUTES)
-    app.on(route.method, route.path, requireScope(route.scope), apiHandler(ready, library, route));
+  for (const route of ROUTES) app.on(route.method, route.path, requireScope(route.scope), apiHandler(ready, route));
 
   app.use("/pay/*", admit(edge, FORM_BYTES_MAX), restoreBody);
   app.route("/", buyerPages(ready));

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { getPath } from "hono/utils/url";
-import type { Library } from "../library/library.ts";
+import type { Library } from "../calls/library.ts";
 import type { Lifecycle } from "../library/lifecycle.ts";
 import { createApp } from "./app.ts";
 import { Bodies } from "./bodies.ts";

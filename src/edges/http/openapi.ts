@@ -1,26 +1,27 @@
 import { z } from "zod";
 import { SCOPES, type Scope } from "../../core/settings/api-keys.ts";
+import { Csv, nameOf, SHAPES } from "../../core/shapes/parts.ts";
 import { MANIFEST } from "../../platform/package-files.ts";
-import { ACTOR_HEADER, actorHeader, KEY_HEADER, REVISION_HEADER, revisionHeader } from "./api.ts";
-import { RESPONSES } from "./responses/list.ts";
-import { ROUTES } from "./routes/list.ts";
-import { type ResponseName, type Route, takesKey } from "./routes/route.ts";
+import { type Route, takesKey } from "../calls/call.ts";
+import { ROUTES } from "../calls/library.ts";
+import { ACTOR_HEADER, actorHeader, idNamesIn, KEY_HEADER, REVISION_HEADER, revisionHeader } from "./api.ts";
+import { Problem } from "./problems.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
 const reference = (name: string): string => `#/components/schemas/${name}`;
 
-function content(name: ResponseName, type = "application/json"): object {
-  return { [type]: { schema: { $ref: reference(name) } } };
+function content(shape: z.ZodType, type = "application/json"): object {
+  return { [type]: { schema: { $ref: reference(nameOf(shape)) } } };
 }
 
 function successContent({ gives, takes }: Route): object {
-  return { ...(gives !== "Csv" && content(gives)), ...("format" in takes.shape && content("Csv", "text/csv")) };
+  return { ...(gives !== Csv && content(gives)), ...("format" in takes.shape && content(Csv, "text/csv")) };
 }
 
 const PROBLEM = {
   description: "A problem with a stable `code`",
-  content: content("Problem", "application/problem+json"),
+  content: content(Problem, "application/problem+json"),
 };
 
 function inputSchema(schema: z.ZodType): Schema {
@@ -47,7 +48,7 @@ function parameters(where: string, { properties = {}, required = [] }: Schema): 
 }
 
 function pathParameters(path: string): object[] {
-  const names = path.match(/(?<=:)\w+/g) ?? [];
+  const names = idNamesIn(path);
   return parameters("path", inputSchema(z.object(Object.fromEntries(names.map((name) => [name, z.string()])))));
 }
 
@@ -58,7 +59,7 @@ function request(route: Route): { parameters: object[]; requestBody?: object } {
   const headers = z.object({
     ...(takesKey(route) && { [KEY_HEADER]: key }),
     [ACTOR_HEADER]: actorHeader,
-    ...(route.guarded && { [REVISION_HEADER]: revisionHeader }),
+    ...(route.ifMatch && { [REVISION_HEADER]: revisionHeader }),
   });
   const schema = inputSchema(z.strictObject(fields));
   return {
@@ -70,10 +71,8 @@ function request(route: Route): { parameters: object[]; requestBody?: object } {
 }
 
 function responseSchemas(): Record<string, Schema> {
-  const registry = z.registry<{ id: string }>();
-  for (const [id, schema] of Object.entries(RESPONSES)) registry.add(schema, { id });
   // As input, objects stay open to the fields that later versions add.
-  const { schemas } = z.toJSONSchema(registry, { uri: reference, io: "input" });
+  const { schemas } = z.toJSONSchema(SHAPES, { uri: reference, io: "input" });
   return Object.fromEntries(Object.entries(schemas).map(([id, { $schema, $id, ...schema }]) => [id, schema]));
 }
 
@@ -106,7 +105,7 @@ export function openApiDocument(publicUrl: string): object {
         ...needs(route.scope),
         tags: [route.path.split("/")[2]],
         ...request(route),
-        responses: { 200: { description: route.gives, content: successContent(route) }, default: PROBLEM },
+        responses: { 200: { description: nameOf(route.gives), content: successContent(route) }, default: PROBLEM },
       },
     };
   }

@@ -1,17 +1,23 @@
 import { STATUS_CODES } from "node:http";
+import { z } from "zod";
 import type { Platform } from "../../core/engine/engine.ts";
-import { type ErrorCode, type FieldProblem, messageOf, PaidonceError } from "../../platform/errors.ts";
+import { int, shape, text } from "../../core/shapes/parts.ts";
+import { ERROR_STATUS, type ErrorCode, messageOf, PaidonceError } from "../../platform/errors.ts";
 import { type Instant, SECOND } from "../../platform/time.ts";
 
 /** An RFC 9457 problem document. */
-export interface Problem {
-  type: string;
-  title: string;
-  status: number;
-  code: ErrorCode;
-  detail: string;
-  fields: FieldProblem[];
-}
+export const Problem = shape(
+  "Problem",
+  z.object({
+    type: text,
+    title: text,
+    status: int,
+    code: z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]),
+    detail: text,
+    fields: z.array(z.object({ field: text, message: text })),
+  }),
+);
+type Problem = z.output<typeof Problem>;
 
 /** A response that either kind of server can send. */
 export interface Answer {

@@ -9,12 +9,12 @@ import { workersOf } from "./workers.ts";
 /** Fits inside the one minute that cron and most serverless hosts allow. */
 const RUN_ONCE_BUDGET_MS = 50 * SECOND;
 
-export async function runOnce(engine: Engine, { budgetMs = RUN_ONCE_BUDGET_MS } = {}): Promise<{ worked: number }> {
-  return { worked: await drain(engine, workersOf(engine), budgetMs) };
+export async function runOnce(engine: Engine, options: { budgetMs?: number } = {}): Promise<{ worked: number }> {
+  return { worked: await drain(engine, workersOf(engine), options.budgetMs ?? RUN_ONCE_BUDGET_MS) };
 }
 
-/** All but the report's sums, the daily rounds and the daily reconciliation, which is a command of its own. */
-function drainPromptWork(engine: Engine, notices: boolean): Promise<number> {
+/** Leaves out the report's sums, the daily clean-ups, and the daily reconciliation, which has its own command. */
+function drainUrgentWork(engine: Engine, notices = true): Promise<number> {
   return drain(
     engine,
     workersOf(engine).filter(
@@ -25,17 +25,20 @@ function drainPromptWork(engine: Engine, notices: boolean): Promise<number> {
   );
 }
 
-export async function sweep(engine: Engine, { all = false, notices = true } = {}): Promise<{ worked: number }> {
-  if (all) await makeAllDue(engine);
-  return { worked: await drainPromptWork(engine, notices) };
+export async function sweep(
+  engine: Engine,
+  options: { all?: boolean; notices?: boolean } = {},
+): Promise<{ worked: number }> {
+  if (options.all) await makeAllDue(engine);
+  return { worked: await drainUrgentWork(engine, options.notices) };
 }
 
 export async function replayFailed(
   engine: Engine,
-  { notices = true } = {},
+  options: { notices?: boolean } = {},
   by?: Acting,
 ): Promise<{ replayed: number }> {
   const replayed = await requeueFailedEvents(engine, by);
-  if (replayed > 0) await drainPromptWork(engine, notices);
+  if (replayed > 0) await drainUrgentWork(engine, options.notices);
   return { replayed };
 }

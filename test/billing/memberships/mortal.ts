@@ -1,7 +1,7 @@
 import type pg from "pg";
 import { optionsSchema } from "../../../src/core/settings/options.ts";
+import { createLibrary } from "../../../src/edges/calls/library.ts";
 import { createHandlers } from "../../../src/edges/http/handlers.ts";
-import { createLibrary } from "../../../src/edges/library/create-library.ts";
 import { createLifecycle } from "../../../src/edges/library/lifecycle.ts";
 import type { PaymentsOptions } from "../../../src/index.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { ROUTES } from "../../../src/edges/http/routes/list.ts";
+import { ROUTES } from "../../../src/edges/calls/library.ts";
 import type { StripeSimulator } from "../../../src/providers/gateways/stripe/simulator/index.ts";
 import { API_KEY } from "../../support/world.ts";
 import { client, createShop, expectProblem, key, ORDER, read, serve } from "./support.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ROUTES } from "../../../src/edges/http/routes/list.ts";
+import { ROUTES } from "../../../src/edges/calls/library.ts";
 import { createShop, expectProblem, key, ORDER } from "./support.ts";
 
 const withField = (json: string) => `{"amountMinor":1,"currency":"USD",${json}}`;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, inject, test } from "vitest";
-import { ROUTES } from "../../../src/edges/http/routes/list.ts";
+import { ROUTES } from "../../../src/edges/calls/library.ts";
 import { ERROR_STATUS } from "../../../src/platform/errors.ts";
 import { MINUTE } from "../../../src/platform/time.ts";
 import { createDatabase, queryOnce } from "../../support/database.ts";

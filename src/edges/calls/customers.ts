@@ -1,0 +1,54 @@
+import { eraseCustomer, erasureInput } from "../../backoffice/privacy/erase.ts";
+import { customersQuery, listCustomers } from "../../backoffice/search/customers.ts";
+import { cardSetupInput, getCustomer, startCardSetup } from "../../billing/customers/customers.ts";
+import { Customer, CustomerSummary, Erasure } from "../../core/shapes/customers.ts";
+import { StartedAttempt } from "../../core/shapes/orders.ts";
+import { pageOf } from "../../core/shapes/parts.ts";
+import { removeCard } from "../../flows/cards/cards.ts";
+import { call } from "./call.ts";
+
+export const customers = {
+  get: call(getCustomer, {
+    name: "getCustomer",
+    address: "GET /v1/customers/:id",
+    scope: "read",
+    summary: "Read a customer's cards, balances and entitlements",
+    gives: Customer,
+  }),
+  /** Every customer id that has an order or a membership, in the order of the ids. */
+  list: call(listCustomers, {
+    name: "listCustomers",
+    address: "GET /v1/customers",
+    scope: "read",
+    summary: "List customers",
+    takes: customersQuery,
+    gives: pageOf(CustomerSummary, "CustomerPage"),
+  }),
+  /** Saves a card without a payment. Send the buyer to the attempt's `url`. */
+  saveCard: call(startCardSetup, {
+    name: "saveCard",
+    address: "POST /v1/customers/:id/cards",
+    scope: "sell",
+    summary: "Save a card without a payment",
+    takes: cardSetupInput,
+    gives: StartedAttempt,
+  }),
+  removeCard: call(removeCard, {
+    name: "removeCard",
+    address: "DELETE /v1/customers/:id/cards/:cardId",
+    scope: "sell",
+    summary: "Remove a saved card",
+    gives: Customer,
+    serve: (engine, { ids: [id, cardId], by }) =>
+      removeCard(engine, id, cardId, by).then(() => getCustomer(engine, id)),
+  }),
+  /** Erases a person's data for good, and keeps the financial records. Refused while something needs it, and harmless to repeat. */
+  erase: call(eraseCustomer, {
+    name: "eraseCustomer",
+    address: "POST /v1/erasures",
+    scope: "manage",
+    summary: "Erase a customer's personal data, by id or email",
+    takes: erasureInput,
+    gives: Erasure,
+  }),
+};

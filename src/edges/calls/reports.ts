@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { journalCsv, journalQuery, reportCsv, rowPaymentsCsv } from "../../backoffice/reports/exports.ts";
+import { rowPayments, rowPaymentsQuery } from "../../backoffice/reports/lines.ts";
+import { paymentsReport, reportQuery } from "../../backoffice/reports/report.ts";
+import { Csv, pageOf } from "../../core/shapes/parts.ts";
+import { Report, ReportPayment } from "../../core/shapes/reports.ts";
+import { call } from "./call.ts";
+
+const jsonOrCsv = { format: z.enum(["json", "csv"]).optional() };
+
+/** The accountant's figures. Each CSV is a Web stream, fit to be the body of a `Response`. */
+export const reports = {
+  /** Takings by provider, method and currency, from the ledger. A period that has ended never changes. */
+  payments: call(paymentsReport, {
+    name: "getReport",
+    address: "GET /v1/reports/payments",
+    scope: "read",
+    summary: "Report takings by provider, method and currency",
+    takes: reportQuery.extend(jsonOrCsv),
+    gives: Report,
+    serve: (engine, { input: { format, ...query } }) =>
+      format === "csv" ? reportCsv(engine, query) : paymentsReport(engine, query),
+  }),
+  /** The payments behind a row, oldest first. Give the row's `from`, `to`, provider, method, currency and mode. */
+  rowPayments: call(rowPayments, {
+    name: "listReportPayments",
+    address: "GET /v1/reports/payments/items",
+    scope: "read",
+    summary: "List the payments behind a row of the report",
+    takes: rowPaymentsQuery.extend(jsonOrCsv),
+    gives: pageOf(ReportPayment),
+    serve: (engine, { input: { format, cursor, limit, ...query } }) =>
+      format === "csv" ? rowPaymentsCsv(engine, query) : rowPayments(engine, { ...query, cursor, limit }),
+  }),
+  paymentsCsv: call(reportCsv),
+  rowPaymentsCsv: call(rowPaymentsCsv),
+  /** Every ledger line in the interval. */
+  journalCsv: call(journalCsv, {
+    name: "getJournal",
+    address: "GET /v1/reports/journal",
+    scope: "read",
+    summary: "Export every ledger line",
+    takes: journalQuery.extend({ format: z.literal("csv").optional() }),
+    gives: Csv,
+    serve: (engine, { input: { format, ...query } }) => journalCsv(engine, query),
+  }),
+};

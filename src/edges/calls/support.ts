@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { casesQuery, getCase, listCases } from "../../backoffice/cases/list.ts";
+import { remedyInput, resolveCase } from "../../backoffice/cases/resolve.ts";
+import { search as searchAll, searchQuery } from "../../backoffice/search/search.ts";
+import { actionsQuery, listActions } from "../../core/records/actions.ts";
+import { Case } from "../../core/shapes/orders.ts";
+import { int, pageOf, shape } from "../../core/shapes/parts.ts";
+import { EventWithBody, Found, GatewayEvent, Notice, OperatorAction } from "../../core/shapes/support.ts";
+import { listNotices, noticesQuery, resendNotice } from "../../flows/notices/list.ts";
+import { eventsQuery, getEvent, listEvents, replayEvent } from "../../inbox/events.ts";
+import { replayFailed } from "../library/run-due.ts";
+import { call } from "./call.ts";
+
+export const events = {
+  list: call(listEvents, {
+    name: "listEvents",
+    address: "GET /v1/events",
+    scope: "read",
+    summary: "List the gateway log",
+    takes: eventsQuery,
+    gives: pageOf(GatewayEvent),
+  }),
+  /** Replays every failed event, and tells how many there were. `notices` is as for `sweep`. */
+  replayFailed: call(replayFailed, {
+    name: "replayFailedEvents",
+    address: "POST /v1/events/replay",
+    scope: "work",
+    summary: "Replay every failed event",
+    takes: z.strictObject({ notices: z.boolean().optional() }),
+    gives: shape("Replayed", z.object({ replayed: int })),
+  }),
+  get: call(getEvent, {
+    name: "getEvent",
+    address: "GET /v1/events/:id",
+    scope: "manage",
+    summary: "Read an event, with its body",
+    gives: EventWithBody,
+  }),
+  /** Looks it up and settles it again, which is harmless to repeat. Refused once its payload has been removed. */
+  replay: call(replayEvent, {
+    name: "replayEvent",
+    address: "POST /v1/events/:id/replay",
+    scope: "work",
+    summary: "Replay an event",
+    gives: GatewayEvent,
+  }),
+};
+
+export const notices = {
+  list: call(listNotices, {
+    name: "listNotices",
+    address: "GET /v1/notices",
+    scope: "read",
+    summary: "List notices",
+    takes: noticesQuery,
+    gives: pageOf(Notice),
+  }),
+  /** Sends a parked or failing notice now, under the same id. */
+  resend: call(resendNotice, {
+    name: "resendNotice",
+    address: "POST /v1/notices/:id/resend",
+    scope: "work",
+    summary: "Send a parked or failing notice now",
+    gives: Notice,
+  }),
+};
+
+export const cases = {
+  list: call(listCases, {
+    name: "listCases",
+    address: "GET /v1/cases",
+    scope: "read",
+    summary: "List cases",
+    takes: casesQuery,
+    gives: pageOf(Case),
+  }),
+  get: call(getCase, {
+    name: "getCase",
+    address: "GET /v1/cases/:id",
+    scope: "read",
+    summary: "Read a case",
+    gives: Case,
+  }),
+  /** Applies one of the case's remedies. */
+  resolve: call(resolveCase, {
+    name: "resolveCase",
+    address: "POST /v1/cases/:id/resolve",
+    scope: "manage",
+    summary: "Apply one of a case's remedies",
+    takes: remedyInput,
+    gives: Case,
+    ifMatch: true,
+  }),
+};
+
+/** Finds what an id, key, reference, email, pay link, provider's reference or event id names. */
+export const search = call(searchAll, {
+  name: "search",
+  address: "GET /v1/search",
+  scope: "read",
+  summary: "Find what an id, key, reference or email names",
+  takes: searchQuery,
+  gives: Found,
+});
+
+/** Who replayed, resent, reconciled, removed a card or changed a membership. An order's own are in its timeline. */
+export const actions = {
+  list: call(listActions, {
+    name: "listActions",
+    address: "GET /v1/actions",
+    scope: "read",
+    summary: "List who replayed, resent or changed what",
+    takes: actionsQuery,
+    gives: pageOf(OperatorAction),
+  }),
+};
