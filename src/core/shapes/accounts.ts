@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { flag, int, maybeText, maybeTime, mode, shape, text, time } from "./parts.ts";
+import { flag, int, maybeText, maybeTime, mode, object, shape, text, time } from "./parts.ts";
 
-const accountHealth = z.object({
+const accountHealth = object({
   name: text,
   provider: text,
   mode,
@@ -18,14 +18,14 @@ const accountHealth = z.object({
 export interface AccountHealth extends z.output<typeof accountHealth> {}
 export const AccountHealth = shape<AccountHealth>("AccountHealth", accountHealth);
 
-const reconciliation = z.object({
+const reconciliation = object({
   id: text,
   account: text,
   status: z.enum(["running", "succeeded", "failed"]),
   from: time,
   to: time,
   dryRun: flag,
-  counts: z.object({
+  counts: object({
     matched: int,
     repaired: int,
     /** What a dry run would have tried to repair. */
@@ -35,7 +35,7 @@ const reconciliation = z.object({
     notOurs: int,
   }),
   findings: z.array(
-    z.object({
+    object({
       kind: text,
       reference: text,
       orderId: maybeText,
@@ -50,13 +50,13 @@ const reconciliation = z.object({
 export interface Reconciliation extends z.output<typeof reconciliation> {}
 export const Reconciliation = shape<Reconciliation>("Reconciliation", reconciliation);
 
-const anImport = z.object({
+const anImport = object({
   account: text,
   status: z.enum(["succeeded", "failed"]),
   from: time,
   to: time,
   dryRun: flag,
-  counts: z.object({
+  counts: object({
     /** In a dry run, those that would be. */
     imported: int,
     alreadyImported: int,
@@ -70,14 +70,14 @@ const anImport = z.object({
   /** The sum of the payments counted as `imported`, before refunds, by currency. */
   grossMinor: z.record(text, int),
   /** The first 200. */
-  unreadable: z.array(z.object({ reference: text, why: text })),
+  unreadable: z.array(object({ reference: text, why: text })),
   error: maybeText,
 });
 /** The outcome of one import. One that failed keeps what it recorded, and the same call goes on from there. */
 export interface Import extends z.output<typeof anImport> {}
 export const Import = shape<Import>("Import", anImport);
 
-const violation = z.object({
+const violation = object({
   /** A stable name, such as `order_paid_sum`. */
   invariant: text,
   /** What should be true. */
@@ -91,7 +91,7 @@ const violation = z.object({
 export interface Violation extends z.output<typeof violation> {}
 export const Violation = shape<Violation>("Violation", violation);
 
-const audit = z.object({
+const audit = object({
   ok: flag,
   /** How many invariants were checked. */
   checked: int,

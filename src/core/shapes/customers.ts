@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { Entitlement } from "./entitlements.ts";
-import { int, maybeInt, maybeText, maybeTime, mode, money, shape, text, time } from "./parts.ts";
+import { int, maybeInt, maybeText, maybeTime, mode, money, object, shape, text, time } from "./parts.ts";
 
-const card = z.object({
+const card = object({
   id: text,
   account: text,
   brand: maybeText,
@@ -10,16 +10,16 @@ const card = z.object({
   expiryMonth: maybeInt,
   expiryYear: maybeInt,
   /** What the buyer agreed to, and when. */
-  consent: z.object({ text, at: time }),
+  consent: object({ text, at: time }),
 });
 /** A saved card. We hold the provider's token for it, and never its number. */
 export interface Card extends z.output<typeof card> {}
 export const Card = shape<Card>("Card", card);
 
-const customer = z.object({
+const customer = object({
   id: text,
   cards: z.array(Card),
-  balances: z.array(z.object({ ...money, mode })),
+  balances: z.array(object({ ...money, mode })),
   /** What they may use, or once could. */
   entitlements: z.array(Entitlement),
 });
@@ -27,7 +27,7 @@ const customer = z.object({
 export interface Customer extends z.output<typeof customer> {}
 export const Customer = shape<Customer>("Customer", customer);
 
-const customerSummary = z.object({
+const customerSummary = object({
   id: text,
   /** The newest among their last ten orders, or else that of their latest membership. */
   email: maybeText,
@@ -37,7 +37,7 @@ const customerSummary = z.object({
 export interface CustomerSummary extends z.output<typeof customerSummary> {}
 export const CustomerSummary = shape<CustomerSummary>("CustomerSummary", customerSummary);
 
-const erasure = z.object({
+const erasure = object({
   orders: int,
   memberships: int,
   cards: int,

@@ -1,7 +1,7 @@
-import { z } from "zod";
-import { flag, maybeTime, shape, text } from "./parts.ts";
+import type { z } from "zod";
+import { flag, maybeTime, object, shape, text } from "./parts.ts";
 
-const entitlement = z.object({
+const entitlement = object({
   name: text,
   active: flag,
   /** When it runs out unless it is renewed, or when it ended. Null for good. */

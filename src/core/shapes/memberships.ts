@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { END_REASONS, INTERVALS, MEMBERSHIP_STATUSES } from "./enums.ts";
-import { anyObject, flag, int, maybeText, maybeTime, mode, shape, text, time } from "./parts.ts";
+import { anyObject, flag, int, maybeText, maybeTime, mode, object, shape, text, time } from "./parts.ts";
 
-const membership = z.object({
+const membership = object({
   id: text,
   key: text,
   mode,
@@ -20,7 +20,7 @@ const membership = z.object({
   description: maybeText,
   metadata: anyObject,
   /** The latest period. One with no `orderId` is free. */
-  period: z.object({ number: int, startsAt: time, endsAt: time, orderId: maybeText }).nullable(),
+  period: object({ number: int, startsAt: time, endsAt: time, orderId: maybeText }).nullable(),
   /** Where the member can pay the period, while it is unpaid. */
   payUrl: maybeText,
   /** When the card will be tried again. */

@@ -13,6 +13,7 @@ import {
   maybeTime,
   mode,
   money,
+  object,
   openEnum,
   shape,
   text,
@@ -22,10 +23,10 @@ import {
 const outcome = z.enum(["pending", "succeeded", "failed"]);
 
 // The adapter contract owns these two types.
-const line: z.ZodType<OrderLine> = z.object({ name: text, quantity: int, unitAmountMinor: int });
-const method: z.ZodType<PaymentMethod> = z.object({ type: text, brand: text.nullish(), last4: text.nullish() });
+const line: z.ZodType<OrderLine> = object({ name: text, quantity: int, unitAmountMinor: int });
+const method: z.ZodType<PaymentMethod> = object({ type: text, brand: text.nullish(), last4: text.nullish() });
 
-const attempt = z.object({
+const attempt = object({
   ...money,
   id: text,
   account: text,
@@ -33,10 +34,10 @@ const attempt = z.object({
   status: z.enum(["open", "processing", "failed", "abandoned", "succeeded"]),
   /** Whether the provider would still take money for it. */
   payable: flag,
-  /** Ours: it checks that the order still needs paying, then sends the buyer on to the provider. */
+  /** Our own page, which checks that the order still needs paying, then sends the buyer on to the provider. */
   url: text,
   declines: z.array(
-    z.object({ code: maybeText, message: text, retry: z.enum(["later", "never", "with_buyer"]).nullable(), at: time }),
+    object({ code: maybeText, message: text, retry: z.enum(["later", "never", "with_buyer"]).nullable(), at: time }),
   ),
   reservation: z
     .object({
@@ -54,15 +55,15 @@ const attempt = z.object({
 export interface Attempt extends z.output<typeof attempt> {}
 export const Attempt = shape<Attempt>("Attempt", attempt);
 
-const startedAttempt = z.object({
+const startedAttempt = object({
   ...attempt.shape,
-  widget: z.object({ token: text, options: details }).nullable(),
+  widget: object({ token: text, options: details }).nullable(),
 });
 /** An attempt, with what the provider's widget needs if one was asked for. */
 export interface StartedAttempt extends z.output<typeof startedAttempt> {}
 export const StartedAttempt = shape<StartedAttempt>("StartedAttempt", startedAttempt);
 
-const payment = z.object({
+const payment = object({
   ...money,
   id: text,
   /** Null while it is in suspense. */
@@ -90,7 +91,7 @@ const payment = z.object({
 export interface Payment extends z.output<typeof payment> {}
 export const Payment = shape<Payment>("Payment", payment);
 
-const refund = z.object({
+const refund = object({
   ...money,
   id: text,
   paymentId: text,
@@ -110,7 +111,7 @@ const refund = z.object({
 export interface Refund extends z.output<typeof refund> {}
 export const Refund = shape<Refund>("Refund", refund);
 
-const dispute = z.object({
+const dispute = object({
   ...money,
   id: text,
   paymentId: text,
@@ -127,7 +128,7 @@ const dispute = z.object({
 export interface Dispute extends z.output<typeof dispute> {}
 export const Dispute = shape<Dispute>("Dispute", dispute);
 
-const capture = z.object({
+const capture = object({
   ...money,
   id: text,
   status: outcome,
@@ -139,7 +140,7 @@ const capture = z.object({
 export interface Capture extends z.output<typeof capture> {}
 export const Capture = shape<Capture>("Capture", capture);
 
-const order = z.object({
+const order = object({
   ...money,
   id: text,
   key: text,
@@ -164,7 +165,7 @@ const order = z.object({
   covered: flag,
   /** Why it was confirmed without being covered. */
   terms: maybeText,
-  customer: z.object({ id: maybeText, email: maybeText }),
+  customer: object({ id: maybeText, email: maybeText }),
   reference: maybeText,
   description: maybeText,
   lines: z.array(line),
@@ -188,7 +189,7 @@ const order = z.object({
 export interface Order extends z.output<typeof order> {}
 export const Order = shape<Order>("Order", order);
 
-const timelineEntry = z.object({
+const timelineEntry = object({
   at: time,
   kind: openEnum<Step["kind"] | "order" | "delivery" | "look_up" | "ledger" | "notice" | "action">(),
   /** A plain sentence. */
@@ -201,7 +202,7 @@ const timelineEntry = z.object({
 export interface TimelineEntry extends z.output<typeof timelineEntry> {}
 export const TimelineEntry = shape<TimelineEntry>("TimelineEntry", timelineEntry);
 
-const aCase = z.object({
+const aCase = object({
   id: text,
   kind: z.enum(Object.keys(CASE_REMEDIES) as CaseKind[]),
   status: z.enum(["open", "resolved"]),
@@ -212,7 +213,7 @@ const aCase = z.object({
   evidence: details,
   remedies: z.array(z.enum(REMEDIES)),
   /** Who did what. The actor is null for the engine itself. */
-  actions: z.array(z.object({ at: time, actor: maybeText, action: text, note: maybeText })),
+  actions: z.array(object({ at: time, actor: maybeText, action: text, note: maybeText })),
   openedAt: time,
   resolvedAt: maybeTime,
 });

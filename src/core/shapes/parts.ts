@@ -10,6 +10,11 @@ export function shape<Value>(name: string, schema: z.ZodType<Value>): z.ZodType<
   return schema;
 }
 
+/** Use this for a shape. The type that `z.object` gives loses the fields' doc comments in the built `.d.ts` files. */
+export function object<Fields extends z.ZodRawShape>(fields: Fields): z.ZodObject<Fields> {
+  return z.object(fields) as z.ZodObject<Fields>;
+}
+
 export function nameOf(schema: z.ZodType): string {
   const name = SHAPES.get(schema)?.id;
   if (!name) throw new Error("A response needs a name. Make it with `shape`.");

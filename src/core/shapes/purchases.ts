@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { PURCHASE_STATES } from "../../providers/contract/purchases.ts";
-import { flag, maybeText, maybeTime, shape, text, time } from "./parts.ts";
+import { flag, maybeText, maybeTime, object, shape, text, time } from "./parts.ts";
 
-const purchase = z.object({
+const purchase = object({
   id: text,
   account: text,
   /** Who took the money. */
@@ -27,7 +27,7 @@ const purchase = z.object({
   /** Set while the store waits for our acknowledgement. */
   acknowledgeBy: maybeTime,
   /** Oldest first. A free period has no order. */
-  transactions: z.array(z.object({ id: text, at: time, orderId: maybeText })),
+  transactions: z.array(object({ id: text, at: time, orderId: maybeText })),
   createdAt: time,
 });
 /** A subscription or a one-off purchase that a store or a provider sold, as it was last fetched. */

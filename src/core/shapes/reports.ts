@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { flag, int, maybeInt, maybeText, mode, shape, text, time } from "./parts.ts";
+import { flag, int, maybeInt, maybeText, mode, object, shape, text, time } from "./parts.ts";
 
-const rowKey = z.object({
+const rowKey = object({
   /** `direct` for bank, cash and balances. */
   provider: text,
   /** Such as `card:visa`, `wallet:apple_pay`, `upi` or `bank_transfer`. It is `unknown` until the provider says. */
@@ -14,7 +14,7 @@ const rowKey = z.object({
 /** What tells one row of a period from another. Rows that differ in currency, mode or `indicative` must not be added. */
 export interface RowKey extends z.output<typeof rowKey> {}
 
-const figures = z.object({
+const figures = object({
   /** Less those that were reversed. */
   payments: int,
   /** Money that came in. Spending a balance is not: that money came in with its top-up. */
@@ -48,7 +48,7 @@ const figures = z.object({
 /** Sums are minor units of one currency. A correction counts, as a negative, in the period that it was made in. */
 export interface Figures extends z.output<typeof figures> {}
 
-const reportRow = z.object({
+const reportRow = object({
   ...rowKey.shape,
   ...figures.shape,
   /** `2027-01-31` by day, `2027-01` by month, and otherwise null. */
@@ -63,7 +63,7 @@ const reportRow = z.object({
 export interface ReportRow extends z.output<typeof reportRow> {}
 export const ReportRow = shape<ReportRow>("ReportRow", reportRow);
 
-const report = z.object({
+const report = object({
   from: time,
   /** The first instant that is left out. */
   to: time,
@@ -74,7 +74,7 @@ const report = z.object({
 export interface Report extends z.output<typeof report> {}
 export const Report = shape<Report>("Report", report);
 
-const reportPayment = z.object({
+const reportPayment = object({
   ...rowKey.shape,
   ...figures.shape,
   paymentId: text,

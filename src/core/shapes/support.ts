@@ -2,9 +2,9 @@ import { z } from "zod";
 import { EVENT_STATUSES, NOTICE_STATUSES } from "./enums.ts";
 import { Membership } from "./memberships.ts";
 import { Case, Order, Payment } from "./orders.ts";
-import { anyObject, flag, int, maybeText, maybeTime, shape, text, time } from "./parts.ts";
+import { anyObject, flag, int, maybeText, maybeTime, object, shape, text, time } from "./parts.ts";
 
-const gatewayEvent = z.object({
+const gatewayEvent = object({
   id: text,
   account: text,
   type: text,
@@ -23,7 +23,7 @@ const gatewayEvent = z.object({
 export interface GatewayEvent extends z.output<typeof gatewayEvent> {}
 export const GatewayEvent = shape<GatewayEvent>("Event", gatewayEvent);
 
-const eventWithBody = z.object({
+const eventWithBody = object({
   ...gatewayEvent.shape,
   /** Null once the payload has been removed. */
   body: maybeText,
@@ -32,7 +32,7 @@ const eventWithBody = z.object({
 export interface EventWithBody extends z.output<typeof eventWithBody> {}
 export const EventWithBody = shape<EventWithBody>("EventWithBody", eventWithBody);
 
-const notice = z.object({
+const notice = object({
   id: text,
   type: text,
   destination: text,
@@ -50,7 +50,7 @@ const notice = z.object({
 export interface Notice extends z.output<typeof notice> {}
 export const Notice = shape<Notice>("Notice", notice);
 
-const operatorAction = z.object({
+const operatorAction = object({
   at: time,
   actor: text,
   /** Follows the actor's name in a sentence, such as "replayed event 12". */
@@ -63,7 +63,7 @@ const operatorAction = z.object({
 export interface OperatorAction extends z.output<typeof operatorAction> {}
 export const OperatorAction = shape<OperatorAction>("Action", operatorAction);
 
-const found = z.object({
+const found = object({
   /** Also the order of any attempt, payment, refund or dispute that it names. */
   orders: z.array(Order),
   /** More orders match than are given. `orders.list` pages through them by `email`, `reference` or `customerId`. */
