@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -13,14 +13,10 @@ async function loadedBy(entries: string[]) {
   const cwd = temporaryFolder();
   const dist = `${pathToFileURL(distDirectory)}/`;
   writeFileSync(
-    join(cwd, "hooks.mjs"),
-    `import { appendFileSync } from "node:fs";
-     export const load = (url, context, next) => (appendFileSync("loaded", url + "\\n"), next(url, context));`,
-  );
-  writeFileSync(
     join(cwd, "app.mjs"),
-    `import { register } from "node:module";
-     register("./hooks.mjs", import.meta.url);
+    `import { appendFileSync } from "node:fs";
+     import { registerHooks } from "node:module";
+     registerHooks({ load: (url, context, next) => (appendFileSync("loaded", url + "\\n"), next(url, context)) });
      ${entries.map((entry) => `await import("${manifest.exports[entry].replace("./dist/", dist)}");`).join("\n")}`,
   );
   expect(await spawnNode(["app.mjs"], { cwd }).exited).toMatchObject({ code: 0 });
@@ -47,6 +43,39 @@ test("importing the adapters loads no simulator or provider's SDK", async () => 
     expect.arrayContaining(ADAPTER_NAMES.map((name) => expect.stringMatching(`^providers/\\w+/${name}/index.js$`))),
   );
   expect(loaded.filter(isUnwanted)).toEqual([]);
+});
+
+test("importing one adapter loads no other", async () => {
+  const loaded = await loadedBy([".", "./stripe"]);
+  const providers = loaded.flatMap((path) => /^providers\/(?:gateways|stores)\/([^/]+)/.exec(path)?.[1] ?? []);
+  expect(new Set(providers)).toEqual(new Set(["stripe"]));
+});
+
+test("those checks notice the tools when they are loaded", async () => {
+  const unwanted = (await loadedBy(["./testing"])).filter(isUnwanted);
+  expect(unwanted).toEqual(
+    expect.arrayContaining(["kit/testing/index.js", expect.stringMatching(/^providers\/simulator-kit\//)]),
+  );
+  expect(globSync("edges/console/*.js", { cwd: distDirectory }).some(isUnwanted)).toBe(true);
+});
+
+// The compiler drops comments from some inferred types, and users' editors read only the built files.
+test("the doc comments on calls and on shapes' fields reach the built types", () => {
+  const files = globSync(["core/shapes/*.ts", "edges/calls/*.ts"], {
+    cwd: join(ROOT, "src"),
+    exclude: ["**/{parts,call,library}.ts"],
+  });
+  const comments = files.flatMap((file) => {
+    const built = readFileSync(join(distDirectory, file.replace(/ts$/, "d.ts")), "utf8");
+    const source = readFileSync(join(ROOT, "src", file), "utf8");
+    return [...source.matchAll(/^ +\/\*\* (.+) \*\/$/gm)].map(([, text]) => ({
+      file,
+      text,
+      kept: built.includes(text),
+    }));
+  });
+  expect(comments.length).toBeGreaterThan(100);
+  expect(comments.filter(({ kept }) => !kept)).toEqual([]);
 });
 
 /** Whether each name that a source file exports has a doc comment where it is declared. It relies on Biome's layout. */

@@ -51,12 +51,9 @@ export type ReconcileInput = z.input<typeof reconcileInput> & {
 };
 
 /** Accounts run side by side, and one that fails is reported as such without stopping the others. */
-export async function reconcile(
-  engine: Engine,
-  { onProgress, ...input }: ReconcileInput = {},
-  by?: Acting,
-): Promise<Reconciliation[]> {
-  const { account: name, ...choices } = validate(reconcileInput, input);
+export async function reconcile(engine: Engine, input: ReconcileInput = {}, by?: Acting): Promise<Reconciliation[]> {
+  const { onProgress, ...given } = input;
+  const { account: name, ...choices } = validate(reconcileInput, given);
   if ((choices.from ?? -Infinity) >= (choices.to ?? engine.clock.now())) {
     throw invalidFields("invalid_request", [
       { field: "from", message: "must be before `to`, which is now unless you give it" },

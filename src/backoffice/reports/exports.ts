@@ -1,13 +1,13 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
-import type { Figures } from "../../core/totals/figures.ts";
+import type { Figures, ReportPayment, ReportRow, RowKey } from "../../core/shapes/reports.ts";
 import { validate } from "../../platform/errors.ts";
 import { formatAmount } from "../../platform/money/amounts.ts";
 import { isoTime } from "../../platform/time.ts";
 import { type Cell, type Columns, csvStream } from "./csv.ts";
-import { type JournalLine, journalPage, paymentsPage, type ReportPayment, rowQuery } from "./lines.ts";
+import { type JournalLine, journalPage, paymentsPage, rowQuery } from "./lines.ts";
 import { intervalOf, intervalQuery, wallClock } from "./periods.ts";
-import { paymentsReport, type ReportRow, type RowKey, type reportQuery } from "./report.ts";
+import { paymentsReport, type reportQuery } from "./report.ts";
 
 export const journalQuery = z.strictObject(intervalQuery);
 

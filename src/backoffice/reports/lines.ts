@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { LedgerRow } from "../../core/rules/record.ts";
+import type { Figures, ReportPayment, RowKey } from "../../core/shapes/reports.ts";
 import {
-  type Figures,
   figuresOf,
   LINE_JOINS,
   LINE_METHOD,
@@ -17,7 +17,7 @@ import { validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import { type Interval, intervalOf, intervalQuery } from "./periods.ts";
-import { type RowKey, reading } from "./report.ts";
+import { reading } from "./report.ts";
 
 /** A row's own `from`, `to` and key select its payments. Whatever is left out is not narrowed. */
 export const rowQuery = z.strictObject({
@@ -36,22 +36,6 @@ export const rowPaymentsQuery = rowQuery.extend({
     .regex(/^[\w-]{1,100}\.\d{1,9}$/, "must be the `next` of an earlier page")
     .optional(),
 });
-
-/** One payment's share of a row: only what was posted in the interval, in one currency. */
-export interface ReportPayment extends RowKey, Figures {
-  paymentId: string;
-  /** Null while it is in suspense. */
-  orderId: string | null;
-  orderReference: string | null;
-  account: string | null;
-  providerReference: string;
-  /** When its first line in the interval was posted. */
-  postedAt: string;
-  /** The provider's own time for the payment. */
-  paidAt: string;
-  /** The events behind its ledger lines, and the others from its account about its order. */
-  eventIds: string[];
-}
 
 export interface JournalLine extends Omit<LedgerRow, "postedAt"> {
   postedAt: Instant;

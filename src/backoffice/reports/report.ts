@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
+import type { Report, ReportRow, RowKey } from "../../core/shapes/reports.ts";
 import {
   ANY_TOTAL,
   DIMENSIONS,
-  type Figures,
   figuresOf,
   HAPPENINGS,
   providerOf,
@@ -19,42 +19,9 @@ import type { Sql } from "../../platform/database/database.ts";
 import { instant, timestamp } from "../../platform/database/table.ts";
 import { validate } from "../../platform/errors.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
-import type { Mode } from "../../providers/contract/snapshot.ts";
 import { type Interval, intervalOf, intervalQuery, periodsOf } from "./periods.ts";
 
 export const reportQuery = z.strictObject({ ...intervalQuery, by: z.enum(["day", "month"]).optional() });
-
-/** What tells one row of a period from another. Rows that differ in currency, mode or `indicative` must not be added. */
-export interface RowKey {
-  /** `direct` for bank, cash and balances. */
-  provider: string;
-  /** Such as `card:visa`, `wallet:apple_pay`, `upi` or `bank_transfer`. It is `unknown` until the provider says. */
-  method: string;
-  currency: string;
-  mode: Mode;
-  /** The sums are a store's prices, which are not what the shop will be paid. */
-  indicative: boolean;
-}
-
-/** One provider, method and currency in one period. */
-export interface ReportRow extends RowKey, Figures {
-  /** `2027-01-31` by day, `2027-01` by month, and otherwise null. */
-  period: string | null;
-  from: string;
-  /** The first instant that is left out. */
-  to: string;
-  /** Every decline, whether or not the buyer went on to pay. */
-  failedAttempts: number;
-}
-
-/** The payments report. A period in which nothing happened has no rows. */
-export interface Report {
-  from: string;
-  /** The first instant that is left out. */
-  to: string;
-  timeZone: string;
-  data: ReportRow[];
-}
 
 const COLUMNS = `${DIMENSIONS}, ${SUM_NAMES.join(", ")}`;
 

@@ -25,14 +25,14 @@ export async function isPaused({ db }: Pick<Engine, "db">): Promise<boolean> {
 }
 
 /** Refuses until every account has been reconciled since the pause, unless forced. */
-export async function resume(engine: Engine, { force = false }: { force?: boolean } = {}): Promise<void> {
+export async function resume(engine: Engine, options: { force?: boolean } = {}): Promise<void> {
   const { db, accounts, clock } = engine;
   const behind = await db.query<{ id: number }>(
     `select a.id from paidonce.accounts a, paidonce.installation i
      where a.id = any($1) and i.paused_at is not null and (a.reconciled_to is null or a.reconciled_to < i.paused_at) order by a.id`,
     [accounts.all.map(({ id }) => id)],
   );
-  if (behind.length > 0 && !force) {
+  if (behind.length > 0 && !options.force) {
     const names = behind.map(({ id }) => `"${accounts.nameOf(id)}"`).join(", ");
     throw new PaidonceError(
       "transition_refused",

@@ -2,7 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import { z } from "zod";
 import { intervalQuery, wallClock } from "../../backoffice/reports/periods.ts";
-import type { Report, ReportRow } from "../../backoffice/reports/report.ts";
+import type { Report, ReportRow } from "../../core/shapes/reports.ts";
 import { validate } from "../../platform/errors.ts";
 import { formatAmount } from "../../platform/money/amounts.ts";
 import { isoTime, systemClock } from "../../platform/time.ts";

@@ -1,38 +1,6 @@
 import { timestamp } from "../../platform/database/table.ts";
 import { MINUTE } from "../../platform/time.ts";
-
-/** Sums are minor units of one currency. A correction counts, as a negative, in the period that it was made in. */
-export interface Figures {
-  /** Less those that were reversed. */
-  payments: number;
-  /** Money that came in. Spending a balance is not: that money came in with its top-up. */
-  grossMinor: number;
-  /** Fees that buyers paid on top of the gross. */
-  surchargesMinor: number;
-  refundsMinor: number;
-  /** Withdrawn for disputes, less what was given back. */
-  disputesMinor: number;
-  /** Null if the fee of any payment was still unknown when the period ended. */
-  feesMinor: number | null;
-  /** Gross and surcharges, less refunds, disputes and fees. Null when `feesMinor` is. */
-  netMinor: number | null;
-  /** The fees in the ledger, whether or not they are all of them. */
-  knownFeesMinor: number;
-  /** The net by `knownFeesMinor`: what the ledger shows for providers, bank and cash. */
-  knownNetMinor: number;
-  /** How many payments had no known fee when the period ended. */
-  feesUnknown: number;
-  /** How many payments were charged their fee in another currency. That currency's row has it. */
-  feesInOtherCurrency: number;
-  /** Fees over gross, such as 0.029. Null where that would mislead. */
-  feeRate: number | null;
-  /** What went into suspense, less what left it. It is part of the gross. */
-  suspenseMinor: number;
-  /** Top-ups and credits to customers' balances. It is part of the gross. */
-  toBalanceMinor: number;
-  /** Paid from customers' balances, less what was refunded to them. It is not part of the gross. */
-  fromBalanceMinor: number;
-}
+import type { Figures } from "../shapes/reports.ts";
 
 function signed(when: string, positive: string): string {
   return `case when not (${when}) then 0 when ${positive} then l.amount_minor else -l.amount_minor end`;

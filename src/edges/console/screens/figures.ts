@@ -1,6 +1,5 @@
 import { wallClock } from "../../../backoffice/reports/periods.ts";
-import type { ReportRow, RowKey } from "../../../backoffice/reports/report.ts";
-import type { Figures } from "../../../core/totals/figures.ts";
+import type { Figures, ReportRow, RowKey } from "../../../core/shapes/reports.ts";
 import { sumOf } from "../../../platform/money/amounts.ts";
 import { DAY } from "../../../platform/time.ts";
 import { words } from "../format.ts";

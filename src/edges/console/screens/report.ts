@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { z } from "zod";
-import type { ReportPayment, rowPaymentsQuery } from "../../../backoffice/reports/lines.ts";
-import type { Report, ReportRow } from "../../../backoffice/reports/report.ts";
+import type { rowPaymentsQuery } from "../../../backoffice/reports/lines.ts";
+import type { Report, ReportPayment, ReportRow } from "../../../core/shapes/reports.ts";
 import { notFound, PaidonceError } from "../../../platform/errors.ts";
 import { field } from "../fields.ts";
 import { amountText, grouped, when, words } from "../format.ts";
