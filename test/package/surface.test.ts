@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -61,12 +62,21 @@ test("those checks notice the tools when they are loaded", async () => {
 
 // The compiler drops comments from some inferred types, and users' editors read only the built files.
 test("the doc comments on calls and on shapes' fields reach the built types", () => {
+  const types = temporaryFolder();
+  execFileSync(join(ROOT, "node_modules/.bin/tsc"), [
+    "-p",
+    ROOT,
+    "--emitDeclarationOnly",
+    "--noCheck",
+    "--outDir",
+    types,
+  ]);
   const files = globSync(["core/shapes/*.ts", "edges/calls/*.ts"], {
     cwd: join(ROOT, "src"),
     exclude: ["**/{parts,call,library}.ts"],
   });
   const comments = files.flatMap((file) => {
-    const built = readFileSync(join(distDirectory, file.replace(/ts$/, "d.ts")), "utf8");
+    const built = readFileSync(join(types, file.replace(/ts$/, "d.ts")), "utf8");
     const source = readFileSync(join(ROOT, "src", file), "utf8");
     return [...source.matchAll(/^ +\/\*\* (.+) \*\/$/gm)].map(([, text]) => ({
       file,
