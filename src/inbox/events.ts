@@ -54,7 +54,7 @@ export async function listEvents(engine: Engine, query: z.input<typeof eventsQue
   const { status, account, orderId, ...page } = validate(eventsQuery, query);
   const filters = {
     "status = ?": status,
-    // The same rows, by the queue's index.
+    // Implied by the status, and lets the query use the index of due events.
     "(due_at is not null) = ?": status === "received" || undefined,
     "account_id = ?": account && engine.accounts.named(account).id,
     "order_id = ?": orderId,

@@ -11,14 +11,14 @@ import { ProviderError } from "../providers/contract/provider-error.ts";
 
 export const WEBHOOK_BYTES_MAX = 1024 * 1024;
 
-/** Past either, the database is not keeping up. A 503 makes the provider keep the webhook for us. */
+/** With more than this waiting to be stored, the database is not keeping up. A 503 makes the provider send again later. */
 const WAITING_MAX = { deliveries: 10_000, bytes: 64 * 1024 * 1024 };
 
 /** So many deliveries waiting at one moment is a flood. */
-const CROWD = 24;
+const FLOOD_DELIVERIES = 24;
 
-/** A flood has passed after so many ticks without a crowd. By time alone, a busy moment of ours would pass for a lull. */
-const LULL = { ticks: 3, tickMs: 10 };
+/** A flood is over after this many quiet ticks. Elapsed time won't do, since a busy event loop would look like quiet. */
+const QUIET = { ticks: 3, tickMs: 10 };
 
 /** How long settling gives way to a flood before it takes its turn. */
 const GIVE_WAY_MS = 2 * SECOND;
@@ -39,7 +39,7 @@ const insertEvents = (repeat: boolean): string => `
   insert into paidonce.events (id, account_id, key, key_is_signed, repeat, type, message, received_at, due_at)
   select id, account, key, signed, ${repeat}, type, message, ${timestamp("at")}, ${timestamp("at")} from incoming`;
 
-// Storing is queueing: the row is due from the start. Keys are taken in order, so that batches can't deadlock.
+// The stored row is also the job, and is due at once. Rows are inserted in key order, so that batches can't deadlock.
 const STORE = `
   with incoming as materialized (
     select nextval('paidonce.event_ids') as id, * from json_to_recordset($1)
@@ -56,8 +56,8 @@ const COUNT_REFUSALS = `
   from json_to_recordset($1) as x(account integer, reason text, count integer) order by account, reason
   on conflict (account_id, minute, reason) do update set count = t.count + excluded.count, last_at = excluded.last_at`;
 
-const doorOf = oneEach(({ db, clock }: Engine) => ({
-  waiting: { deliveries: 0, bytes: 0, calmTicks: LULL.ticks },
+const receiverOf = oneEach(({ db, clock }: Engine) => ({
+  waiting: { deliveries: 0, bytes: 0, quietTicks: QUIET.ticks },
   store: batcher<Verified, void>({
     sizeMax: 500,
     lanes: 2,
@@ -103,11 +103,11 @@ export async function receiveWebhook(
   const { body } = request;
   if (body.length > WEBHOOK_BYTES_MAX)
     throw new PaidonceError("too_large", `A webhook may be at most ${WEBHOOK_BYTES_MAX} bytes.`);
-  const { waiting, store, countRefusal } = doorOf(engine);
+  const { waiting, store, countRefusal } = receiverOf(engine);
   if (waiting.deliveries >= WAITING_MAX.deliveries || waiting.bytes >= WAITING_MAX.bytes) {
     throw new PaidonceError("overloaded", "Too many webhooks are waiting to be stored. Send it again shortly.");
   }
-  if (++waiting.deliveries >= CROWD) waiting.calmTicks = 0;
+  if (++waiting.deliveries >= FLOOD_DELIVERIES) waiting.quietTicks = 0;
   waiting.bytes += body.length;
   try {
     const now = engine.clock.now();
@@ -119,7 +119,7 @@ export async function receiveWebhook(
     }
     await store({ accountId: account.id, message: verdict, body, at: now });
   } catch (error) {
-    // Verifying may need the provider's public keys. Its own words are not for whoever sent this.
+    // Fetching the provider's public keys can fail. The sender is not verified, so it is not shown the provider's error.
     if (!(error instanceof ProviderError)) throw error;
     throw new PaidonceError("provider_unavailable", "The webhook can't be verified just now. Send it again shortly.");
   } finally {
@@ -135,11 +135,11 @@ export async function receiveWebhook(
  */
 export async function giveWayToFlood(engine: Engine): Promise<void> {
   const { clock } = engine;
-  const { waiting } = doorOf(engine);
+  const { waiting } = receiverOf(engine);
   const deadline = clock.now() + GIVE_WAY_MS;
-  while (waiting.calmTicks < LULL.ticks && clock.now() < deadline) {
-    await clock.sleep(LULL.tickMs);
-    if (waiting.deliveries < CROWD) waiting.calmTicks++;
+  while (waiting.quietTicks < QUIET.ticks && clock.now() < deadline) {
+    await clock.sleep(QUIET.tickMs);
+    if (waiting.deliveries < FLOOD_DELIVERIES) waiting.quietTicks++;
   }
 }
 

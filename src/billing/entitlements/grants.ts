@@ -19,14 +19,14 @@ export interface Grant {
   /** A name that it granted before and that is left out here ends now, so an empty list revokes it. */
   entitlements: {
     name: string;
-    /** Null for good. */
+    /** Null if it never ends. */
     until: Instant | null;
     /** Access lasts this much longer while a renewal is expected, so that one which is on time leaves no gap. */
     leewayMs?: number;
   }[];
 }
 
-// A grant with no row yet has nothing else to lock.
+// Advisory locks, since a new grant has no row to lock. In one order, so that they can't deadlock.
 const LOCK = `
   select pg_advisory_xact_lock(key) from (
     select distinct hashtextextended('paidonce grant ' || name, 0) as key from unnest($1::text[]) name order by key) keys`;

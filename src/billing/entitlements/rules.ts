@@ -12,7 +12,7 @@ export interface GrantRow {
   leewayMs: number;
 }
 
-/** The shop's last news of one entitlement. `starts` tells one spell of access from the next. */
+/** What the shop was last told of one entitlement. `starts` counts the times that access began. */
 export interface Told extends Entitlement {
   starts: number;
 }
@@ -54,7 +54,7 @@ export function review(grants: GrantRow[], before: Told[], now: Instant, mayEnd:
   let dueAt = Math.min(...longest(grants).flatMap((grant) => (endOf(grant) > now ? endOf(grant) : [])));
   for (const was of before) {
     if (!was.active || current.get(was.name)?.active) continue;
-    // A grant that moved to another customer has left nothing here to describe its end.
+    // If the grant moved to another customer, `current` lacks it, so it is reported as ending now.
     if (mayEnd) news.push({ ...was, active: false, until: isoTime(now), ...current.get(was.name) });
     else dueAt = now;
   }

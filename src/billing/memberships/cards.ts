@@ -33,7 +33,7 @@ export async function checkPrice({ accounts }: Engine, sql: Sql, membership: Mem
     throw new PaidonceError("amount_not_accepted", `"${account.name}" can't take this price. ${refused}`);
 }
 
-// The bank's "do not try again", and the holder's dispute, hold for every order until the card is saved anew.
+// A decline that forbids retries, or a dispute, bars the card for every order until it is saved again.
 const CHARGEABLE = `
   select c.id, c.account_id as "accountId", ${instant("c.consent_at")} as "savedAt" from paidonce.cards c
   where c.id = $1 and c.removed_at is null and not exists (

@@ -35,7 +35,7 @@ export interface MembershipRow extends Schedule {
   currency: string;
   graceDays: number;
   cardId: string | null;
-  /** The latest attempt whose saved card has been taken up, so that it never overrides a later choice. */
+  /** The last attempt whose saved card became the membership's. It is not applied twice, which would undo a later choice. */
   cardSavedBy: string | null;
   status: MembershipStatus;
   startsAt: Instant;

@@ -26,7 +26,7 @@ const NAME_CUSTOMERS = `
   from paidonce.purchase_transactions x join paidonce.purchases p on p.id = x.purchase_id
   where p.id = any($1) and p.customer_id is not null and o.id = x.order_id and o.customer_id is null`;
 
-/** A few are slips, each worth a person's time. More are the subscribers of another system, and share one case. */
+/** A few purchases with no customer are mistakes, and get a case each. More are another system's subscribers, and share one. */
 const OWNERLESS_CASES_MAX = 10;
 
 // Only a purchase with no customer takes it, so that those which come together count each other's cases.

@@ -4,7 +4,7 @@ import type { Problem } from "../../core/rules/cases.ts";
 import { bookForeign, type Candidate, obstacles } from "../../flows/orders/imported.ts";
 import type { Subject } from "../../providers/contract/messages.ts";
 
-/** An account has one, however many subscribers it has. */
+/** The one case that an account gets for all its subscribers who are no customers of ours. */
 export function foreignSubscriptions(accountId: number): Problem {
   return {
     kind: "foreign_subscriptions",

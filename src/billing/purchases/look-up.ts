@@ -42,7 +42,7 @@ export async function lookUpPurchases(
   const { reference, transaction, customerIds } = subject;
   const ask = (about: PurchaseSubject, stored: StoredPurchase | undefined): Promise<PurchaseSnapshot[]> => {
     const known = stored ? knownPurchase(stored) : null;
-    // News of a charge, which is most news, says nothing of older ones.
+    // A new charge, which most messages are about, needs no reading of the older ones.
     const thorough = !transaction || transaction.refunded === true || !!known?.transactionIds.includes(transaction.id);
     const query = { ...about, known, thorough, deliveries };
     return askProvider(engine, account, question, (io) => purchasesOf(account).lookUp(query, io));

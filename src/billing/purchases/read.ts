@@ -26,7 +26,7 @@ export interface Purchase {
   entitlements: string[];
   /** Whether it gives its customer access now. */
   active: boolean;
-  /** The end of the paid period or of the grace. Null for good. */
+  /** The end of the paid period or of the grace. Null if it never ends. */
   until: string | null;
   renews: boolean;
   /** The purchase that took over from it. */

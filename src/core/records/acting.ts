@@ -44,7 +44,7 @@ export async function changedSince(
   return orderChanged(told.slice(0, STEPS_TOLD_MAX).join(" "));
 }
 
-/** Rethrows, with the story added if the error is that of a stale action. */
+/** Rethrows. The error of a stale action gains an account of who changed the order since. */
 export async function explained(
   engine: Engine,
   { orderId }: RecordKey,

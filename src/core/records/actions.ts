@@ -12,7 +12,7 @@ export type ActionRecord = Omit<OperatorAction, "at"> & { at: Instant };
 
 export const ACTION_FIELDS = `${instant("at")} as at, actor, text, subject_id as "subjectId", order_id as "orderId"`;
 
-/** A call that names nobody is the shop's own code, and is not kept. */
+/** Records what an operator did. A call with no actor came from the shop's own code, and is not recorded. */
 export async function keepAction(
   { db, clock }: Engine,
   by: Acting | undefined,

@@ -34,7 +34,7 @@ export async function raiseCase(engine: Engine, problem: Problem): Promise<void>
   await changeRecord(engine, key, cause, rule);
 }
 
-/** The problem is gone. */
+/** Closes the case of a problem that has gone away, if it has one. */
 export async function clearCase(engine: Engine, problem: Pick<Problem, "kind" | "about">): Promise<void> {
   const stored = await findCase(engine.db, caseId(engine.ids, problem));
   if (!stored || (stored.status === "resolved" && !stored.decided)) return;

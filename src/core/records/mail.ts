@@ -20,14 +20,14 @@ export interface Occasion {
   paymentId?: string;
 }
 
-/** Leaves a buyer who is still at the checkout time to pay another way. */
+/** The "not paid" mail waits this long, since a buyer who is still at the checkout may pay another way. */
 const NOT_PAID_AFTER_MS = 5 * MINUTE;
 
 export function addressOf(order: OrderRow): string | null {
   return order.kind === "card_setup" ? null : (order.customerEmail ?? order.buyerEmail);
 }
 
-/** Opening a checkout is not trying. Paying on it is, and so is coming back from it to ask what happened. */
+/** Whether the buyer tried to pay, or came back from the checkout. Only opening it doesn't count. */
 function wasTried({ tried, status, declines, returned }: AttemptRow): boolean {
   return tried || status === "failed" || declines.length > 0 || returned;
 }
@@ -47,7 +47,7 @@ export function farewellOf({ order, attempts, payments }: OrderRecord): "release
   return attempts.some(mayYetBePaid) ? "lapsed" : "released";
 }
 
-/** Every try has come to nothing, and no expiry will bring word of its own. An order that holds money never expires. */
+/** Whether every attempt has ended unpaid, on an order that won't expire and so gets no mail about expiring. */
 export function hasComeToNothing(record: OrderRecord): boolean {
   const { order, attempts } = record;
   const last = attempts.at(-1);
@@ -110,7 +110,7 @@ function messageFor(
   }
 }
 
-/** `cause` names the occasion, so that its id is the same after a restore. */
+/** The mail's id is derived from `cause`, so that a restore doesn't send it again under a new one. */
 export function buyerNotice(
   { ids }: Engine,
   { id: cause, stream, sequence }: Pick<NoticeRow, "id" | "stream" | "sequence">,
@@ -148,7 +148,7 @@ export function buyerNotices(
     return message ? [buyerNotice(engine, { ...intent, stream: orderId }, { message, orderId, refundId }, now)] : [];
   });
   const farewell = farewellOf(record);
-  // While a checkout was still being closed, the farewell was waiting for this very payment, and tells of it.
+  // The cancellation mail waits for open checkouts to close, and mentions a payment that came meanwhile.
   const awaited = order.status === "cancelled" && before.attempts.some(isOpen);
   const arrived = awaited ? [] : record.payments.slice(before.payments.length);
   for (const payment of arrived) {
@@ -164,7 +164,7 @@ export function buyerNotices(
     notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message, orderId, paymentId }, now));
   }
   if (farewell && !farewellOf(before) && arrived.length === 0) {
-    // An order has one, and it need not come with a notice to the shop, whose numbers start at 1.
+    // An order has one cancellation mail. It takes number 0, because the shop's notices are numbered from 1.
     const place = { id: `${orderId} farewell`, stream: orderId, sequence: 0 };
     notices.push(buyerNotice(engine, place, { message: farewell, orderId }, now));
   }
@@ -179,7 +179,7 @@ export function buyerNotices(
 
 const RECURRING_TYPES = (["notPaid", "released", "lapsed", "cancelled", "refundStopped"] as const).map(noticeTypeOf);
 
-/** Whether it tells of a state that an order can leave and come back to, under the same id. */
+/** Whether the same mail, with the same id, can be called for again because its order returns to that state. */
 export function mayRecur({ type }: NoticeRow): boolean {
   return RECURRING_TYPES.includes(type);
 }

@@ -63,7 +63,7 @@ export function shopNotice(
   return { id, destination: SHOP, stream, sequence, type, body, createdAt: now, dueAt: now };
 }
 
-/** SQL that writes the notices which are wanted. The shop's always are. */
+/** SQL that writes the shop's notices, and those of any other destination that subscribes to their type. */
 export function insertNotices(parameter: string): string {
   return `${NOTICES.insert(parameter)} where x.destination = '${SHOP}'
     or (select d.types ? x.type from paidonce.destinations d where d.name = x.destination) on conflict (id) do nothing`;
@@ -71,7 +71,7 @@ export function insertNotices(parameter: string): string {
 
 const INSERT = insertNotices("$1");
 
-/** For notices that no change to a book brings with it. */
+/** For notices that don't come from a change to an order's record. */
 export async function writeNotices(tx: Sql, notices: NoticeRow[]): Promise<void> {
   if (notices.length > 0) await tx.query(INSERT, [toJson(notices)]);
 }

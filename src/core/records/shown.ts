@@ -38,7 +38,7 @@ export function shownAfter(earlier: Order | null, { orderShown, orderChanges }: 
   return { ...order, ...Object.fromEntries(changed) };
 }
 
-/** How to keep `order` in the row after the one that shows `earlier`. An order of another release's shape is no base. */
+/** What to store for `order`: its changes from `earlier`, or all of it if `earlier` has another release's shape. */
 export function keptAfter(earlier: Order | null, order: Order): Shown {
   if (!earlier || Object.keys(earlier).join() !== Object.keys(order).join())
     return { orderShown: order, orderChanges: null };

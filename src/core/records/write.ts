@@ -63,7 +63,7 @@ const holdShipments: Statement = (parameter) => `
   where t.stream = x.id and t.type = 'order.confirmed' and t.status = case when x.held then 'pending' else 'withheld' end
     and not (x.held and t.committed_at is not null)`;
 
-// Its id is taken, so the insert drops it. That is right only if the first was sent.
+// Inserting a mail again does nothing, as its id is taken. So one that was withheld, and never sent, is queued again here.
 const reviveMail: Statement = (parameter) => `
   update paidonce.notices t set status = 'pending', tries = 0, due_at = ${timestamp('x."dueAt"')}
   from json_to_recordset(${parameter}) as x(id text, "dueAt" float8) where t.id = x.id and t.status = 'withheld'`;
@@ -125,7 +125,7 @@ export class Changes {
     }
   }
 
-  /** Takes the rows that differ between a book as it was loaded and as it now stands. */
+  /** Takes the rows that differ between a record as it was loaded and as it now stands. */
   compare(before: OrderRecord, after: OrderRecord): void {
     if (before.order && after.order) this.#compareOrders(before.order, after.order);
     this.#compareRows(PARTS.attempts, before.attempts, after.attempts, "attempts");

@@ -7,7 +7,7 @@ import { raiseCase } from "../records/cases.ts";
 import { providerPaymentId } from "../rules/payments.ts";
 import { attemptIdByCheckout, attemptJson, type FoundAttempt } from "./subjects.ts";
 
-/** Whose a snapshot is. The fetched object decides, never the message that led to it. */
+/** Which of our records a snapshot belongs to. The fetched object decides, never the message that led to it. */
 export type Binding =
   | { to: "attempt"; orderId: string; attemptId: string }
   /** Payments that we hold already, or that are ours and fit no order, which go to suspense. */
@@ -73,7 +73,7 @@ function reportTwin(engine: Engine, { id, name }: Account, twinId: number): Prom
   });
 }
 
-/** Only a key of the same merchant sees another account's very checkout. Booking it here too would count it twice. */
+/** Whether two accounts are one merchant's, since this one can see the other's checkout. Booking it in both would count it twice. */
 function isTwinsCheckout({ accounts }: Engine, { account, snapshot }: Unbound, attempt: FoundAttempt): boolean {
   // An account that a newer process has added is not known here yet.
   const { provider, mode } = accounts.stored(attempt.accountId) ?? account;

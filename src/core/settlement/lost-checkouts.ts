@@ -10,7 +10,7 @@ const UNMATCHED = `
   from paidonce.cases c join paidonce.payments p on p.id = c.payment_id
   where c.order_id is null and c.kind = 'unmatched_payment' and c.status = 'open' and p.order_id is null`;
 
-// An attempt that is still there had its reasons not to take the payment, such as being another account's.
+// A payment whose attempt still exists was put in suspense for another reason, such as being another account's.
 const THEIR_ORDERS = `
   select x.id as "paymentId", min(o.id) as "orderId"
   from json_to_recordset($1) as x(id text, mode text, "attemptId" text, prefix text)

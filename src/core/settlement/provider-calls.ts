@@ -22,7 +22,7 @@ export interface CallOptions {
   waitMs?: number;
   /** How long to wait for each answer. */
   timeoutMs?: number;
-  /** No request is still out after this, however long the process has stalled. */
+  /** The deadline by which every request has been sent and given up on, even if the process stalls. */
   deadline?: Instant;
 }
 
@@ -59,7 +59,7 @@ export async function callProvider<Result>(
   }
 }
 
-/** A provider may repeat a key in its error. */
+/** Removes the account's secrets, since a provider may quote an API key in its error. */
 export function withoutSecrets({ secrets }: Adapter, message: string): string {
   return secrets.reduce((text, secret) => (secret ? text.replaceAll(secret, "[secret]") : text), message);
 }
@@ -118,7 +118,7 @@ async function reportCredentials(engine: Engine, account: Account, message: stri
   });
 }
 
-/** For a caller who is waiting on a provider that failed. */
+/** Turns a provider's failure into the error that a caller of the library or the API gets. */
 export function providerFailure(account: Account, error: unknown): unknown {
   if (!(error instanceof ProviderError)) return error;
   if (error.kind === "rejected")

@@ -3,7 +3,7 @@ import { HOUR, type Instant, SECOND } from "../../platform/time.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 import type { Engine } from "../engine/engine.ts";
 
-/** Most urgent first. `started` is for the later calls of a job whose first call has been spent. */
+/** Most urgent first. `started` is for a job's later calls, so that its first is not wasted. */
 const PRIORITIES = ["buyer", "started", "event", "background"] as const;
 
 export type Priority = (typeof PRIORITIES)[number];
@@ -11,13 +11,13 @@ export type Priority = (typeof PRIORITIES)[number];
 /** A waiting buyer may book a turn this far ahead. Background work in every process then finds it taken. */
 const BOOK_AHEAD_MS = 3 * SECOND;
 
-/** More than a buyer's booking and a burst come to, in this process or one with another limit. */
+/** Turns are never booked this far ahead, by any process. A later booking means that the clock was put back. */
 const BOOKED_MS_MAX = 10 * SECOND;
 
 /** Requests bunch up a little on their way, so a second's worth is spread over a little more than a second. */
 const SPREAD_MS = 1050;
 
-// The generic cell rate algorithm: `free_at_ms` is when the account will have earned all that it has spent.
+// The generic cell rate algorithm: `free_at_ms` is when the calls granted so far would end at the steady rate.
 const GRANTED = "least($5, greatest(0, floor(($4::float8 - greatest(r.free_at_ms - $2, 0)) / $3 + 1e-6) + 1))";
 const FIRST_GRANT = "least($5::int, floor($4::float8 / $3::float8 + 1e-6) + 1)";
 const TAKE = `
@@ -70,11 +70,11 @@ export class RateLimit {
     });
     if (at <= clock.now()) return;
     await clock.sleep(Math.ceil(at - clock.now()));
-    // Any process may have been asked for quiet since this turn was booked.
+    // The provider may have told another process to back off since this turn was booked.
     if ((await db.query(IS_QUIET, [this.#accountId, clock.now()])).length > 0) await this.turn(priority, deadline);
   }
 
-  /** The provider asked for quiet until then. Every process obeys. */
+  /** Stops every process from calling until then, as the provider has asked. */
   async holdOff(until: Instant): Promise<void> {
     await this.#engine.db.query(HOLD_OFF, [this.#accountId, until + this.#burstMs, until]);
   }

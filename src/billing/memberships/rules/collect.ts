@@ -9,16 +9,16 @@ import { type Period, willRenew } from "../membership.ts";
 import { type Action, type MembershipDraft, wait } from "./draft.ts";
 import { leewayMs } from "./standing.ts";
 
-/** Each is counted from the decline before it, so tries that downtime delayed never bunch up. */
+/** The waits between retries. Each counts from the decline before it, so that tries delayed by downtime don't bunch up. */
 const RETRY_AFTER_MS = [DAY, 2 * DAY, 3 * DAY];
 
 /** A retry that is later than this would take the whole price for what little is left of the period. */
 const RETRY_WINDOW_MS = 10 * DAY;
 
-/** However often the card is changed. Card schemes penalise more, and it is how stolen cards are tested. */
+/** The most charges in a period that reach a bank, even if the card is changed. Card schemes penalise more, and fraudsters test cards that way. */
 const CHARGES_MAX = 10;
 
-/** With those that the provider refused. It stays within the attempts that an order may have in an hour. */
+/** The most tries in a period, counting those that the provider refused. It is within an order's hourly limit of attempts. */
 const TRIES_MAX = 20;
 
 /** A member who has a checkout open is left to finish it. Its end may not show on the order, so we look again. */
@@ -45,7 +45,7 @@ export function collect(draft: MembershipDraft, period: Period, record: OrderRec
   membership.nextTryAt = tryAt;
   if (tryAt !== null && tryAt <= now) {
     if (slotHolder(record)) return wait(now + CHECKOUT_WAIT_MS);
-    // The same after a restore, so a charge that the backup has forgotten is found and not made again.
+    // The id is derived, so after a restore a charge that the backup lacks is found at the provider and not made again.
     return { do: "charge", attemptId: ids.carried("charge", order.id, all.length) };
   }
   // Until the member has been asked to pay, their grace has not begun.
@@ -76,7 +76,7 @@ function nextTryAt({ card, now }: MembershipDraft, record: OrderRecord, charges:
   return withinWindow(record, last.statusAt + afterMs, now);
 }
 
-/** The fault may be mended at any time, so the gap starts at an hour and grows to a day. Another card is tried at once. */
+/** When to retry a charge that the provider refused: after an hour, growing to a day. Another card is tried at once. */
 function nextTryAfterRefusal({ card, now }: MembershipDraft, record: OrderRecord, all: AttemptRow[]): Instant | null {
   const last = required(all.at(-1), "the refused charge");
   if (card && (card.id !== last.cardId || card.savedAt > last.createdAt)) return all.length < TRIES_MAX ? now : null;

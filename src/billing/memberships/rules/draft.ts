@@ -11,7 +11,7 @@ type MembershipNotice =
 /** A private copy of a membership for rules to write on, with all that they may know. They know no SQL or clock. */
 export interface MembershipDraft {
   readonly membership: MembershipRow;
-  /** The book of the period's order. */
+  /** The record of the period's order. */
   record: OrderRecord | null;
   /** Set while the period is unpaid and the membership's card may be charged for it. */
   card: { id: string; savedAt: Instant } | null;
@@ -25,7 +25,7 @@ export type Action =
   | { do: "create_order"; key: string; expiresAt: Instant }
   | { do: "charge"; attemptId: string }
   | { do: "cancel_order"; reason: string }
-  /** With no time, only a request or a change to the order brings it back. */
+  /** With no time, the membership is next worked on after a request or a change to its order. */
   | { do: "wait"; until: Instant | null };
 
 export function wait(until: Instant | null = null): Action {

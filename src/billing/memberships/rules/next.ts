@@ -26,7 +26,7 @@ export function nextAction(draft: MembershipDraft): Action {
   if (hasTimeLeft) return wait(period.endsAt);
 
   if (period && standing === "cancelled") {
-    // An order that expired before the member was ever asked for it was missed by us, and not by them.
+    // If the order expired before the member was asked to pay it, that was our downtime and is not held against them.
     if (period.asked > 0 || record?.order?.cancelReason !== "expired") return end(draft, "unpaid");
     if (now < period.endsAt) restart(draft);
   }
@@ -55,7 +55,7 @@ function takeInPayment(draft: MembershipDraft): void {
   draft.notices.push({ type: "membership.renewed", id: ids.derive("ntc", "membership.renewed", period.orderId) });
 }
 
-/** The status changes then, even if nothing else does. */
+/** When the membership's status will next change with time alone. */
 function wakingAtEndOfGrace(draft: MembershipDraft, action: Action): Action {
   const graceUntil = graceEndsAt(draft);
   if (action.do !== "wait" || graceUntil === null || graceUntil <= draft.now) return action;
@@ -77,7 +77,7 @@ function beginFreePeriod(draft: MembershipDraft, span: Pick<Period, "number" | "
   return wait(span.endsAt);
 }
 
-/** Only ever the period that it is now: those that passed while nothing was running are not billed. */
+/** Opens the period that contains now. Those that passed while nothing was running are not billed. */
 function openPeriod(draft: MembershipDraft): Action {
   const { membership, now, ids } = draft;
   const { id, period: last, anchorNumber, createdAt } = membership;
