@@ -37,7 +37,11 @@ function isOpen({ endedAt, status }: AttemptRow): boolean {
 }
 
 /** What to tell the buyer of a cancelled order. It waits for open checkouts to close, as one may just have been paid. */
-export function farewellOf({ order, attempts, payments }: OrderRecord): "released" | "lapsed" | "cancelled" | null {
+export function cancellationMessage({
+  order,
+  attempts,
+  payments,
+}: OrderRecord): "released" | "lapsed" | "cancelled" | null {
   if (order?.status !== "cancelled" || attempts.some(isOpen)) return null;
   const mayBeCharged =
     payments.some(({ reversedAt }) => reversedAt === null) ||
@@ -48,7 +52,7 @@ export function farewellOf({ order, attempts, payments }: OrderRecord): "release
 }
 
 /** Whether every attempt has ended unpaid, on an order that won't expire and so gets no mail about expiring. */
-export function hasComeToNothing(record: OrderRecord): boolean {
+export function allAttemptsEndedUnpaid(record: OrderRecord): boolean {
   const { order, attempts } = record;
   const last = attempts.at(-1);
   if (order?.status !== "pending" || !last || last.kind === "card") return false;
@@ -58,7 +62,7 @@ export function hasComeToNothing(record: OrderRecord): boolean {
 }
 
 /** What to tell the buyer of a payment that does not simply pay the order, for as long as the shop holds it. */
-export function newsOfPayment(record: OrderRecord, order: OrderRow, payment: PaymentRow): MessageName | null {
+export function paymentMessage(record: OrderRecord, order: OrderRow, payment: PaymentRow): MessageName | null {
   if (leftMinor(record, payment) <= 0 || (payment.refundAt === null && isReviewClosed(record))) return null;
   if (order.status === "cancelled") return "paidAfterCancel";
   if (payment.currency !== order.currency) return needsPaying(order) ? "underReview" : "overpaid";
@@ -147,12 +151,12 @@ export function buyerNotices(
     const refundId = intent.type.startsWith("refund.") ? intent.subjectId : undefined;
     return message ? [buyerNotice(engine, { ...intent, stream: orderId }, { message, orderId, refundId }, now)] : [];
   });
-  const farewell = farewellOf(record);
+  const cancellation = cancellationMessage(record);
   // The cancellation mail waits for open checkouts to close, and mentions a payment that came meanwhile.
   const awaited = order.status === "cancelled" && before.attempts.some(isOpen);
   const arrived = awaited ? [] : record.payments.slice(before.payments.length);
   for (const payment of arrived) {
-    const message = newsOfPayment(record, order, payment);
+    const message = paymentMessage(record, order, payment);
     const { id } = payment;
     if (message)
       notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message, orderId, paymentId: id }, now));
@@ -163,12 +167,12 @@ export function buyerNotices(
     const id = `${paymentId} ${message} ${creditedMinor}`;
     notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message, orderId, paymentId }, now));
   }
-  if (farewell && !farewellOf(before) && arrived.length === 0) {
+  if (cancellation && !cancellationMessage(before) && arrived.length === 0) {
     // An order has one cancellation mail. It takes number 0, because the shop's notices are numbered from 1.
     const place = { id: `${orderId} farewell`, stream: orderId, sequence: 0 };
-    notices.push(buyerNotice(engine, place, { message: farewell, orderId }, now));
+    notices.push(buyerNotice(engine, place, { message: cancellation, orderId }, now));
   }
-  if (hasComeToNothing(record) && !hasComeToNothing(before)) {
+  if (allAttemptsEndedUnpaid(record) && !allAttemptsEndedUnpaid(before)) {
     // A stream of its own, so that no receipt waits behind it.
     const id = record.attempts.findLast(wasTried)?.id ?? orderId;
     const notice = buyerNotice(engine, { id, stream: id, sequence: 1 }, { message: "notPaid", orderId }, now);

@@ -1,11 +1,11 @@
 import type { Engine } from "../../core/engine/engine.ts";
 import { readRecord } from "../../core/records/load.ts";
 import {
-  farewellOf,
-  hasComeToNothing,
+  allAttemptsEndedUnpaid,
+  cancellationMessage,
   isRefundStopped,
-  newsOfPayment,
   type Occasion,
+  paymentMessage,
 } from "../../core/records/mail.ts";
 import { orderView } from "../../core/records/views.ts";
 import { owedMinor } from "../../core/rules/debts.ts";
@@ -63,14 +63,14 @@ export function buyerDestination(engine: Engine): Destination | null {
 function stillTrue(occasion: Occasion, record: OrderRecord): MessageName | null {
   const { message, refundId = null, paymentId = null } = occasion;
   const order = orderOf(record);
-  if (message === "released" || message === "lapsed" || message === "cancelled") return farewellOf(record);
+  if (message === "released" || message === "lapsed" || message === "cancelled") return cancellationMessage(record);
   if (message === "paidAfterCancel" || message === "underReview" || message === "paidTwice" || message === "overpaid")
-    return newsOfPayment(record, order, byId(record.payments, paymentId));
+    return paymentMessage(record, order, byId(record.payments, paymentId));
   const isDue = (): boolean => needsPaying(order) && !record.attempts.some(({ status }) => status === "processing");
   const checks = {
     receipt: () => record.payments.some(({ reversedAt }) => reversedAt === null),
     accepted: () => order.status === "confirmed",
-    notPaid: () => hasComeToNothing(record),
+    notPaid: () => allAttemptsEndedUnpaid(record),
     refund: () => byId(record.refunds, refundId).status === "succeeded",
     refundFailed: () => owedMinor(record, byId(record.refunds, refundId)) > 0,
     credited: () => true,

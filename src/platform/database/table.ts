@@ -46,11 +46,6 @@ export class Table<Row extends object> {
       .join(", ");
   }
 
-  /** An expression: the matching rows as a JSON array, oldest first, or null if there are none. */
-  jsonWhere(condition: string): string {
-    return `(select json_agg(r) from (select ${this.fields} from ${this.#name} where ${condition} order by position) r)`;
-  }
-
   insert(parameter: string): string {
     const values = this.#all.map((field) => this.#value(field)).join(", ");
     return `insert into ${this.#name} (${this.#all.map(column).join(", ")}) select ${values} from ${this.#source(parameter, this.#all)}`;
