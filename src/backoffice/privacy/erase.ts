@@ -6,6 +6,7 @@ import { commit } from "../../core/records/transaction.ts";
 import { mayYetBePaid } from "../../core/rules/doubts.ts";
 import { type Draft, orderOf } from "../../core/rules/draft.ts";
 import { cancelOrder } from "../../core/rules/order-status.ts";
+import type { Erasure } from "../../core/shapes/customers.ts";
 import { promptLookUp } from "../../flows/attempts/prompt.ts";
 import { ORDER_EMAIL } from "../../flows/orders/read.ts";
 import { required } from "../../platform/collections.ts";
@@ -30,18 +31,6 @@ export const erasureInput = z
 
 /** What `customers.erase` takes. With both, it erases what either names. */
 export type ErasureInput = z.input<typeof erasureInput>;
-
-/** How many of each thing one call erased. A repeat finds none. */
-export interface Erasure {
-  orders: number;
-  memberships: number;
-  cards: number;
-  payloads: number;
-  /** Payloads that name the person and were kept, because their event is unfinished or has an open case. They go by themselves afterwards. */
-  payloadsKept: number;
-  /** Other customer ids that the email was used with. What else they have stays until you erase them by id. */
-  otherCustomerIds: string[];
-}
 
 /** What is kept about one person and is not yet erased. */
 interface Holdings {

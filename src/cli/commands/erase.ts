@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Erasure } from "../../backoffice/privacy/erase.ts";
+import type { Erasure } from "../../core/shapes/customers.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { counted, printResult } from "../output.ts";
