@@ -1,8 +1,8 @@
 import { messageOf } from "../../platform/errors.ts";
 import { MINUTE } from "../../platform/time.ts";
 import type { Adapter, ProviderIo, Window } from "../contract/adapter.ts";
-import { ProviderError } from "../contract/provider-error.ts";
 import type { Permission } from "../contract/test-mode.ts";
+import { failedAs } from "./calls.ts";
 
 /** A permission that the key lacks, or that could not be probed. `message` may repeat a secret. */
 export interface PermissionProblem {
@@ -39,7 +39,7 @@ export async function probePermissions(
     try {
       await probe(io);
     } catch (error) {
-      const isRefused = error instanceof ProviderError && error.kind === "credentials";
+      const isRefused = failedAs(error, "credentials");
       const what = isRefused ? "The key lacks" : "It is not known whether the key has";
       const message = `${what} the permission "${name}", needed for ${neededFor} (${messageOf(error)}).`;
       problems.push({ isFatal: isRefused && !optional, message });

@@ -37,3 +37,14 @@ export const accountSettings = {
 export function rotatingSecret(secret: z.ZodType<string, string>): z.ZodType<string[]> {
   return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(secret).min(1));
 }
+
+/** The schema of a setting that is text of some form. `remedy` is the error, which never repeats the value. */
+export function matching(pattern: RegExp, remedy: string): z.ZodString {
+  return z.string({ error: remedy }).regex(pattern, remedy);
+}
+
+/** The schema of `currencies`, for a provider that takes only these. */
+export function currenciesAmong(provider: string, taken: string[]): typeof accountSettings.currencies {
+  const remedy = `may hold only ${taken.join(", ")}, which is all that ${provider} takes`;
+  return accountSettings.currencies.refine((given = []) => given.every((code) => taken.includes(code)), remedy);
+}

@@ -1,6 +1,6 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { type Instant, MINUTE, SECOND } from "../../platform/time.ts";
-import type { Refusal } from "../contract/messages.ts";
+import type { Delivery, Message, Refusal } from "../contract/messages.ts";
 
 /** Compares in constant time. Only the length, which is no secret, can be learnt from how long it takes. */
 export function signatureMatches(given: string, expected: string): boolean {
@@ -62,4 +62,33 @@ export function refuseIfLarge(body: Buffer): Refusal | null {
 /** The key of a message whose provider gives it no id: SHA-256, in hex. */
 export function bodyHash(body: Buffer | string): string {
   return createHash("sha256").update(body).digest("hex");
+}
+
+/** The refusal of a signature that no secret in `setting` makes. */
+export function badSignature(header: string, setting: string): Refusal {
+  const detail = `${header} does not match. Check ${setting}, and that the body reaches us unchanged.`;
+  return { refused: "bad_signature", detail };
+}
+
+/** Refuses a signed time that is too far from now, as that of a replay is. */
+export function refuseIfStale(header: string, unixSeconds: string, now: Instant): Refusal | null {
+  if (isFresh(unixSeconds, now)) return null;
+  return { refused: "stale_timestamp", detail: `${header} is over 5 minutes off. Check this server's clock.` };
+}
+
+/** Checks the common scheme of a hex HMAC over `<timestamp>.<body>`, and then the time. Null if both hold. */
+export function checkTimestampedHmac(
+  { body, now }: Pick<Delivery, "body" | "now">,
+  { timestamp, signatures }: SignatureHeader,
+  { header, algorithm, secrets }: { header: string; algorithm: "sha256" | "sha512"; secrets: string[] },
+): Refusal | null {
+  const sign = (secret: string): string =>
+    createHmac(algorithm, secret).update(`${timestamp}.`).update(body).digest("hex");
+  if (!signedByAny(signatures, secrets, sign)) return badSignature(header, "webhookSecret");
+  return refuseIfStale(header, timestamp, now);
+}
+
+/** A delivery that verified but can't be understood. The engine keeps it, and opens a case with `problem`. */
+export function unreadableMessage(body: Buffer, problem: string): Message {
+  return { type: "unknown", key: bodyHash(body), keyIsSigned: false, subject: null, problem };
 }

@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { describeFailure, kindOfStatus, REASON_CHARACTERS_MAX } from "../../adapter-kit/calls.ts";
 import type { ProviderIo } from "../../contract/adapter.ts";
 import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
 import type { Account } from "./settings.ts";
 import { sign } from "./signature.ts";
 
 const ROOT = "/public-api/v1/api";
-const MESSAGE_CHARACTERS_MAX = 300;
 
 const explained = z.object({ message: z.string().catch("no reason given") });
 
@@ -41,13 +41,13 @@ export async function call(account: Account, io: ProviderIo, route: string, part
   });
   const json = parseJson(response.body);
   const message = explained.safeParse(json).data?.message.replaceAll(account.appSecret, "[app secret]");
-  return { status: response.status, json, message: message?.slice(0, MESSAGE_CHARACTERS_MAX) };
+  return { status: response.status, json, message: message?.slice(0, REASON_CHARACTERS_MAX) };
 }
 
 /** The body of an answer that worked. Any other answer is thrown. */
 export function bodyOf<Body>(answer: Answer, schema: z.ZodType<Body>): Body {
   if (answer.status < 300) return readAnswer(schema, answer.json);
-  throw new ProviderError(kindOf(answer), `iKhokha answered ${answer.status}: ${answer.message ?? "no reason given"}`);
+  throw new ProviderError(kindOf(answer), describeFailure("iKhokha", answer.status, answer.message));
 }
 
 export function saysMissing({ status, message }: Answer): boolean {
@@ -55,6 +55,6 @@ export function saysMissing({ status, message }: Answer): boolean {
 }
 
 function kindOf({ status, message }: Answer): ProviderErrorKind {
-  if (status === 401 || status === 403) return "credentials";
-  return message !== undefined && [400, 404, 422].includes(status) ? "rejected" : "unavailable";
+  if (status === 403) return "credentials";
+  return kindOfStatus(status, message !== undefined && [400, 404, 422].includes(status));
 }

@@ -1,14 +1,15 @@
 import { z } from "zod";
-import { bodyHash, refuseIfLarge, signatureMatches } from "../../adapter-kit/signatures.ts";
+import { lenientOptional, text } from "../../adapter-kit/fields.ts";
+import { refuseIfLarge, signatureMatches, unreadableMessage } from "../../adapter-kit/signatures.ts";
 import type { Claim, Delivery, Message, Refusal } from "../../contract/messages.ts";
 import { parseJson } from "../../contract/provider-error.ts";
 import type { Account } from "./settings.ts";
 import { sign } from "./signature.ts";
 
 const callback = z.object({
-  paylinkID: z.string().min(1),
-  status: z.string().min(1),
-  externalTransactionID: z.string().min(1).optional().catch(undefined),
+  paylinkID: text,
+  status: text,
+  externalTransactionID: lenientOptional(text),
 });
 
 /** Only a flat object is written again, since deep nesting would overflow the stack. */
@@ -52,10 +53,7 @@ export function verifyCallback({ appId, appSecret }: Account, delivery: Delivery
 
 function readMessage(body: Buffer): Message {
   const read = readCallback(body);
-  if (!read) {
-    const problem = 'The body is not JSON with a "paylinkID" and a "status".';
-    return { type: "unknown", key: bodyHash(body), keyIsSigned: false, subject: null, problem };
-  }
+  if (!read) return unreadableMessage(body, 'The body is not JSON with a "paylinkID" and a "status".');
   const { paylinkID, status, externalTransactionID } = read;
   const kind = CLAIM_KINDS.get(status);
   const claim: Claim | undefined = kind && { kind, reference: paylinkID };

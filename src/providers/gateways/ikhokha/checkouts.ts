@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { describeFailure } from "../../adapter-kit/calls.ts";
+import { text } from "../../adapter-kit/fields.ts";
 import { httpUrl } from "../../adapter-kit/settings.ts";
 import type { Checkout, CheckoutRequest, ProviderIo } from "../../contract/adapter.ts";
 import { ProviderError, readAnswer } from "../../contract/provider-error.ts";
@@ -9,7 +11,7 @@ import type { Account } from "./settings.ts";
 const TEXT_CHARACTERS_MAX = 60;
 
 const outcome = z.object({ responseCode: z.string() });
-const created = z.object({ paylinkID: z.string().min(1), paylinkUrl: httpUrl });
+const created = z.object({ paylinkID: text, paylinkUrl: httpUrl });
 
 /** iKhokha's own samples disagree on how quotes are signed, so text is kept to what they all sign alike. */
 function plain(text: string): string {
@@ -47,7 +49,7 @@ export async function createLink(account: Account, io: ProviderIo, request: Chec
   const answer = await call(account, io, "/payment", { fields });
   if (answer.status === 500) {
     const causes = "If it lasts, check that publicUrl is a public HTTPS address, and try another entityId.";
-    throw new ProviderError("unavailable", `iKhokha answered 500: ${answer.message ?? "no reason given"}. ${causes}`);
+    throw new ProviderError("unavailable", `${describeFailure("iKhokha", 500, answer.message)}. ${causes}`);
   }
   if (bodyOf(answer, outcome).responseCode !== "00") {
     throw new ProviderError("rejected", `iKhokha made no payment link: ${answer.message}`);

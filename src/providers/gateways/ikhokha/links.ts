@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lenientOptional, parsedTime, text } from "../../adapter-kit/fields.ts";
 import type { ProviderIo, Query } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
@@ -7,17 +8,16 @@ import { readCallback } from "./callbacks.ts";
 import { type Account, CURRENCY } from "./settings.ts";
 
 const PAID = "PAID";
-const optionalText = z.string().min(1).optional().catch(undefined);
 
 /** A link, as the status calls and the history give it. */
 export const link = z
   .object({
-    paylinkID: z.string().min(1),
+    paylinkID: text,
     status: z.string().toUpperCase(),
-    amount: z.int().positive().optional().catch(undefined),
-    description: optionalText,
-    createdAt: z.string().transform(Date.parse).refine(Number.isFinite).optional().catch(undefined),
-    externalTransactionID: optionalText,
+    amount: lenientOptional(z.int().positive()),
+    description: lenientOptional(text),
+    createdAt: lenientOptional(parsedTime),
+    externalTransactionID: lenientOptional(text),
   })
   .refine(({ status, amount }) => status !== PAID || amount !== undefined, {
     path: ["amount"],

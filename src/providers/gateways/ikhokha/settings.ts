@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings } from "../../adapter-kit/settings.ts";
+import { type AccountSettings, accountSettings, currenciesAmong } from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 
 /** One iKhokha account. iKhokha has no working test mode, so its money is live unless `apiUrl` is a simulator. */
@@ -42,6 +42,7 @@ function hostOf(url: string): string {
 const schema = z
   .strictObject({
     ...accountSettings,
+    currencies: currenciesAmong("iKhokha", [CURRENCY]),
     apiUrl: accountSettings.apiUrl.default("https://api.ikhokha.com"),
     provider: z.literal("ikhokha").optional(),
     appId: credential("id"),
@@ -57,10 +58,6 @@ const schema = z
   .refine(({ mode, apiUrl }) => mode !== "test" || !/(^|\.)ikhokha\.\w+\.?$/.test(hostOf(apiUrl)), {
     path: ["mode"],
     error: "iKhokha has no working test mode and would take real money; point apiUrl at a simulator, or leave mode out",
-  })
-  .refine(({ currencies = [] }) => currencies.every((currency) => currency === CURRENCY), {
-    path: ["currencies"],
-    error: `may hold only ${CURRENCY}, which is all that iKhokha takes`,
   });
 
 export function readSettings(settings: IkhokhaSettings): Account {

@@ -1,13 +1,12 @@
 import { v5 as uuidOf } from "uuid";
 import { z } from "zod";
 import type { NetworkRequest, NetworkResponse } from "../../../platform/network.ts";
-import type { ProviderIo } from "../../contract/adapter.ts";
-import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
+import { describeFailure, kindOfStatus, ProviderApi } from "../../adapter-kit/calls.ts";
+import { ProviderError, parseJson, readAnswer } from "../../contract/provider-error.ts";
 import type { Account } from "./settings.ts";
 
 /** Never change it: a resend after an upgrade must carry the key that the first send did. */
 const KEY_NAMESPACE = "6f1d5c0e-8a47-4b39-9c52-3e7b0d94a1f6";
-const MESSAGE_CHARACTERS_MAX = 300;
 
 const klarnaError = z.object({
   error_code: z.string(),
@@ -21,33 +20,23 @@ export function errorIn({ body }: NetworkResponse): z.output<typeof klarnaError>
 }
 
 /** Klarna's API, for one account and one task. */
-export class Api {
-  readonly account: Account;
-  readonly io: ProviderIo;
-
-  constructor(account: Account, io: ProviderIo) {
-    this.account = account;
-    this.io = io;
-  }
-
+export class Api extends ProviderApi<Account> {
   /** Leaves judging the answer to the caller. Calls with the same `key` are carried out once. */
   call(method: NetworkRequest["method"], path: string, fields?: object, key?: string): Promise<NetworkResponse> {
-    return this.io.request({
-      method,
-      url: this.account.apiUrl + path,
-      headers: {
-        authorization: `Basic ${this.account.apiKey}`,
-        ...(method === "POST" && { "content-type": "application/json" }),
-        ...(key && { "klarna-idempotency-key": uuidOf(key, KEY_NAMESPACE) }),
-      },
-      body: fields && JSON.stringify(fields),
-    });
+    const headers = {
+      authorization: `Basic ${this.account.apiKey}`,
+      ...(method === "POST" && { "content-type": "application/json" }),
+      ...(key && { "klarna-idempotency-key": uuidOf(key, KEY_NAMESPACE) }),
+    };
+    return this.sendJson(method, this.account.apiUrl + path, headers, fields);
   }
 
   /** Throws unless the call worked. It reads no body, since the calls that move money answer with none. */
   check(response: NetworkResponse): NetworkResponse {
     if (response.status < 300) return response;
-    throw new ProviderError(kindOf(response), this.describe(response));
+    // A 403 is a business refusal, and says nothing against the key.
+    const isRefusal = [400, 403, 404, 422].includes(response.status) && errorIn(response) !== undefined;
+    throw new ProviderError(kindOfStatus(response.status, isRefusal), this.describe(response));
   }
 
   bodyOf<Body>(response: NetworkResponse, schema: z.ZodType<Body>): Body {
@@ -56,16 +45,9 @@ export class Api {
 
   describe(response: NetworkResponse): string {
     const error = errorIn(response);
-    const hint = response.status === 401 ? "check apiKey and region" : "no reason given";
+    const hint = response.status === 401 ? "check apiKey and region" : undefined;
     const reason =
       error && `${error.error_code} (correlation id ${error.correlation_id}) ${error.error_messages.join(" ")}`;
-    const text = `Klarna answered ${response.status}: ${reason ?? hint}`;
-    return text.replaceAll(this.account.apiKey, "[API key]").slice(0, MESSAGE_CHARACTERS_MAX);
+    return describeFailure("Klarna", response.status, reason?.replaceAll(this.account.apiKey, "[API key]") ?? hint);
   }
-}
-
-/** A 403 is a business refusal, and says nothing against the key. */
-function kindOf(response: NetworkResponse): ProviderErrorKind {
-  if (response.status === 401) return "credentials";
-  return [400, 403, 404, 422].includes(response.status) && errorIn(response) ? "rejected" : "unavailable";
 }

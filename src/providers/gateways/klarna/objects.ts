@@ -1,19 +1,16 @@
 import { z } from "zod";
+import { lenient, optionalText, text } from "../../adapter-kit/fields.ts";
 import { currencyCode } from "../../adapter-kit/settings.ts";
 import { type Api, errorIn } from "./api.ts";
 
-export const id = z.string().min(1);
-
-/** For what decides no sum: a missing, empty or odd value is null. */
-export const optionalText = id.nullable().catch(null);
-export const optionalTime = z.iso.datetime({ offset: true }).transform(Date.parse).nullable().catch(null);
+export const optionalTime = lenient(z.iso.datetime({ offset: true }).transform(Date.parse));
 
 const amount = z.int().nonnegative();
 
 const lines = z.array(z.object({ reference: optionalText, name: optionalText })).catch([]);
 
 const capture = z.object({
-  capture_id: id,
+  capture_id: text,
   captured_amount: amount,
   captured_at: optionalTime,
   reference: optionalText,
@@ -21,7 +18,7 @@ const capture = z.object({
 });
 
 const refund = z.object({
-  refund_id: id,
+  refund_id: text,
   refunded_amount: amount,
   refunded_at: optionalTime,
   reference: optionalText,
@@ -29,9 +26,9 @@ const refund = z.object({
 });
 
 const order = z.object({
-  order_id: id,
-  status: id,
-  fraud_status: id,
+  order_id: text,
+  status: text,
+  fraud_status: text,
   order_amount: amount,
   original_order_amount: amount.nullish(),
   captured_amount: amount,
@@ -41,7 +38,7 @@ const order = z.object({
   merchant_reference2: optionalText,
   klarna_reference: optionalText,
   expires_at: optionalTime,
-  initial_payment_method: z.object({ type: id }).nullable().catch(null),
+  initial_payment_method: lenient(z.object({ type: text })),
   captures: z
     .array(capture)
     .nullish()

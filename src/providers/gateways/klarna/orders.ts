@@ -1,8 +1,9 @@
 import { describeAmount, sumOf } from "../../../platform/money/amounts.ts";
+import { ourIdIn } from "../../adapter-kit/snapshots.ts";
 import type { PaymentSnapshot, ReservationSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import { allocateRefunds, type Share } from "./allocation.ts";
 import type { Order } from "./objects.ts";
-import { ourIdIn, paymentReference } from "./references.ts";
+import { paymentReference } from "./references.ts";
 
 const LIVE_STATUSES = ["AUTHORIZED", "PART_CAPTURED"];
 const ENDED_STATUSES = ["CAPTURED", "CANCELLED", "EXPIRED", "CLOSED"];

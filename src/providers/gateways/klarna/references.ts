@@ -1,10 +1,4 @@
-/** The shape of our attempt and operation ids. Staff and other systems put free text in the same fields. */
-const OUR_ID = /^[a-z0-9-]{1,40}$/;
-
-export function ourIdIn(text: string | null | undefined): string | null {
-  return text && OUR_ID.test(text) ? text : null;
-}
-
+import { ourIdIn } from "../../adapter-kit/snapshots.ts";
 /** A capture can be read only through its order, so a payment is named by both. */
 export function paymentReference(orderId: string, captureId: string): string {
   return `${orderId}:${captureId}`;

@@ -1,12 +1,14 @@
 import { z } from "zod";
 import { HOUR } from "../../../platform/time.ts";
+import { optionalText, text } from "../../adapter-kit/fields.ts";
 import { httpUrl } from "../../adapter-kit/settings.ts";
+import { clip } from "../../adapter-kit/text.ts";
 import type { Checkout, CheckoutRequest, KnownAttempt } from "../../contract/adapter.ts";
 import { ProviderError, parseJson } from "../../contract/provider-error.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
 import type { Api } from "./api.ts";
-import { clip, wireLine } from "./lines.ts";
-import { id, optionalText, optionalTime } from "./objects.ts";
+import { TEXT_CHARACTERS_MAX, wireLine } from "./lines.ts";
+import { optionalTime } from "./objects.ts";
 import { DECLINE_MESSAGE } from "./orders.ts";
 
 const LINES_MAX = 1000;
@@ -24,9 +26,9 @@ const DECLINE_MESSAGES = new Map([
   ["ERROR", "Klarna could not complete this purchase. Try again."],
 ]);
 
-const paymentSession = z.object({ session_id: id });
-const newSession = z.object({ session_id: id, redirect_url: httpUrl, expires_at: optionalTime });
-const session = z.object({ session_id: id, status: id, order_id: optionalText, updated_at: optionalTime });
+const paymentSession = z.object({ session_id: text });
+const newSession = z.object({ session_id: text, redirect_url: httpUrl, expires_at: optionalTime });
+const session = z.object({ session_id: text, status: text, order_id: optionalText, updated_at: optionalTime });
 
 type Session = z.output<typeof session>;
 
@@ -48,7 +50,7 @@ export async function createSession(api: Api, request: CheckoutRequest): Promise
     locale,
     order_amount: amountMinor,
     order_lines: (lines.length > 0 && lines.length <= LINES_MAX ? lines : [whole]).map((line) => wireLine(line)),
-    merchant_reference1: reference ? clip(reference) : undefined,
+    merchant_reference1: reference ? clip(reference, TEXT_CHARACTERS_MAX) : undefined,
     merchant_reference2: request.attemptId,
   };
   const payment = api.bodyOf(await api.call("POST", "/payments/v1/sessions", purchase), paymentSession);
@@ -65,7 +67,7 @@ export async function createSession(api: Api, request: CheckoutRequest): Promise
     details: {
       paymentSessionId: payment.session_id,
       sessionExpiresAt: hosted.expires_at ?? api.io.now() + SESSION_MS,
-      lineName: clip(description),
+      lineName: clip(description, TEXT_CHARACTERS_MAX),
     },
   };
 }

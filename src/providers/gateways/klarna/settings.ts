@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings } from "../../adapter-kit/settings.ts";
+import { type AccountSettings, accountSettings, matching } from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 
 /** One Klarna account, selling in one country. */
@@ -55,7 +55,7 @@ const schema = z
   .strictObject({
     ...accountSettings,
     provider: z.literal("klarna").optional(),
-    apiKey: z.string({ error: KEY_REMEDY }).regex(/^klarna_(test|live)_api_[!-~]+$/, KEY_REMEDY),
+    apiKey: matching(/^klarna_(test|live)_api_[!-~]+$/, KEY_REMEDY),
     region: z.enum(["eu", "na", "oc"], { error: 'must be "eu", "na" or "oc", as in your Klarna agreement' }),
     purchaseCountry: z
       .string({ error: COUNTRY_REMEDY })

@@ -1,14 +1,16 @@
 import { z } from "zod";
 import { describeAmount, type Money, sumOf } from "../../../platform/money/amounts.ts";
 import { DAY, isoTime } from "../../../platform/time.ts";
+import { optionalText, text } from "../../adapter-kit/fields.ts";
+import { followPages } from "../../adapter-kit/paging.ts";
 import { currencyCode } from "../../adapter-kit/settings.ts";
+import { ourIdIn } from "../../adapter-kit/snapshots.ts";
 import type { Window } from "../../contract/adapter.ts";
 import type { Activity } from "../../contract/messages.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
 import type { Api } from "./api.ts";
-import { id, optionalText } from "./objects.ts";
-import { ourIdIn, paymentReference } from "./references.ts";
+import { paymentReference } from "./references.ts";
 
 const PAGE_SIZE = "500";
 
@@ -16,7 +18,7 @@ const PAGE_SIZE = "500";
 const PAYOUT_MARGIN_MS = { before: 3 * DAY, after: 7 * DAY };
 
 const row = z.object({
-  type: id,
+  type: text,
   // Klarna doesn't say which rows are signed, so the type alone gives the direction.
   amount: z.int().transform(Math.abs),
   currency_code: currencyCode,
@@ -30,7 +32,7 @@ type Row = z.output<typeof row>;
 
 const pagination = z.object({ total: z.int().nullish(), next: optionalText });
 
-interface Page<Item> {
+interface SettlementPage<Item> {
   items: Item[];
   pagination: z.output<typeof pagination>;
 }
@@ -40,24 +42,23 @@ const transactionPage = z
   .transform((page) => ({ ...page, items: page.transactions }));
 
 const payoutPage = z
-  .object({ payouts: z.array(z.object({ payment_reference: id })), pagination })
+  .object({ payouts: z.array(z.object({ payment_reference: text })), pagination })
   .transform((page) => ({ ...page, items: page.payouts }));
 
 /** Counts its own offsets: following `next` would send our key to an address that the answer chose. */
-async function* pages<Item>(
+function pages<Item>(
   api: Api,
   list: string,
   filter: Record<string, string>,
-  schema: z.ZodType<Page<Item>>,
+  schema: z.ZodType<SettlementPage<Item>>,
 ): AsyncGenerator<Item[]> {
-  for (let offset = 0; ; ) {
+  return followPages<Item, number>(`Klarna's list of ${list}`, async (_cursor, offset) => {
     const query = new URLSearchParams({ ...filter, size: PAGE_SIZE, offset: String(offset) });
     const { items, pagination } = api.bodyOf(await api.call("GET", `/settlements/v1/${list}?${query}`), schema);
-    yield items;
-    offset += items.length;
-    if (typeof pagination.total === "number" ? offset >= pagination.total : !pagination.next) return;
-    if (items.length === 0) throw new ProviderError("unavailable", `Klarna's list of ${list} broke off`);
-  }
+    const end = offset + items.length;
+    const hasMore = typeof pagination.total === "number" ? end < pagination.total : pagination.next !== null;
+    return { rows: items, hasMore, next: items.length > 0 ? end : null };
+  });
 }
 
 /** Adds fees and reversals, which only settlements show. Trouble there must not hold up the order's money. */

@@ -1,4 +1,5 @@
-import { formatAmount, type Money, parseAmount } from "../../../platform/money/amounts.ts";
+import { formatAmount, type Money } from "../../../platform/money/amounts.ts";
+import { parseAmountOrNull } from "../../adapter-kit/amounts.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 
 /** Another currency would be converted at MyFatoorah's rate, and could be refunded only at a guess. */
@@ -15,11 +16,7 @@ export function toWire({ amountMinor, currency }: Money): RawJSON {
 /** Null unless the text is a whole number of minor units, and not negative. */
 export function exactMinor(text: string | null, currency: string): number | null {
   if (text === null || !/^(\d+|\d{1,3}(,\d{3})+)(\.\d+)?$/.test(text)) return null;
-  try {
-    return parseAmount(text.replaceAll(",", ""), currency);
-  } catch {
-    return null;
-  }
+  return parseAmountOrNull(text.replaceAll(",", ""), currency);
 }
 
 export function fromWire(text: string, currency: string): number {

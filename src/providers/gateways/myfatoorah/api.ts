@@ -1,15 +1,17 @@
 import { z } from "zod";
 import type { NetworkRequest } from "../../../platform/network.ts";
-import type { ProviderIo } from "../../contract/adapter.ts";
-import { ProviderError, type ProviderErrorKind, readAnswer } from "../../contract/provider-error.ts";
-import { flag, maybe, parseBody, text } from "./objects.ts";
+import { describeFailure, kindOfStatus, ProviderApi } from "../../adapter-kit/calls.ts";
+import { lenient, optionalText, text } from "../../adapter-kit/fields.ts";
+import { followPages } from "../../adapter-kit/paging.ts";
+import { ProviderError, readAnswer } from "../../contract/provider-error.ts";
+import { count, flag, parseBody } from "./objects.ts";
 import type { Account } from "./settings.ts";
 
-const fieldErrors = maybe(z.array(z.object({ Name: maybe(text), Error: maybe(text) })));
+const fieldErrors = lenient(z.array(z.object({ Name: optionalText, Error: optionalText })));
 
 const envelope = z.object({
-  IsSuccess: maybe(flag),
-  Message: maybe(text),
+  IsSuccess: lenient(flag),
+  Message: optionalText,
   ValidationErrors: fieldErrors,
   FieldsErrors: fieldErrors,
   Data: z.unknown().optional(),
@@ -26,28 +28,17 @@ export interface Answer {
   data: unknown;
 }
 
-const REASON_CHARACTERS_MAX = 300;
-
 /** Both generations of MyFatoorah's API, for one account and one task. */
-export class Api {
-  readonly account: Account;
-  readonly io: ProviderIo;
-
-  constructor(account: Account, io: ProviderIo) {
-    this.account = account;
-    this.io = io;
-  }
-
+export class Api extends ProviderApi<Account> {
   /** It leaves judging the answer to the caller. */
   async call(method: NetworkRequest["method"], path: string, fields?: object, key?: string): Promise<Answer> {
     const { apiUrl, apiKey } = this.account;
     const headers = {
       authorization: `Bearer ${apiKey}`,
       accept: "application/json",
-      ...(fields && { "content-type": "application/json" }),
       ...(key && { "idempotency-key": key }),
     };
-    const response = await this.io.request({ method, url: apiUrl + path, headers, body: JSON.stringify(fields) });
+    const response = await this.sendJson(method, apiUrl + path, headers, fields);
     const answer = interpret(response.status, response.body);
     return { ...answer, reasons: answer.reasons.map((reason) => reason.replaceAll(apiKey, "[API key]")) };
   }
@@ -69,9 +60,10 @@ function interpret(httpStatus: number, responseBody: string): Answer {
 /** The `Data` of an answer that worked. Any other answer is thrown. */
 export function dataOf<Data>(answer: Answer, schema: z.ZodType<Data>): Data {
   if (answer.outcome === "worked") return readAnswer(schema, answer.data);
-  const reason = answer.reasons.join("; ").slice(0, REASON_CHARACTERS_MAX) || "no reason given";
   const remedy = answer.httpStatus === 401 ? " (check the key's expiry and permissions, and mode and country)" : "";
-  throw new ProviderError(kindOf(answer), `MyFatoorah answered ${answer.httpStatus}: ${reason}${remedy}`);
+  // Only a failed validation is sure to have come before any money moved.
+  const kind = kindOfStatus(answer.httpStatus, answer.outcome === "invalid");
+  throw new ProviderError(kind, describeFailure("MyFatoorah", answer.httpStatus, answer.reasons.join("; ")) + remedy);
 }
 
 export function wasRefused({ outcome }: Answer): boolean {
@@ -84,9 +76,23 @@ export function saysMissing(answer: Answer): boolean {
   return wasRefused(answer) && answer.reasons.some((reason) => missing.test(reason));
 }
 
-/** Only a failed validation is sure to have come before any money moved. */
-function kindOf({ httpStatus, outcome }: Answer): ProviderErrorKind {
-  if (httpStatus === 429) return "throttled";
-  if (httpStatus === 401) return "credentials";
-  return outcome === "invalid" ? "rejected" : "unavailable";
+/** The schema of one page of a list. */
+export function pageOf<Row>(
+  row: z.ZodType<Row>,
+): z.ZodType<{ Items: Row[] | null; Pagination: { PagesCount: number } }> {
+  return z.object({ Items: z.array(row).nullable(), Pagination: z.object({ PagesCount: count }) });
+}
+
+/** Every page of a list, by number. There are none if `isAbsent` is true of the first answer. */
+export function pages<Row>(
+  schema: ReturnType<typeof pageOf<Row>>,
+  call: (number: number) => Promise<Answer>,
+  isAbsent: (answer: Answer) => boolean,
+): AsyncGenerator<Row[]> {
+  return followPages<Row, number>("MyFatoorah's list", async (number = 1) => {
+    const answer = await call(number);
+    if (number === 1 && isAbsent(answer)) return null;
+    const { Items, Pagination } = dataOf(answer, schema);
+    return { rows: Items ?? [], hasMore: number < Pagination.PagesCount, next: number + 1 };
+  });
 }

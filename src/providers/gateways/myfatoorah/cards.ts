@@ -1,18 +1,20 @@
 import { z } from "zod";
 import { isoTime } from "../../../platform/time.ts";
+import { failedAs } from "../../adapter-kit/calls.ts";
+import { lenient, optionalText, text } from "../../adapter-kit/fields.ts";
 import type { ChargeRequest, StoredCard } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
 import { toWire } from "./amounts.ts";
 import { type Api, dataOf, wasRefused } from "./api.ts";
-import { flag, id, maybe, payment, text } from "./objects.ts";
+import { flag, id, payment } from "./objects.ts";
 import { IN_FLIGHT_MS, needsBuyer, snapshotOf } from "./snapshots.ts";
 
 const charged = z.object({
   InvoiceId: id,
   PaymentCompleted: flag,
-  PaymentURL: maybe(text),
-  TransactionDetails: maybe(payment),
+  PaymentURL: optionalText,
+  TransactionDetails: lenient(payment),
 });
 
 const customer = z.object({ Cards: z.array(z.object({ Token: text })).nullable() });
@@ -48,7 +50,7 @@ function refusingDeadTokens<Data>(read: () => Data): Data {
   try {
     return read();
   } catch (error) {
-    const refused = error instanceof ProviderError && error.kind === "rejected";
+    const refused = failedAs(error, "rejected");
     if (!refused || !/token.* (not valid|invalid|not found|expired)|invalid token/i.test(error.message)) throw error;
     throw new ProviderError("unusable_card", error.message);
   }

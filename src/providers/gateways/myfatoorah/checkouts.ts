@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { isoTime, MINUTE } from "../../../platform/time.ts";
+import { text } from "../../adapter-kit/fields.ts";
 import { httpUrl } from "../../adapter-kit/settings.ts";
 import type { Checkout, CheckoutRequest } from "../../contract/adapter.ts";
 import { toWire } from "./amounts.ts";
 import { type Api, dataOf } from "./api.ts";
-import { id, text } from "./objects.ts";
+import { id } from "./objects.ts";
 
 /** Keeps the expiry in the future for a MyFatoorah whose clock is ahead of ours. */
 const LEAST_LIFE_MS = 2 * MINUTE;

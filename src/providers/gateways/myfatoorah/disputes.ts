@@ -1,8 +1,9 @@
 import { type Instant, isoTime } from "../../../platform/time.ts";
+import { allRows } from "../../adapter-kit/paging.ts";
 import type { DisputeStatus, Snapshot } from "../../contract/snapshot.ts";
 import { type Api, wasRefused } from "./api.ts";
 import { type Dispute, disputeEvent } from "./objects.ts";
-import { type LogEntry, logPages } from "./webhook-log.ts";
+import { logPages } from "./webhook-log.ts";
 
 export const DISPUTE_STATUSES = new Map<string, DisputeStatus>([
   ["PENDING", "open"],
@@ -15,9 +16,8 @@ export const DISPUTE_STATUSES = new Map<string, DisputeStatus>([
  * signature leaves out their type, so MyFatoorah's own log is read. Its filter by invoice finds only payment events.
  */
 export async function addDisputes(api: Api, { payments }: Snapshot, since: Instant | null): Promise<void> {
-  const entries: LogEntry[] = [];
   const filter = { EventType: "DISPUTE_STATUS_CHANGED", Start: isoTime(since) ?? undefined };
-  for await (const page of logPages(api, filter, wasRefused)) entries.push(...page);
+  const entries = await allRows(logPages(api, filter, wasRefused));
   // The log's order is not documented, but its references count up.
   entries.sort((a, b) => a.WebhookReference.localeCompare(b.WebhookReference, "en", { numeric: true }));
   const events = entries.flatMap(({ Data }) => disputeEvent.safeParse(Data).data ?? []);

@@ -1,7 +1,8 @@
+import { ourIdIn } from "../../adapter-kit/snapshots.ts";
 import type { Activity, Claim, Subject } from "../../contract/messages.ts";
 import { exactMinor } from "./amounts.ts";
 import { DISPUTE_STATUSES } from "./disputes.ts";
-import { attemptIdIn, disputeEvent, paymentEvent, recurringEvent, refundEvent } from "./objects.ts";
+import { disputeEvent, paymentEvent, recurringEvent, refundEvent } from "./objects.ts";
 import { REFUND_STATUSES } from "./refunds.ts";
 
 /** What an event says. The subject and the claim come from signed fields alone, except a renewal's. */
@@ -71,7 +72,7 @@ export function readPayment(data: unknown): News | undefined {
   if (!event) return undefined;
   const { Invoice, Transaction, Amount } = event;
   const reference = Transaction.PaymentId;
-  const attemptId = attemptIdIn(Invoice);
+  const attemptId = ourIdIn(Invoice.ExternalIdentifier);
   const subject = { ...(attemptId && { attemptId }), checkoutId: Invoice.Id };
   if (Transaction.Status === "FAILED") return { subject, claim: { kind: "decline", reference } };
   if (Transaction.Status !== "SUCCESS") return { subject };

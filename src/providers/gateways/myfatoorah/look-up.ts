@@ -1,9 +1,10 @@
 import type { z } from "zod";
+import { ourIdIn } from "../../adapter-kit/snapshots.ts";
 import type { Query } from "../../contract/adapter.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
 import { type Api, dataOf, saysMissing, wasRefused } from "./api.ts";
 import { addDisputes } from "./disputes.ts";
-import { attemptIdIn, parseBody, payment, renewalDelivery, type WholeInvoice, wholeInvoice } from "./objects.ts";
+import { parseBody, payment, renewalDelivery, type WholeInvoice, wholeInvoice } from "./objects.ts";
 import { addRefunds } from "./refunds.ts";
 import { snapshotOf } from "./snapshots.ts";
 import { paymentOf } from "./transactions.ts";
@@ -14,7 +15,9 @@ export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
   if (!invoice) return null;
   const { Id, CreationDate } = invoice.Invoice;
   const { attempt } = query;
-  const own = attempt && (attempt.checkoutId ? attempt.checkoutId === Id : attempt.id === attemptIdIn(invoice.Invoice));
+  const own =
+    attempt &&
+    (attempt.checkoutId ? attempt.checkoutId === Id : attempt.id === ourIdIn(invoice.Invoice.ExternalIdentifier));
   const snapshot = snapshotOf(invoice, {
     now: api.io.now(),
     holdDays: api.account.holdDays,

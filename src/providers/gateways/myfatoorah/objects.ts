@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isCurrency } from "../../../platform/money/currencies.ts";
+import { lenient, optionalText, text } from "../../adapter-kit/fields.ts";
 
 /** Reads every JSON number as its own text, since sums are decimals and ids outgrow a float. Undefined if not JSON. */
 export function parseBody(body: string): unknown {
@@ -10,12 +11,6 @@ export function parseBody(body: string): unknown {
   }
 }
 
-/** An absent value comes as "", as null or not at all. */
-export function maybe<Value>(schema: z.ZodType<Value>): z.ZodType<Value | null> {
-  return schema.nullable().default(null).catch(null);
-}
-
-export const text = z.string().min(1);
 export const id = z.string().regex(/^\w{1,64}$/);
 export const count = z
   .string()
@@ -25,7 +20,7 @@ export const flag = z.union([z.boolean(), z.stringbool()]);
 const status = text.toUpperCase();
 
 /** Times are UTC, even where the Z is missing. */
-const time = maybe(
+const time = lenient(
   text.transform((iso) => Date.parse(/(Z|[+-]\d\d:\d\d)$/.test(iso) ? iso : `${iso}Z`)).refine(Number.isFinite),
 );
 
@@ -39,26 +34,26 @@ const invoice = z.object({
   Status: status,
   CreationDate: time,
   ExpirationDate: time,
-  ExternalIdentifier: maybe(text),
+  ExternalIdentifier: optionalText,
 });
 
 const transaction = z.object({
   PaymentId: id,
   Status: status,
-  PaymentMethod: maybe(text),
-  ReferenceId: maybe(text),
-  TrackId: maybe(text),
-  AuthorizationId: maybe(text),
+  PaymentMethod: optionalText,
+  ReferenceId: optionalText,
+  TrackId: optionalText,
+  AuthorizationId: optionalText,
   TransactionDate: time,
-  Error: maybe(z.object({ Code: maybe(text) })),
-  Card: maybe(
+  Error: lenient(z.object({ Code: optionalText })),
+  Card: lenient(
     z.object({
-      Number: maybe(text),
-      Brand: maybe(text),
-      Token: maybe(text),
-      PanHash: maybe(text),
-      ExpiryMonth: maybe(count),
-      ExpiryYear: maybe(count),
+      Number: optionalText,
+      Brand: optionalText,
+      Token: optionalText,
+      PanHash: optionalText,
+      ExpiryMonth: lenient(count),
+      ExpiryYear: lenient(count),
     }),
   ),
 });
@@ -67,11 +62,11 @@ export type Transaction = z.output<typeof transaction>;
 const amount = z.object({
   BaseCurrency: currency,
   ValueInBaseCurrency: text,
-  ServiceCharge: maybe(text),
-  ServiceChargeVAT: maybe(text),
-  ReceivableAmount: maybe(text),
-  PayCurrency: maybe(currency),
-  ValueInPayCurrency: maybe(text),
+  ServiceCharge: optionalText,
+  ServiceChargeVAT: optionalText,
+  ReceivableAmount: optionalText,
+  PayCurrency: lenient(currency),
+  ValueInPayCurrency: optionalText,
 });
 export type Amount = z.output<typeof amount>;
 
@@ -82,12 +77,12 @@ export const payment = z.object({ Invoice: invoice, Transaction: transaction, Am
 export const wholeInvoice = z.object({ Invoice: invoice, Transactions: z.array(transaction), Amount: amount });
 export type WholeInvoice = z.output<typeof wholeInvoice>;
 
-export const refund = z.object({ RefundId: id, RefundStatus: status, Amount: text, ExternalIdentifier: maybe(text) });
+export const refund = z.object({ RefundId: id, RefundStatus: status, Amount: text, ExternalIdentifier: optionalText });
 
 export const paymentEvent = z.object({
-  Invoice: z.object({ Id: id, ExternalIdentifier: maybe(text) }),
+  Invoice: z.object({ Id: id, ExternalIdentifier: optionalText }),
   Transaction: z.object({ PaymentId: id, Status: status }),
-  Amount: maybe(amount),
+  Amount: lenient(amount),
 });
 
 export const recurringEvent = z.object({
@@ -104,11 +99,6 @@ export const refundEvent = z.object({
 });
 
 export const disputeEvent = paymentEvent.extend({
-  Dispute: z.object({ DisputeTransactionId: id, Status: status, Type: maybe(status), Reason: maybe(text) }),
+  Dispute: z.object({ DisputeTransactionId: id, Status: status, Type: lenient(status), Reason: optionalText }),
 });
 export type Dispute = z.output<typeof disputeEvent>["Dispute"];
-
-/** Somebody else's invoice may carry any text. */
-export function attemptIdIn({ ExternalIdentifier }: { ExternalIdentifier: string | null }): string | null {
-  return ExternalIdentifier?.match(/^[a-z0-9-]{1,40}$/)?.[0] ?? null;
-}

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { rejectIf } from "../../adapter-kit/calls.ts";
+import { clip } from "../../adapter-kit/text.ts";
 import type { RefundRequest } from "../../contract/adapter.ts";
-import { ProviderError } from "../../contract/provider-error.ts";
 import type { RefundSnapshot, RefundStatus, Snapshot } from "../../contract/snapshot.ts";
 import { fromWire, refusal, toWire } from "./amounts.ts";
 import { type Api, dataOf, wasRefused } from "./api.ts";
@@ -26,14 +27,13 @@ function markOf(paymentReference: string): string {
 export async function sendRefund(api: Api, request: RefundRequest): Promise<RefundSnapshot> {
   const { operationId, paymentReference, currency, reason } = request;
   // The request has no currency, so a sum of another one would be taken for the base currency.
-  const obstacle = refusal(request, api.account.currency);
-  if (obstacle) throw new ProviderError("rejected", obstacle);
+  rejectIf(refusal(request, api.account.currency));
   const fields = {
     KeyType: "PaymentId",
     Key: paymentReference,
     Amount: toWire(request),
     ExternalIdentifier: `${operationId}-P${markOf(paymentReference)}`,
-    Comment: reason?.slice(0, COMMENT_CHARACTERS_MAX).toWellFormed(),
+    Comment: reason === null ? undefined : clip(reason, COMMENT_CHARACTERS_MAX),
     ServiceChargeOnCustomer: false,
   };
   const answer = await api.call("POST", "/v2/MakeRefund", fields, operationId);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, rotatingSecret } from "../../adapter-kit/settings.ts";
+import { type AccountSettings, accountSettings, matching, rotatingSecret } from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 
 const COUNTRIES = {
@@ -46,9 +46,7 @@ export interface Account extends Omit<MyFatoorahSettings, "webhookSecret"> {
   webhookSecrets: string[];
 }
 
-function secret(remedy: string): z.ZodString {
-  return z.string({ error: remedy }).regex(/^[!-~]{8,}$/, remedy);
-}
+const SECRET = /^[!-~]{8,}$/;
 
 function homeOf({ mode, country }: { mode: Mode; country: Country }): typeof TEST {
   return mode === "test" ? TEST : COUNTRIES[country];
@@ -58,8 +56,10 @@ const schema = z
   .strictObject({
     ...accountSettings,
     provider: z.literal("myfatoorah").optional(),
-    apiKey: secret('must be the API key from MyFatoorah\'s portal, with no spaces and no "Bearer"'),
-    webhookSecret: rotatingSecret(secret("must be the secret key from the webhook settings in MyFatoorah's portal")),
+    apiKey: matching(SECRET, 'must be the API key from MyFatoorah\'s portal, with no spaces and no "Bearer"'),
+    webhookSecret: rotatingSecret(
+      matching(SECRET, "must be the secret key from the webhook settings in MyFatoorah's portal"),
+    ),
     mode: z.enum(["test", "live"], { error: 'must be "test" or "live", as the API key is' }),
     country: z.enum(Object.keys(COUNTRIES) as Country[]).default("KWT"),
     methods: z

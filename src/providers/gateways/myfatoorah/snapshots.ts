@@ -1,7 +1,8 @@
 import { DAY, type Instant, MINUTE } from "../../../platform/time.ts";
-import type { DeclineSnapshot, Details, ReservationSnapshot, Snapshot } from "../../contract/snapshot.ts";
+import { authenticationDecline, ourIdIn } from "../../adapter-kit/snapshots.ts";
+import type { Details, ReservationSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import { fromWire } from "./amounts.ts";
-import { attemptIdIn, type Transaction, type WholeInvoice } from "./objects.ts";
+import type { Transaction, WholeInvoice } from "./objects.ts";
 import { cardOf, declineOf, paymentOf } from "./transactions.ts";
 
 /** A try is in progress from when the bank's page opens, and stays so if the tab is shut. This outlasts that page. */
@@ -35,7 +36,7 @@ export function snapshotOf(invoice: WholeInvoice, context: Context): Snapshot {
   const reservation = reservationOf(invoice, tries, context);
   const declined = reservation ? ["FAILED"] : ["FAILED", "CANCELED"];
   const snapshot: Snapshot = {
-    attemptId: attemptIdIn(invoice.Invoice),
+    attemptId: ourIdIn(invoice.Invoice.ExternalIdentifier),
     checkoutId: invoice.Invoice.Id,
     mode: null,
     state: "closed",
@@ -73,13 +74,7 @@ function unpaid(snapshot: Snapshot, invoice: WholeInvoice, tries: Transaction[],
 
 /** For a charge that waits for the cardholder, who was never given its address. */
 export function needsBuyer({ attemptId, checkoutId }: Pick<Snapshot, "attemptId" | "checkoutId">): Snapshot {
-  const decline: DeclineSnapshot = {
-    reference: `${checkoutId}:authentication`,
-    code: "authentication_required",
-    message: "Your bank wants you to confirm this payment.",
-    retry: "with_buyer",
-    at: null,
-  };
+  const decline = authenticationDecline(`${checkoutId}:authentication`);
   const outcome = { payable: false, payments: [], declines: [decline], details: { needsBuyer: true } };
   return { attemptId, checkoutId, mode: null, state: "failed", ...outcome };
 }

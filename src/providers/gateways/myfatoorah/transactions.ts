@@ -1,3 +1,4 @@
+import { fullYear } from "../../adapter-kit/snapshots.ts";
 import type { CardSnapshot, DeclineSnapshot, PaymentMethod, PaymentSnapshot } from "../../contract/snapshot.ts";
 import { exactMinor, fromWire } from "./amounts.ts";
 import type { Amount, Transaction } from "./objects.ts";
@@ -55,13 +56,12 @@ export function declineOf(transaction: Transaction): DeclineSnapshot {
 export function cardOf(transaction: Transaction): CardSnapshot | undefined {
   const card = transaction.Card;
   if (!card?.Token) return undefined;
-  const { ExpiryYear: year } = card;
   return {
     token: card.Token,
     fingerprint: card.PanHash,
     ...brandAndLast4(transaction),
     expiryMonth: card.ExpiryMonth,
-    expiryYear: year !== null && year < 100 ? 2000 + year : year,
+    expiryYear: fullYear(card.ExpiryYear),
   };
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type Answer, type Api, dataOf } from "./api.ts";
-import { count, text } from "./objects.ts";
+import { text } from "../../adapter-kit/fields.ts";
+import { type Answer, type Api, pageOf, pages } from "./api.ts";
 
 /** The only sample of an entry is of version 1, so its data is read with or without a delivery's wrapper. */
 const entry = z.object({
@@ -10,7 +10,7 @@ const entry = z.object({
 });
 export type LogEntry = z.output<typeof entry>;
 
-const page = z.object({ Items: z.array(entry).nullable(), Pagination: z.object({ PagesCount: count }) });
+const page = pageOf(entry);
 
 export interface LogFilter {
   Start?: string | undefined;
@@ -18,17 +18,11 @@ export interface LogFilter {
   EventType?: string;
 }
 
-/** The events that MyFatoorah raised, whether or not they arrived. `endsQuietly` may excuse a refusal. */
-export async function* logPages(
+/** The events that MyFatoorah raised, whether or not they arrived. `isEmpty` says which refusals mean that there are none. */
+export function logPages(
   api: Api,
   filter: LogFilter,
-  endsQuietly?: (answer: Answer) => boolean,
+  isEmpty: (answer: Answer) => boolean,
 ): AsyncGenerator<LogEntry[]> {
-  for (let number = 1; ; number++) {
-    const answer = await api.call("POST", "/v2/GetWebhooks", { ...filter, Page: number });
-    if (number === 1 && endsQuietly?.(answer)) return;
-    const { Items, Pagination } = dataOf(answer, page);
-    yield Items ?? [];
-    if (number >= Pagination.PagesCount) return;
-  }
+  return pages(page, (Page) => api.call("POST", "/v2/GetWebhooks", { ...filter, Page }), isEmpty);
 }

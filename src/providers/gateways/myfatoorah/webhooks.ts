@@ -1,9 +1,10 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
+import { text } from "../../adapter-kit/fields.ts";
 import { bodyHash, refuseIfLarge, signedByAny } from "../../adapter-kit/signatures.ts";
 import type { Delivery, Message, Refusal } from "../../contract/messages.ts";
 import { EVENT_KINDS } from "./events.ts";
-import { parseBody, text } from "./objects.ts";
+import { parseBody } from "./objects.ts";
 
 const fields = z.record(z.string(), z.unknown());
 const event = z.object({ Event: z.object({ Code: text }), Data: fields });

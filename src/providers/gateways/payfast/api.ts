@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../platform/network.ts";
-import type { ProviderIo } from "../../contract/adapter.ts";
+import { describeFailure, kindOfStatus, ProviderApi, REASON_CHARACTERS_MAX } from "../../adapter-kit/calls.ts";
 import { ProviderError, type ProviderErrorKind, parseJson } from "../../contract/provider-error.ts";
 import type { Account } from "./settings.ts";
 import { apiSignature, encodeFields } from "./signatures.ts";
@@ -22,19 +22,10 @@ export interface Answer extends NetworkResponse {
 }
 
 const FORM = { "content-type": "application/x-www-form-urlencoded" };
-const REASON_CHARACTERS_MAX = 300;
 const worded = z.union([z.string(), z.object({ reason: z.string() }).transform(({ reason }) => reason)]);
 
 /** PayFast, for one account and one task. Its methods leave judging an answer to the caller. */
-export class Api {
-  readonly account: Account;
-  readonly io: ProviderIo;
-
-  constructor(account: Account, io: ProviderIo) {
-    this.account = account;
-    this.io = io;
-  }
-
+export class Api extends ProviderApi<Account> {
   /** No field may be blank: PayFast's documentation and its code sign blanks differently. */
   async call(method: "GET" | "POST" | "PUT", path: string, fields: Record<string, string> = {}): Promise<Answer> {
     const { apiUrl, merchantId, passphrase, mode } = this.account;
@@ -99,13 +90,12 @@ export function errorOf(answer: Answer): ProviderError {
   const kind = kindOf(answer);
   const remedy =
     kind === "credentials" ? " (check merchantId, passphrase, mode and PayFast's list of allowed addresses)" : "";
-  return new ProviderError(kind, `PayFast answered ${answer.code}: ${answer.reason || "no reason given"}${remedy}`);
+  return new ProviderError(kind, describeFailure("PayFast", answer.code, answer.reason) + remedy);
 }
 
 export function kindOf({ code, envelope, reason }: Answer): ProviderErrorKind {
-  if (code === 429) return "throttled";
-  if (code === 401 || (code === 400 && /signature/i.test(reason))) return "credentials";
+  if (code === 400 && /signature/i.test(reason)) return "credentials";
+  const isRefusal = code === 200 ? envelope?.status === "failed" : envelope !== undefined && [400, 404].includes(code);
   // Trouble between PayFast and a bank leaves open whether money moved.
-  if (!envelope || ![200, 400, 404].includes(code) || /timed? ?out|communicat/i.test(reason)) return "unavailable";
-  return code !== 200 || envelope.status === "failed" ? "rejected" : "unavailable";
+  return kindOfStatus(code, isRefusal && !/timed? ?out|communicat/i.test(reason));
 }

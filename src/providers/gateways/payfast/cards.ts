@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { rejectIf } from "../../adapter-kit/calls.ts";
 import type { ChargeRequest, StoredCard } from "../../contract/adapter.ts";
-import { ProviderError, readAnswer } from "../../contract/provider-error.ts";
+import { readAnswer } from "../../contract/provider-error.ts";
 import type { DeclineSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import { type Answer, type Api, errorOf, kindOf, resultOf, saysDone, saysMissing } from "./api.ts";
 import { paidSnapshot } from "./snapshots.ts";
@@ -29,8 +30,7 @@ function tokenPath({ token }: StoredCard, action: string): string {
 /** PayFast takes no key for a charge: each call that arrives is a charge. */
 export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snapshot | null> {
   const { attemptId, amountMinor } = request;
-  const why = refusal(request);
-  if (why) throw new ProviderError("rejected", why);
+  rejectIf(refusal(request));
   const answer = await api.call("POST", tokenPath(request.card, "adhoc"), {
     amount: String(amountMinor),
     item_name: itemName(request.description),

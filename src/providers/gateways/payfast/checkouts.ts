@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { formatAmount } from "../../../platform/money/amounts.ts";
+import { rejectIf } from "../../adapter-kit/calls.ts";
 import type { Checkout, CheckoutRequest } from "../../contract/adapter.ts";
 import { ProviderError, readAnswer } from "../../contract/provider-error.ts";
 import { type Api, resultOf } from "./api.ts";
@@ -15,8 +16,7 @@ const SAVE_CARD = "2";
 export async function createCheckout(api: Api, request: CheckoutRequest): Promise<Checkout> {
   const { merchantId, merchantKey, passphrase, siteUrl } = api.account;
   // The form has no currency, so any other would be charged as rand.
-  const why = request.saveCard && request.amountMinor === 0 ? null : refusal(request);
-  if (why) throw new ProviderError("rejected", why);
+  rejectIf(request.saveCard && request.amountMinor === 0 ? null : refusal(request));
   const email = usableEmail.safeParse(request.customer.email).data ?? "";
   const fields = signedForm(
     [

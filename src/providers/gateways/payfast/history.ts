@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { batcher } from "../../../platform/batcher.ts";
 import { DAY, HOUR, type Instant } from "../../../platform/time.ts";
+import { allRows } from "../../adapter-kit/paging.ts";
 import type { Window } from "../../contract/adapter.ts";
 import { ProviderError, readAnswer } from "../../contract/provider-error.ts";
 import { type Api, resultOf } from "./api.ts";
@@ -52,8 +53,7 @@ export interface History {
 }
 
 export async function readHistory(api: Api, window: Window): Promise<History> {
-  const movements: Movement[] = [];
-  for await (const page of historyPages(api, window)) movements.push(...page);
+  const movements = await allRows(historyPages(api, window));
   return {
     byAttempt: Map.groupBy(movements, ({ attemptId }) => attemptId),
     byReference: Map.groupBy(movements, ({ reference }) => reference),

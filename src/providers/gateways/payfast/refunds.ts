@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { describeAmount } from "../../../platform/money/amounts.ts";
 import type { Instant } from "../../../platform/time.ts";
+import { rejectIf } from "../../adapter-kit/calls.ts";
 import type { RefundRequest } from "../../contract/adapter.ts";
-import { ProviderError, readAnswer } from "../../contract/provider-error.ts";
+import { readAnswer } from "../../contract/provider-error.ts";
 import type { RefundSnapshot } from "../../contract/snapshot.ts";
 import { type Api, errorOf, resultOf, saysDone, saysMissing } from "./api.ts";
 import { CURRENCY, cents, localTime, plainText } from "./values.ts";
@@ -61,8 +62,7 @@ function obstacle(offered: z.output<typeof offer>, amountMinor: number): string 
 /** The answer names no refund, so the next look-up finds it in the ledger. */
 export async function sendRefund(api: Api, { paymentReference, amountMinor, reason }: RefundRequest): Promise<null> {
   const id = encodeURIComponent(paymentReference);
-  const why = obstacle(readAnswer(offer, resultOf(await api.call("GET", `/refunds/query/${id}`))), amountMinor);
-  if (why) throw new ProviderError("rejected", why);
+  rejectIf(obstacle(readAnswer(offer, resultOf(await api.call("GET", `/refunds/query/${id}`))), amountMinor));
   const shown = plainText(reason ?? "", 255);
   const answer = await api.call("POST", `/refunds/${id}`, {
     amount: String(amountMinor),

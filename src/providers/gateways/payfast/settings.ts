@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings } from "../../adapter-kit/settings.ts";
+import { type AccountSettings, accountSettings, currenciesAmong, matching } from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 import { CURRENCY } from "./values.ts";
 
@@ -38,10 +38,6 @@ export interface Account extends PayfastSettings {
 const SITE_URLS = { live: "https://www.payfast.co.za", test: "https://sandbox.payfast.co.za" };
 const SHARED_SANDBOX_MERCHANT = "10000100";
 
-function text(pattern: RegExp, remedy: string): z.ZodString {
-  return z.string({ error: remedy }).regex(pattern, remedy);
-}
-
 const anyRange = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()]);
 const ranges = z.array(
   z
@@ -52,19 +48,16 @@ const ranges = z.array(
 const schema = z
   .strictObject({
     ...accountSettings,
+    currencies: currenciesAmong("PayFast", [CURRENCY]),
     provider: z.literal("payfast").optional(),
-    merchantId: text(/^\d{8}$/, "must be the eight-digit Merchant ID from PayFast's dashboard, in quotes"),
-    merchantKey: text(/^[A-Za-z0-9]+$/, "must be the Merchant Key from PayFast's dashboard, with no spaces"),
-    passphrase: text(
+    merchantId: matching(/^\d{8}$/, "must be the eight-digit Merchant ID from PayFast's dashboard, in quotes"),
+    merchantKey: matching(/^[A-Za-z0-9]+$/, "must be the Merchant Key from PayFast's dashboard, with no spaces"),
+    passphrase: matching(
       /^\S(.*\S)?$/,
       "must be the account's passphrase, with no space at either end; set one in PayFast's dashboard if it has none",
     ),
     mode: z.enum(["test", "live"], { error: 'must be "test" for the sandbox or "live"' }),
     sourceCheck: z.strictObject({ addresses: ranges.min(1).optional(), trustedProxies: ranges.optional() }).optional(),
-  })
-  .refine(({ currencies = [] }) => currencies.every((currency) => currency === CURRENCY), {
-    path: ["currencies"],
-    error: `may hold only ${CURRENCY}, which is all that PayFast takes`,
   })
   .refine(({ mode, merchantId }) => mode === "test" || merchantId !== SHARED_SANDBOX_MERCHANT, {
     path: ["merchantId"],

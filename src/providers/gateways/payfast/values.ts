@@ -1,13 +1,14 @@
 import { z } from "zod";
-import { describeAmount, type Money, parseAmount } from "../../../platform/money/amounts.ts";
+import { type Money, parseAmount } from "../../../platform/money/amounts.ts";
 import { HOUR, type Instant } from "../../../platform/time.ts";
+import { belowMinimum } from "../../adapter-kit/amounts.ts";
 
 export const CURRENCY = "ZAR";
 const LEAST_MINOR = 500;
 
 export function refusal({ amountMinor, currency }: Money): string | null {
   if (currency !== CURRENCY) return `PayFast takes ${CURRENCY}, and not ${currency}.`;
-  return amountMinor < LEAST_MINOR ? `PayFast takes no less than ${describeAmount(LEAST_MINOR, CURRENCY)}.` : null;
+  return belowMinimum("PayFast", { amountMinor, currency }, LEAST_MINOR);
 }
 
 /** Rand as text, read as cents. A comma is taken only between thousands, so "1,50" is never misread. */

@@ -1,5 +1,6 @@
-import { describeAmount, type Money, rescale } from "../../../platform/money/amounts.ts";
+import { type Money, rescale } from "../../../platform/money/amounts.ts";
 import { currencyDigits } from "../../../platform/money/currencies.ts";
+import { belowMinimum } from "../../adapter-kit/amounts.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 
 /** Paystack counts hundredths of every currency, even of XOF, which has no minor unit. */
@@ -9,10 +10,11 @@ const LEAST_MINOR: Record<string, number> = { NGN: 5000, GHS: 10, ZAR: 100, KES:
 
 export const CURRENCIES = Object.keys(LEAST_MINOR);
 
-export function refusal({ amountMinor, currency }: Money, offered: string[] = CURRENCIES): string | null {
+export function refusal(money: Money, offered: string[] = CURRENCIES): string | null {
+  const { currency } = money;
   const leastMinor = offered.includes(currency) ? LEAST_MINOR[currency] : undefined;
   if (leastMinor === undefined) return `This Paystack account takes ${offered.join(", ")}, and not ${currency}.`;
-  return amountMinor < leastMinor ? `Paystack takes no less than ${describeAmount(leastMinor, currency)}.` : null;
+  return belowMinimum("Paystack", money, leastMinor);
 }
 
 export function toWire({ amountMinor, currency }: Money): { amount: number; currency: string } {

@@ -1,16 +1,17 @@
 import { z } from "zod";
-import type { NetworkResponse } from "../../../platform/network.ts";
-import type { ProviderIo } from "../../contract/adapter.ts";
+import { describeFailure, kindOfStatus, ProviderApi } from "../../adapter-kit/calls.ts";
+import { optionalText } from "../../adapter-kit/fields.ts";
+import { followPages } from "../../adapter-kit/paging.ts";
 import { ProviderError, type ProviderErrorKind, readAnswer } from "../../contract/provider-error.ts";
-import { lenient, paging, parseBody, text } from "./objects.ts";
+import { paging, parseBody } from "./objects.ts";
 import type { Account } from "./settings.ts";
 
 /** The outer `status` says only that the call worked, and nothing about the payment. */
 const envelope = z.object({
   status: z.boolean(),
-  message: lenient(text),
-  type: lenient(text),
-  code: lenient(text),
+  message: optionalText,
+  type: optionalText,
+  code: optionalText,
   data: z.unknown().optional(),
   meta: z.unknown().optional(),
 });
@@ -23,51 +24,32 @@ export interface Answer {
 }
 
 const PAGE_SIZE = "100";
-const MESSAGE_CHARACTERS_MAX = 300;
 
 /** Paystack's API, for one account and one task. */
-export class Api {
-  readonly #account: Account;
-  readonly io: ProviderIo;
-
-  constructor(account: Account, io: ProviderIo) {
-    this.#account = account;
-    this.io = io;
-  }
-
+export class Api extends ProviderApi<Account> {
   /** A POST if there are fields. It leaves judging the answer to the caller. */
   async call(path: string, fields?: object): Promise<Answer> {
-    const url = this.#account.apiUrl + path;
-    const authorization = `Bearer ${this.#account.secretKey}`;
-    const response: NetworkResponse = await this.io.request(
-      fields
-        ? {
-            method: "POST",
-            url,
-            headers: { authorization, "content-type": "application/json" },
-            body: JSON.stringify(fields),
-          }
-        : { method: "GET", url, headers: { authorization } },
-    );
+    const { apiUrl, secretKey } = this.account;
+    const headers = { authorization: `Bearer ${secretKey}` };
+    const response = await this.sendJson(fields ? "POST" : "GET", apiUrl + path, headers, fields);
     const body = envelope.safeParse(parseBody(response.body)).data;
-    if (body?.message) body.message = body.message.replaceAll(this.#account.secretKey, "[secret key]");
+    if (body?.message) body.message = body.message.replaceAll(secretKey, "[secret key]");
     return { httpStatus: response.status, body };
   }
 
   /** Every page of a list. Only `meta` tells where it ends, since Paystack may cap the size of a page. */
-  async *pages<Row>(path: string, filter: Record<string, string>, row: z.ZodType<Row>): AsyncGenerator<Row[]> {
+  pages<Row>(path: string, filter: Record<string, string>, row: z.ZodType<Row>): AsyncGenerator<Row[]> {
     const query = new URLSearchParams({ ...filter, perPage: PAGE_SIZE });
-    const rows = z.array(row);
-    for (;;) {
-      const asked = query.toString();
-      const answer = await this.call(`${path}?${asked}`);
-      yield dataOf(answer, rows);
+    const schema = z.array(row);
+    return followPages(`Paystack's list of ${path}`, async () => {
+      const answer = await this.call(`${path}?${query}`);
+      const rows = dataOf(answer, schema);
       const meta = readAnswer(paging, answer.body?.meta);
       if ("page" in meta && meta.page < meta.pageCount) query.set("page", String(meta.page + 1));
       else if ("next" in meta && meta.next) query.set("next", meta.next);
-      else return;
-      if (query.toString() === asked) throw new ProviderError("unavailable", `Paystack repeats a page of ${path}`);
-    }
+      else return { rows, hasMore: false, next: null };
+      return { rows, hasMore: true, next: query.toString() };
+    });
   }
 }
 
@@ -75,8 +57,7 @@ export class Api {
 export function dataOf<Data>(answer: Answer, schema: z.ZodType<Data>): Data {
   const { httpStatus, body } = answer;
   if (httpStatus < 300 && body?.status) return readAnswer(schema, body.data);
-  const reason = body?.message?.slice(0, MESSAGE_CHARACTERS_MAX) ?? "no reason given";
-  throw new ProviderError(kindOf(answer), `Paystack answered ${httpStatus}: ${reason}`);
+  throw new ProviderError(kindOf(answer), describeFailure("Paystack", httpStatus, body?.message));
 }
 
 /** Paystack gives 400 or 404 for what it doesn't know, and 400 for much else, so its words decide. */
@@ -93,9 +74,7 @@ export function saysDuplicate({ httpStatus, body }: Answer): boolean {
 
 function kindOf(answer: Answer): ProviderErrorKind {
   const { httpStatus, body } = answer;
-  if (httpStatus === 429) return "throttled";
-  if (httpStatus === 401) return "credentials";
-  if (!body || ![400, 403, 404, 422].includes(httpStatus)) return "unavailable";
+  if (!body || ![400, 403, 404, 422].includes(httpStatus)) return kindOfStatus(httpStatus, false);
   // A key can be limited to a list of addresses, and then fails wherever the shop moves to.
   const aboutKey = /^invalid key|\bIP address is not allowed/i.test(body.message ?? "");
   if (httpStatus === 403 || body.code?.toLowerCase() === "invalid_key" || aboutKey) return "credentials";

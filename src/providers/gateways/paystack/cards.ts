@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { failedAs } from "../../adapter-kit/calls.ts";
 import type { ChargeRequest, StoredCard } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { Mode, Snapshot } from "../../contract/snapshot.ts";
@@ -17,7 +18,7 @@ export async function chargeCard(api: Api, mode: Mode, request: ChargeRequest): 
   const { attemptId, card } = request;
   const earlier = await readTransaction(api, attemptId, false).catch((error: unknown) => {
     // A look that was refused says nothing of an earlier send, so it must not pass for a refused charge.
-    const refused = error instanceof ProviderError && error.kind === "rejected";
+    const refused = failedAs(error, "rejected");
     throw refused ? new ProviderError("unavailable", error.message) : error;
   });
   if (earlier) return earlier;

@@ -1,10 +1,10 @@
 import { z } from "zod";
+import { text } from "../../adapter-kit/fields.ts";
 import { httpUrl } from "../../adapter-kit/settings.ts";
 import type { Checkout, CheckoutRequest } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import { toWire } from "./amounts.ts";
 import { type Api, dataOf } from "./api.ts";
-import { text } from "./objects.ts";
 
 const started = z.object({ authorization_url: httpUrl, access_code: text });
 

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { DAY, isoTime } from "../../../platform/time.ts";
+import { allRows, distinctById } from "../../adapter-kit/paging.ts";
 import type { Query } from "../../contract/adapter.ts";
 import type { Details, Snapshot } from "../../contract/snapshot.ts";
 import { type Api, dataOf, saysMissing } from "./api.ts";
@@ -53,9 +54,6 @@ async function rowsOf<Row extends objects.Refund | objects.Dispute>(
 ): Promise<Row[]> {
   const since = createdAt(transaction);
   const filter = { transaction: transaction.id, ...(since !== null && { from: isoTime(since - DAY) }) };
-  const rows = new Map<string, Row>();
-  for await (const page of api.pages(path, filter, schema)) {
-    for (const row of page) if (row.transaction.id === transaction.id) rows.set(row.id, row);
-  }
-  return [...rows.values()];
+  const rows = await allRows(api.pages(path, filter, schema));
+  return distinctById(rows.filter((row) => row.transaction.id === transaction.id));
 }

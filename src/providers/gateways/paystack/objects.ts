@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { isCurrency } from "../../../platform/money/currencies.ts";
+import { lenient, optionalText, parsedTime, text } from "../../adapter-kit/fields.ts";
+import { currencyCode } from "../../adapter-kit/settings.ts";
 import { parseJson } from "../../contract/provider-error.ts";
 
 /** Paystack's ids may use all of 64 bits, which `JSON.parse` would round. Long ones are read as text. */
@@ -7,39 +8,32 @@ export function parseBody(text: string): unknown {
   return parseJson(text.replace(/("(?:id|transaction|dispute)":\s*)(\d{16,})(?=\s*[,}])/g, '$1"$2"'));
 }
 
-/** For what decides no sum: a missing or odd value is null, and spoils nothing around it. */
-export function lenient<Value>(schema: z.ZodType<Value>): z.ZodType<Value | null> {
-  return schema.nullable().default(null).catch(null);
-}
-
-export const text = z.string().min(1);
 export const mode = lenient(z.enum(["test", "live"]));
 export const objectId = z.union([z.int().transform(String), text]);
 
 const digits = z.string().regex(/^\d{1,15}$/);
 const count = z.union([z.int().nonnegative(), digits.transform(Number)]);
-const currency = z.string().toUpperCase().refine(isCurrency, "not an ISO 4217 currency");
-const time = lenient(z.string().transform(Date.parse).refine(Number.isFinite));
+const time = lenient(parsedTime);
 const flag = lenient(z.union([z.boolean(), count.transform(Boolean)]));
 
 /** Another object, given whole or by its id. */
 const link = z.union([
   objectId.transform((id) => ({ id, reference: null })),
-  z.object({ id: objectId, reference: lenient(text) }),
+  z.object({ id: objectId, reference: optionalText }),
 ]);
 
 const authorization = z.object({
-  authorization_code: lenient(text),
-  brand: lenient(text),
-  card_type: lenient(text),
+  authorization_code: optionalText,
+  brand: optionalText,
+  card_type: optionalText,
   last4: lenient(z.string().regex(/^\d{4}$/)),
   exp_month: lenient(count),
   exp_year: lenient(count),
   reusable: flag,
-  signature: lenient(text),
+  signature: optionalText,
 });
 
-const history = z.array(z.object({ type: lenient(text), message: lenient(text), time: lenient(count) }));
+const history = z.array(z.object({ type: optionalText, message: optionalText, time: lenient(count) }));
 
 export const transaction = z.object({
   id: objectId,
@@ -48,10 +42,10 @@ export const transaction = z.object({
   domain: mode,
   amount: count,
   requested_amount: count.nullish(),
-  currency,
+  currency: currencyCode,
   fees: lenient(count),
-  channel: lenient(text),
-  gateway_response: lenient(text),
+  channel: optionalText,
+  gateway_response: optionalText,
   paid_at: time,
   paidAt: time,
   created_at: time,
@@ -68,13 +62,13 @@ export type Transaction = z.output<typeof transaction>;
 export const refund = z.object({
   id: objectId,
   transaction: link,
-  transaction_reference: lenient(text),
+  transaction_reference: optionalText,
   dispute: lenient(link),
-  reference: lenient(text),
-  merchant_note: lenient(text),
+  reference: optionalText,
+  merchant_note: optionalText,
   status: text,
   amount: count,
-  currency: lenient(currency),
+  currency: lenient(currencyCode),
   createdAt: time,
   created_at: time,
 });
@@ -84,9 +78,9 @@ export const dispute = z.object({
   id: objectId,
   transaction: link,
   status: text,
-  resolution: lenient(text),
+  resolution: optionalText,
   refund_amount: lenient(count),
-  category: lenient(text),
+  category: optionalText,
   dueAt: time,
   createdAt: time,
   created_at: time,

@@ -1,9 +1,10 @@
+import { ourIdIn } from "../../adapter-kit/snapshots.ts";
+import { clip } from "../../adapter-kit/text.ts";
 import type { RefundRequest } from "../../contract/adapter.ts";
 import type { RefundSnapshot, RefundStatus } from "../../contract/snapshot.ts";
 import { fromWire, toWire } from "./amounts.ts";
 import { type Api, dataOf } from "./api.ts";
 import { type Refund, refund } from "./objects.ts";
-import { isOurKindOfId } from "./snapshots.ts";
 
 const NOTE_CHARACTERS_MAX = 200;
 
@@ -18,7 +19,7 @@ const STATUSES = new Map<string, RefundStatus>([
 /** Our id goes in the note as well, because not every account keeps a refund's `reference`. */
 export async function sendRefund(api: Api, request: RefundRequest): Promise<RefundSnapshot> {
   const { operationId, paymentReference, reason } = request;
-  const note = `[paidonce ${operationId}] ${reason ?? ""}`.slice(0, NOTE_CHARACTERS_MAX).toWellFormed().trim();
+  const note = clip(`[paidonce ${operationId}] ${reason ?? ""}`, NOTE_CHARACTERS_MAX).trim();
   const fields = { transaction: paymentReference, ...toWire(request), reference: operationId, merchant_note: note };
   const made = dataOf(await api.call("/refund", fields), refund);
   return { ...seenRefund(made, paymentReference, request.currency), operationId };
@@ -31,10 +32,10 @@ export function refundStatus({ status }: Refund): RefundStatus {
 export function seenRefund(row: Refund, paymentReference: string, currency: string): RefundSnapshot {
   const noted = row.merchant_note?.match(/^\[paidonce ([a-z0-9-]{1,40})\]/)?.[1];
   // In older answers `reference` is the transaction's.
-  const echoed = row.reference && row.reference !== paymentReference && isOurKindOfId(row.reference);
+  const echoed = row.reference === paymentReference ? null : ourIdIn(row.reference);
   return {
     reference: row.id,
-    operationId: noted ?? (echoed ? row.reference : null),
+    operationId: noted ?? echoed,
     amountMinor: fromWire(row.amount, currency),
     status: refundStatus(row),
     ...(!STATUSES.has(row.status) && {

@@ -1,6 +1,12 @@
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, rotatingSecret } from "../../adapter-kit/settings.ts";
+import {
+  type AccountSettings,
+  accountSettings,
+  currenciesAmong,
+  matching,
+  rotatingSecret,
+} from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 import { CURRENCIES } from "./amounts.ts";
 
@@ -29,10 +35,6 @@ export interface Account extends AccountSettings {
   webhookSecrets: string[];
 }
 
-function key(pattern: RegExp, remedy: string): z.ZodString {
-  return z.string({ error: remedy }).regex(pattern, remedy);
-}
-
 function modeOf(apiKey: string): Mode {
   return apiKey.startsWith("_live_", 2) ? "live" : "test";
 }
@@ -40,18 +42,22 @@ function modeOf(apiKey: string): Mode {
 const schema = z
   .strictObject({
     ...accountSettings,
+    currencies: currenciesAmong("Paystack", CURRENCIES),
     provider: z.literal("paystack").optional(),
-    secretKey: key(
+    secretKey: matching(
       /^[sr]k_(test|live)_[!-~]+$/,
       "must be the secret key (sk_test_… or sk_live_…, with no spaces) from Settings > API Keys & Webhooks at Paystack",
     ),
-    previousSecretKeys: z.array(key(/^sk_(test|live)_[!-~]+$/, "must be a former secret key (sk_…)")).default([]),
+    previousSecretKeys: z.array(matching(/^sk_(test|live)_[!-~]+$/, "must be a former secret key (sk_…)")).default([]),
     webhookSecret: rotatingSecret(
-      key(/^whsec_[!-~]+$/, "must be the endpoint's signing secret (whsec_…); leave it out if Paystack shows none"),
+      matching(
+        /^whsec_[!-~]+$/,
+        "must be the endpoint's signing secret (whsec_…); leave it out if Paystack shows none",
+      ),
     ).optional(),
     signatureScheme: z.enum(["legacy", "timestamped", "either"]).optional(),
   })
-  .superRefine(({ secretKey, previousSecretKeys, webhookSecret, signatureScheme, currencies }, context) => {
+  .superRefine(({ secretKey, previousSecretKeys, webhookSecret, signatureScheme }, context) => {
     const refuse = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });
     if (secretKey.startsWith("rk_") && (!webhookSecret || signatureScheme === "legacy")) {
@@ -62,9 +68,6 @@ const schema = z
     }
     if (previousSecretKeys.some((previous) => modeOf(previous) !== modeOf(secretKey))) {
       refuse("previousSecretKeys", "must be of the same mode as secretKey; give test and live an account each");
-    }
-    if (currencies?.some((currency) => !CURRENCIES.includes(currency))) {
-      refuse("currencies", `may hold only what Paystack takes: ${CURRENCIES.join(", ")}`);
     }
   });
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Instant, MINUTE, SECOND } from "../../../platform/time.ts";
+import { authenticationDecline, ourIdIn } from "../../adapter-kit/snapshots.ts";
 import type { Subject } from "../../contract/messages.ts";
 import { parseJson } from "../../contract/provider-error.ts";
 import type {
@@ -29,17 +30,12 @@ const METHOD_TYPES = new Map([
   ["eft", "bank"],
 ]);
 
-/** Whether a reference could be one of our attempt or operation ids. */
-export function isOurKindOfId(reference: string): boolean {
-  return /^[a-z0-9-]{1,40}$/.test(reference);
-}
-
 /**
  * A transaction's reference is our attempt id, and also names its checkout and its one payment: unlike the numeric
  * id, it is in every event that moves money. It is unique, so no browser can take one that we have used.
  */
 export function subjectOf(reference: string): Subject {
-  return { ...(isOurKindOfId(reference) && { attemptId: reference }), paymentReference: reference };
+  return { ...(ourIdIn(reference) && { attemptId: reference }), paymentReference: reference };
 }
 
 export function wasReversed({ status }: Transaction): boolean {
@@ -74,7 +70,7 @@ export function snapshotOf(transaction: Transaction, now: Instant): Snapshot {
   const { reference, status } = transaction;
   const payment = paymentOf(transaction);
   const snapshot: Snapshot = {
-    attemptId: isOurKindOfId(reference) ? reference : null,
+    attemptId: ourIdIn(reference),
     checkoutId: reference,
     mode: transaction.domain,
     state: "open",
@@ -112,13 +108,7 @@ export function snapshotOf(transaction: Transaction, now: Instant): Snapshot {
 
 /** A charge that waits for the cardholder. Its address is shown to nobody, so it can never be paid. */
 export function pausedSnapshot(reference: string, mode: Snapshot["mode"]): Snapshot {
-  const decline: DeclineSnapshot = {
-    reference: `${reference}:paused`,
-    code: "authentication_required",
-    message: "Your bank wants you to confirm this payment.",
-    retry: "with_buyer",
-    at: null,
-  };
+  const decline = authenticationDecline(`${reference}:paused`);
   const failed = { state: "failed" as const, payable: false, payments: [], declines: [decline] };
   return { attemptId: reference, checkoutId: reference, mode, ...failed, details: { paused: true } };
 }

@@ -1,8 +1,16 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
-import { bodyHash, isFresh, readSignatureHeader, signedByAny } from "../../adapter-kit/signatures.ts";
+import { lenient, optionalText, text } from "../../adapter-kit/fields.ts";
+import {
+  badSignature,
+  bodyHash,
+  checkTimestampedHmac,
+  readSignatureHeader,
+  signedByAny,
+  unreadableMessage,
+} from "../../adapter-kit/signatures.ts";
 import type { Claim, Delivery, Message, Refusal } from "../../contract/messages.ts";
-import { lenient, mode, objectId, parseBody, text } from "./objects.ts";
+import { mode, objectId, parseBody } from "./objects.ts";
 import type { Account } from "./settings.ts";
 import { subjectOf } from "./snapshots.ts";
 
@@ -27,8 +35,8 @@ const event = z.object({
     z.object({
       id: lenient(objectId),
       domain: mode,
-      reference: lenient(text),
-      transaction_reference: lenient(text),
+      reference: optionalText,
+      transaction_reference: optionalText,
       transaction: lenient(z.object({ reference: text })),
     }),
   ),
@@ -50,12 +58,10 @@ function checkLegacy({ legacyKeys }: Account, delivery: Delivery): Refusal | nul
     return { refused: "missing_signature", detail };
   }
   const sign = (key: string): string => createHmac("sha512", key).update(delivery.body).digest("hex");
-  if (signedByAny([signature], legacyKeys, sign)) return null;
-  const detail = "x-paystack-signature does not match. Check secretKey, and that the body reaches us unchanged.";
-  return { refused: "bad_signature", detail };
+  return signedByAny([signature], legacyKeys, sign) ? null : badSignature("x-paystack-signature", "secretKey");
 }
 
-function checkTimestamped(account: Account, { body, now }: Delivery, header: string | undefined): Refusal | null {
+function checkTimestamped(account: Account, delivery: Delivery, header: string | undefined): Refusal | null {
   if (!header) {
     const detail = 'There is no Paystack-Signature header. If Paystack sends none, set signatureScheme to "either".';
     return { refused: "missing_signature", detail };
@@ -65,23 +71,16 @@ function checkTimestamped(account: Account, { body, now }: Delivery, header: str
     return { refused: "malformed", detail: "Paystack-Signature must hold one t=<time> and a v1=<key id>:<signature>." };
   }
   const signatures = parts.signatures.map((item) => item.slice(item.lastIndexOf(":") + 1));
-  const sign = (secret: string): string =>
-    createHmac("sha512", secret).update(`${parts.timestamp}.`).update(body).digest("hex");
-  if (!signedByAny(signatures, account.webhookSecrets, sign)) {
-    const detail = "Paystack-Signature does not match. Check webhookSecret, and that the body reaches us unchanged.";
-    return { refused: "bad_signature", detail };
-  }
-  if (isFresh(parts.timestamp, now)) return null;
-  return { refused: "stale_timestamp", detail: "Paystack-Signature is over 5 minutes off. Check this server's clock." };
+  const scheme = { header: "Paystack-Signature", algorithm: "sha512", secrets: account.webhookSecrets } as const;
+  return checkTimestampedHmac(delivery, { ...parts, signatures }, scheme);
 }
 
 function readMessage(body: Buffer): Message {
-  // Events have no id, and two equal refunds have the same body, so a repeat may still be news.
-  const message: Message = { type: "unknown", key: bodyHash(body), keyIsSigned: false, subject: null };
   const parsed = event.safeParse(parseBody(body.toString())).data;
-  if (!parsed) return { ...message, problem: 'The body is not JSON with an "event" name.' };
+  if (!parsed) return unreadableMessage(body, 'The body is not JSON with an "event" name.');
   const { event: type, data } = parsed;
-  message.type = type;
+  // Events have no id, and two equal refunds have the same body, so a repeat may still be news.
+  const message: Message = { type, key: bodyHash(body), keyIsSigned: false, subject: null };
   if (data?.domain) message.mode = data.domain;
 
   const claim = CLAIMS.get(type);

@@ -1,5 +1,6 @@
 import { describeAmount, type Money } from "../../../platform/money/amounts.ts";
 import { currencyDigits, isCurrency } from "../../../platform/money/currencies.ts";
+import { belowMinimum } from "../../adapter-kit/amounts.ts";
 
 const WHOLE_UNITS = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF".split(" ");
 const THOUSANDTHS = "BHD IQD JOD KWD OMR TND".split(" ");
@@ -18,6 +19,5 @@ export function refusal({ amountMinor, currency }: Money, currencies?: string[])
   if (THOUSANDTHS.includes(currency) && amountMinor % 10 !== 0) {
     return `Razorpay takes ${currency} only in steps of ${describeAmount(10, currency)}.`;
   }
-  const leastMinor = currency === "INR" ? RUPEE_MINOR_MIN : 1;
-  return amountMinor < leastMinor ? `Razorpay takes no less than ${describeAmount(leastMinor, currency)}.` : null;
+  return belowMinimum("Razorpay", { amountMinor, currency }, currency === "INR" ? RUPEE_MINOR_MIN : 1);
 }

@@ -1,15 +1,17 @@
 import { z } from "zod";
 import type { NetworkRequest } from "../../../platform/network.ts";
-import type { ProviderIo } from "../../contract/adapter.ts";
+import { describeFailure, kindOfStatus, ProviderApi } from "../../adapter-kit/calls.ts";
+import { lenient, optionalText, text } from "../../adapter-kit/fields.ts";
+import { followPages } from "../../adapter-kit/paging.ts";
 import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
-import { collection, text, word } from "./objects.ts";
+import { collection } from "./objects.ts";
 import type { Account } from "./settings.ts";
 
 const envelope = z.object({
   error: z.object({
     code: text,
     description: text,
-    metadata: z.object({ payment_id: word }).nullable().catch(null),
+    metadata: lenient(z.object({ payment_id: optionalText })),
   }),
 });
 
@@ -21,7 +23,6 @@ export interface Answer {
 }
 
 const PAGE_SIZE = 100;
-const MESSAGE_CHARACTERS_MAX = 300;
 
 /** Writes a path, with each id escaped so that it stays one segment. */
 export function path(parts: TemplateStringsArray, ...ids: string[]): string {
@@ -29,29 +30,13 @@ export function path(parts: TemplateStringsArray, ...ids: string[]): string {
 }
 
 /** Razorpay's API, for one account and one task. */
-export class Api {
-  readonly account: Account;
-  readonly #io: ProviderIo;
-
-  constructor(account: Account, io: ProviderIo) {
-    this.account = account;
-    this.#io = io;
-  }
-
+export class Api extends ProviderApi<Account> {
   /** Leaves judging the answer to the caller. */
   async call(method: NetworkRequest["method"], address: string, fields?: object, headers?: object): Promise<Answer> {
     const { apiUrl, keyId, keySecret } = this.account;
     const credentials = Buffer.from(`${keyId}:${keySecret}`).toString("base64");
-    const response = await this.#io.request({
-      method,
-      url: `${apiUrl}/v1${address}`,
-      headers: {
-        authorization: `Basic ${credentials}`,
-        ...(fields && { "content-type": "application/json" }),
-        ...headers,
-      },
-      ...(fields && { body: JSON.stringify(fields) }),
-    });
+    const authorized = { authorization: `Basic ${credentials}`, ...headers };
+    const response = await this.sendJson(method, `${apiUrl}/v1${address}`, authorized, fields);
     const body = parseJson(response.body);
     const error = response.status < 300 ? undefined : envelope.safeParse(body).data?.error;
     if (error)
@@ -70,36 +55,24 @@ export class Api {
   }
 
   /** Only a short page tells where a list ends. Rows that arrive meanwhile can make one come twice. */
-  async *pages<Row extends { id: string }>(
+  pages<Row extends { id: string }>(
     address: string,
     filter: Record<string, string>,
     row: z.ZodType<Row>,
   ): AsyncGenerator<Row[]> {
     const schema = collection(row);
-    let previousId: string | undefined;
-    for (let skip = 0; ; skip += PAGE_SIZE) {
+    return followPages(`Razorpay's list of ${address}`, async (_cursor, skip) => {
       const query = new URLSearchParams({ ...filter, count: String(PAGE_SIZE), skip: String(skip) });
       const rows = await this.get(`${address}?${query}`, schema);
-      yield rows;
-      if (rows.length < PAGE_SIZE) return;
-      if (rows[0]?.id === previousId) throw new ProviderError("unavailable", `Razorpay repeats a page of ${address}`);
-      previousId = rows[0]?.id;
-    }
+      return { rows, hasMore: rows.length >= PAGE_SIZE, next: rows[0]?.id };
+    });
   }
-}
-
-/** Every row of some pages, once. */
-export async function allRows<Row extends { id: string }>(pages: AsyncIterable<Row[]>): Promise<Row[]> {
-  const rows = new Map<string, Row>();
-  for await (const page of pages) for (const row of page) rows.set(row.id, row);
-  return [...rows.values()];
 }
 
 /** The body of an answer that worked. Any other answer is thrown. */
 export function dataOf<Data>(answer: Answer, schema: z.ZodType<Data>): Data {
   if (answer.status < 300) return readAnswer(schema, answer.body);
-  const reason = answer.error?.description.slice(0, MESSAGE_CHARACTERS_MAX) ?? "no reason given";
-  throw new ProviderError(kindOf(answer), `Razorpay answered ${answer.status}: ${reason}`);
+  throw new ProviderError(kindOf(answer), describeFailure("Razorpay", answer.status, answer.error?.description));
 }
 
 /** Razorpay answers 400 to nearly everything, so its words decide. */
@@ -113,9 +86,9 @@ export function saysMissing(answer: Answer): boolean {
 
 function kindOf(answer: Answer): ProviderErrorKind {
   const { status, error } = answer;
-  if (status === 429 || says(answer, /too many requests/i)) return "throttled";
-  if (status === 401 || says(answer, /\bapi (key|secret)\b|^authentication failed\.?$/i)) return "credentials";
+  if (says(answer, /too many requests/i)) return "throttled";
+  if (says(answer, /\bapi (key|secret)\b|^authentication failed\.?$/i)) return "credentials";
   // These are about an earlier request, which may have moved money.
   if (says(answer, /idempoten|duplicate|in progress|already (been )?(paid|processed)/i)) return "unavailable";
-  return status === 400 && error?.code === "BAD_REQUEST_ERROR" ? "rejected" : "unavailable";
+  return kindOfStatus(status, status === 400 && error?.code === "BAD_REQUEST_ERROR");
 }

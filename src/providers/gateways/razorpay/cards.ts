@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { DAY, SECOND } from "../../../platform/time.ts";
+import { text } from "../../adapter-kit/fields.ts";
 import type { ChargeRequest, CheckoutRequest, StoredCard } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { CardSnapshot, Snapshot } from "../../contract/snapshot.ts";
@@ -69,7 +70,7 @@ export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snap
     const declines = [{ reference: attemptId, code: "above_mandate", message, retry: "with_buyer" as const, at: null }];
     return { attemptId, checkoutId, mode: null, state: "failed", payable: false, payments: [], declines };
   }
-  dataOf(answer, z.object({ razorpay_payment_id: objects.text }));
+  dataOf(answer, z.object({ razorpay_payment_id: text }));
   return null;
 }
 

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { optionalText } from "../../adapter-kit/fields.ts";
+import { allRows, distinctById } from "../../adapter-kit/paging.ts";
 import type { Query } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { PaymentSnapshot, Snapshot } from "../../contract/snapshot.ts";
-import { type Api, allRows, path } from "./api.ts";
+import { type Api, path } from "./api.ts";
 import { readCard } from "./cards.ts";
 import { disputesSince, seenDispute } from "./disputes.ts";
 import * as objects from "./objects.ts";
@@ -15,7 +17,7 @@ interface Found {
   payments: objects.Payment[];
 }
 
-const invoice = z.object({ subscription_id: objects.word });
+const invoice = z.object({ subscription_id: optionalText });
 
 /** One call where the attempt is known, unless money may have gone back or a card was saved. */
 export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
@@ -84,7 +86,7 @@ async function fetchOrder(api: Api, orderId: string, known?: objects.Payment): P
 /** Adds the payment's refunds and disputes, and gives what is odd about them. */
 async function readReversals(api: Api, payment: objects.Payment, seen: PaymentSnapshot): Promise<string[]> {
   const refunds = await refundsOf(api, payment.id);
-  const disputes = (await allRows(disputesSince(api, payment.created_at))).filter(
+  const disputes = distinctById(await allRows(disputesSince(api, payment.created_at))).filter(
     (row) => row.payment_id === payment.id,
   );
   seen.refunds = refunds.map(seenRefund);

@@ -1,8 +1,10 @@
 import type { Money } from "../../../platform/money/amounts.ts";
 import { DAY, MINUTE } from "../../../platform/time.ts";
+import { rejectIf } from "../../adapter-kit/calls.ts";
+import { allRows, distinctById } from "../../adapter-kit/paging.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import { refusal } from "./amounts.ts";
-import { type Api, allRows, dataOf, path, says, saysMissing } from "./api.ts";
+import { type Api, dataOf, path, says, saysMissing } from "./api.ts";
 import * as objects from "./objects.ts";
 
 /** The longest that Razorpay keeps asking a bank about a failed payment. Its pages give 3 days and 5. */
@@ -35,8 +37,7 @@ export async function createOrder(
   fields: object,
 ): Promise<string> {
   const { attemptId, amountMinor: amount, currency } = request;
-  const refused = refusal(request);
-  if (refused) throw new ProviderError("rejected", refused);
+  rejectIf(refusal(request));
   const notes = { paidonce_attempt: attemptId, paidonce_purpose: purpose };
   const answer = await api.call("POST", "/orders", { amount, currency, receipt: attemptId, notes, ...fields });
   if (!says(answer, /receipt.* (unique|already)|duplicate/i)) return dataOf(answer, objects.created).id;
@@ -47,7 +48,9 @@ export async function createOrder(
 
 /** The orders whose receipt is this attempt id, with their payments. Razorpay's own filter also matches parts. */
 export async function ordersOf(api: Api, attemptId: string): Promise<objects.Order[]> {
-  const orders = await allRows(api.pages("/orders", { receipt: attemptId, ...WITH_PAYMENTS }, objects.order));
+  const orders = distinctById(
+    await allRows(api.pages("/orders", { receipt: attemptId, ...WITH_PAYMENTS }, objects.order)),
+  );
   return orders.filter(({ receipt }) => receipt === attemptId);
 }
 

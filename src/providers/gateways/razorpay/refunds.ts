@@ -1,8 +1,10 @@
+import { rejectIf } from "../../adapter-kit/calls.ts";
+import { allRows, distinctById } from "../../adapter-kit/paging.ts";
+import { ourIdIn } from "../../adapter-kit/snapshots.ts";
 import type { RefundRequest } from "../../contract/adapter.ts";
-import { ProviderError } from "../../contract/provider-error.ts";
 import type { RefundSnapshot, RefundStatus } from "../../contract/snapshot.ts";
 import { refusal } from "./amounts.ts";
-import { type Api, allRows, dataOf, path } from "./api.ts";
+import { type Api, dataOf, path } from "./api.ts";
 import * as objects from "./objects.ts";
 import { unknownStatus } from "./snapshots.ts";
 import { shortText } from "./text.ts";
@@ -21,7 +23,7 @@ export function refundStatus({ status }: objects.Refund): RefundStatus | undefin
 export function seenRefund(refund: objects.Refund): RefundSnapshot {
   return {
     reference: refund.id,
-    operationId: refund.receipt ?? objects.ourId.parse(refund.notes.paidonce_operation),
+    operationId: refund.receipt ?? ourIdIn(refund.notes.paidonce_operation),
     amountMinor: refund.amount,
     status: refundStatus(refund) ?? "pending",
     ...(!refundStatus(refund) && { unclear: unknownStatus(refund) }),
@@ -29,14 +31,13 @@ export function seenRefund(refund: objects.Refund): RefundSnapshot {
   };
 }
 
-export function refundsOf(api: Api, paymentId: string): Promise<objects.Refund[]> {
-  return allRows(api.pages(path`/payments/${paymentId}/refunds`, {}, objects.refund));
+export async function refundsOf(api: Api, paymentId: string): Promise<objects.Refund[]> {
+  return distinctById(await allRows(api.pages(path`/payments/${paymentId}/refunds`, {}, objects.refund)));
 }
 
 export async function sendRefund(api: Api, request: RefundRequest): Promise<RefundSnapshot> {
   const { operationId, paymentReference, amountMinor, reason } = request;
-  const refused = refusal(request);
-  if (refused) throw new ProviderError("rejected", refused);
+  rejectIf(refusal(request));
   // Razorpay doesn't say how long it keeps a key, so the key is not the only guard against a second refund.
   const earlier = (await refundsOf(api, paymentReference))
     .map(seenRefund)

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, rotatingSecret } from "../../adapter-kit/settings.ts";
+import { type AccountSettings, accountSettings, matching, rotatingSecret } from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 
 /** One Razorpay account, in India. */
@@ -29,9 +29,9 @@ const schema = z
   .strictObject({
     ...accountSettings,
     provider: z.literal("razorpay").optional(),
-    keyId: z.string({ error: KEY_ID }).regex(/^rzp_(test|live)_\w+$/, KEY_ID),
-    keySecret: z.string({ error: KEY_SECRET }).regex(/^(?!rzp_(test|live)_)[!-~]+$/, KEY_SECRET),
-    webhookSecret: rotatingSecret(z.string({ error: WEBHOOK_SECRET }).regex(/\S/, WEBHOOK_SECRET)),
+    keyId: matching(/^rzp_(test|live)_\w+$/, KEY_ID),
+    keySecret: matching(/^(?!rzp_(test|live)_)[!-~]+$/, KEY_SECRET),
+    webhookSecret: rotatingSecret(matching(/\S/, WEBHOOK_SECRET)),
     businessName: z.string().min(1).max(80).optional(),
   })
   .refine(({ keySecret, webhookSecret }) => !Array.isArray(webhookSecret) || !webhookSecret.includes(keySecret), {

@@ -1,9 +1,10 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
-import { bodyHash, signedByAny } from "../../adapter-kit/signatures.ts";
+import { lenient, optionalText, text } from "../../adapter-kit/fields.ts";
+import { badSignature, bodyHash, signedByAny } from "../../adapter-kit/signatures.ts";
 import type { Claim, Delivery, Message, Refusal } from "../../contract/messages.ts";
 import { parseJson } from "../../contract/provider-error.ts";
-import { flag, ourId, text, word } from "./objects.ts";
+import { flag, ourId } from "./objects.ts";
 
 /** What each event that we follow says has happened. A status that will soon have passed is not claimed. */
 const CLAIMS = new Map<string, Claim | null>([
@@ -24,15 +25,17 @@ const CLAIMS = new Map<string, Claim | null>([
 
 export const WEBHOOK_EVENTS = [...CLAIMS.keys()];
 
-const part = z
-  .object({ entity: z.object({ id: text, order_id: word, payment_id: word, receipt: ourId, captured: flag }) })
-  .transform(({ entity }) => entity)
-  .nullable()
-  .catch(null);
+const part = lenient(
+  z
+    .object({
+      entity: z.object({ id: text, order_id: optionalText, payment_id: optionalText, receipt: ourId, captured: flag }),
+    })
+    .transform(({ entity }) => entity),
+);
 
 const event = z.object({
   event: text,
-  payload: z.object({ payment: part, order: part, refund: part, dispute: part }).nullable().catch(null),
+  payload: lenient(z.object({ payment: part, order: part, refund: part, dispute: part })),
 });
 
 export function verifyDelivery(secrets: string[], delivery: Delivery): Message | Refusal {
@@ -42,9 +45,9 @@ export function verifyDelivery(secrets: string[], delivery: Delivery): Message |
     return { refused: "missing_signature", detail };
   }
   const sign = (secret: string): string => createHmac("sha256", secret).update(delivery.body).digest("hex");
-  if (signedByAny([signature], secrets, sign)) return readMessage(delivery);
-  const detail = "X-Razorpay-Signature does not match. Check webhookSecret, and that the body reaches us unchanged.";
-  return { refused: "bad_signature", detail };
+  return signedByAny([signature], secrets, sign)
+    ? readMessage(delivery)
+    : badSignature("X-Razorpay-Signature", "webhookSecret");
 }
 
 function readMessage(delivery: Delivery): Message {

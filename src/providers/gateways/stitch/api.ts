@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { describeFailure, failedAs, ProviderApi, rethrowAsUnsent } from "../../adapter-kit/calls.ts";
+import type { TokenCache } from "../../adapter-kit/tokens.ts";
 import type { ProviderIo } from "../../contract/adapter.ts";
 import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
 import type { Account } from "./settings.ts";
-import type { Tokens } from "./tokens.ts";
 
 /** A GraphQL document, and the shape of its `data`. */
 export interface Operation<Data> {
@@ -22,8 +23,6 @@ const graphqlError = z.object({
 });
 const envelope = z.object({ data: z.unknown().optional(), errors: z.array(graphqlError).nullish() });
 
-const MESSAGE_CHARACTERS_MAX = 300;
-
 const KINDS = new Map<string, ProviderErrorKind>([
   ["UNAUTHENTICATED", "credentials"],
   ["FORBIDDEN", "credentials"],
@@ -32,46 +31,33 @@ const KINDS = new Map<string, ProviderErrorKind>([
   ["GRAPHQL_VALIDATION_FAILED", "rejected"],
 ]);
 
-/** The call has not left, so the engine may make it later with no person's help. */
-export function unsent(error: unknown): never {
-  const unknown = error instanceof ProviderError && error.kind === "unavailable";
-  throw unknown ? new ProviderError("throttled", `Nothing was sent: ${error.message}`) : error;
-}
-
 /** Stitch's API, for one account and one task. */
-export class Api {
-  readonly account: Account;
-  readonly #tokens: Tokens;
-  readonly #io: ProviderIo;
+export class Api extends ProviderApi<Account> {
+  readonly #tokens: TokenCache;
 
-  constructor(account: Account, tokens: Tokens, io: ProviderIo) {
-    this.account = account;
+  constructor(account: Account, tokens: TokenCache, io: ProviderIo) {
+    super(account, io);
     this.#tokens = tokens;
-    this.#io = io;
   }
 
   /** For all that moves no money. A token that Stitch has stopped honouring is replaced, once. */
   async call<Data>(operation: Operation<Data>, variables: object = {}): Promise<Data> {
-    const token = await this.#tokens.get(this.#io);
+    const token = await this.#tokens.get(this.io);
     return this.#post(token, operation, variables).catch(async (error: unknown) => {
-      if (!(error instanceof ProviderError) || error.kind !== "credentials") throw error;
-      return this.#post(await this.#tokens.get(this.#io), operation, variables);
+      if (!failedAs(error, "credentials")) throw error;
+      return this.#post(await this.#tokens.get(this.io), operation, variables);
     });
   }
 
   /** Sends exactly once. */
   async moveMoney<Data>(operation: Operation<Data>, input: object, key: string): Promise<Data> {
-    const token = await this.#tokens.get(this.#io).catch(unsent);
+    const token = await this.#tokens.get(this.io).catch(rethrowAsUnsent);
     return this.#post(token, operation, { input }, { "idempotency-key": key });
   }
 
   async #post<Data>(token: string, { query, data }: Operation<Data>, variables: object, headers = {}): Promise<Data> {
-    const { status, body } = await this.#io.request({
-      method: "POST",
-      url: this.account.graphqlUrl,
-      headers: { authorization: `Bearer ${token}`, "content-type": "application/json", ...headers },
-      body: JSON.stringify({ query, variables }),
-    });
+    const authorized = { authorization: `Bearer ${token}`, ...headers };
+    const { status, body } = await this.sendJson("POST", this.account.graphqlUrl, authorized, { query, variables });
     const answer = envelope.safeParse(parseJson(body)).data;
     const errors = answer?.errors ?? [];
     // Errors come with 200 too, beside data whose nulls then mean nothing.
@@ -86,7 +72,7 @@ export class Api {
       .join(" ")
       .replaceAll(token, "[token]")
       .replaceAll(this.account.clientSecret, "[client secret]");
-    throw new GraphqlFailure(verdict, `Stitch answered ${status}: ${reason.slice(0, MESSAGE_CHARACTERS_MAX)}`);
+    throw new GraphqlFailure(verdict, describeFailure("Stitch", status, reason));
   }
 }
 

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { rethrowAsUnsent } from "../../adapter-kit/calls.ts";
 import type { ChargeRequest, StoredCard } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
-import { type Api, GraphqlFailure, type Operation, unsent } from "./api.ts";
+import { type Api, GraphqlFailure, type Operation } from "./api.ts";
 import { type Features, featuresOf, recurringPayment } from "./features.ts";
 import { readConsent } from "./look-up.ts";
 import { moneyInput, TRANSACTION, type Transaction, transaction } from "./objects.ts";
@@ -30,7 +31,7 @@ const REVOKE = {
 
 export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snapshot> {
   const { operationId, attemptId, card, customer } = request;
-  const features = await featuresOf(api).catch(unsent);
+  const features = await featuresOf(api).catch(rethrowAsUnsent);
   const series = !features.tokenAlone && recurringPayment(features, "merchant", card.details.agreement ?? customer.id);
   const input = {
     amount: moneyInput(request),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ProviderError } from "../../contract/provider-error.ts";
+import { failedAs } from "../../adapter-kit/calls.ts";
 import type { Api } from "./api.ts";
 
 /** What Stitch's guides and its reference disagree on, or leave out, about saved cards. */
@@ -39,7 +39,7 @@ export async function featuresOf(api: Api): Promise<Features> {
 
 async function readFeatures(api: Api): Promise<Features> {
   const { variability, consent, failure, card } = await api.call(FEATURES).catch((error: unknown) => {
-    if (error instanceof ProviderError && error.kind === "rejected") return shown.parse({});
+    if (failedAs(error, "rejected")) return shown.parse({});
     throw error;
   });
   const onCard = card.includes("retryAdvice") ? "CardTransaction" : undefined;

@@ -1,16 +1,17 @@
 import { z } from "zod";
 import { DAY } from "../../../platform/time.ts";
+import { text } from "../../adapter-kit/fields.ts";
+import { TokenCache } from "../../adapter-kit/tokens.ts";
 import type { Adapter, ProviderIo } from "../../contract/adapter.ts";
 import { Api } from "./api.ts";
 import { chargeCard, removeCard } from "./cards.ts";
 import { closeCheckout, createCheckout } from "./checkouts.ts";
 import { listActivity, listSnapshots } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
-import { text } from "./objects.ts";
 import { sendRefund } from "./refunds.ts";
 import { readSettings, type StitchSettings } from "./settings.ts";
 import { testMode } from "./test-mode.ts";
-import { Tokens } from "./tokens.ts";
+import { signIn } from "./tokens.ts";
 import { verifyDelivery, WEBHOOK_EVENTS } from "./webhooks.ts";
 
 export type { StitchSettings };
@@ -29,7 +30,7 @@ const KEY_LIFETIME_MS = 0;
  */
 export function stitch(settings: StitchSettings): Adapter {
   const account = readSettings(settings);
-  const tokens = new Tokens(account);
+  const tokens = new TokenCache((io) => signIn(account, io));
   const api = (io: ProviderIo): Api => new Api(account, tokens, io);
   return {
     provider: "stitch",

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { DAY, isoTime } from "../../../platform/time.ts";
+import { followPages, type Page } from "../../adapter-kit/paging.ts";
 import type { Window } from "../../contract/adapter.ts";
 import type { Activity, Subject } from "../../contract/messages.ts";
-import { ProviderError } from "../../contract/provider-error.ts";
 import type { RefundSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import type { Api, Operation } from "./api.ts";
 import { transactionsAround } from "./look-up.ts";
@@ -16,20 +16,16 @@ const LOOK_BACK_MS = 10 * DAY;
 /** The search for transactions has no pages, so each asks about few payments. */
 const REQUESTS_A_SEARCH = 50;
 
-interface Page<Row> {
-  edges: Row[];
-  pageInfo: { hasNextPage: boolean; endCursor: string | null };
-}
-
 function listQuery<Row>(field: string, fields: string, row: z.ZodType<Row>): Operation<Page<Row>> {
   const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: objects.optionalText });
+  const page = z
+    .object({ edges: objects.edges(row), pageInfo })
+    .transform(({ edges, pageInfo }) => ({ rows: edges, hasMore: pageInfo.hasNextPage, next: pageInfo.endCursor }));
   return {
     query: `query List($from: Date!, $to: Date!, $after: Cursor) { client {
       page: ${field}(first: 250, after: $after, filter: { created: { gte: $from, lt: $to } }) {
         edges { node { ${fields} } } pageInfo { hasNextPage endCursor } } } }`,
-    data: z
-      .object({ client: z.object({ page: z.object({ edges: objects.edges(row), pageInfo }) }) })
-      .transform(({ client }) => client.page),
+    data: z.object({ client: z.object({ page }) }).transform(({ client }) => client.page),
   };
 }
 
@@ -40,16 +36,9 @@ const BANK_REFUNDS = listQuery(
   objects.bankRefund.extend({ paymentInitiationRequest: objects.link.nullable() }),
 );
 
-async function* pages<Row>(api: Api, list: Operation<Page<Row>>, { from, to }: Window): AsyncGenerator<Row[]> {
-  const cursors = new Set<string>();
-  for (let after: string | null = null; ; ) {
-    const { edges, pageInfo }: Page<Row> = await api.call(list, { from: isoTime(from), to: isoTime(to), after });
-    yield edges;
-    if (!pageInfo.hasNextPage) return;
-    after = pageInfo.endCursor;
-    if (after === null || cursors.has(after)) throw new ProviderError("unavailable", "Stitch gave no new cursor");
-    cursors.add(after);
-  }
+function pages<Row>(api: Api, list: Operation<Page<Row>>, { from, to }: Window): AsyncGenerator<Row[]> {
+  const created = { from: isoTime(from), to: isoTime(to) };
+  return followPages("Stitch's list", (after?: string) => api.call(list, { ...created, after: after ?? null }));
 }
 
 export async function* listSnapshots(api: Api, window: Window): AsyncGenerator<Snapshot[]> {

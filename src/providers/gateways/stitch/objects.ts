@@ -1,27 +1,26 @@
 import { z } from "zod";
-import { formatAmount, type Money, parseAmount } from "../../../platform/money/amounts.ts";
+import { formatAmount, type Money } from "../../../platform/money/amounts.ts";
+import { parseAmountOrNull } from "../../adapter-kit/amounts.ts";
+import { lenient, parsedTime, text } from "../../adapter-kit/fields.ts";
 
 // Each selection stands beside the schema that reads it. Fields that share a name but not a type have aliases.
 
-export const text = z.string().min(1);
 export const optionalText = z
   .string()
   .nullish()
   .transform((value) => value || null);
 export const typed = z.object({ __typename: text });
 export const link = z.object({ id: text });
-const time = z.string().transform(Date.parse).refine(Number.isFinite).nullable().default(null).catch(null);
+const time = lenient(parsedTime);
 
 /** `Money` is a scalar, so it is selected whole. Its quantity is in rand, as text or as a number. */
 export const money = z
   .object({ currency: z.string().toUpperCase(), quantity: z.union([z.string(), z.number()]) })
   .transform(({ currency, quantity }, context): Money => {
-    try {
-      return { amountMinor: parseAmount(String(quantity), currency), currency };
-    } catch {
-      context.addIssue({ code: "custom", message: "not a whole number of cents in a known currency" });
-      return z.NEVER;
-    }
+    const amountMinor = parseAmountOrNull(String(quantity), currency);
+    if (amountMinor !== null) return { amountMinor, currency };
+    context.addIssue({ code: "custom", message: "not a whole number of cents in a known currency" });
+    return z.NEVER;
   })
   .refine(({ amountMinor }) => amountMinor >= 0, "a negative sum");
 
@@ -100,7 +99,7 @@ export const CONSENT = `id externalReference status { __typename }
   paymentMethodOptions { ... on CardPaymentConsentMethodOptions { initialCharge { __typename } } }
   consentDetails { ... on CardPaymentConsentDetails {
     card { network last4 expiryMonth expiryYear } authorizationTransaction { ${TRANSACTION} } } }`;
-const expiryPart = z.int().nullable().catch(null);
+const expiryPart = lenient(z.int());
 export const consent = z.object({
   id: text,
   externalReference: optionalText,

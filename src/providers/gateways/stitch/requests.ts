@@ -1,3 +1,4 @@
+import { distinctById } from "../../adapter-kit/paging.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { DeclineSnapshot, Details, PaymentSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import { isRefund, type Request, type Transaction } from "./objects.ts";
@@ -114,7 +115,7 @@ function captured(request: Request, transactions: Transaction[] | undefined): Pa
   const charge = own.find((row) => row.state.__typename === "TransactionSuccess");
   const ours = (transactions ?? []).filter((row) => isRefund(row) && row.externalReference === id);
   const found: AnyRefund[] = [...request.refunds, ...own.flatMap((row) => row.refunds ?? []), ...ours];
-  const refunds = [...new Map(found.map((refund) => [refund.id, refund])).values()];
+  const refunds = distinctById(found);
   const byCard = isByCard(payer.__typename);
   const payment: PaymentSnapshot = {
     ...amount,

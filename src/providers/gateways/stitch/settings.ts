@@ -1,6 +1,12 @@
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, rotatingSecret } from "../../adapter-kit/settings.ts";
+import {
+  type AccountSettings,
+  accountSettings,
+  currenciesAmong,
+  matching,
+  rotatingSecret,
+} from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 
 /** One client of the Stitch API. The credentials of Stitch Express don't work here. */
@@ -27,18 +33,17 @@ export interface StitchSettings extends AccountSettings {
   savedCards?: boolean;
 }
 
-function word(remedy: string): z.ZodString {
-  return z.string({ error: remedy }).regex(/^[!-~]+$/, remedy);
-}
+const NO_SPACES = /^[!-~]+$/;
 
 const SECRET_REMEDY = "must be the endpoint's signing secret: whsec_ and then base64";
 
 const schema = z
   .strictObject({
     ...accountSettings,
+    currencies: currenciesAmong("Stitch", ["ZAR"]),
     provider: z.literal("stitch").optional(),
-    clientId: word("must be the client id that Stitch gave you, with no spaces"),
-    clientSecret: word("must be the client secret that Stitch gave you, with no spaces"),
+    clientId: matching(NO_SPACES, "must be the client id that Stitch gave you, with no spaces"),
+    clientSecret: matching(NO_SPACES, "must be the client secret that Stitch gave you, with no spaces"),
     webhookSecret: rotatingSecret(
       z
         .string({ error: SECRET_REMEDY })
@@ -55,20 +60,19 @@ const schema = z
     beneficiary: z
       .strictObject({
         name: z.string().min(1).max(20),
-        bankId: word('must be Stitch\'s name for the bank, such as "fnb"'),
+        bankId: matching(NO_SPACES, 'must be Stitch\'s name for the bank, such as "fnb"'),
         accountNumber: z.string().regex(/^\d+$/, "must be digits only"),
       })
       .optional(),
-    merchantId: word("must be the merchant id that Stitch gave you").optional(),
+    merchantId: matching(NO_SPACES, "must be the merchant id that Stitch gave you").optional(),
     trustUnconfirmedBankPayments: z.boolean().default(false),
     savedCards: z.boolean().default(false),
   })
-  .superRefine(({ clientId, mode, methods, beneficiary, merchantId, currencies }, context) => {
+  .superRefine(({ clientId, mode, methods, beneficiary, merchantId }, context) => {
     const faults: [unknown, string, string][] = [
       [mode === "live" && clientId.startsWith("test-"), "mode", "can't be live for a test-… client; use the live one"],
       [beneficiary && merchantId, "merchantId", "can't be given with beneficiary; keep one of them"],
       [methods?.includes("bank") && !beneficiary && !merchantId, "methods", '"bank" needs beneficiary or merchantId'],
-      [currencies?.some((currency) => currency !== "ZAR"), "currencies", "may hold only ZAR"],
     ];
     for (const [found, field, message] of faults)
       if (found) context.addIssue({ code: "custom", path: [field], message });

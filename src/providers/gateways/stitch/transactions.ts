@@ -1,3 +1,4 @@
+import { fullYear } from "../../adapter-kit/snapshots.ts";
 import type { CardSnapshot, DeclineSnapshot, PaymentMethod, Snapshot } from "../../contract/snapshot.ts";
 import type { Card, Consent, Transaction } from "./objects.ts";
 import { refundOddities, seenRefund, unknown } from "./refunds.ts";
@@ -115,13 +116,12 @@ export function consentSnapshot(consent: Consent): Snapshot {
 
 function savedCard({ id, externalReference, consentDetails }: Consent): CardSnapshot {
   const card = consentDetails?.card;
-  const year = card?.expiryYear ?? null;
   return {
     token: id,
     brand: card?.network?.toLowerCase() ?? null,
     last4: card?.last4 ?? null,
     expiryMonth: card?.expiryMonth ?? null,
-    expiryYear: year !== null && year < 100 ? 2000 + year : year,
+    expiryYear: fullYear(card?.expiryYear ?? null),
     details: { agreement: externalReference },
   };
 }

@@ -1,10 +1,11 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
-import { isFresh, signedByAny } from "../../adapter-kit/signatures.ts";
+import { text } from "../../adapter-kit/fields.ts";
+import { badSignature, refuseIfStale, signedByAny } from "../../adapter-kit/signatures.ts";
 import type { Claim, Delivery, Message, Refusal } from "../../contract/messages.ts";
 import { parseJson } from "../../contract/provider-error.ts";
 import type { RefundStatus } from "../../contract/snapshot.ts";
-import { link, optionalText, text, typed } from "./objects.ts";
+import { link, optionalText, typed } from "./objects.ts";
 import { refundStatus } from "./refunds.ts";
 import { COMPLETED, isCaptured } from "./requests.ts";
 import type { Account } from "./settings.ts";
@@ -59,13 +60,10 @@ export function verifyDelivery(account: Account, { body, header, now }: Delivery
     const key = Buffer.from(secret.replace(/^whsec_/, ""), "base64");
     return `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.`).update(body).digest("base64")}`;
   };
-  if (!signedByAny(signatures.split(" "), account.webhookSecret, sign)) {
-    const detail = "svix-signature does not match. Check webhookSecret, and that the body reaches us unchanged.";
-    return { refused: "bad_signature", detail };
-  }
-  if (!isFresh(timestamp, now)) {
-    return { refused: "stale_timestamp", detail: "svix-timestamp is over 5 minutes off. Check this server's clock." };
-  }
+  if (!signedByAny(signatures.split(" "), account.webhookSecret, sign))
+    return badSignature("svix-signature", "webhookSecret");
+  const stale = refuseIfStale("svix-timestamp", timestamp, now);
+  if (stale) return stale;
   const event = parseJson(body.toString());
   return { key: id, keyIsSigned: true, ...(readAnswerShaped(account, event) ?? readNamed(event)) };
 }

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../platform/network.ts";
 import { HOUR } from "../../../platform/time.ts";
+import { kindOfStatus, ProviderApi, REASON_CHARACTERS_MAX } from "../../adapter-kit/calls.ts";
+import { allRows, followPages } from "../../adapter-kit/paging.ts";
 import type { ProviderIo } from "../../contract/adapter.ts";
 import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
 import { errorAnswer } from "./objects.ts";
@@ -12,7 +14,6 @@ export const API_VERSION = "2026-12-16.endive";
 export const KEY_LIFETIME_MS = 23 * HOUR;
 
 const PAGE_SIZE = 100;
-const MESSAGE_LENGTH_MAX = 300;
 
 type Param = string | number | boolean | null | undefined | Param[] | Params;
 export interface Params {
@@ -39,17 +40,19 @@ export class StripeError extends ProviderError {
 }
 
 function errorKind(status: number, body: ErrorBody | undefined): ProviderErrorKind {
-  if (status === 429 || (status === 400 && body?.code === "rate_limit")) return "throttled";
-  if (status === 401 || (status === 403 && body)) return "credentials";
-  // A clash of keys means that an earlier request under this key got through, and may have acted.
-  if (!body || body.type === "idempotency_error") return "unavailable";
-  return status === 400 || status === 402 || status === 404 ? "rejected" : "unavailable";
+  if (status === 400 && body?.code === "rate_limit") return "throttled";
+  if (status === 403 && body) return "credentials";
+  // An idempotency error means that an earlier request under this key got through, and may have acted.
+  return kindOfStatus(
+    status,
+    [400, 402, 404].includes(status) && body !== undefined && body.type !== "idempotency_error",
+  );
 }
 
 function stripeError({ status, headers, body: text }: NetworkResponse): StripeError {
   const body = errorAnswer.safeParse(parseJson(text)).data?.error;
   const kind = errorKind(status, body);
-  const said = body?.message?.slice(0, MESSAGE_LENGTH_MAX).replace(/(?:\b(?:sk|rk|whsec)|_secret)_\S+/g, "[secret]");
+  const said = body?.message?.slice(0, REASON_CHARACTERS_MAX).replace(/(?:\b(?:sk|rk|whsec)|_secret)_\S+/g, "[secret]");
   const parts = [
     `Stripe answered ${status}`,
     body?.code && ` (${body.code.slice(0, 80)})`,
@@ -76,7 +79,7 @@ export function pathOf(collection: string, id: string, action?: string): string 
   return `${collection}/${encodeURIComponent(id)}${action ? `/${action}` : ""}`;
 }
 
-/** Turns one kind of refusal into null. */
+/** For `catch`: turns the errors that match into null, and rethrows the others. */
 export function nullWhen(matches: (error: StripeError) => boolean): (error: unknown) => null {
   return (error) => {
     if (error instanceof StripeError && matches(error)) return null;
@@ -89,6 +92,9 @@ export const nullIfMissing = nullWhen(
   ({ status, body }) => status === 404 && (body?.code === "resource_missing" || /^No such/.test(body?.message ?? "")),
 );
 
+/** For a call whose refusal means that there is nothing left to do. */
+export const nullIfRejected = nullWhen(({ kind }) => kind === "rejected");
+
 /** A request named an object that Stripe doesn't have, or no longer has. */
 export function namesMissing(error: unknown, param: string): boolean {
   return error instanceof StripeError && error.body?.code === "resource_missing" && error.body.param === param;
@@ -100,15 +106,7 @@ export interface Credentials {
 }
 
 /** Stripe's API over the engine's network. Each request is sent once. */
-export class Api {
-  readonly #credentials: Credentials;
-  readonly io: ProviderIo;
-
-  constructor(credentials: Credentials, io: ProviderIo) {
-    this.#credentials = credentials;
-    this.io = io;
-  }
-
+export class Api extends ProviderApi<Credentials> {
   async get<Schema extends z.ZodType>(schema: Schema, path: string, params?: Params): Promise<z.output<Schema>> {
     return readAnswer(schema, await this.#send("GET", params ? `${path}?${encodeForm(params)}` : path, {}));
   }
@@ -125,32 +123,21 @@ export class Api {
   }
 
   /** Every page of a list, newest first. */
-  async *pages<Item extends { id: string }>(
-    item: z.ZodType<Item>,
-    path: string,
-    params: Params,
-  ): AsyncIterable<Item[]> {
+  pages<Item extends { id: string }>(item: z.ZodType<Item>, path: string, params: Params): AsyncIterable<Item[]> {
     const list = z.object({ data: z.array(item), has_more: z.boolean().optional() });
-    let after: string | undefined;
-    for (;;) {
+    return followPages(`Stripe's list of ${path}`, async (after: string | undefined) => {
       const page = await this.get(list, path, { ...params, limit: PAGE_SIZE, starting_after: after });
-      yield page.data;
-      if (!page.has_more) return;
-      const last = page.data.at(-1)?.id;
-      if (!last || last === after) throw new ProviderError("unavailable", `Stripe's list of ${path} does not advance`);
-      after = last;
-    }
+      return { rows: page.data, hasMore: page.has_more === true, next: page.data.at(-1)?.id };
+    });
   }
 
   /** A whole list, oldest first. */
   async all<Item extends { id: string }>(item: z.ZodType<Item>, path: string, params: Params): Promise<Item[]> {
-    const items: Item[] = [];
-    for await (const page of this.pages(item, path, params)) items.push(...page);
-    return items.reverse();
+    return (await allRows(this.pages(item, path, params))).reverse();
   }
 
   async #send(method: "GET" | "POST", path: string, headers: Record<string, string>, body?: string): Promise<unknown> {
-    const { apiUrl, secretKey } = this.#credentials;
+    const { apiUrl, secretKey } = this.account;
     const response = await this.io.request({
       method,
       url: `${apiUrl}/v1/${path}`,

@@ -3,7 +3,7 @@ import type { Cards, ChargeRequest } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
 import { toStripeAmount } from "./amounts.ts";
-import { type Api, type Connect, KEY_LIFETIME_MS, namesMissing, nullWhen, pathOf, StripeError } from "./api.ts";
+import { type Api, type Connect, KEY_LIFETIME_MS, namesMissing, nullIfRejected, pathOf, StripeError } from "./api.ts";
 import { INTENT_EXPANSION } from "./look-up.ts";
 import { identified, paymentIntent } from "./objects.ts";
 import { intentSnapshot } from "./snapshots.ts";
@@ -71,10 +71,9 @@ export function stripeCards(connect: Connect): Cards {
     charge: (request, io) => charge(connect(io), request),
     async remove({ token }, io) {
       // Stripe refuses a card that is detached already.
-      const nullIfGone = nullWhen(({ kind }) => kind === "rejected");
       await connect(io)
         .post(z.unknown(), pathOf("payment_methods", token, "detach"), {})
-        .catch(nullIfGone);
+        .catch(nullIfRejected);
     },
   };
 }

@@ -4,7 +4,7 @@ import { httpUrl } from "../../adapter-kit/settings.ts";
 import type { Checkout, CheckoutRequest, Checkouts } from "../../contract/adapter.ts";
 import { UnknownCustomer } from "../../contract/provider-error.ts";
 import { exactAmount, toStripeAmount } from "./amounts.ts";
-import { type Api, type Connect, namesMissing, nullIfMissing, nullWhen, type Params, pathOf } from "./api.ts";
+import { type Api, type Connect, namesMissing, nullIfMissing, nullIfRejected, type Params, pathOf } from "./api.ts";
 import { createCustomer, DESCRIPTION_LENGTH_MAX } from "./cards.ts";
 import { identified, paymentIntent, setupIntent } from "./objects.ts";
 import { intentState } from "./snapshots.ts";
@@ -108,15 +108,13 @@ async function createIntent(api: Api, request: CheckoutRequest): Promise<Checkou
   return { checkoutId: intent.id, action: { kind: "widget", token: intent.client_secret, options } };
 }
 
-const nullIfTooLate = nullWhen(({ kind }) => kind === "rejected");
-
 /** Sent with no idempotency key: closing twice is harmless, and a key would replay a 500 for a day. */
 async function close(api: Api, checkoutId: string): Promise<void> {
   const collection = checkoutId.startsWith("pi_")
     ? "payment_intents"
     : checkoutId.startsWith("seti_") && "setup_intents";
   if (!collection) {
-    await api.post(z.unknown(), pathOf("checkout/sessions", checkoutId, "expire"), {}).catch(nullIfTooLate);
+    await api.post(z.unknown(), pathOf("checkout/sessions", checkoutId, "expire"), {}).catch(nullIfRejected);
     return;
   }
   // Cancelling also voids a hold, a voucher and some bank debits, and those are the buyer's payment.
@@ -125,7 +123,7 @@ async function close(api: Api, checkoutId: string): Promise<void> {
     .catch(nullIfMissing);
   if (!intent || intentState(intent) !== "open") return;
   const params = { cancellation_reason: "abandoned" };
-  await api.post(z.unknown(), pathOf(collection, checkoutId, "cancel"), params).catch(nullIfTooLate);
+  await api.post(z.unknown(), pathOf(collection, checkoutId, "cancel"), params).catch(nullIfRejected);
 }
 
 export function stripeCheckouts(connect: Connect): Checkouts {

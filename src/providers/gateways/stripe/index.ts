@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, rotatingSecret } from "../../adapter-kit/settings.ts";
+import { type AccountSettings, accountSettings, matching, rotatingSecret } from "../../adapter-kit/settings.ts";
 import { type ProductEntitlements, productEntitlements } from "../../adapter-kit/stores.ts";
 import type { Adapter } from "../../contract/adapter.ts";
 import { whyRefused } from "./amounts.ts";
@@ -36,8 +36,8 @@ const stripeSettings = z.strictObject({
   ...accountSettings,
   entitlements: productEntitlements,
   provider: z.literal("stripe").optional(),
-  secretKey: z.string(SECRET_KEY_REMEDY).regex(/^[sr]k_(test|live)_[!-~]+$/, SECRET_KEY_REMEDY),
-  webhookSecret: rotatingSecret(z.string(WEBHOOK_SECRET_REMEDY).regex(/^whsec_[!-~]+$/, WEBHOOK_SECRET_REMEDY)),
+  secretKey: matching(/^[sr]k_(test|live)_[!-~]+$/, SECRET_KEY_REMEDY),
+  webhookSecret: rotatingSecret(matching(/^whsec_[!-~]+$/, WEBHOOK_SECRET_REMEDY)),
 });
 
 /** Stripe allows 25 a second in a sandbox, and as many for any one endpoint when live. */

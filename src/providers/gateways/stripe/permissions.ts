@@ -1,16 +1,14 @@
 import { z } from "zod";
 import type { Permission } from "../../contract/test-mode.ts";
-import { type Connect, nullIfMissing, nullWhen, type Params } from "./api.ts";
-
-/** Stripe looks at the key's permissions first, so any other refusal of its own means that the key may write. */
-const nullIfAllowed = nullWhen(({ kind }) => kind === "rejected");
+import { type Connect, nullIfMissing, nullIfRejected, type Params } from "./api.ts";
 
 export function stripePermissions(connect: Connect): Permission[] {
   // A parameter that Stripe doesn't know makes it refuse the request, so nothing is ever created.
+  // Stripe checks permissions first, so a refusal for that parameter means that the key may write.
   const write = (name: string, neededFor: string, path: string): Permission => ({
     name: `${name}: Write`,
     neededFor,
-    probe: (io) => connect(io).post(z.unknown(), path, { paidonce_probe: true }).catch(nullIfAllowed),
+    probe: (io) => connect(io).post(z.unknown(), path, { paidonce_probe: true }).catch(nullIfRejected),
   });
   const read = (name: string, neededFor: string, path: string, params?: Params): Permission => ({
     name: `${name}: Read`,

@@ -1,5 +1,4 @@
-import { createHmac } from "node:crypto";
-import { bodyHash, isFresh, readSignatureHeader, signedByAny } from "../../adapter-kit/signatures.ts";
+import { checkTimestampedHmac, readSignatureHeader, unreadableMessage } from "../../adapter-kit/signatures.ts";
 import type { Claim, Delivery, Message, Refusal } from "../../contract/messages.ts";
 import { parseJson } from "../../contract/provider-error.ts";
 import { disputeStatus } from "./disputes.ts";
@@ -116,10 +115,7 @@ const TOPIC_READERS = new Map<string, TopicReader>([
 
 function readMessage(body: Buffer): Message {
   const envelope = event.safeParse(parseJson(body.toString())).data;
-  if (!envelope) {
-    const problem = "The body is signed, but is not a Stripe event with an id and a type.";
-    return { type: "unknown", key: bodyHash(body), keyIsSigned: false, subject: null, problem };
-  }
+  if (!envelope) return unreadableMessage(body, "The body is signed, but is not a Stripe event with an id and a type.");
   const { id, type, livemode, data, related_object } = envelope;
   const message: Message = { type, key: id, keyIsSigned: true, mode: modeOf(livemode) ?? undefined, subject: null };
   const dot = type.lastIndexOf(".");
@@ -141,15 +137,6 @@ export function verify({ body, header, now }: Delivery, secrets: string[]): Mess
   const signed = readSignatureHeader(given);
   if (!signed)
     return { refused: "malformed", detail: "The Stripe-Signature header must read t=<time>,v1=<signature>." };
-  const sign = (secret: string): string =>
-    createHmac("sha256", secret).update(`${signed.timestamp}.`).update(body).digest("hex");
-  if (!signedByAny(signed.signatures, secrets, sign)) {
-    const detail = "Stripe-Signature doesn't match. Check webhookSecret, and that the body arrives unchanged.";
-    return { refused: "bad_signature", detail };
-  }
-  if (!isFresh(signed.timestamp, now)) {
-    const detail = "The time in Stripe-Signature is more than five minutes off. Check this server's clock.";
-    return { refused: "stale_timestamp", detail };
-  }
-  return readMessage(body);
+  const scheme = { header: "Stripe-Signature", algorithm: "sha256", secrets } as const;
+  return checkTimestampedHmac({ body, now }, signed, scheme) ?? readMessage(body);
 }

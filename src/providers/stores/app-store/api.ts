@@ -1,8 +1,10 @@
 import { createPrivateKey, type KeyObject, sign } from "node:crypto";
 import { z } from "zod";
 import { type Instant, SECOND } from "../../../platform/time.ts";
+import { describeFailure, kindOfStatus } from "../../adapter-kit/calls.ts";
+import { followPages, type Page } from "../../adapter-kit/paging.ts";
 import type { ProviderIo } from "../../contract/adapter.ts";
-import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
+import { ProviderError, parseJson, readAnswer } from "../../contract/provider-error.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 import type { Account } from "./settings.ts";
 
@@ -20,12 +22,6 @@ export interface Call {
   query?: Record<string, string>;
   /** Makes it a POST. */
   body?: object;
-}
-
-interface Page {
-  rows: string[];
-  hasMore: boolean;
-  next: string | null | undefined;
 }
 
 /** The App Store Server API. The client in Apple's library has no time limit, and would pass by our rate limit. */
@@ -54,23 +50,17 @@ export class Api {
     if (response.status === 200) return readAnswer(schema, body);
     const error = failure.safeParse(body).data;
     if (error && MISSING_CODES.includes(error.errorCode)) return null;
-    const reason = error ? `${error.errorCode} ${error.errorMessage.slice(0, 300)}` : "no reason given";
-    throw new ProviderError(kindOf(response.status), `Apple answered ${response.status}: ${reason}`);
+    const message = describeFailure("Apple", response.status, error && `${error.errorCode} ${error.errorMessage}`);
+    throw new ProviderError(kindOfStatus(response.status, response.status === 400), message);
   }
 
   /** Every page of signed rows. `cursor` names the parameter that asks for the next. */
-  async *pages(call: Call, cursor: string, schema: z.ZodType<Page>, io: ProviderIo): AsyncGenerator<string[]> {
-    const query = { ...call.query };
-    for (;;) {
-      const page = await this.find({ ...call, query }, schema, io);
+  pages(call: Call, cursor: string, schema: z.ZodType<Page<string>>, io: ProviderIo): AsyncGenerator<string[]> {
+    return followPages<string>(`Apple's list of ${call.path}`, async (next) => {
+      const page = await this.find({ ...call, query: { ...call.query, ...(next && { [cursor]: next }) } }, schema, io);
       if (!page) throw new ProviderError("unavailable", `Apple has no list at ${call.path}`);
-      yield page.rows;
-      if (!page.hasMore) return;
-      if (!page.next || page.next === query[cursor]) {
-        throw new ProviderError("unavailable", `Apple repeats a page of ${call.path}`);
-      }
-      query[cursor] = page.next;
-    }
+      return page;
+    });
   }
 
   #host(environment: Mode): string {
@@ -91,10 +81,4 @@ export class Api {
     const signature = sign("sha256", Buffer.from(signed), { key: this.#key, dsaEncoding: "ieee-p1363" });
     return `${signed}.${signature.toString("base64url")}`;
   }
-}
-
-function kindOf(status: number): ProviderErrorKind {
-  if (status === 401) return "credentials";
-  if (status === 429) return "throttled";
-  return status === 400 ? "rejected" : "unavailable";
 }

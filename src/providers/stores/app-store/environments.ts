@@ -1,6 +1,6 @@
 import { MINUTE } from "../../../platform/time.ts";
+import { failedAs } from "../../adapter-kit/calls.ts";
 import type { ProviderIo } from "../../contract/adapter.ts";
-import { ProviderError } from "../../contract/provider-error.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 import type { App } from "./app.ts";
 import { notificationPage } from "./objects.ts";
@@ -21,7 +21,7 @@ export async function openEnvironments({ account, api }: App, io: ProviderIo): P
     ask(account.mode).then(
       () => false,
       (error: unknown) => {
-        if (account.mode === "live" && error instanceof ProviderError && error.kind === "credentials") return true;
+        if (account.mode === "live" && failedAs(error, "credentials")) return true;
         throw error;
       },
     );

@@ -1,6 +1,7 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
+import { matching } from "../../adapter-kit/settings.ts";
 import {
   type ProductEntitlements,
   productEntitlements,
@@ -40,10 +41,7 @@ function holds(check: (value: string) => boolean): (value: string) => boolean {
   };
 }
 
-function word(remedy: string): z.ZodString {
-  return z.string({ error: remedy }).regex(/^[\w.-]+$/, remedy);
-}
-
+const ID = /^[\w.-]+$/;
 const KEY_REMEDY = "must be the whole text of the In-App Purchase key's .p8 file, with its BEGIN and END lines";
 const APP_REMEDY = 'must be the number shown as "Apple ID" under App Information in App Store Connect';
 
@@ -51,13 +49,13 @@ const schema = z
   .strictObject({
     ...storeSettings,
     provider: z.literal("app-store").optional(),
-    bundleId: word("must be the app's bundle id, such as com.example.app"),
+    bundleId: matching(ID, "must be the app's bundle id, such as com.example.app"),
     appAppleId: z
       .union([z.int().positive(), z.string().regex(/^\d{1,15}$/, APP_REMEDY)], APP_REMEDY)
       .transform(Number)
       .optional(),
-    issuerId: word("must be the issuer id from Users and Access > Integrations > In-App Purchase"),
-    keyId: word("must be the id of the In-App Purchase key"),
+    issuerId: matching(ID, "must be the issuer id from Users and Access > Integrations > In-App Purchase"),
+    keyId: matching(ID, "must be the id of the In-App Purchase key"),
     privateKey: z
       .string({ error: KEY_REMEDY })
       // Environment variables often hold line breaks as two characters.

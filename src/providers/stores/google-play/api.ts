@@ -1,10 +1,10 @@
 import { z } from "zod";
+import { describeFailure, kindOfStatus, ProviderApi } from "../../adapter-kit/calls.ts";
+import type { TokenCache } from "../../adapter-kit/tokens.ts";
 import type { ProviderIo } from "../../contract/adapter.ts";
 import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
-import type { AccessToken } from "./access-token.ts";
 import type { Account } from "./settings.ts";
 
-const MESSAGE_CHARACTERS_MAX = 300;
 const PERMISSION_REMEDY =
   "Check packageName and the service account's permissions in Play Console. New ones can take a day to work.";
 
@@ -20,33 +20,26 @@ export interface Answer {
 }
 
 /** The Play Developer API, for one app and one task. */
-export class Api {
-  readonly account: Account;
-  readonly io: ProviderIo;
-  readonly #token: AccessToken;
+export class Api extends ProviderApi<Account> {
+  readonly #tokens: TokenCache;
 
-  constructor(account: Account, token: AccessToken, io: ProviderIo) {
-    this.account = account;
-    this.io = io;
-    this.#token = token;
+  constructor(account: Account, tokens: TokenCache, io: ProviderIo) {
+    super(account, io);
+    this.#tokens = tokens;
   }
 
   /** It leaves judging the answer to the caller. */
   async call(method: "GET" | "POST", path: string): Promise<Answer> {
     const { apiUrl = "https://androidpublisher.googleapis.com", packageName } = this.account;
     const url = `${apiUrl}/androidpublisher/v3/applications/${packageName}${path}`;
-    const token = await this.#token.get(this.io);
+    const token = await this.#tokens.get(this.io);
     const headers = { authorization: `Bearer ${token}` };
-    const response = await this.io.request(
-      method === "GET"
-        ? { method, url, headers }
-        : { method, url, headers: { ...headers, "content-type": "application/json" }, body: "{}" },
-    );
-    if (response.status === 401) this.#token.forget();
+    const response = await this.sendJson(method, url, headers, method === "POST" ? {} : undefined);
+    if (response.status === 401) this.#tokens.forget(token);
     const body = parseJson(response.body);
     const said = response.status < 300 ? undefined : envelope.safeParse(body).data?.error;
     const error = said && {
-      message: said.message.replaceAll(token, "[access token]").slice(0, MESSAGE_CHARACTERS_MAX),
+      message: said.message.replaceAll(token, "[access token]"),
       reason: said.errors?.[0]?.reason ?? "",
     };
     return { status: response.status, body, error };
@@ -57,7 +50,7 @@ export class Api {
 export function dataOf<Schema extends z.ZodType>(answer: Answer, schema: Schema): z.output<Schema> {
   if (answer.status < 300) return readAnswer(schema, answer.body);
   const kind = kindOf(answer);
-  const said = `Google Play answered ${answer.status}: ${answer.error?.message ?? "no reason given"}`;
+  const said = describeFailure("Google Play", answer.status, answer.error?.message);
   throw new ProviderError(kind, kind === "credentials" ? `${said} ${PERMISSION_REMEDY}` : said);
 }
 
@@ -67,7 +60,7 @@ export function saysMissing(answer: Answer): boolean {
 }
 
 function kindOf({ status, error }: Answer): ProviderErrorKind {
-  if (status === 429 || /quota|limitExceeded/i.test(error?.reason ?? "")) return "throttled";
-  if (status === 401 || status === 403 || error?.reason === "applicationNotFound") return "credentials";
-  return error && [400, 404, 410].includes(status) ? "rejected" : "unavailable";
+  if (/quota|limitExceeded/i.test(error?.reason ?? "")) return "throttled";
+  if (status === 403 || error?.reason === "applicationNotFound") return "credentials";
+  return kindOfStatus(status, error !== undefined && [400, 404, 410].includes(status));
 }

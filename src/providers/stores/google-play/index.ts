@@ -1,6 +1,7 @@
 import { storeAdapter } from "../../adapter-kit/stores.ts";
+import { TokenCache } from "../../adapter-kit/tokens.ts";
 import type { Adapter, ProviderIo } from "../../contract/adapter.ts";
-import { AccessToken } from "./access-token.ts";
+import { signIn } from "./access-token.ts";
 import { Api, dataOf } from "./api.ts";
 import { acknowledge, lookUp } from "./look-up.ts";
 import { readPush } from "./notifications.ts";
@@ -21,9 +22,9 @@ const REQUESTS_PER_SECOND = 40;
  */
 export function googlePlay(settings: GooglePlaySettings): Adapter {
   const account = readSettings(settings);
-  const token = new AccessToken(account);
+  const tokens = new TokenCache((io) => signIn(account, io));
   const keys = new PushKeys(account.apiUrl);
-  const api = (io: ProviderIo): Api => new Api(account, token, io);
+  const api = (io: ProviderIo): Api => new Api(account, tokens, io);
   return storeAdapter({
     provider: "google-play",
     label: account.label ?? "Google Play",

@@ -1,6 +1,7 @@
 import { createPrivateKey, type KeyObject } from "node:crypto";
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
+import { matching } from "../../adapter-kit/settings.ts";
 import {
   type ProductEntitlements,
   productEntitlements,
@@ -41,7 +42,7 @@ function readKey(given: unknown): { email: string; pem: string; key: KeyObject }
 const schema = z.strictObject({
   ...storeSettings,
   provider: z.literal("google-play").optional(),
-  packageName: z.string({ error: PACKAGE_REMEDY }).regex(/^[a-z]\w*(\.[a-z]\w*)+$/i, PACKAGE_REMEDY),
+  packageName: matching(/^[a-z]\w*(\.[a-z]\w*)+$/i, PACKAGE_REMEDY),
   serviceAccountKey: z.preprocess(readKey, z.custom<NonNullable<ReturnType<typeof readKey>>>(Boolean, KEY_REMEDY)),
   pushServiceAccount: z
     .email({ error: "must be the email of the service account under Enable authentication in the push subscription" })

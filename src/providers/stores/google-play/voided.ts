@@ -1,7 +1,7 @@
 import { DAY, HOUR } from "../../../platform/time.ts";
+import { followPages } from "../../adapter-kit/paging.ts";
 import type { Window } from "../../contract/adapter.ts";
 import type { PurchaseSubject } from "../../contract/messages.ts";
-import { ProviderError } from "../../contract/provider-error.ts";
 import { type Api, dataOf } from "./api.ts";
 import { voidedPage } from "./objects.ts";
 
@@ -21,14 +21,11 @@ export async function* listVoided(api: Api, window: Window): AsyncGenerator<Purc
   if (from >= to) return;
   // Without `type`, subscriptions are left out.
   const filter = { startTime: String(from), endTime: String(to), type: "1", includeQuantityBasedPartialRefund: "true" };
-  const query = new URLSearchParams(filter);
-  for (;;) {
+  yield* followPages<PurchaseSubject>("Google Play's list of voided purchases", async (token) => {
+    const query = new URLSearchParams({ ...filter, ...(token && { token }) });
     const page = dataOf(await api.call("GET", `${VOIDED_PATH}?${query}`), voidedPage);
-    yield page.voidedPurchases.map(({ purchaseToken, orderId }) => voidedSubject(purchaseToken, orderId));
+    const rows = page.voidedPurchases.map(({ purchaseToken, orderId }) => voidedSubject(purchaseToken, orderId));
     const next = page.tokenPagination?.nextPageToken;
-    if (!next) return;
-    if (next === query.get("token"))
-      throw new ProviderError("unavailable", "Google Play repeats a page of voided purchases");
-    query.set("token", next);
-  }
+    return { rows, hasMore: Boolean(next), next };
+  });
 }

@@ -1,4 +1,5 @@
 import type { Instant } from "../../../platform/time.ts";
+import { distinctById } from "../../adapter-kit/paging.ts";
 import type { PurchaseQuery, PurchaseSnapshot } from "../../contract/purchases.ts";
 import type { Api } from "./api.ts";
 import { listsEveryPeriod } from "./money.ts";
@@ -49,7 +50,7 @@ async function findRows(api: Api, { reference, known, customerIds = [] }: Purcha
     if (row) rows.push(row);
   }
   // Two names may be one customer.
-  return [...new Map(rows.map((row) => [row.id, row])).values()];
+  return distinctById(rows);
 }
 
 /** Someone who bought before logging in keeps the anonymous id, and ours is an alias. The first login counts. */

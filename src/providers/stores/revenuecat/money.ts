@@ -1,5 +1,5 @@
-import { type Money, parseAmount } from "../../../platform/money/amounts.ts";
-import { isCurrency } from "../../../platform/money/currencies.ts";
+import type { Money } from "../../../platform/money/amounts.ts";
+import { parseAmountOrNull } from "../../adapter-kit/amounts.ts";
 import type { TransactionSnapshot } from "../../contract/purchases.ts";
 import type { Event, Receipt, Sale } from "./objects.ts";
 
@@ -27,12 +27,9 @@ export function isRefund({ type, cancel_reason }: Event): boolean {
 
 /** Null unless the number's shortest decimal form is a whole count of minor units. */
 export function exactMoney(amount: number | undefined, currency: string | undefined): Money | null {
-  if (amount === undefined || amount < 0 || currency === undefined || !isCurrency(currency)) return null;
-  try {
-    return { amountMinor: parseAmount(String(amount), currency), currency };
-  } catch {
-    return null;
-  }
+  if (amount === undefined || amount < 0 || currency === undefined) return null;
+  const amountMinor = parseAmountOrNull(String(amount), currency);
+  return amountMinor === null ? null : { amountMinor, currency };
 }
 
 export function receiptFor(

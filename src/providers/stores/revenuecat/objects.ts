@@ -1,37 +1,33 @@
 import { z } from "zod";
+import { lenientOptional, parsedTime } from "../../adapter-kit/fields.ts";
 import { parseJson } from "../../contract/provider-error.ts";
 
 const id = z.string().min(1);
 const storeId = z.union([id, z.int().transform(String)]);
 const time = z.int();
-const isoTime = z.string().transform(Date.parse).refine(Number.isFinite, "not a time");
 
 /** Apple's two stores share their transaction ids, so they share a name. */
 const store = id.toLowerCase().transform((name) => (name === "mac_app_store" ? "app_store" : name));
 
-/** RevenueCat leaves out even fields that it promises, so an odd one in an event spoils nothing around it. */
-function loose<Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> {
-  return schema.optional().catch(undefined);
-}
-
+/** RevenueCat leaves out even fields that it promises, so only the id and the type are required. */
 const event = z.object({
   id,
   type: id,
-  event_timestamp_ms: loose(z.number()),
-  app_user_id: loose(id),
-  original_app_user_id: loose(id),
-  aliases: loose(z.array(id)),
-  transferred_from: loose(z.array(id)),
-  transferred_to: loose(z.array(id)),
-  redeemed_from: loose(z.array(id)),
-  redeemed_by: loose(z.array(id)),
-  store: loose(store),
-  transaction_id: loose(storeId),
-  purchased_at_ms: loose(z.number()),
-  cancel_reason: loose(id),
+  event_timestamp_ms: lenientOptional(z.number()),
+  app_user_id: lenientOptional(id),
+  original_app_user_id: lenientOptional(id),
+  aliases: lenientOptional(z.array(id)),
+  transferred_from: lenientOptional(z.array(id)),
+  transferred_to: lenientOptional(z.array(id)),
+  redeemed_from: lenientOptional(z.array(id)),
+  redeemed_by: lenientOptional(z.array(id)),
+  store: lenientOptional(store),
+  transaction_id: lenientOptional(storeId),
+  purchased_at_ms: lenientOptional(z.number()),
+  cancel_reason: lenientOptional(id),
   /** The field named `price` is always in dollars, whatever `currency` says. */
-  price_in_purchased_currency: loose(z.number()),
-  currency: loose(id),
+  price_in_purchased_currency: lenientOptional(z.number()),
+  currency: lenientOptional(id),
 });
 export type Event = z.output<typeof event>;
 
@@ -63,7 +59,7 @@ export type Sale = z.output<typeof sale>;
 
 export const subscription = sale.extend({
   gives_access: z.boolean(),
-  pending_payment: loose(z.boolean()),
+  pending_payment: lenientOptional(z.boolean()),
   auto_renewal_status: z.string(),
   current_period_starts_at: time,
   current_period_ends_at: time.nullish(),
@@ -86,11 +82,11 @@ const receipt = z.object({
   store,
   store_transaction_id: storeId.nullish(),
   period_type: z.string().nullish(),
-  price: loose(z.object({ amount: z.number(), currency: id })),
-  purchase_date: loose(isoTime),
-  billing_issues_detected_at: loose(isoTime),
-  refunded_at: isoTime.nullish(),
-  grace_period_expires_date: isoTime.nullish(),
+  price: lenientOptional(z.object({ amount: z.number(), currency: id })),
+  purchase_date: lenientOptional(parsedTime),
+  billing_issues_detected_at: lenientOptional(parsedTime),
+  refunded_at: parsedTime.nullish(),
+  grace_period_expires_date: parsedTime.nullish(),
 });
 
 /** What API v1 shows of one transaction: a one-off, or the latest period of a product. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { validate } from "../../../platform/errors.ts";
-import { rotatingSecret } from "../../adapter-kit/settings.ts";
+import { matching, rotatingSecret } from "../../adapter-kit/settings.ts";
 import { type StoreSettings, storeSettings } from "../../adapter-kit/stores.ts";
 
 /** One RevenueCat project. */
@@ -16,20 +16,27 @@ export interface RevenueCatSettings extends StoreSettings {
   webhookSecret?: string | string[];
 }
 
-function matching(pattern: RegExp, what: string): z.ZodString {
-  return z.string({ error: `must be ${what}` }).regex(pattern, `must be ${what}`);
-}
-
 const schema = z.strictObject({
   ...storeSettings,
   provider: z.literal("revenuecat").optional(),
-  projectId: matching(/^[\w-]+$/, "the project's id from its settings at RevenueCat"),
-  secretKey: matching(/^sk_[!-~]+$/, "a secret key (sk_…) for RevenueCat's API v2, and not an app's public key"),
-  v1SecretKey: matching(/^sk_[!-~]+$/, "a secret key (sk_…) for RevenueCat's API v1, and not an app's public key"),
-  webhookAuthorization: rotatingSecret(
-    matching(/^[!-~][ -~]{22,}[!-~]$/, "the webhook's whole Authorization value, of 24 or more random characters"),
+  projectId: matching(/^[\w-]+$/, "must be the project's id from its settings at RevenueCat"),
+  secretKey: matching(
+    /^sk_[!-~]+$/,
+    "must be a secret key (sk_…) for RevenueCat's API v2, and not an app's public key",
   ),
-  webhookSecret: rotatingSecret(matching(/^[!-~]+$/, "the webhook's signing secret, or be left out")).optional(),
+  v1SecretKey: matching(
+    /^sk_[!-~]+$/,
+    "must be a secret key (sk_…) for RevenueCat's API v1, and not an app's public key",
+  ),
+  webhookAuthorization: rotatingSecret(
+    matching(
+      /^[!-~][ -~]{22,}[!-~]$/,
+      "must be the webhook's whole Authorization value, of 24 or more random characters",
+    ),
+  ),
+  webhookSecret: rotatingSecret(
+    matching(/^[!-~]+$/, "must be the webhook's signing secret, or be left out"),
+  ).optional(),
 });
 
 /** The settings, checked and with their defaults. */

@@ -1,5 +1,10 @@
-import { createHmac } from "node:crypto";
-import { bodyHash, isFresh, readSignatureHeader, signedByAny } from "../../adapter-kit/signatures.ts";
+import {
+  bodyHash,
+  checkTimestampedHmac,
+  readSignatureHeader,
+  signedByAny,
+  unreadableMessage,
+} from "../../adapter-kit/signatures.ts";
 import type { Delivery, Message, PurchaseSubject, Refusal } from "../../contract/messages.ts";
 import { isCharge, isRefund, listsEveryPeriod } from "./money.ts";
 import { type Event, readEvent } from "./objects.ts";
@@ -45,16 +50,7 @@ function refusalOf({ webhookAuthorization, webhookSecret }: Account, delivery: D
       detail: `There is no readable ${SIGNATURE}. Turn signing on for the webhook.`,
     };
   }
-  const sign = (secret: string): string =>
-    createHmac("sha256", secret).update(`${header.timestamp}.`).update(delivery.body).digest("hex");
-  if (!signedByAny(header.signatures, webhookSecret, sign)) {
-    return {
-      refused: "bad_signature",
-      detail: `${SIGNATURE} doesn't match. Check webhookSecret, and pass the raw body.`,
-    };
-  }
-  if (isFresh(header.timestamp, delivery.now)) return null;
-  return { refused: "stale_timestamp", detail: `${SIGNATURE} is over 5 minutes off. Check this server's clock.` };
+  return checkTimestampedHmac(delivery, header, { header: SIGNATURE, algorithm: "sha256", secrets: webhookSecret });
 }
 
 /** One name is enough for a customer, but a transfer or a redeemed web purchase has customers on both sides. */
@@ -78,10 +74,7 @@ export function verifyDelivery(account: Account, delivery: Delivery): Message | 
   const refusal = refusalOf(account, delivery);
   if (refusal) return refusal;
   const event = readEvent(delivery.body);
-  if (!event) {
-    const problem = "The body is not a RevenueCat event with an id and a type.";
-    return { type: "unknown", key: bodyHash(delivery.body), keyIsSigned: false, subject: null, problem };
-  }
+  if (!event) return unreadableMessage(delivery.body, "The body is not a RevenueCat event with an id and a type.");
   const message = { type: event.type, key: event.id, keyIsSigned: account.webhookSecret !== undefined };
   if (!WEBHOOK_EVENTS.includes(event.type)) return { ...message, subject: null };
   const customerIds = customersOf(event);
