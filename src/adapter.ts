@@ -9,7 +9,7 @@ export type { Random } from "./platform/random.ts";
 export { type Clock, DAY, HOUR, type Instant, MINUTE, SECOND } from "./platform/time.ts";
 export * from "./providers/adapter-kit/amounts.ts";
 export * from "./providers/adapter-kit/calls.ts";
-export * as answerFields from "./providers/adapter-kit/fields.ts";
+export * from "./providers/adapter-kit/fields.ts";
 export * from "./providers/adapter-kit/paging.ts";
 export * from "./providers/adapter-kit/settings.ts";
 export * from "./providers/adapter-kit/signatures.ts";

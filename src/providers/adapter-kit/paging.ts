@@ -40,3 +40,15 @@ export async function allRows<Row>(pages: AsyncIterable<Row[]>): Promise<Row[]> 
 export function distinctById<Row extends { id: string }>(rows: Row[]): Row[] {
   return [...new Map(rows.map((row) => [row.id, row])).values()];
 }
+
+/** Turns each row into any number of items, page by page. Rows are read in turn, as `read` may call the provider. */
+export async function* flatMapPages<Row, Item>(
+  pages: AsyncIterable<Row[]>,
+  read: (row: Row) => Promise<Item[]>,
+): AsyncGenerator<Item[]> {
+  for await (const page of pages) {
+    const items: Item[] = [];
+    for (const row of page) items.push(...(await read(row)));
+    yield items;
+  }
+}

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { validate } from "../../platform/errors.ts";
 import { isCurrency } from "../../platform/money/currencies.ts";
 
 /** Settings that every account takes. */
@@ -47,4 +48,9 @@ export function matching(pattern: RegExp, remedy: string): z.ZodString {
 export function currenciesAmong(provider: string, taken: string[]): typeof accountSettings.currencies {
   const remedy = `may hold only ${taken.join(", ")}, which is all that ${provider} takes`;
   return accountSettings.currencies.refine((given = []) => given.every((code) => taken.includes(code)), remedy);
+}
+
+/** Makes the function that checks an account's settings. It throws `invalid_config`, naming the field. */
+export function settingsReader<Schema extends z.ZodType>(schema: Schema): (settings: unknown) => z.output<Schema> {
+  return (settings) => validate(schema, settings, "invalid_config");
 }

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { describeFailure, kindOfStatus, REASON_CHARACTERS_MAX } from "../../adapter-kit/calls.ts";
-import type { ProviderIo } from "../../contract/adapter.ts";
+import { describeFailure, kindOfStatus, ProviderApi, REASON_CHARACTERS_MAX } from "../../adapter-kit/calls.ts";
 import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
 import type { Account } from "./settings.ts";
 import { sign } from "./signature.ts";
@@ -23,29 +22,24 @@ interface Parts {
   fields?: object;
 }
 
-/** Makes one signed call, and leaves judging the answer to the caller. */
-export async function call(account: Account, io: ProviderIo, route: string, parts: Parts): Promise<Answer> {
-  const path = ROOT + route;
-  const target = parts.query ? `${path}?${new URLSearchParams(parts.query)}` : path;
-  const body = parts.fields && JSON.stringify(parts.fields);
-  const response = await io.request({
-    method: body ? "POST" : "GET",
-    url: account.apiUrl + target,
-    headers: {
-      accept: "application/json",
-      "ik-appid": account.appId,
-      "ik-sign": sign(account.appSecret, parts.signsQuery ? target : path, body ?? ""),
-      ...(body && { "content-type": "application/json" }),
-    },
-    body,
-  });
-  const json = parseJson(response.body);
-  const message = explained.safeParse(json).data?.message.replaceAll(account.appSecret, "[app secret]");
-  return { status: response.status, json, message: message?.slice(0, REASON_CHARACTERS_MAX) };
+/** iKhokha's API. */
+export class Api extends ProviderApi<Account> {
+  /** Makes one signed call. The caller checks the answer. */
+  async call(route: string, { query, signsQuery, fields }: Parts = {}): Promise<Answer> {
+    const { apiUrl, appId, appSecret } = this.account;
+    const path = ROOT + route;
+    const target = query ? `${path}?${new URLSearchParams(query)}` : path;
+    const signature = sign(appSecret, signsQuery ? target : path, fields ? JSON.stringify(fields) : "");
+    const headers = { accept: "application/json", "ik-appid": appId, "ik-sign": signature };
+    const { status, body } = await this.sendJson(fields ? "POST" : "GET", apiUrl + target, headers, fields);
+    const json = parseJson(body);
+    const message = explained.safeParse(json).data?.message.replaceAll(appSecret, "[app secret]");
+    return { status, json, message: message?.slice(0, REASON_CHARACTERS_MAX) };
+  }
 }
 
 /** The body of an answer that worked. Any other answer is thrown. */
-export function bodyOf<Body>(answer: Answer, schema: z.ZodType<Body>): Body {
+export function dataOf<Body>(answer: Answer, schema: z.ZodType<Body>): Body {
   if (answer.status < 300) return readAnswer(schema, answer.json);
   throw new ProviderError(kindOf(answer), describeFailure("iKhokha", answer.status, answer.message));
 }

@@ -2,10 +2,9 @@ import { z } from "zod";
 import { describeFailure } from "../../adapter-kit/calls.ts";
 import { text } from "../../adapter-kit/fields.ts";
 import { httpUrl } from "../../adapter-kit/settings.ts";
-import type { Checkout, CheckoutRequest, ProviderIo } from "../../contract/adapter.ts";
+import type { Checkout, CheckoutRequest } from "../../contract/adapter.ts";
 import { ProviderError, readAnswer } from "../../contract/provider-error.ts";
-import { bodyOf, call } from "./api.ts";
-import type { Account } from "./settings.ts";
+import { type Api, dataOf } from "./api.ts";
 
 /** iKhokha publishes no limit, so this stays short. */
 const TEXT_CHARACTERS_MAX = 60;
@@ -22,13 +21,13 @@ function plain(text: string): string {
     .trim();
 }
 
-export async function createLink(account: Account, io: ProviderIo, request: CheckoutRequest): Promise<Checkout> {
+export async function createLink(api: Api, request: CheckoutRequest): Promise<Checkout> {
   const { attemptId, returnUrl } = request;
   if (request.reserve || request.saveCard || request.kind === "widget") {
     throw new ProviderError("rejected", "iKhokha has no holds, saved cards or widget. Take a plain hosted payment.");
   }
   const fields = {
-    entityID: account.entityId ?? account.appId,
+    entityID: api.account.entityId ?? api.account.appId,
     amount: request.amountMinor,
     currency: request.currency,
     requesterUrl: new URL(returnUrl).origin,
@@ -46,12 +45,12 @@ export async function createLink(account: Account, io: ProviderIo, request: Chec
       cancelUrl: request.cancelUrl,
     },
   };
-  const answer = await call(account, io, "/payment", { fields });
+  const answer = await api.call("/payment", { fields });
   if (answer.status === 500) {
     const causes = "If it lasts, check that publicUrl is a public HTTPS address, and try another entityId.";
     throw new ProviderError("unavailable", `${describeFailure("iKhokha", 500, answer.message)}. ${causes}`);
   }
-  if (bodyOf(answer, outcome).responseCode !== "00") {
+  if (dataOf(answer, outcome).responseCode !== "00") {
     throw new ProviderError("rejected", `iKhokha made no payment link: ${answer.message}`);
   }
   const { paylinkID, paylinkUrl } = readAnswer(created, answer.json);

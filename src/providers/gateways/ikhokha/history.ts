@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { DAY, type Instant, isoTime } from "../../../platform/time.ts";
-import type { ProviderIo, Window } from "../../contract/adapter.ts";
+import type { Window } from "../../contract/adapter.ts";
 import type { Activity } from "../../contract/messages.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
-import { bodyOf, call } from "./api.ts";
+import { type Api, dataOf } from "./api.ts";
 import { link, snapshotOf } from "./links.ts";
-import type { Account } from "./settings.ts";
 
 const links = z.array(link);
 const history = z.union([links, z.object({ data: links }).transform(({ data }) => data)]);
@@ -15,18 +14,18 @@ function dateOf(at: Instant): string {
 }
 
 /** The links made on one day, and on the next too if iKhokha counts `endDate` in. */
-export async function linksOfDay(account: Account, io: ProviderIo, day: Instant): Promise<Snapshot[]> {
+export async function linksOfDay(api: Api, day: Instant): Promise<Snapshot[]> {
   const query = { startDate: dateOf(day), endDate: dateOf(day + DAY) };
-  const seen = bodyOf(await call(account, io, "/payments/history", { query }), history);
-  return seen.map((each) => snapshotOf(account, each));
+  const seen = dataOf(await api.call("/payments/history", { query }), history);
+  return seen.map((each) => snapshotOf(api.account, each));
 }
 
 /** A day to a call, since no paging is known, and a day more at each end, since the time zone isn't either. */
-export async function* paidLinks(account: Account, io: ProviderIo, { from, to }: Window): AsyncGenerator<Snapshot[]> {
+export async function* paidLinks(api: Api, { from, to }: Window): AsyncGenerator<Snapshot[]> {
   const given = new Set<string | null>();
   for (let day = Math.floor(from / DAY) * DAY - DAY; day < to + DAY; day += DAY) {
     const page: Snapshot[] = [];
-    for (const snapshot of await linksOfDay(account, io, day)) {
+    for (const snapshot of await linksOfDay(api, day)) {
       if (snapshot.state !== "succeeded" || given.has(snapshot.checkoutId)) continue;
       given.add(snapshot.checkoutId);
       page.push(snapshot);
@@ -35,8 +34,8 @@ export async function* paidLinks(account: Account, io: ProviderIo, { from, to }:
   }
 }
 
-export async function* listActivity(account: Account, io: ProviderIo, window: Window): AsyncGenerator<Activity[]> {
-  for await (const page of paidLinks(account, io, window)) {
+export async function* listActivity(api: Api, window: Window): AsyncGenerator<Activity[]> {
+  for await (const page of paidLinks(api, window)) {
     yield page.flatMap(({ attemptId, payments }) =>
       payments.map(
         ({ reference, amountMinor }): Activity => ({

@@ -1,5 +1,6 @@
 import { DAY } from "../../../platform/time.ts";
-import type { Adapter } from "../../contract/adapter.ts";
+import type { Adapter, ProviderIo } from "../../contract/adapter.ts";
+import { Api } from "./api.ts";
 import { verifyCallback } from "./callbacks.ts";
 import { createLink } from "./checkouts.ts";
 import { linksOfDay, listActivity, paidLinks } from "./history.ts";
@@ -15,6 +16,7 @@ export type { IkhokhaSettings };
  */
 export function ikhokha(settings: IkhokhaSettings): Adapter {
   const account = readSettings(settings);
+  const api = (io: ProviderIo): Api => new Api(account, io);
   return {
     provider: "ikhokha",
     label: account.label ?? "iKhokha",
@@ -28,7 +30,7 @@ export function ikhokha(settings: IkhokhaSettings): Adapter {
     reportsFees: false,
 
     async identify(io) {
-      await linksOfDay(account, io, io.now());
+      await linksOfDay(api(io), io.now());
       // The application id names a key, which the merchant can replace.
       return null;
     },
@@ -37,12 +39,12 @@ export function ikhokha(settings: IkhokhaSettings): Adapter {
       return amountMinor > 0 ? null : "iKhokha needs a sum above zero.";
     },
     verify: (delivery) => verifyCallback(account, delivery),
-    lookUp: (query, io) => lookUp(account, io, query),
-    listSnapshots: (window, io) => paidLinks(account, io, window),
-    listActivity: (window, io) => listActivity(account, io, window),
+    lookUp: (query, io) => lookUp(api(io), query),
+    listSnapshots: (window, io) => paidLinks(api(io), window),
+    listActivity: (window, io) => listActivity(api(io), window),
 
     checkouts: {
-      create: (request, io) => createLink(account, io, request),
+      create: (request, io) => createLink(api(io), request),
       widget: false,
       needsEmail: false,
       // A link never expires, and history files it under the day that it was made, so only asking finds a late payment.

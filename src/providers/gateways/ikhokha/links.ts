@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { lenientOptional, parsedTime, text } from "../../adapter-kit/fields.ts";
-import type { ProviderIo, Query } from "../../contract/adapter.ts";
+import type { Query } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
-import { bodyOf, call, saysMissing } from "./api.ts";
+import { type Api, dataOf, saysMissing } from "./api.ts";
 import { readCallback } from "./callbacks.ts";
 import { type Account, CURRENCY } from "./settings.ts";
 
@@ -46,17 +46,17 @@ export function snapshotOf(account: Account, seen: z.output<typeof link>): Snaps
   return { ...snapshot, oddities: [`iKhokha gives link ${paylinkID} the unknown status "${status}". ${remedy}`] };
 }
 
-export async function lookUp(account: Account, io: ProviderIo, query: Query): Promise<Snapshot | null> {
+export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
   const linkId = query.paymentReference ?? query.checkoutId ?? query.attempt?.checkoutId;
   const externalReference = query.attemptId ?? query.attempt?.id ?? "";
   if (!linkId && !externalReference) return null;
   const answer = await (linkId
-    ? call(account, io, `/getStatus/${encodeURIComponent(linkId)}`, {})
-    : call(account, io, "/getStatus/external", { query: { externalReference }, signsQuery: account.signsQuery }));
+    ? api.call(`/getStatus/${encodeURIComponent(linkId)}`)
+    : api.call("/getStatus/external", { query: { externalReference }, signsQuery: api.account.signsQuery }));
   if (saysMissing(answer)) return null;
-  const seen = bodyOf(answer, link);
+  const seen = dataOf(answer, link);
   if (linkId && seen.paylinkID !== linkId) throw new ProviderError("unavailable", "iKhokha answered for another link");
-  const snapshot = snapshotOf(account, seen);
+  const snapshot = snapshotOf(api.account, seen);
   const declineMatters = snapshot.payable || query.thorough;
   return declineMatters && (await wasDeclined(seen.paylinkID, query))
     ? withDecline(snapshot, seen.paylinkID)

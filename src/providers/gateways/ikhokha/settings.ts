@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, currenciesAmong } from "../../adapter-kit/settings.ts";
+import { type AccountSettings, accountSettings, currenciesAmong, settingsReader } from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 
 /** One iKhokha account. iKhokha has no working test mode, so its money is live unless `apiUrl` is a simulator. */
@@ -24,9 +23,6 @@ export const CURRENCY = "ZAR";
 /** iKhokha's own word for an unpaid link is not published. These are the likely ones. */
 const UNPAID_STATUSES = ["UNPAID", "PENDING", "CREATED", "FAILURE", "FAILED", "CANCELLED"];
 
-/** The settings, checked and with their defaults. */
-export type Account = IkhokhaSettings & Required<Pick<IkhokhaSettings, "apiUrl" | "mode" | "unpaidStatuses">>;
-
 function credential(name: string): z.ZodString {
   const remedy = `must be the application ${name} from Integrations > iK Pay API at iKhokha`;
   return z
@@ -34,6 +30,8 @@ function credential(name: string): z.ZodString {
     .trim()
     .regex(/^[!-~]+$/, remedy);
 }
+
+const THIS_MACHINE = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 function hostOf(url: string): string {
   return URL.canParse(url) ? new URL(url).hostname : "";
@@ -58,14 +56,14 @@ const schema = z
   .refine(({ mode, apiUrl }) => mode !== "test" || !/(^|\.)ikhokha\.\w+\.?$/.test(hostOf(apiUrl)), {
     path: ["mode"],
     error: "iKhokha has no working test mode and would take real money; point apiUrl at a simulator, or leave mode out",
-  });
-
-export function readSettings(settings: IkhokhaSettings): Account {
-  const checked = validate(schema, settings, "invalid_config");
-  const onThisMachine = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostOf(checked.apiUrl));
-  return {
+  })
+  .transform((checked) => ({
     ...checked,
-    mode: checked.mode ?? (onThisMachine ? "test" : "live"),
+    mode: checked.mode ?? (THIS_MACHINE.test(hostOf(checked.apiUrl)) ? "test" : "live"),
     unpaidStatuses: [...UNPAID_STATUSES, ...checked.unpaidStatuses],
-  };
-}
+  }));
+
+/** The settings, checked and with their defaults. */
+export type Account = z.output<typeof schema>;
+
+export const readSettings = settingsReader(schema);

@@ -39,7 +39,7 @@ export class Api extends ProviderApi<Account> {
     throw new ProviderError(kindOfStatus(response.status, isRefusal), this.describe(response));
   }
 
-  bodyOf<Body>(response: NetworkResponse, schema: z.ZodType<Body>): Body {
+  dataOf<Body>(response: NetworkResponse, schema: z.ZodType<Body>): Body {
     return readAnswer(schema, parseJson(this.check(response).body));
   }
 

@@ -61,5 +61,5 @@ export function orderPath(orderId: string): string {
 export async function readOrder(api: Api, orderId: string): Promise<Order | null> {
   const response = await api.call("GET", orderPath(orderId));
   if (response.status === 404 && errorIn(response)?.error_code === "NO_SUCH_ORDER") return null;
-  return api.bodyOf(response, order);
+  return api.dataOf(response, order);
 }

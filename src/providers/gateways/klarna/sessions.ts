@@ -53,14 +53,14 @@ export async function createSession(api: Api, request: CheckoutRequest): Promise
     merchant_reference1: reference ? clip(reference, TEXT_CHARACTERS_MAX) : undefined,
     merchant_reference2: request.attemptId,
   };
-  const payment = api.bodyOf(await api.call("POST", "/payments/v1/sessions", purchase), paymentSession);
+  const payment = api.dataOf(await api.call("POST", "/payments/v1/sessions", purchase), paymentSession);
   const page = {
     payment_session_url: `${apiUrl}/payments/v1/sessions/${payment.session_id}`,
     merchant_urls: { success: returnUrl, cancel: returnUrl, failure: returnUrl, back: request.cancelUrl },
     // Klarna then places the order even if the browser never comes back. By default it places none.
     options: { place_order_mode: "PLACE_ORDER" },
   };
-  const hosted = api.bodyOf(await api.call("POST", "/hpp/v1/sessions", page), newSession);
+  const hosted = api.dataOf(await api.call("POST", "/hpp/v1/sessions", page), newSession);
   return {
     checkoutId: hosted.session_id,
     action: { kind: "redirect", url: hosted.redirect_url },
@@ -89,7 +89,7 @@ export async function readSession(api: Api, sessionId: string, attempt: KnownAtt
     // Klarna promises no body here, but a page of HTML comes from a proxy.
     if (response.body === "" || parseJson(response.body) !== undefined) return null;
   }
-  return sessionSnapshot(api.bodyOf(response, session));
+  return sessionSnapshot(api.dataOf(response, session));
 }
 
 export function unpaidSnapshot(checkoutId: string | null, state: Snapshot["state"]): Snapshot {

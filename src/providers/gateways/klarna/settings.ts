@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, matching } from "../../adapter-kit/settings.ts";
+import { type AccountSettings, accountSettings, matching, settingsReader } from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 
 /** One Klarna account, selling in one country. */
@@ -13,13 +12,6 @@ export interface KlarnaSettings extends AccountSettings {
   purchaseCountry: string;
   /** The language of Klarna's page, such as `en-DE`. Left out, Klarna chooses. */
   locale?: string;
-}
-
-/** The settings, checked and with their defaults. */
-export interface Account extends KlarnaSettings {
-  apiUrl: string;
-  currencies: string[];
-  mode: Mode;
 }
 
 const HOSTS = { eu: "api", na: "api-na", oc: "api-oc" };
@@ -69,16 +61,15 @@ const schema = z
   .refine(({ currencies, purchaseCountry }) => currencies || currenciesOf(purchaseCountry).length > 0, {
     path: ["purchaseCountry"],
     error: "is not a market that we know Klarna to serve; if your agreement covers it, name its currency in currencies",
+  })
+  .transform((checked) => {
+    const mode: Mode = checked.apiKey.startsWith("klarna_live_") ? "live" : "test";
+    const domain = mode === "live" ? "klarna.com" : "playground.klarna.com";
+    const apiUrl = checked.apiUrl ?? `https://${HOSTS[checked.region]}.${domain}`;
+    return { ...checked, mode, apiUrl, currencies: checked.currencies ?? currenciesOf(checked.purchaseCountry) };
   });
 
-export function readSettings(settings: KlarnaSettings): Account {
-  const checked = validate(schema, settings, "invalid_config");
-  const mode = checked.apiKey.startsWith("klarna_live_") ? "live" : "test";
-  const domain = mode === "live" ? "klarna.com" : "playground.klarna.com";
-  return {
-    ...checked,
-    mode,
-    apiUrl: checked.apiUrl ?? `https://${HOSTS[checked.region]}.${domain}`,
-    currencies: checked.currencies ?? currenciesOf(checked.purchaseCountry),
-  };
-}
+/** The settings, checked and with their defaults. */
+export type Account = z.output<typeof schema>;
+
+export const readSettings = settingsReader(schema);

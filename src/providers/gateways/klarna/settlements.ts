@@ -54,7 +54,7 @@ function pages<Item>(
 ): AsyncGenerator<Item[]> {
   return followPages<Item, number>(`Klarna's list of ${list}`, async (_cursor, offset) => {
     const query = new URLSearchParams({ ...filter, size: PAGE_SIZE, offset: String(offset) });
-    const { items, pagination } = api.bodyOf(await api.call("GET", `/settlements/v1/${list}?${query}`), schema);
+    const { items, pagination } = api.dataOf(await api.call("GET", `/settlements/v1/${list}?${query}`), schema);
     const end = offset + items.length;
     const hasMore = typeof pagination.total === "number" ? end < pagination.total : pagination.next !== null;
     return { rows: items, hasMore, next: items.length > 0 ? end : null };

@@ -60,10 +60,14 @@ function interpret(httpStatus: number, responseBody: string): Answer {
 /** The `Data` of an answer that worked. Any other answer is thrown. */
 export function dataOf<Data>(answer: Answer, schema: z.ZodType<Data>): Data {
   if (answer.outcome === "worked") return readAnswer(schema, answer.data);
+  throw errorOf(answer);
+}
+
+export function errorOf(answer: Answer): ProviderError {
   const remedy = answer.httpStatus === 401 ? " (check the key's expiry and permissions, and mode and country)" : "";
   // Only a failed validation is sure to have come before any money moved.
   const kind = kindOfStatus(answer.httpStatus, answer.outcome === "invalid");
-  throw new ProviderError(kind, describeFailure("MyFatoorah", answer.httpStatus, answer.reasons.join("; ")) + remedy);
+  return new ProviderError(kind, describeFailure("MyFatoorah", answer.httpStatus, answer.reasons.join("; ")) + remedy);
 }
 
 export function wasRefused({ outcome }: Answer): boolean {

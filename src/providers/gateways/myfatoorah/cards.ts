@@ -1,14 +1,15 @@
 import { z } from "zod";
 import { isoTime } from "../../../platform/time.ts";
-import { failedAs } from "../../adapter-kit/calls.ts";
 import { lenient, optionalText, text } from "../../adapter-kit/fields.ts";
 import type { ChargeRequest, StoredCard } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
 import { toWire } from "./amounts.ts";
-import { type Api, dataOf, wasRefused } from "./api.ts";
+import { type Api, dataOf, errorOf, wasRefused } from "./api.ts";
 import { flag, id, payment } from "./objects.ts";
 import { IN_FLIGHT_MS, needsBuyer, snapshotOf } from "./snapshots.ts";
+
+const DEAD_TOKEN = /token.* (not valid|invalid|not found|expired)|invalid token/i;
 
 const charged = z.object({
   InvoiceId: id,
@@ -34,7 +35,11 @@ export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snap
     PaymentExpiry: isoTime(api.io.now() + IN_FLIGHT_MS),
   };
   const answer = await api.call("POST", "/v3/payments", fields, request.operationId);
-  const result = refusingDeadTokens(() => dataOf(answer, charged));
+  // MyFatoorah refuses a token that is gone as it refuses any wrong field, so only the message tells them apart.
+  const error = answer.outcome === "worked" ? null : errorOf(answer);
+  if (error?.kind === "rejected" && DEAD_TOKEN.test(error.message))
+    throw new ProviderError("unusable_card", error.message);
+  const result = dataOf(answer, charged);
   const details = result.TransactionDetails;
   if (details) {
     const context = { now: api.io.now(), holdDays, unattended: true, known: {} };
@@ -43,17 +48,6 @@ export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snap
     return snapshot.attemptId ? snapshot : null;
   }
   return !result.PaymentCompleted && result.PaymentURL ? needsBuyer({ attemptId, checkoutId: result.InvoiceId }) : null;
-}
-
-/** MyFatoorah refuses a token that is gone as it refuses any wrong field, so its words decide. */
-function refusingDeadTokens<Data>(read: () => Data): Data {
-  try {
-    return read();
-  } catch (error) {
-    const refused = failedAs(error, "rejected");
-    if (!refused || !/token.* (not valid|invalid|not found|expired)|invalid token/i.test(error.message)) throw error;
-    throw new ProviderError("unusable_card", error.message);
-  }
 }
 
 /** The answer for a token that is gone already is not documented, so the customer's list decides. */

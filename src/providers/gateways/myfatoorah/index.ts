@@ -56,7 +56,7 @@ export function myfatoorah(settings: MyFatoorahSettings): Adapter {
     provider: "myfatoorah",
     label: account.label ?? "MyFatoorah",
     mode: account.mode,
-    secrets: [account.apiKey, ...account.webhookSecrets],
+    secrets: [account.apiKey, ...account.webhookSecret],
     requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND,
     timeoutMs: TIMEOUT_MS,
     webhookEvents: WEBHOOK_EVENTS,
@@ -69,7 +69,7 @@ export function myfatoorah(settings: MyFatoorahSettings): Adapter {
       return null;
     },
     refuses: (money) => refusal(money, account.currency),
-    verify: (delivery) => verifyDelivery(account.webhookSecrets, delivery),
+    verify: (delivery) => verifyDelivery(account.webhookSecret, delivery),
     lookUp: (query, io) => lookUp(api(io), query),
     listActivity: (window, io) => listActivity(api(io), window),
     permissions: [

@@ -1,6 +1,11 @@
 import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, matching, rotatingSecret } from "../../adapter-kit/settings.ts";
+import {
+  type AccountSettings,
+  accountSettings,
+  matching,
+  rotatingSecret,
+  settingsReader,
+} from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 
 const COUNTRIES = {
@@ -38,14 +43,6 @@ export interface MyFatoorahSettings extends AccountSettings {
   holdDays?: number;
 }
 
-/** The settings, checked and with their defaults. */
-export interface Account extends Omit<MyFatoorahSettings, "webhookSecret"> {
-  apiUrl: string;
-  /** The base currency, the only one in which fees and refunds are told. */
-  currency: string;
-  webhookSecrets: string[];
-}
-
 const SECRET = /^[!-~]{8,}$/;
 
 function homeOf({ mode, country }: { mode: Mode; country: Country }): typeof TEST {
@@ -76,11 +73,15 @@ const schema = z
       const message = `may hold only ${currency}, this account's base currency; add an account for each country`;
       context.addIssue({ code: "custom", path: ["currencies"], message });
     }
-  });
+  })
+  .transform((checked) => ({
+    ...checked,
+    apiUrl: checked.apiUrl ?? `https://${homeOf(checked).host}.myfatoorah.com`,
+    /** The base currency, the only one in which fees and refunds are reported. */
+    currency: homeOf(checked).currency,
+  }));
 
-export function readSettings(settings: MyFatoorahSettings): Account {
-  const { webhookSecret, ...checked } = validate(schema, settings, "invalid_config");
-  const { currency, host } = homeOf(checked);
-  const apiUrl = checked.apiUrl ?? `https://${host}.myfatoorah.com`;
-  return { ...checked, apiUrl, currency, webhookSecrets: webhookSecret };
-}
+/** The settings, checked and with their defaults. */
+export type Account = z.output<typeof schema>;
+
+export const readSettings = settingsReader(schema);

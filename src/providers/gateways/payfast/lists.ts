@@ -1,3 +1,4 @@
+import { flatMapPages } from "../../adapter-kit/paging.ts";
 import type { Window } from "../../contract/adapter.ts";
 import type { Activity, Subject } from "../../contract/messages.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
@@ -20,17 +21,13 @@ export async function* listSnapshots(api: Api, { from, to }: Window): AsyncGener
   while (snapshots.length > 0) yield snapshots.splice(0, SNAPSHOTS_A_PAGE);
 }
 
-export async function* listActivity(api: Api, window: Window): AsyncGenerator<Activity[]> {
+export function listActivity(api: Api, window: Window): AsyncGenerator<Activity[]> {
   const explain = reversalExplainer(api, window);
-  for await (const movements of historyPages(api, window)) {
-    const page: Activity[] = [];
-    for (const movement of movements) {
-      const { kind, reference, amountMinor } = movement;
-      if (kind === "reversal") page.push(await explain(movement));
-      else page.push({ subject: subjectOf(movement), claim: { kind: "payment", reference }, amountMinor });
-    }
-    yield page;
-  }
+  return flatMapPages(historyPages(api, window), async (movement): Promise<Activity[]> => {
+    const { kind, reference, amountMinor } = movement;
+    if (kind === "reversal") return [await explain(movement)];
+    return [{ subject: subjectOf(movement), claim: { kind: "payment", reference }, amountMinor }];
+  });
 }
 
 function subjectOf({ attemptId, reference }: Pick<Movement, "attemptId" | "reference">): Subject {

@@ -1,6 +1,11 @@
 import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, currenciesAmong, matching } from "../../adapter-kit/settings.ts";
+import {
+  type AccountSettings,
+  accountSettings,
+  currenciesAmong,
+  matching,
+  settingsReader,
+} from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 import { CURRENCY } from "./values.ts";
 
@@ -24,15 +29,6 @@ export interface SourceCheckSettings {
   addresses?: string[];
   /** Your own proxies, whose `X-Forwarded-For` is believed. Leave one out and all that it passes on is refused. */
   trustedProxies?: string[];
-}
-
-/** The settings, checked and with their defaults. */
-export interface Account extends PayfastSettings {
-  apiUrl: string;
-  /** Where forms and confirmations go. */
-  siteUrl: string;
-  /** PayFast's sandbox has no refunds. A simulator does. */
-  hasRefunds: boolean;
 }
 
 const SITE_URLS = { live: "https://www.payfast.co.za", test: "https://sandbox.payfast.co.za" };
@@ -62,14 +58,17 @@ const schema = z
   .refine(({ mode, merchantId }) => mode === "test" || merchantId !== SHARED_SANDBOX_MERCHANT, {
     path: ["merchantId"],
     error: 'is PayFast\'s public sandbox account; use your own, or set mode to "test"',
-  });
-
-export function readSettings(settings: PayfastSettings): Account {
-  const checked = validate(schema, settings, "invalid_config");
-  return {
+  })
+  .transform(({ apiUrl, ...checked }) => ({
     ...checked,
-    apiUrl: checked.apiUrl ?? "https://api.payfast.co.za",
-    siteUrl: checked.apiUrl ?? SITE_URLS[checked.mode],
-    hasRefunds: checked.mode === "live" || checked.apiUrl !== undefined,
-  };
-}
+    apiUrl: apiUrl ?? "https://api.payfast.co.za",
+    /** Where forms and confirmations go. */
+    siteUrl: apiUrl ?? SITE_URLS[checked.mode],
+    /** PayFast's sandbox has no refunds. A simulator does. */
+    hasRefunds: checked.mode === "live" || apiUrl !== undefined,
+  }));
+
+/** The settings, checked and with their defaults. */
+export type Account = z.output<typeof schema>;
+
+export const readSettings = settingsReader(schema);

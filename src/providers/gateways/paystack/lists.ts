@@ -1,4 +1,5 @@
 import { DAY, isoTime } from "../../../platform/time.ts";
+import { flatMapPages } from "../../adapter-kit/paging.ts";
 import type { Window } from "../../contract/adapter.ts";
 import type { Activity, Subject } from "../../contract/messages.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
@@ -37,19 +38,13 @@ export async function* listActivity(api: Api, window: Window): AsyncGenerator<Ac
       return { subject: subjectOf(reference), claim: { kind: "payment", reference }, amountMinor };
     });
   }
-  for await (const page of api.pages("/refund", between(window), objects.refund)) {
-    const activities: Activity[] = [];
-    for (const row of page) activities.push(await refundActivity(api, row));
-    yield activities;
-  }
-  for await (const page of api.pages("/dispute", between(window), objects.dispute)) {
-    const activities: Activity[] = [];
-    for (const row of page) {
-      const subject = await subjectBehind(api, row.transaction);
-      activities.push({ subject, claim: { kind: "dispute", reference: row.id, status: disputeStatus(row) ?? "open" } });
-    }
-    yield activities;
-  }
+  yield* flatMapPages(api.pages("/refund", between(window), objects.refund), async (row) => [
+    await refundActivity(api, row),
+  ]);
+  yield* flatMapPages(api.pages("/dispute", between(window), objects.dispute), async (row): Promise<Activity[]> => {
+    const subject = await subjectBehind(api, row.transaction);
+    return [{ subject, claim: { kind: "dispute", reference: row.id, status: disputeStatus(row) ?? "open" } }];
+  });
 }
 
 async function refundActivity(api: Api, row: objects.Refund): Promise<Activity> {

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
 import {
   type AccountSettings,
   accountSettings,
   currenciesAmong,
   matching,
   rotatingSecret,
+  settingsReader,
 } from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 import { CURRENCIES } from "./amounts.ts";
@@ -25,16 +25,6 @@ export interface PaystackSettings extends AccountSettings {
   signatureScheme?: "legacy" | "timestamped" | "either";
 }
 
-/** The settings, checked and with their defaults. */
-export interface Account extends AccountSettings {
-  apiUrl: string;
-  secretKey: string;
-  mode: Mode;
-  signatureScheme: "legacy" | "timestamped" | "either";
-  legacyKeys: string[];
-  webhookSecrets: string[];
-}
-
 function modeOf(apiKey: string): Mode {
   return apiKey.startsWith("_live_", 2) ? "live" : "test";
 }
@@ -42,6 +32,7 @@ function modeOf(apiKey: string): Mode {
 const schema = z
   .strictObject({
     ...accountSettings,
+    apiUrl: accountSettings.apiUrl.default("https://api.paystack.co"),
     currencies: currenciesAmong("Paystack", CURRENCIES),
     provider: z.literal("paystack").optional(),
     secretKey: matching(
@@ -69,16 +60,16 @@ const schema = z
     if (previousSecretKeys.some((previous) => modeOf(previous) !== modeOf(secretKey))) {
       refuse("previousSecretKeys", "must be of the same mode as secretKey; give test and live an account each");
     }
-  });
-
-export function readSettings(settings: PaystackSettings): Account {
-  const { previousSecretKeys, webhookSecret, ...checked } = validate(schema, settings, "invalid_config");
-  return {
+  })
+  .transform(({ previousSecretKeys, webhookSecret, ...checked }) => ({
     ...checked,
-    apiUrl: checked.apiUrl ?? "https://api.paystack.co",
     mode: modeOf(checked.secretKey),
     signatureScheme: checked.signatureScheme ?? (webhookSecret ? "timestamped" : "legacy"),
     legacyKeys: [checked.secretKey, ...previousSecretKeys].filter((apiKey) => apiKey.startsWith("sk_")),
     webhookSecrets: webhookSecret ?? [],
-  };
-}
+  }));
+
+/** The settings, checked and with their defaults. */
+export type Account = z.output<typeof schema>;
+
+export const readSettings = settingsReader(schema);

@@ -30,7 +30,7 @@ export function razorpay(settings: RazorpaySettings): Adapter {
     provider: "razorpay",
     label: account.label ?? "Razorpay",
     mode: account.mode,
-    secrets: [account.keySecret, ...account.webhookSecrets],
+    secrets: [account.keySecret, ...account.webhookSecret],
     requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND,
     webhookEvents: WEBHOOK_EVENTS,
     reportsFees: true,
@@ -42,7 +42,7 @@ export function razorpay(settings: RazorpaySettings): Adapter {
       return null;
     },
     refuses: (money) => refusal(money, account.currencies),
-    verify: (delivery) => verifyDelivery(account.webhookSecrets, delivery),
+    verify: (delivery) => verifyDelivery(account.webhookSecret, delivery),
     lookUp: (query, io) => lookUp(api(io), query),
     listSnapshots: (window, io) => listSnapshots(api(io), window),
     listActivity: (window, io) => listActivity(api(io), window),

@@ -1,4 +1,5 @@
 import { SECOND } from "../../../platform/time.ts";
+import { flatMapPages } from "../../adapter-kit/paging.ts";
 import type { Window } from "../../contract/adapter.ts";
 import type { Activity } from "../../contract/messages.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
@@ -31,25 +32,17 @@ export async function* listActivity(api: Api, window: Window): AsyncGenerator<Ac
   // What goes back of a payment that was never captured is no refund or dispute of ours.
   const wasCaptured = async (id: string): Promise<boolean> =>
     isCaptured(await api.get(path`/payments/${id}`, objects.payment));
-  for await (const page of api.pages("/refunds", between(window), objects.refund)) {
-    const activities: Activity[] = [];
-    for (const row of page) {
-      if (!(await wasCaptured(row.payment_id))) continue;
-      const claim = { kind: "refund" as const, reference: row.id, status: refundStatus(row) };
-      activities.push({ subject: { paymentReference: row.payment_id }, claim, amountMinor: row.amount });
-    }
-    yield activities;
-  }
-  for await (const page of disputesSince(api, window.from - SECOND)) {
-    const activities: Activity[] = [];
-    for (const row of page) {
-      if (row.created_at <= window.from - SECOND || row.created_at >= window.to || !(await wasCaptured(row.payment_id)))
-        continue;
-      const claim = { kind: "dispute" as const, reference: row.id, status: disputeStatus(row) };
-      activities.push({ subject: { paymentReference: row.payment_id }, claim });
-    }
-    yield activities;
-  }
+  yield* flatMapPages(api.pages("/refunds", between(window), objects.refund), async (row) => {
+    if (!(await wasCaptured(row.payment_id))) return [];
+    const claim = { kind: "refund" as const, reference: row.id, status: refundStatus(row) };
+    return [{ subject: { paymentReference: row.payment_id }, claim, amountMinor: row.amount }];
+  });
+  yield* flatMapPages(disputesSince(api, window.from - SECOND), async (row) => {
+    const inWindow = row.created_at > window.from - SECOND && row.created_at < window.to;
+    if (!inWindow || !(await wasCaptured(row.payment_id))) return [];
+    const claim = { kind: "dispute" as const, reference: row.id, status: disputeStatus(row) };
+    return [{ subject: { paymentReference: row.payment_id }, claim }];
+  });
 }
 
 /** The list goes by when a try began, so one that was captured in the window may be days older. */
@@ -61,23 +54,18 @@ async function* paymentActivity(api: Api, window: Window): AsyncGenerator<Activi
     for (const { id, receipt, amount, currency, attempts } of page)
       if (attempts > 0) orders.set(id, { receipt, amount, currency });
   }
-  for await (const page of api.pages("/payments", filter, objects.payment)) {
-    const activities: Activity[] = [];
-    for (const payment of page.filter(isCaptured)) {
-      const { id: reference, order_id: orderId } = payment;
-      const found = orderId ? (orders.get(orderId) ?? (await readOrder(api, orderId))) : null;
-      const order = found === "too old" ? null : found;
-      activities.push({
-        subject: {
-          attemptId: order?.receipt ?? undefined,
-          checkoutId: orderId ?? undefined,
-          paymentReference: reference,
-        },
-        claim: { kind: "payment", reference },
-        // Without its order, a payment's sum may include a fee that was passed on.
-        ...(found !== "too old" && { amountMinor: seenPayment(payment, order).amountMinor }),
-      });
-    }
-    yield activities;
-  }
+  yield* flatMapPages(api.pages("/payments", filter, objects.payment), async (payment): Promise<Activity[]> => {
+    if (!isCaptured(payment)) return [];
+    const { id: reference, order_id: orderId } = payment;
+    const found = orderId ? (orders.get(orderId) ?? (await readOrder(api, orderId))) : null;
+    const order = found === "too old" ? null : found;
+    const subject = {
+      attemptId: order?.receipt ?? undefined,
+      checkoutId: orderId ?? undefined,
+      paymentReference: reference,
+    };
+    // Without its order, a payment's sum may include a fee that was passed on.
+    const amount = found !== "too old" && { amountMinor: seenPayment(payment, order).amountMinor };
+    return [{ subject, claim: { kind: "payment", reference }, ...amount }];
+  });
 }

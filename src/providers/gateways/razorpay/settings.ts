@@ -1,6 +1,11 @@
 import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, matching, rotatingSecret } from "../../adapter-kit/settings.ts";
+import {
+  type AccountSettings,
+  accountSettings,
+  matching,
+  rotatingSecret,
+  settingsReader,
+} from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 
 /** One Razorpay account, in India. */
@@ -14,20 +19,18 @@ export interface RazorpaySettings extends AccountSettings {
   businessName?: string;
 }
 
-/** The settings, checked and with their defaults. */
-export interface Account extends Omit<RazorpaySettings, "webhookSecret"> {
-  apiUrl: string;
-  mode: Mode;
-  webhookSecrets: string[];
-}
-
 const KEY_ID = "must be the key id (rzp_test_… or rzp_live_…) from Account & Settings > API Keys at Razorpay";
 const KEY_SECRET = "must be the secret that Razorpay showed with the key id, with no spaces";
 const WEBHOOK_SECRET = "must be the secret that you gave the webhook at Razorpay; give it one if it has none";
 
+function modeOf(keyId: string): Mode {
+  return keyId.startsWith("rzp_live_") ? "live" : "test";
+}
+
 const schema = z
   .strictObject({
     ...accountSettings,
+    apiUrl: accountSettings.apiUrl.default("https://api.razorpay.com"),
     provider: z.literal("razorpay").optional(),
     keyId: matching(/^rzp_(test|live)_\w+$/, KEY_ID),
     keySecret: matching(/^(?!rzp_(test|live)_)[!-~]+$/, KEY_SECRET),
@@ -37,9 +40,10 @@ const schema = z
   .refine(({ keySecret, webhookSecret }) => !Array.isArray(webhookSecret) || !webhookSecret.includes(keySecret), {
     path: ["webhookSecret"],
     error: "must differ from keySecret; Razorpay signs webhooks with the secret that you gave the webhook",
-  });
+  })
+  .transform((checked) => ({ ...checked, mode: modeOf(checked.keyId) }));
 
-export function readSettings(settings: RazorpaySettings): Account {
-  const { webhookSecret, apiUrl = "https://api.razorpay.com", ...rest } = validate(schema, settings, "invalid_config");
-  return { ...rest, apiUrl, mode: rest.keyId.startsWith("rzp_live_") ? "live" : "test", webhookSecrets: webhookSecret };
-}
+/** The settings, checked and with their defaults. */
+export type Account = z.output<typeof schema>;
+
+export const readSettings = settingsReader(schema);

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
 import {
   type AccountSettings,
   accountSettings,
   currenciesAmong,
   matching,
   rotatingSecret,
+  settingsReader,
 } from "../../adapter-kit/settings.ts";
 import type { Mode } from "../../contract/snapshot.ts";
 
@@ -88,6 +88,4 @@ const schema = z
 /** The settings, checked and with their defaults. */
 export type Account = z.output<typeof schema>;
 
-export function readSettings(settings: StitchSettings): Account {
-  return validate(schema, settings, "invalid_config");
-}
+export const readSettings = settingsReader(schema);

@@ -6,6 +6,7 @@ import { allRows, followPages } from "../../adapter-kit/paging.ts";
 import type { ProviderIo } from "../../contract/adapter.ts";
 import { ProviderError, type ProviderErrorKind, parseJson, readAnswer } from "../../contract/provider-error.ts";
 import { errorAnswer } from "./objects.ts";
+import type { Account } from "./settings.ts";
 
 /** Pinned, so that the version chosen in the account's dashboard changes nothing. */
 export const API_VERSION = "2026-12-16.endive";
@@ -100,13 +101,8 @@ export function namesMissing(error: unknown, param: string): boolean {
   return error instanceof StripeError && error.body?.code === "resource_missing" && error.body.param === param;
 }
 
-export interface Credentials {
-  apiUrl: string;
-  secretKey: string;
-}
-
 /** Stripe's API over the engine's network. Each request is sent once. */
-export class Api extends ProviderApi<Credentials> {
+export class Api extends ProviderApi<Account> {
   async get<Schema extends z.ZodType>(schema: Schema, path: string, params?: Params): Promise<z.output<Schema>> {
     return readAnswer(schema, await this.#send("GET", params ? `${path}?${encodeForm(params)}` : path, {}));
   }

@@ -1,7 +1,3 @@
-import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
-import { type AccountSettings, accountSettings, matching, rotatingSecret } from "../../adapter-kit/settings.ts";
-import { type ProductEntitlements, productEntitlements } from "../../adapter-kit/stores.ts";
 import type { Adapter } from "../../contract/adapter.ts";
 import { whyRefused } from "./amounts.ts";
 import { Api, type Connect, nullWhen } from "./api.ts";
@@ -14,31 +10,11 @@ import { identified } from "./objects.ts";
 import { stripePermissions } from "./permissions.ts";
 import { stripeRefunds } from "./refunds.ts";
 import { stripeReservations } from "./reservations.ts";
+import { readSettings, type StripeSettings } from "./settings.ts";
 import { stripeTestMode } from "./test-mode.ts";
 import { verify, WEBHOOK_EVENTS } from "./webhooks.ts";
 
-/** One Stripe account, in test mode or live. */
-export interface StripeSettings extends AccountSettings {
-  /** A secret key (`sk_…`) or a restricted one (`rk_…`). It decides whether the account is test or live. */
-  secretKey: string;
-  /** The webhook endpoint's signing secret (`whsec_…`). Give the old and the new one while it is being rolled. */
-  webhookSecret: string | string[];
-  /** For Stripe Billing: the names that each product (`prod_…`) unlocks. One that is left out unlocks its own id. */
-  entitlements?: ProductEntitlements;
-}
-
-const SECRET_KEY_REMEDY =
-  "must be a secret key from Stripe's API keys page, starting sk_test_, sk_live_, rk_test_ or rk_live_, with no spaces";
-const WEBHOOK_SECRET_REMEDY =
-  "must be the signing secret of a Stripe webhook endpoint, starting whsec_, with no spaces";
-
-const stripeSettings = z.strictObject({
-  ...accountSettings,
-  entitlements: productEntitlements,
-  provider: z.literal("stripe").optional(),
-  secretKey: matching(/^[sr]k_(test|live)_[!-~]+$/, SECRET_KEY_REMEDY),
-  webhookSecret: rotatingSecret(matching(/^whsec_[!-~]+$/, WEBHOOK_SECRET_REMEDY)),
-});
+export type { StripeSettings };
 
 /** Stripe allows 25 a second in a sandbox, and as many for any one endpoint when live. */
 const REQUESTS_PER_SECOND = 20;
@@ -51,16 +27,15 @@ const nullIfAccountHidden = nullWhen(({ status, body }) => body !== undefined &&
  * @example accounts: { cards: stripe({ secretKey, webhookSecret }) }
  */
 export function stripe(settings: StripeSettings): Adapter {
-  const checked = validate(stripeSettings, settings, "invalid_config");
-  const { secretKey, webhookSecret, currencies } = checked;
-  const credentials = { apiUrl: checked.apiUrl ?? "https://api.stripe.com", secretKey };
-  const connect: Connect = (io) => new Api(credentials, io);
+  const account = readSettings(settings);
+  const { secretKey, webhookSecret, currencies } = account;
+  const connect: Connect = (io) => new Api(account, io);
   return {
     provider: "stripe",
-    label: checked.label ?? "Stripe",
+    label: account.label ?? "Stripe",
     mode: secretKey.startsWith("live", 3) ? "live" : "test",
     secrets: [secretKey, ...webhookSecret],
-    requestsPerSecond: checked.requestsPerSecond ?? REQUESTS_PER_SECOND,
+    requestsPerSecond: account.requestsPerSecond ?? REQUESTS_PER_SECOND,
     webhookEvents: [...WEBHOOK_EVENTS],
     reportsFees: true,
     testMode: stripeTestMode(connect),
@@ -75,6 +50,6 @@ export function stripe(settings: StripeSettings): Adapter {
     refunds: stripeRefunds(connect),
     cards: stripeCards(connect),
     reservations: stripeReservations(connect),
-    purchases: stripeBilling(connect, checked.entitlements),
+    purchases: stripeBilling(connect, account.entitlements),
   };
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { SECOND } from "../../../platform/time.ts";
+import { flatMapPages } from "../../adapter-kit/paging.ts";
 import type { Window } from "../../contract/adapter.ts";
 import type { Activity } from "../../contract/messages.ts";
 import { readAnswer } from "../../contract/provider-error.ts";
@@ -95,11 +96,8 @@ export async function* listActivity(api: Api, window: Window): AsyncIterable<Act
   const created = createdIn(window);
   const listed = new Set<string>();
   const isNew = ({ claim }: Activity): boolean => !listed.has(claim.reference) && Boolean(listed.add(claim.reference));
-  for await (const page of api.pages(balanceEntry, "balance_transactions", { ...created, expand: ["data.source"] })) {
-    const activity: Activity[] = [];
-    for (const entry of page) activity.push(...(await entryActivity(api, entry)));
-    yield activity.filter(isNew);
-  }
+  const entries = api.pages(balanceEntry, "balance_transactions", { ...created, expand: ["data.source"] });
+  for await (const page of flatMapPages(entries, (entry) => entryActivity(api, entry))) yield page.filter(isNew);
   for await (const page of api.pages(objects.refund, "refunds", { ...created, expand: REFUND_EXPANSIONS }))
     yield page.flatMap(refundActivity).filter(isNew);
   for await (const page of api.pages(objects.dispute, "disputes", created))

@@ -1,5 +1,5 @@
 import { storeAdapter } from "../../adapter-kit/stores.ts";
-import type { Adapter } from "../../contract/adapter.ts";
+import type { Adapter, ProviderIo } from "../../contract/adapter.ts";
 import { Api } from "./api.ts";
 import { openEnvironments } from "./environments.ts";
 import { lookUp } from "./look-up.ts";
@@ -19,7 +19,8 @@ const REQUESTS_PER_SECOND = { live: 40, test: 4 };
  */
 export function appStore(settings: AppStoreSettings): Adapter {
   const account = readSettings(settings);
-  const app = { account, api: new Api(account), verifier: new Verifier(account) };
+  const verifier = new Verifier(account);
+  const api = (io: ProviderIo): Api => new Api(account, verifier, io);
   return storeAdapter({
     provider: "app-store",
     label: account.label ?? "App Store",
@@ -31,14 +32,14 @@ export function appStore(settings: AppStoreSettings): Adapter {
 
     merchantId: account.bundleId,
     async identify(io) {
-      await openEnvironments(app, io);
+      await openEnvironments(api(io));
       return account.bundleId;
     },
-    verify: (delivery) => verifyDelivery(app.verifier, delivery),
+    verify: (delivery) => verifyDelivery(verifier, delivery),
     purchases: {
-      lookUp: (query, io) => lookUp(app, query, io),
-      readProof: ({ proof }) => readProof(app.verifier, proof),
-      listChanged: (window, io) => listChanged(app, window, io),
+      lookUp: (query, io) => lookUp(api(io), query),
+      readProof: ({ proof }) => readProof(verifier, proof),
+      listChanged: (window, io) => listChanged(api(io), window),
       indicative: true,
       relays: false,
       allowSandbox: account.allowSandbox,

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { DAY, HOUR } from "../../../platform/time.ts";
+import { flatMapPages } from "../../adapter-kit/paging.ts";
 import { bodyHash, refuseIfLarge } from "../../adapter-kit/signatures.ts";
-import type { ProviderIo, Window } from "../../contract/adapter.ts";
+import type { Window } from "../../contract/adapter.ts";
 import type { Delivery, Message, PurchaseSubject, Refusal } from "../../contract/messages.ts";
 import { parseJson } from "../../contract/provider-error.ts";
 import type { Mode } from "../../contract/snapshot.ts";
-import type { App } from "./app.ts";
+import type { Api } from "./api.ts";
 import { HISTORY_PATH, openEnvironments } from "./environments.ts";
 import { notificationPage, type Transaction } from "./objects.ts";
 import { kindOf } from "./purchases.ts";
@@ -76,21 +77,17 @@ export async function readProof(verifier: Verifier, proof: string | null): Promi
 }
 
 /** Every notification of the window, since one that was answered may still have been lost in a restore. */
-export async function* listChanged(app: App, window: Window, io: ProviderIo): AsyncGenerator<PurchaseSubject[]> {
-  const { account, api, verifier } = app;
-  for (const environment of await openEnvironments(app, io)) {
+export async function* listChanged(api: Api, window: Window): AsyncGenerator<PurchaseSubject[]> {
+  const { account, io, verifier } = api;
+  for (const environment of await openEnvironments(api)) {
     if (environment !== account.mode && !account.allowSandbox) continue;
     const startDate = Math.max(window.from, io.now() - HISTORY_MS[environment]);
     const endDate = Math.min(window.to, io.now());
     if (startDate >= endDate) continue;
     const call = { environment, path: HISTORY_PATH, body: { startDate, endDate } };
-    for await (const page of api.pages(call, "paginationToken", notificationPage, io)) {
-      const subjects: PurchaseSubject[] = [];
-      for (const jws of page) {
-        const subject = await purchaseIn(verifier, environment, await verifier.notification(environment, jws));
-        if (subject) subjects.push(subject);
-      }
-      yield subjects;
-    }
+    yield* flatMapPages(api.pages(call, "paginationToken", notificationPage), async (jws) => {
+      const subject = await purchaseIn(verifier, environment, await verifier.notification(environment, jws));
+      return subject ? [subject] : [];
+    });
   }
 }

@@ -1,7 +1,6 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
-import { matching } from "../../adapter-kit/settings.ts";
+import { matching, settingsReader } from "../../adapter-kit/settings.ts";
 import {
   type ProductEntitlements,
   productEntitlements,
@@ -40,6 +39,9 @@ function holds(check: (value: string) => boolean): (value: string) => boolean {
     }
   };
 }
+
+/** Those that an account follows, its own first. Store review buys in the sandbox, so a live account reads both. */
+const ENVIRONMENTS: Record<Mode, Mode[]> = { live: ["live", "test"], test: ["test"] };
 
 const ID = /^[\w.-]+$/;
 const KEY_REMEDY = "must be the whole text of the In-App Purchase key's .p8 file, with its BEGIN and END lines";
@@ -82,19 +84,15 @@ const schema = z
   .refine(({ apiUrl, simulatorRoot }) => apiUrl !== undefined || simulatorRoot === undefined, {
     path: ["simulatorRoot"],
     error: "is only for a simulator; remove it, or set apiUrl too",
-  });
+  })
+  .transform((checked) => ({
+    ...checked,
+    signingKey: createPrivateKey(checked.privateKey),
+    onlineChecks: checked.onlineChecks && checked.apiUrl === undefined,
+    environments: ENVIRONMENTS[checked.mode],
+  }));
 
 /** The settings, checked and with their defaults. */
-export type Account = z.output<typeof schema> & {
-  /** Those that it follows, its own first. Store review buys in the sandbox, so a live account reads both. */
-  environments: Mode[];
-};
+export type Account = z.output<typeof schema>;
 
-export function readSettings(settings: AppStoreSettings): Account {
-  const checked = validate(schema, settings, "invalid_config");
-  return {
-    ...checked,
-    onlineChecks: checked.onlineChecks && checked.apiUrl === undefined,
-    environments: checked.mode === "live" ? ["live", "test"] : ["test"],
-  };
-}
+export const readSettings = settingsReader(schema);

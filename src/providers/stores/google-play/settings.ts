@@ -1,7 +1,6 @@
 import { createPrivateKey, type KeyObject } from "node:crypto";
 import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
-import { matching } from "../../adapter-kit/settings.ts";
+import { matching, settingsReader } from "../../adapter-kit/settings.ts";
 import {
   type ProductEntitlements,
   productEntitlements,
@@ -54,6 +53,4 @@ const schema = z.strictObject({
 /** The settings, checked and with their defaults. */
 export type Account = z.output<typeof schema>;
 
-export function readSettings(settings: GooglePlaySettings): Account {
-  return validate(schema, settings, "invalid_config");
-}
+export const readSettings = settingsReader(schema);

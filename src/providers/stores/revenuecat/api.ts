@@ -5,8 +5,6 @@ import { ProviderError, parseJson, readAnswer } from "../../contract/provider-er
 import * as objects from "./objects.ts";
 import type { Account } from "./settings.ts";
 
-const API_URL = "https://api.revenuecat.com";
-
 const failure = z.object({ type: z.string().optional(), message: z.string() });
 
 interface List<Item> {
@@ -32,7 +30,7 @@ export class Api extends ProviderApi<Account> {
 
   /** A list's first page and all that follow. */
   whole<Item>(first: List<Item>, item: z.ZodType<Item>): Promise<Item[]> {
-    const { apiUrl = API_URL } = this.account;
+    const { apiUrl } = this.account;
     const pages = followPages<Item>("RevenueCat's list", async (path) => {
       const page = path ? await this.#get(path, objects.listOf(item)) : first;
       if (!page) throw new ProviderError("unavailable", "RevenueCat names a next page that can't be followed.");
@@ -52,7 +50,7 @@ export class Api extends ProviderApi<Account> {
     const setting = path.startsWith("/v1/") ? "v1SecretKey" : "secretKey";
     const key = this.account[setting];
     const headers = { authorization: `Bearer ${key}` };
-    const { status, body } = await this.sendJson("GET", (this.account.apiUrl ?? API_URL) + path, headers);
+    const { status, body } = await this.sendJson("GET", this.account.apiUrl + path, headers);
     if (status === 200 || status === 201) return readAnswer(schema, parseJson(body));
     const error = failure.safeParse(parseJson(body)).data;
     if (status === 404 && error?.type === "resource_missing") return null;

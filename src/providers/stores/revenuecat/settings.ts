@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { validate } from "../../../platform/errors.ts";
-import { matching, rotatingSecret } from "../../adapter-kit/settings.ts";
+import { matching, rotatingSecret, settingsReader } from "../../adapter-kit/settings.ts";
 import { type StoreSettings, storeSettings } from "../../adapter-kit/stores.ts";
 
 /** One RevenueCat project. */
@@ -18,6 +17,7 @@ export interface RevenueCatSettings extends StoreSettings {
 
 const schema = z.strictObject({
   ...storeSettings,
+  apiUrl: storeSettings.apiUrl.default("https://api.revenuecat.com"),
   provider: z.literal("revenuecat").optional(),
   projectId: matching(/^[\w-]+$/, "must be the project's id from its settings at RevenueCat"),
   secretKey: matching(
@@ -42,6 +42,4 @@ const schema = z.strictObject({
 /** The settings, checked and with their defaults. */
 export type Account = z.output<typeof schema>;
 
-export function readSettings(settings: RevenueCatSettings): Account {
-  return validate(schema, settings, "invalid_config");
-}
+export const readSettings = settingsReader(schema);
