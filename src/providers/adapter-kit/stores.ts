@@ -33,7 +33,7 @@ export function entitlementsFor(setting: ProductEntitlements, productId: string)
   return (Object.hasOwn(setting, productId) ? setting[productId] : undefined) ?? [productId];
 }
 
-/** All that is particular to one store. */
+/** The part of an adapter that a store has to supply. */
 export interface Store
   extends Pick<Adapter, "provider" | "label" | "mode" | "experimental" | "secrets" | "requestsPerSecond">,
     Pick<Adapter, "webhookEvents" | "merchantId" | "identify">,

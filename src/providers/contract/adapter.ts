@@ -61,7 +61,7 @@ export interface Adapter {
   testMode?: TestMode;
 }
 
-/** An adapter's only way to the outside. */
+/** An adapter's only access to the network and the clock. */
 export interface ProviderIo {
   /** Waits its turn under the rate limit. Throws a `ProviderError` for a 429 and when no answer comes. */
   request(request: NetworkRequest): Promise<NetworkResponse>;
@@ -113,7 +113,7 @@ export interface Checkouts {
   needsEmail: boolean;
   /**
    * Whether a return with this query or form could be a declined buyer's, who is then shown the decline at once. Left
-   * out where a return means a payment, so that an old decline is doubted while the provider's reads catch up.
+   * out where a return means a payment, so that an earlier decline is not shown while the provider's reads catch up.
    */
   mayFollowDecline?(fields: URLSearchParams): boolean;
   /** How long money can still turn up after we gave an attempt up. Zero where closing is certain. */
@@ -230,7 +230,7 @@ export interface ChargeRequest extends MoneyCall, Money {
   returnUrl: string;
 }
 
-/** How the provider takes or lets go of money that it has reserved. */
+/** How the provider captures or releases money that it has reserved. */
 export interface Reservations extends Resendable {
   /** `always`: every checkout ends in a reservation that the provider guarantees. `on_request`: a hold on a card. */
   when: "always" | "on_request";

@@ -1,26 +1,26 @@
 import type { Details, DisputeStatus, Mode, RefundStatus } from "./snapshot.ts";
 
-/** What to look at. Any one id is enough; give all that are at hand. */
+/** What to look up. Any one id is enough; give all that are at hand. */
 export interface Subject {
   attemptId?: string;
   checkoutId?: string;
   paymentReference?: string;
-  /** For `Adapter.purchases` to look at, in place of all the above. */
+  /** For `Adapter.purchases` to look up, in place of all the above. */
   purchase?: PurchaseSubject;
 }
 
-/** Which purchases to look at. Give a reference, customers, or both. */
+/** Which purchases to look up. Give a reference, customers, or both. */
 export interface PurchaseSubject {
   reference?: string;
   /** For a store that is asked by customer. For a transfer, everyone on both sides. */
   customerIds?: string[];
-  /** A transaction that is said to be paid, or refunded. It is looked for again until a look-up bears that out. */
+  /** A transaction that is said to be paid, or refunded. It is looked up again until a snapshot confirms that. */
   transaction?: { id: string; refunded?: boolean };
   /** Whatever else the look-up needs, such as the environment or the kind of product. */
   hints?: Details;
 }
 
-/** What a message or a list says has happened. It is looked at again until a snapshot bears it out. */
+/** What a message or a list says has happened. It is looked up again until a snapshot confirms it. */
 export type Claim =
   | { kind: "payment"; reference?: string }
   /** A try that failed. The engine answers with a thorough look-up, since a later success can hide it. */
@@ -40,13 +40,13 @@ export interface Delivery {
   now: number;
 }
 
-/** A verified delivery. It only says "look at this". */
+/** A verified delivery. It says what to look up, and changes no state by itself. */
 export interface Message {
   /** The provider's name for the kind of event. */
   type: string;
   /** The same for every copy of one message: the provider's event id, or else a hash of the body. */
   key: string;
-  /** True only if `key` is an event id under the signature, so that a repeat can't be news. */
+  /** True only if `key` is an event id under the signature, so that a repeat is certainly the same event. */
   keyIsSigned: boolean;
   /** Left out for a purchase, whose own environment decides. */
   mode?: Mode;

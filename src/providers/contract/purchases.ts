@@ -20,9 +20,9 @@ export interface Purchases {
   acknowledge?(purchase: KnownPurchase, io: ProviderIo): Promise<void>;
   /** Pages of purchases that changed in the window, as far back as the store's history goes. Each is looked up. */
   listChanged?(window: Window, io: ProviderIo): AsyncIterable<PurchaseSubject[]>;
-  /** True where prices are the store's word for what the buyer paid, and not what the shop will be paid. */
+  /** True where prices are what the store says the buyer paid, and not what the shop will be paid. */
   indicative: boolean;
-  /** True where it only reports what other stores sold. Its word on who owns a purchase then outranks theirs. */
+  /** True where it only reports what other stores sold. Its owner of a purchase then takes precedence over theirs. */
   relays: boolean;
   /** Whether sandbox purchases grant access on a live account. They are never money there. */
   allowSandbox: boolean;
@@ -89,7 +89,7 @@ export interface PurchaseSnapshot {
   environment: Mode;
   /**
    * The account token or user id that the store holds for it, never copied from the query. Null if it has none, or
-   * only an anonymous one. Another than last time moves the purchase.
+   * only an anonymous one. If it changes, the purchase moves to the new customer.
    */
   customerId: string | null;
   /** The names that it unlocks while it gives access. Empty for something that is used up. */

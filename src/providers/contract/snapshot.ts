@@ -14,7 +14,7 @@ export type Details = Record<string, string | number | boolean | null>;
 export interface Snapshot {
   /** The attempt id that the fetched object carries, in a field that no browser can set. Never copied from the query. */
   attemptId: string | null;
-  /** The provider's id for the checkout, as `createCheckout` or `prepareCharge` gave it. */
+  /** The provider's id for the checkout, as `checkouts.create` or `prepareCharge` gave it. */
   checkoutId: string | null;
   /** Null where the provider's objects don't say. */
   mode: Mode | null;
@@ -40,7 +40,7 @@ export interface Snapshot {
   oddities?: string[];
   /**
    * With `closed`, for a charge that the provider took in and then failed because of our request or the account's
-   * set-up: its words. This is no decline.
+   * set-up: the provider's reason. This is not a decline.
    */
   refusal?: string;
   /** Handed back in every later query and operation on this attempt. */
@@ -91,7 +91,7 @@ export interface RefundSnapshot {
   operationId: string | null;
   amountMinor: number;
   status: RefundStatus;
-  /** Where the provider's status is unknown to us, and `status` is `pending` for want of better: a sentence on it. */
+  /** Where the provider's status is unknown to us, and `status` defaults to `pending`: a sentence on it. */
   unclear?: string | undefined;
   failureReason?: string | null;
   /** When it was made. Without it, an import dates it as its payment. */

@@ -16,8 +16,8 @@ function dateOf(at: Instant): string {
 /** The links made on one day, and on the next too if iKhokha counts `endDate` in. */
 export async function linksOfDay(api: Api, day: Instant): Promise<Snapshot[]> {
   const query = { startDate: dateOf(day), endDate: dateOf(day + DAY) };
-  const seen = dataOf(await api.call("/payments/history", { query }), history);
-  return seen.map((each) => snapshotOf(api.account, each));
+  const rows = dataOf(await api.call("/payments/history", { query }), history);
+  return rows.map((each) => snapshotOf(api.account, each));
 }
 
 /** A day to a call, since no paging is known, and a day more at each end, since the time zone isn't either. */

@@ -24,10 +24,10 @@ export const link = z
     error: "a paid link must give its sum in whole cents",
   });
 
-export function snapshotOf(account: Account, seen: z.output<typeof link>): Snapshot {
-  const { paylinkID, status, amount, description = "" } = seen;
+export function snapshotOf(account: Account, row: z.output<typeof link>): Snapshot {
+  const { paylinkID, status, amount, description = "" } = row;
   const snapshot: Snapshot = {
-    attemptId: seen.externalTransactionID ?? /^[a-z0-9-]{1,40}(?= |$)/.exec(description)?.[0] ?? null,
+    attemptId: row.externalTransactionID ?? /^[a-z0-9-]{1,40}(?= |$)/.exec(description)?.[0] ?? null,
     checkoutId: paylinkID,
     mode: null,
     state: "open",
@@ -37,7 +37,7 @@ export function snapshotOf(account: Account, seen: z.output<typeof link>): Snaps
   };
   if (status === PAID && amount !== undefined) {
     // `createdAt` is when the link was made, which says nothing of when it was paid.
-    const unknown = { fee: null, method: null, paidAt: null, askedAt: seen.createdAt };
+    const unknown = { fee: null, method: null, paidAt: null, askedAt: row.createdAt };
     const payment = { ...unknown, reference: paylinkID, amountMinor: amount, currency: CURRENCY };
     return { ...snapshot, state: "succeeded", payable: false, payments: [payment] };
   }
@@ -54,13 +54,11 @@ export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
     ? api.call(`/getStatus/${encodeURIComponent(linkId)}`)
     : api.call("/getStatus/external", { query: { externalReference }, signsQuery: api.account.signsQuery }));
   if (saysMissing(answer)) return null;
-  const seen = dataOf(answer, link);
-  if (linkId && seen.paylinkID !== linkId) throw new ProviderError("unavailable", "iKhokha answered for another link");
-  const snapshot = snapshotOf(api.account, seen);
+  const row = dataOf(answer, link);
+  if (linkId && row.paylinkID !== linkId) throw new ProviderError("unavailable", "iKhokha answered for another link");
+  const snapshot = snapshotOf(api.account, row);
   const declineMatters = snapshot.payable || query.thorough;
-  return declineMatters && (await wasDeclined(seen.paylinkID, query))
-    ? withDecline(snapshot, seen.paylinkID)
-    : snapshot;
+  return declineMatters && (await wasDeclined(row.paylinkID, query)) ? withDecline(snapshot, row.paylinkID) : snapshot;
 }
 
 /** Only a callback is known to tell of a decline, so it is remembered for the look-ups that follow. */

@@ -31,7 +31,7 @@ export function allocateRefunds({ captures, refunds }: Pick<Order, "captures" | 
     const named = shares.find(({ capture }) => capture.capture_id === captureId);
     if (named)
       named.refunds.push({
-        ...seenRefund(refund.refund_id, operationId, refund.refunded_amount),
+        ...refundSnapshot(refund.refund_id, operationId, refund.refunded_amount),
         at: refund.refunded_at,
       });
     else spread(refund, shares);
@@ -39,7 +39,7 @@ export function allocateRefunds({ captures, refunds }: Pick<Order, "captures" | 
   return shares;
 }
 
-export function seenRefund(reference: string, operationId: string | null, amountMinor: number): RefundSnapshot {
+export function refundSnapshot(reference: string, operationId: string | null, amountMinor: number): RefundSnapshot {
   return { reference, operationId, amountMinor, status: "succeeded" };
 }
 
@@ -55,7 +55,7 @@ function spread(refund: Refund, shares: Share[]): void {
     const partMinor = Math.min(leftMinor, unrefundedMinor(share));
     if (partMinor <= 0) continue;
     const reference = ++parts === 1 ? refund.refund_id : `${refund.refund_id}:${parts}`;
-    share.refunds.push({ ...seenRefund(reference, null, partMinor), at: refund.refunded_at });
+    share.refunds.push({ ...refundSnapshot(reference, null, partMinor), at: refund.refunded_at });
     leftMinor -= partMinor;
   }
 }

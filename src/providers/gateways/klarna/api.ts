@@ -19,9 +19,9 @@ export function errorIn({ body }: NetworkResponse): z.output<typeof klarnaError>
   return klarnaError.safeParse(parseJson(body)).data;
 }
 
-/** Klarna's API, for one account and one task. */
+/** Klarna's API. */
 export class Api extends ProviderApi<Account> {
-  /** Leaves judging the answer to the caller. Calls with the same `key` are carried out once. */
+  /** The caller checks the answer. Calls with the same `key` are carried out once. */
   call(method: NetworkRequest["method"], path: string, fields?: object, key?: string): Promise<NetworkResponse> {
     const headers = {
       authorization: `Basic ${this.account.apiKey}`,

@@ -2,7 +2,7 @@ import { describeAmount, type Money } from "../../../platform/money/amounts.ts";
 import type { RefundRequest, ReservationRequest } from "../../contract/adapter.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { RefundSnapshot } from "../../contract/snapshot.ts";
-import { allocateRefunds, ourLine, seenRefund, unrefundedMinor } from "./allocation.ts";
+import { allocateRefunds, ourLine, refundSnapshot, unrefundedMinor } from "./allocation.ts";
 import type { Api } from "./api.ts";
 import { wireLine } from "./lines.ts";
 import { type Order, orderPath, readOrder } from "./objects.ts";
@@ -69,5 +69,5 @@ export async function sendRefund(api: Api, request: RefundRequest): Promise<Refu
   };
   const { headers } = api.check(await api.call("POST", `${orderPath(orderId)}/refunds`, fields, operationId));
   const refundId = headers["refund-id"];
-  return refundId && typeof refundId === "string" ? seenRefund(refundId, operationId, amountMinor) : null;
+  return refundId && typeof refundId === "string" ? refundSnapshot(refundId, operationId, amountMinor) : null;
 }

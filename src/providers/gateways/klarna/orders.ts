@@ -31,7 +31,7 @@ export function hasEnded({ status, remaining_authorized_amount }: Order): boolea
 export function orderSnapshot(order: Order, checkoutId: string | null): Snapshot {
   const payments = allocateRefunds(order)
     .filter(({ capture }) => capture.captured_amount > 0)
-    .map((share) => seenPayment(order, share));
+    .map((share) => paymentSnapshot(order, share));
   const rejected = order.fraud_status === "REJECTED";
   const unpaidState = hasEnded(order) ? "closed" : "processing";
   const decline = { reference: order.order_id, code: "REJECTED", message: DECLINE_MESSAGE, at: null };
@@ -43,13 +43,13 @@ export function orderSnapshot(order: Order, checkoutId: string | null): Snapshot
     payable: false,
     payments,
     declines: rejected ? [decline] : [],
-    reservation: seenReservation(order),
+    reservation: reservationSnapshot(order),
     oddities: oddities(order, payments),
     details: { orderId: order.order_id, klarnaReference: order.klarna_reference, fraudStatus: order.fraud_status },
   };
 }
 
-function seenPayment(order: Order, { capture, refunds }: Share): PaymentSnapshot {
+function paymentSnapshot(order: Order, { capture, refunds }: Share): PaymentSnapshot {
   const klarnaMethod = order.initial_payment_method?.type ?? null;
   return {
     reference: paymentReference(order.order_id, capture.capture_id),
@@ -65,7 +65,7 @@ function seenPayment(order: Order, { capture, refunds }: Share): PaymentSnapshot
 }
 
 /** A reservation ships goods, so there is none until Klarna has taken on the risk. */
-function seenReservation(order: Order): ReservationSnapshot | undefined {
+function reservationSnapshot(order: Order): ReservationSnapshot | undefined {
   const ended = hasEnded(order);
   if (order.fraud_status !== "ACCEPTED" || !(ended || LIVE_STATUSES.includes(order.status))) return undefined;
   const lapsed = order.status === "EXPIRED" && order.captured_amount < order.order_amount;

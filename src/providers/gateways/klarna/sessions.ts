@@ -120,7 +120,7 @@ function sessionSnapshot({ session_id, status, order_id, updated_at }: Session):
   return { ...inState("open"), oddities: [`Klarna gives session ${session_id} the unknown status "${status}".`] };
 }
 
-/** The session was the only way to its order. Unless we saw it closed, the buyer may have finished after our last look. */
+/** The session was the only way to its order. Unless we saw it closed, the buyer may have finished since our last read. */
 function expiredSession(sessionId: string, { id: attemptId, details }: KnownAttempt): Snapshot {
   const closed = unpaidSnapshot(sessionId, "closed");
   if (CLOSED_STATUSES.includes(String(details.sessionStatus))) return closed;

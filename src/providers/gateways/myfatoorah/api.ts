@@ -22,15 +22,15 @@ const gatewayError = z.object({ ErrorMessage: text });
 /** An answer, whichever of MyFatoorah's shapes it came in. */
 export interface Answer {
   httpStatus: number;
-  /** `refused` is MyFatoorah's own no, and `invalid` one that names what is wrong with the request. */
+  /** `refused` is a refusal by MyFatoorah itself, and `invalid` one that names what is wrong with the request. */
   outcome: "worked" | "refused" | "invalid" | "unclear";
   reasons: string[];
   data: unknown;
 }
 
-/** Both generations of MyFatoorah's API, for one account and one task. */
+/** Both generations of MyFatoorah's API. */
 export class Api extends ProviderApi<Account> {
-  /** It leaves judging the answer to the caller. */
+  /** The caller checks the answer. */
   async call(method: NetworkRequest["method"], path: string, fields?: object, key?: string): Promise<Answer> {
     const { apiUrl, apiKey } = this.account;
     const headers = {
@@ -74,7 +74,7 @@ export function wasRefused({ outcome }: Answer): boolean {
   return outcome === "refused" || outcome === "invalid";
 }
 
-/** The status of "no such thing" is not documented, so the words decide. */
+/** The status of "no such thing" is not documented, so the message decides. */
 export function saysMissing(answer: Answer): boolean {
   const missing = /^no (invoices?|payments?|transactions?|data) match/i;
   return wasRefused(answer) && answer.reasons.some((reason) => missing.test(reason));

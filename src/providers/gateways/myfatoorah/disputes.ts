@@ -12,8 +12,8 @@ export const DISPUTE_STATUSES = new Map<string, DisputeStatus>([
 ]);
 
 /**
- * Hangs disputes on the payments. They exist only as events, and a delivery's
- * signature leaves out their type, so MyFatoorah's own log is read. Its filter by invoice finds only payment events.
+ * Adds disputes to the payments. They exist only as events, and a delivery's signature leaves out their type, so
+ * MyFatoorah's own log is read. Its filter by invoice finds only payment events.
  */
 export async function addDisputes(api: Api, { payments }: Snapshot, since: Instant | null): Promise<void> {
   const filter = { EventType: "DISPUTE_STATUS_CHANGED", Start: isoTime(since) ?? undefined };

@@ -6,7 +6,7 @@ import { disputeEvent, paymentEvent, recurringEvent, refundEvent } from "./objec
 import { REFUND_STATUSES } from "./refunds.ts";
 
 /** What an event says. The subject and the claim come from signed fields alone, except a renewal's. */
-interface News extends Pick<Activity, "amountMinor"> {
+interface EventContent extends Pick<Activity, "amountMinor"> {
   subject: Subject;
   claim?: Claim & { reference: string };
 }
@@ -16,7 +16,7 @@ interface EventKind {
   /** The paths in `Data` that the signature covers, in its order. */
   signed: string[];
   /** Undefined for data that can't be read. Left out for an event that we don't follow. */
-  read?(data: unknown): News | undefined;
+  read?(data: unknown): EventContent | undefined;
 }
 
 const PAYMENT_PATHS = [
@@ -67,7 +67,7 @@ export const EVENT_KINDS = new Map<string, EventKind>([
 
 export const WEBHOOK_EVENTS = [...EVENT_KINDS.values()].filter(({ read }) => read).map(({ name }) => name);
 
-export function readPayment(data: unknown): News | undefined {
+export function readPayment(data: unknown): EventContent | undefined {
   const event = paymentEvent.safeParse(data).data;
   if (!event) return undefined;
   const { Invoice, Transaction, Amount } = event;
@@ -84,22 +84,22 @@ export function readPayment(data: unknown): News | undefined {
 }
 
 /** The payment is not signed, so it only says where to look. An update without one is about the first invoice. */
-function readRenewal(data: unknown): News | undefined {
+function readRenewal(data: unknown): EventContent | undefined {
   const event = recurringEvent.safeParse(data).data;
   if (!event) return undefined;
-  const news = readPayment(event.Payment);
-  return news?.claim?.kind === "payment" ? news : { subject: { checkoutId: event.Recurring.InitialInvoiceId } };
+  const content = readPayment(event.Payment);
+  return content?.claim?.kind === "payment" ? content : { subject: { checkoutId: event.Recurring.InitialInvoiceId } };
 }
 
 /** `Refund.InvoiceId` is a new invoice, and the one identifier here is unsigned and may be the refund's or the payment's. */
-function readRefund(data: unknown): News | undefined {
+function readRefund(data: unknown): EventContent | undefined {
   const event = refundEvent.safeParse(data).data;
   if (!event) return undefined;
   const claim = { reference: event.Refund.Id, status: REFUND_STATUSES.get(event.Refund.Status) };
   return { subject: { checkoutId: event.ReferencedInvoice.Id }, claim: { kind: "refund", ...claim } };
 }
 
-function readDispute(data: unknown): News | undefined {
+function readDispute(data: unknown): EventContent | undefined {
   const dispute = disputeEvent.safeParse(data).data?.Dispute;
   const subject = readPayment(data)?.subject;
   if (!dispute || !subject) return undefined;

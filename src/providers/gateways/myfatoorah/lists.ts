@@ -5,7 +5,7 @@ import { ProviderError } from "../../contract/provider-error.ts";
 import { type Api, saysMissing } from "./api.ts";
 import { EVENT_KINDS, readPayment } from "./events.ts";
 import { paidInvoices } from "./invoice-report.ts";
-import type { WholeInvoice } from "./objects.ts";
+import type { FullInvoice } from "./objects.ts";
 import { type LogEntry, logPages } from "./webhook-log.ts";
 
 /**
@@ -25,23 +25,23 @@ export async function* listActivity(api: Api, window: Window): AsyncGenerator<Ac
 }
 
 /** An invoice gives one set of sums, which is no single payment's if it was paid twice. */
-function paymentsOf({ Invoice, Transactions, Amount }: WholeInvoice, { from, to }: Window): Activity[] {
+function paymentsOf({ Invoice, Transactions, Amount }: FullInvoice, { from, to }: Window): Activity[] {
   const paid = Transactions.filter(({ Status }) => Status === "SUCCESS");
   return paid.flatMap((Transaction) => {
     const at = Transaction.TransactionDate ?? from;
-    const news = readPayment({ Invoice, Transaction, Amount: paid.length === 1 ? Amount : null });
-    return news?.claim?.kind === "payment" && at >= from && at < to ? { ...news, claim: news.claim } : [];
+    const content = readPayment({ Invoice, Transaction, Amount: paid.length === 1 ? Amount : null });
+    return content?.claim?.kind === "payment" && at >= from && at < to ? { ...content, claim: content.claim } : [];
   });
 }
 
 function activityOf({ EventCode, WebhookReference, Data }: LogEntry): Activity[] {
   const read = EVENT_KINDS.get(EventCode)?.read;
   if (!read) return [];
-  const news = read(Data);
-  if (!news) {
+  const content = read(Data);
+  if (!content) {
     const remedy = "Choose webhook version 2 in the portal, and reconcile from then on.";
     throw new ProviderError("unavailable", `MyFatoorah's log has an unreadable event, ${WebhookReference}. ${remedy}`);
   }
-  const { claim } = news;
-  return claim && claim.kind !== "decline" ? [{ ...news, claim }] : [];
+  const { claim } = content;
+  return claim && claim.kind !== "decline" ? [{ ...content, claim }] : [];
 }

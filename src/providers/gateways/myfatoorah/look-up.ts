@@ -4,7 +4,7 @@ import type { Query } from "../../contract/adapter.ts";
 import type { Snapshot } from "../../contract/snapshot.ts";
 import { type Api, dataOf, saysMissing, wasRefused } from "./api.ts";
 import { addDisputes } from "./disputes.ts";
-import { parseBody, payment, renewalDelivery, type WholeInvoice, wholeInvoice } from "./objects.ts";
+import { type FullInvoice, fullInvoice, parseBody, payment, renewalDelivery } from "./objects.ts";
 import { addRefunds } from "./refunds.ts";
 import { snapshotOf } from "./snapshots.ts";
 import { paymentOf } from "./transactions.ts";
@@ -26,8 +26,8 @@ export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
   });
 
   // An invoice doesn't say that a schedule made it. Only the event does.
-  const told = attempt ? [] : await query.deliveries();
-  if (told.some((body) => renewalDelivery.safeParse(parseBody(body.toString())).data?.Data.Payment.Invoice.Id === Id))
+  const bodies = attempt ? [] : await query.deliveries();
+  if (bodies.some((body) => renewalDelivery.safeParse(parseBody(body.toString())).data?.Data.Payment.Invoice.Id === Id))
     snapshot.renewal = true;
 
   const paidTwice = snapshot.payments.length > 1;
@@ -50,7 +50,7 @@ export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
 }
 
 /** Our own id comes last: it finds only the newest invoice that carries it. */
-async function findInvoice(api: Api, query: Query): Promise<WholeInvoice | null> {
+async function findInvoice(api: Api, query: Query): Promise<FullInvoice | null> {
   const { paymentReference, attempt } = query;
   const invoiceId = query.checkoutId ?? attempt?.checkoutId;
   const invoice = invoiceId ? await readInvoice(api, invoiceId) : null;
@@ -65,17 +65,17 @@ async function findInvoice(api: Api, query: Query): Promise<WholeInvoice | null>
   return invoiceId || !attemptId ? invoice : readInvoiceCarrying(api, attemptId);
 }
 
-function readInvoice(api: Api, invoiceId: string): Promise<WholeInvoice | null> {
-  return read(api, "invoices", invoiceId, wholeInvoice);
+function readInvoice(api: Api, invoiceId: string): Promise<FullInvoice | null> {
+  return read(api, "invoices", invoiceId, fullInvoice);
 }
 
-function readInvoiceCarrying(api: Api, attemptId: string): Promise<WholeInvoice | null> {
-  return read(api, "invoices/externalIdentifier", attemptId, wholeInvoice);
+function readInvoiceCarrying(api: Api, attemptId: string): Promise<FullInvoice | null> {
+  return read(api, "invoices/externalIdentifier", attemptId, fullInvoice);
 }
 
 async function read<Data>(api: Api, path: string, key: string, schema: z.ZodType<Data>): Promise<Data | null> {
   const answer = await api.call("GET", `/v3/${path}/${encodeURIComponent(key)}`);
   if (saysMissing(answer)) return null;
-  // A refused read must not pass for the refusal of a capture that it comes before.
+  // A refused read before a capture must not be reported as a refused capture.
   return dataOf(answer.outcome === "invalid" ? { ...answer, outcome: "refused" } : answer, schema);
 }

@@ -74,8 +74,8 @@ export type Amount = z.output<typeof amount>;
 export const payment = z.object({ Invoice: invoice, Transaction: transaction, Amount: amount });
 
 /** An invoice with every try. */
-export const wholeInvoice = z.object({ Invoice: invoice, Transactions: z.array(transaction), Amount: amount });
-export type WholeInvoice = z.output<typeof wholeInvoice>;
+export const fullInvoice = z.object({ Invoice: invoice, Transactions: z.array(transaction), Amount: amount });
+export type FullInvoice = z.output<typeof fullInvoice>;
 
 export const refund = z.object({ RefundId: id, RefundStatus: status, Amount: text, ExternalIdentifier: optionalText });
 

@@ -41,7 +41,7 @@ export async function sendRefund(api: Api, request: RefundRequest): Promise<Refu
   return { reference: made.RefundId, operationId, amountMinor: fromWire(made.Amount, currency), status: "pending" };
 }
 
-/** Hangs the invoice's refunds on its payments, and gives what is odd about them. */
+/** Adds the invoice's refunds to its payments, and gives any oddities. */
 export async function addRefunds(api: Api, { checkoutId, payments, details }: Snapshot): Promise<string[]> {
   const answer = await api.call("POST", "/v2/GetRefundStatus", { KeyType: "InvoiceId", Key: checkoutId });
   // How an invoice without refunds is answered is not documented. A refusal must not hide its payment.
@@ -51,7 +51,7 @@ export async function addRefunds(api: Api, { checkoutId, payments, details }: Sn
   const oddities: string[] = [];
   for (const { RefundId, RefundStatus, Amount, ExternalIdentifier } of rows?.RefundStatusResult ?? []) {
     const [, operationId = null, mark] = OUR_MARK.exec(ExternalIdentifier ?? "") ?? [];
-    // One of the portal's stays with the payment that was seen first, so that it is never booked on two.
+    // A refund made in the portal goes to the first payment that we recorded, so that it is never booked on two.
     const payment = payments.find(({ reference }) =>
       mark ? markOf(reference) === mark : reference === details?.firstPaymentId,
     );

@@ -6,20 +6,20 @@ import { toWire } from "./amounts.ts";
 import { type Api, dataOf } from "./api.ts";
 import { lookUp } from "./look-up.ts";
 
-/** An invoice takes one capture or release and refuses any other, so each looks first for its own earlier send. */
+/** An invoice takes one capture or release and refuses any other, so each first checks whether it was already made. */
 export async function capture(api: Api, request: ReservationRequest & Money): Promise<void> {
-  const snapshot = await look(api, request);
+  const snapshot = await lookUpHold(api, request);
   if (snapshot?.payments.some(({ amountMinor }) => amountMinor === request.amountMinor)) return;
   await update(api, request, { OperationType: "CAPTURE", Amount: toWire(request) });
 }
 
 export async function release(api: Api, request: ReservationRequest): Promise<void> {
   // A capture has given up the rest by itself.
-  if (request.capturedMinor > 0 || (await look(api, request))?.reservation?.status === "ended") return;
+  if (request.capturedMinor > 0 || (await lookUpHold(api, request))?.reservation?.status === "ended") return;
   await update(api, request, { OperationType: "RELEASE" });
 }
 
-function look(api: Api, { attempt }: ReservationRequest): Promise<Snapshot | null> {
+function lookUpHold(api: Api, { attempt }: ReservationRequest): Promise<Snapshot | null> {
   return lookUp(api, { attempt, thorough: false, deliveries: async () => [] });
 }
 

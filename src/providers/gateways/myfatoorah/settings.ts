@@ -20,7 +20,7 @@ const COUNTRIES = {
 };
 type Country = keyof typeof COUNTRIES;
 
-/** One host serves every country's test accounts, and keeps their books in dinars. */
+/** One host serves every country's test accounts, and their base currency is the Kuwaiti dinar. */
 const TEST = { currency: "KWD", host: "apitest" };
 
 /** One MyFatoorah account, in one country. */
@@ -45,7 +45,7 @@ export interface MyFatoorahSettings extends AccountSettings {
 
 const SECRET = /^[!-~]{8,}$/;
 
-function homeOf({ mode, country }: { mode: Mode; country: Country }): typeof TEST {
+function regionOf({ mode, country }: { mode: Mode; country: Country }): typeof TEST {
   return mode === "test" ? TEST : COUNTRIES[country];
 }
 
@@ -68,7 +68,7 @@ const schema = z
     holdDays: z.int().min(1).max(30).optional(),
   })
   .superRefine((settings, context) => {
-    const { currency } = homeOf(settings);
+    const { currency } = regionOf(settings);
     if (settings.currencies?.some((other) => other !== currency)) {
       const message = `may hold only ${currency}, this account's base currency; add an account for each country`;
       context.addIssue({ code: "custom", path: ["currencies"], message });
@@ -76,9 +76,9 @@ const schema = z
   })
   .transform((checked) => ({
     ...checked,
-    apiUrl: checked.apiUrl ?? `https://${homeOf(checked).host}.myfatoorah.com`,
+    apiUrl: checked.apiUrl ?? `https://${regionOf(checked).host}.myfatoorah.com`,
     /** The base currency, the only one in which fees and refunds are reported. */
-    currency: homeOf(checked).currency,
+    currency: regionOf(checked).currency,
   }));
 
 /** The settings, checked and with their defaults. */

@@ -2,7 +2,7 @@ import { DAY, type Instant, MINUTE } from "../../../platform/time.ts";
 import { authenticationDecline, ourIdIn } from "../../adapter-kit/snapshots.ts";
 import type { Details, ReservationSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import { fromWire } from "./amounts.ts";
-import type { Transaction, WholeInvoice } from "./objects.ts";
+import type { FullInvoice, Transaction } from "./objects.ts";
 import { cardOf, declineOf, paymentOf } from "./transactions.ts";
 
 /** A try is in progress from when the bank's page opens, and stays so if the tab is shut. This outlasts that page. */
@@ -10,18 +10,18 @@ export const IN_FLIGHT_MS = 30 * MINUTE;
 
 const TRY_STATUSES = ["INPROGRESS", "AUTHORIZE", "SUCCESS", "FAILED", "CANCELED"];
 
-/** What an invoice can't tell about itself. */
+/** What a snapshot needs besides the invoice. */
 export interface Context {
   now: Instant;
   holdDays: number | undefined;
   /** A charge of a saved card, whose page is shown to nobody. */
   unattended: boolean;
-  /** What earlier snapshots of this invoice left for us. */
+  /** The details stored from earlier snapshots of this invoice. */
   known: Details;
 }
 
 /** Oldest first, each once. KNET can report one try twice with different results, and then success wins. */
-function triesOf({ Transactions }: WholeInvoice): Transaction[] {
+function triesOf({ Transactions }: FullInvoice): Transaction[] {
   const byId = new Map<string, Transaction>();
   for (const each of Transactions.toSorted((a, b) => (a.TransactionDate ?? 0) - (b.TransactionDate ?? 0))) {
     if (byId.get(each.PaymentId)?.Status !== "SUCCESS") byId.set(each.PaymentId, each);
@@ -30,7 +30,7 @@ function triesOf({ Transactions }: WholeInvoice): Transaction[] {
 }
 
 /** Every successful try is a payment, whatever the invoice's own status says. */
-export function snapshotOf(invoice: WholeInvoice, context: Context): Snapshot {
+export function snapshotOf(invoice: FullInvoice, context: Context): Snapshot {
   const tries = triesOf(invoice);
   const successes = tries.filter(({ Status }) => Status === "SUCCESS");
   const reservation = reservationOf(invoice, tries, context);
@@ -56,7 +56,7 @@ export function snapshotOf(invoice: WholeInvoice, context: Context): Snapshot {
   return reservation.status === "held" ? { ...snapshot, state: "processing" } : snapshot;
 }
 
-function unpaid(snapshot: Snapshot, invoice: WholeInvoice, tries: Transaction[], context: Context): Snapshot {
+function unpaid(snapshot: Snapshot, invoice: FullInvoice, tries: Transaction[], context: Context): Snapshot {
   const { now, unattended, known } = context;
   const { Status, CreationDate, ExpirationDate } = invoice.Invoice;
   if (paymentsClaimed(Status) > 0 || tries.some((each) => !TRY_STATUSES.includes(each.Status))) {
@@ -80,7 +80,7 @@ export function needsBuyer({ attemptId, checkoutId }: Pick<Snapshot, "attemptId"
 }
 
 /** A capture or a release may change the held try, or add another beside it. */
-function reservationOf(invoice: WholeInvoice, tries: Transaction[], context: Context): ReservationSnapshot | undefined {
+function reservationOf(invoice: FullInvoice, tries: Transaction[], context: Context): ReservationSnapshot | undefined {
   const { now, holdDays, known } = context;
   const hold = tries.find(({ Status }) => Status === "AUTHORIZE");
   const since = hold ? tries.slice(tries.indexOf(hold)) : tries;
@@ -103,7 +103,7 @@ function paymentsClaimed(invoiceStatus: string): number {
   return invoiceStatus.startsWith("DUPLICATE") ? 2 : Number(invoiceStatus === "PAID");
 }
 
-function odditiesOf({ Invoice: { Id, Status } }: WholeInvoice, tries: Transaction[]): string[] {
+function odditiesOf({ Invoice: { Id, Status } }: FullInvoice, tries: Transaction[]): string[] {
   const having = (status: string): number => tries.filter((each) => each.Status === status).length;
   const found = tries
     .filter((each) => !TRY_STATUSES.includes(each.Status))

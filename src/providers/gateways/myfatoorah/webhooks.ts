@@ -39,12 +39,12 @@ export function verifyDelivery(secrets: string[], delivery: Delivery): Message |
     return { refused: "bad_signature", detail: "MyFatoorah-Signature does not match. Check webhookSecret." };
   }
 
-  // The event's id is unsigned, so a replay could wear a new one. The signed text tells a failure from a later success.
+  // The event id is unsigned, so a replay could carry a new one. The signed text tells a failure from a later success.
   const message: Message = { type: kind.name, key: bodyHash(signed), keyIsSigned: false, subject: null };
   if (!kind.read) return message;
-  const news = kind.read(body.Data);
-  if (!news) return { ...message, problem: `The ${kind.name} event lacks an id or a status.` };
-  return { ...message, subject: news.subject, ...(news.claim && { claim: news.claim }) };
+  const content = kind.read(body.Data);
+  if (!content) return { ...message, problem: `The ${kind.name} event lacks an id or a status.` };
+  return { ...message, subject: content.subject, ...(content.claim && { claim: content.claim }) };
 }
 
 function valueAt(data: Record<string, unknown>, path: string): unknown {

@@ -13,18 +13,18 @@ const envelope = z.object({
 });
 
 export interface Answer extends NetworkResponse {
-  /** PayFast's own wrapping, which a CSV, a bare object and a proxy's page don't have. */
+  /** PayFast's own envelope, which a CSV, a bare object and a proxy's page don't have. */
   envelope: z.output<typeof envelope> | undefined;
   /** The HTTP status or, where that is 200, the envelope's code. */
   code: number;
-  /** PayFast's words, on one line and with no secret. */
+  /** PayFast's message, on one line and with no secret. */
   reason: string;
 }
 
 const FORM = { "content-type": "application/x-www-form-urlencoded" };
-const worded = z.union([z.string(), z.object({ reason: z.string() }).transform(({ reason }) => reason)]);
+const reasonText = z.union([z.string(), z.object({ reason: z.string() }).transform(({ reason }) => reason)]);
 
-/** PayFast, for one account and one task. Its methods leave judging an answer to the caller. */
+/** PayFast's API and site. The caller checks each answer. */
 export class Api extends ProviderApi<Account> {
   /** No field may be blank: PayFast's documentation and its code sign blanks differently. */
   async call(method: "GET" | "POST" | "PUT", path: string, fields: Record<string, string> = {}): Promise<Answer> {
@@ -46,11 +46,11 @@ export class Api extends ProviderApi<Account> {
     return this.#read(await this.io.request({ method: "POST", url: this.account.siteUrl + path, headers: FORM, body }));
   }
 
-  /** Whether PayFast says that it sent this notice. */
+  /** Whether PayFast says that it sent this notification. */
   async confirms(signedText: string): Promise<boolean> {
     const answer = await this.post("/eng/query/validate", signedText);
-    const verdict = answer.status === 200 && answer.body.trim().split("\n", 1)[0]?.trim();
-    if (verdict === "VALID" || verdict === "INVALID") return verdict === "VALID";
+    const outcome = answer.status === 200 && answer.body.trim().split("\n", 1)[0]?.trim();
+    if (outcome === "VALID" || outcome === "INVALID") return outcome === "VALID";
     const kind = kindOf(answer);
     const message = `PayFast answered a confirmation with ${answer.status}, and neither VALID nor INVALID`;
     throw new ProviderError(kind === "rejected" ? "unavailable" : kind, message);
@@ -60,7 +60,7 @@ export class Api extends ProviderApi<Account> {
     const parsed = envelope.safeParse(parseJson(response.body)).data;
     const { passphrase } = this.account;
     const words = [parsed?.data.response, parsed?.data.message]
-      .flatMap((part) => worded.safeParse(part).data ?? [])
+      .flatMap((part) => reasonText.safeParse(part).data ?? [])
       .filter((part) => !/^(true|false|)$/.test(part))
       .join(": ")
       .replaceAll(encodeFields([["", passphrase]]).slice(1), "[passphrase]")
@@ -81,7 +81,7 @@ export function saysDone({ code, envelope }: Answer): boolean {
   return code === 200 && envelope?.status === "success" && String(envelope.data.response) === "true";
 }
 
-/** The words must begin so: "endpoint not found" is about our access, not about a record. */
+/** The message must start with it: "endpoint not found" is about our access, not about a record. */
 export function saysMissing({ code, reason }: Answer): boolean {
   return (code === 400 || code === 404) && /^not found/i.test(reason);
 }

@@ -47,18 +47,18 @@ export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snap
   ]);
 }
 
-/** Throws unless the answer is a clear no. Taking a doubt for one would invite a second charge. */
+/** Throws unless the answer is a clear decline. Treating an unknown outcome as one would invite a second charge. */
 function declineIn(answer: Answer): Pick<DeclineSnapshot, "code" | "message" | "retry"> {
   const { success: saysNo, data: code = null } = declineCode.safeParse(answer.envelope?.data.response);
   // A decline can come in an envelope that says the call itself worked.
-  const judged = saysNo && answer.code === 200 ? { ...answer, code: 400 } : answer;
-  if (kindOf(judged) !== "rejected" || answer.code === 404) throw errorOf(answer);
+  const asRefusal = saysNo && answer.code === 200 ? { ...answer, code: 400 } : answer;
+  if (kindOf(asRefusal) !== "rejected" || answer.code === 404) throw errorOf(answer);
   if (code === UNUSABLE_TOKEN || saysMissing(answer)) {
     return { code, message: "This saved card can no longer be used.", retry: "never" };
   }
   // PayFast gives a faulty request the same status as a decline. Only a bank's answer has a code, or a bank's words.
   if (!(typeof answer.envelope?.data.response !== "number" && code) && !BANK_WORDS.test(answer.reason)) {
-    throw errorOf(judged);
+    throw errorOf(asRefusal);
   }
   return {
     code,

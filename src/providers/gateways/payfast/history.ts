@@ -13,7 +13,7 @@ const PAGE_SIZE = 1000;
 /** The history's times have no zone. This covers their being UTC after all, and clocks that differ. */
 const ZONE_MARGIN_MS = 3 * HOUR;
 
-/** A form never expires, but a search needs an end. Later payments are found by their notice or by reconciliation. */
+/** A form never expires, but a search needs an end. Later payments are found by notification or reconciliation. */
 export const SEARCH_MS = 31 * DAY;
 
 const csvAnswer = z.union([z.string(), z.object({ response: z.string() }).transform(({ response }) => response)]);
@@ -68,13 +68,13 @@ export type HistorySince = (api: Api, from: Instant) => Promise<History>;
  * it could predate the payment that they were asked about, while the engine takes it for newer.
  */
 export function sharedHistory(): HistorySince {
-  const ask = batcher<{ api: Api; from: Instant }, History>({
+  const read = batcher<{ api: Api; from: Instant }, History>({
     sizeMax: Number.POSITIVE_INFINITY,
-    async run(asks) {
+    async run(requests) {
       const results: (History | Error)[] = [];
       // Searches that begin in the same month overlap. One about an old payment must not widen the others.
-      const newest = asks.reduce((latest, { from }) => Math.max(latest, from), 0);
-      for (const group of Map.groupBy(asks.entries(), ([, { from }]) =>
+      const newest = requests.reduce((latest, { from }) => Math.max(latest, from), 0);
+      for (const group of Map.groupBy(requests.entries(), ([, { from }]) =>
         Math.floor((newest - from) / SEARCH_MS),
       ).values()) {
         const { api } = group[0][1];
@@ -86,5 +86,5 @@ export function sharedHistory(): HistorySince {
       return results;
     },
   });
-  return (api, from) => ask({ api, from });
+  return (api, from) => read({ api, from });
 }

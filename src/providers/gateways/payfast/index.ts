@@ -6,7 +6,7 @@ import { createCheckout } from "./checkouts.ts";
 import { readPage, sharedHistory } from "./history.ts";
 import { listActivity, listSnapshots } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
-import { verifyDelivery } from "./notices.ts";
+import { verifyDelivery } from "./notifications.ts";
 import { sendRefund } from "./refunds.ts";
 import { type PayfastSettings, readSettings, type SourceCheckSettings } from "./settings.ts";
 import { sourceCheck } from "./source.ts";

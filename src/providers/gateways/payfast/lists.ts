@@ -22,10 +22,10 @@ export async function* listSnapshots(api: Api, { from, to }: Window): AsyncGener
 }
 
 export function listActivity(api: Api, window: Window): AsyncGenerator<Activity[]> {
-  const explain = reversalExplainer(api, window);
+  const match = reversalMatcher(api, window);
   return flatMapPages(historyPages(api, window), async (movement): Promise<Activity[]> => {
     const { kind, reference, amountMinor } = movement;
-    if (kind === "reversal") return [await explain(movement)];
+    if (kind === "reversal") return [await match(movement)];
     return [{ subject: subjectOf(movement), claim: { kind: "payment", reference }, amountMinor }];
   });
 }
@@ -35,7 +35,7 @@ function subjectOf({ attemptId, reference }: Pick<Movement, "attemptId" | "refer
 }
 
 /** Names each reversal as the look-up names its refund, which takes the payment's ledger. */
-function reversalExplainer(api: Api, window: Window): (reversal: Movement) => Promise<Activity> {
+function reversalMatcher(api: Api, window: Window): (reversal: Movement) => Promise<Activity> {
   const taken = new Set<string>();
   let earlier: History | undefined;
 
@@ -59,7 +59,7 @@ function reversalExplainer(api: Api, window: Window): (reversal: Movement) => Pr
         if (other.kind === "receipt") found ??= await refundOf(other.reference, reversal);
       }
     }
-    // No look-up bears out this claim, so a chargeback ends with a person.
+    // No look-up confirms this claim, so a chargeback opens a case for a person.
     const claim = { kind: "refund", reference: `${reference}-reversal-${amountMinor}-${at}` } as const;
     return found ?? { subject: subjectOf(reversal), claim, amountMinor };
   };

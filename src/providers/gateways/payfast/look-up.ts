@@ -4,18 +4,18 @@ import type { Snapshot } from "../../contract/snapshot.ts";
 import type { Api } from "./api.ts";
 import { type History, type HistorySince, SEARCH_MS } from "./history.ts";
 import type { Movement } from "./history-csv.ts";
-import { type Notice, noticesIn } from "./notices.ts";
+import { type Notification, notificationsIn } from "./notifications.ts";
 import { readLedger } from "./refunds.ts";
 import { snapshotOf } from "./snapshots.ts";
 import { CURRENCY } from "./values.ts";
 
 const UNREAD: History = { byAttempt: new Map(), byReference: new Map() };
 
-/** PayFast has no look-up by our id. What it confirms of its own notices, and its history, stand in for one. */
+/** PayFast has no look-up by our id. Its confirmation of a notification, and its history, stand in for one. */
 export async function lookUp(api: Api, historySince: HistorySince, query: Query): Promise<Snapshot | null> {
-  const delivered = noticesIn(await query.deliveries(), api.account.merchantId);
-  const confirmed: Notice[] = [];
-  for (const notice of delivered) if (await api.confirms(notice.signedText)) confirmed.push(notice);
+  const delivered = notificationsIn(await query.deliveries(), api.account.merchantId);
+  const confirmed: Notification[] = [];
+  for (const notification of delivered) if (await api.confirms(notification.signedText)) confirmed.push(notification);
 
   const notified = confirmed.find(({ reference }) => reference === query.paymentReference);
   const answered = notified && confirmed.length === delivered.length && !query.thorough;
@@ -25,16 +25,16 @@ export async function lookUp(api: Api, historySince: HistorySince, query: Query)
   const named = notified ?? receiptIn(history, query.paymentReference);
   const attemptId = named ? named.attemptId : (query.attemptId ?? query.attempt?.id);
   if (attemptId === undefined) return null;
-  const belongs = (item: Notice | Movement): boolean =>
+  const belongs = (item: Notification | Movement): boolean =>
     item.attemptId === attemptId && (attemptId !== null || item.reference === named?.reference);
-  const notices = confirmed.filter(belongs);
+  const notifications = confirmed.filter(belongs);
   const movements = (history.byAttempt.get(attemptId) ?? []).filter(belongs);
   const receipts = movements.filter(({ kind }) => kind === "receipt");
-  if (notices.length + receipts.length === 0) return null;
+  if (notifications.length + receipts.length === 0) return null;
 
-  const snapshot = snapshotOf(attemptId, notices, receipts);
+  const snapshot = snapshotOf(attemptId, notifications, receipts);
   // A subscription's renewals carry its token, and no attempt of ours began them.
-  if (!query.attempt && notices.some(({ token }) => token)) snapshot.renewal = true;
+  if (!query.attempt && notifications.some(({ token }) => token)) snapshot.renewal = true;
   const linked = snapshot.payments.flatMap(({ reference }) => history.byReference.get(reference) ?? []);
   const reversals = [...new Set([...movements, ...linked])].filter(({ kind }) => kind === "reversal");
   if (query.thorough || reversals.length > 0) await addRefunds(api, snapshot, reversals);

@@ -46,7 +46,7 @@ export async function readLedger(api: Api, paymentReference: string): Promise<Le
   return { paidAt: rows.find(({ type }) => type === "Funds Received")?.date, refunds };
 }
 
-function obstacle(offered: z.output<typeof offer>, amountMinor: number): string | null {
+function refundRefusal(offered: z.output<typeof offer>, amountMinor: number): string | null {
   const { status, errors, amount_original, amount_available_for_refund: availableMinor = amountMinor } = offered;
   if (status !== "REFUNDABLE")
     return `PayFast won't refund this payment: ${plainText([status, ...errors].join(", "), 300)}`;
@@ -62,7 +62,7 @@ function obstacle(offered: z.output<typeof offer>, amountMinor: number): string 
 /** The answer names no refund, so the next look-up finds it in the ledger. */
 export async function sendRefund(api: Api, { paymentReference, amountMinor, reason }: RefundRequest): Promise<null> {
   const id = encodeURIComponent(paymentReference);
-  rejectIf(obstacle(readAnswer(offer, resultOf(await api.call("GET", `/refunds/query/${id}`))), amountMinor));
+  rejectIf(refundRefusal(readAnswer(offer, resultOf(await api.call("GET", `/refunds/query/${id}`))), amountMinor));
   const shown = plainText(reason ?? "", 255);
   const answer = await api.call("POST", `/refunds/${id}`, {
     amount: String(amountMinor),

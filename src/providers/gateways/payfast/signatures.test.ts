@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Rig } from "../../../kit/conformance/rig.ts";
 import { payfast } from "./index.ts";
-import { apiSignature, decodeFields, encodeFields, noticeSignature, signedForm } from "./signatures.ts";
+import { apiSignature, decodeFields, encodeFields, notificationSignature, signedForm } from "./signatures.ts";
 import { payfastSimulator } from "./simulator/index.ts";
 
 const VECTORS = new URL("../../../../../shared/providers/vectors/payfast/", import.meta.url);
@@ -58,7 +58,7 @@ describe("properties", () => {
       const fields = [["name_first", Buffer.from(bytes)]];
       expect(decodeFields(Buffer.from(encodeFields(fields)))).toEqual(fields);
       const all = [...decodeFields(Buffer.from(PAID)), ...fields];
-      const body = encodeFields([...all, ["signature", noticeSignature(all, ACCOUNT.passphrase)]]);
+      const body = encodeFields([...all, ["signature", notificationSignature(all, ACCOUNT.passphrase)]]);
       expect(verify(body).type).toBe("COMPLETE");
     });
     await fc.assert(roundTrip, seeded);

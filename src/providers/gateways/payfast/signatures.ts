@@ -38,7 +38,7 @@ function md5(fields: Field<string | Buffer>[]): string {
 }
 
 /** A notification is signed in the order received, with its blank fields. */
-export function noticeSignature(fields: Field<string | Buffer>[], passphrase: string): string {
+export function notificationSignature(fields: Field<string | Buffer>[], passphrase: string): string {
   return md5([...fields, ["passphrase", passphrase]]);
 }
 

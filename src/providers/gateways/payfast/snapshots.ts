@@ -1,6 +1,6 @@
 import type { PaymentMethod, PaymentSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import type { Movement } from "./history-csv.ts";
-import type { Notice } from "./notices.ts";
+import type { Notification } from "./notifications.ts";
 import { CURRENCY } from "./values.ts";
 
 function methodOf(fundingType: string): PaymentMethod | null {
@@ -17,9 +17,10 @@ export function paidSnapshot(attemptId: string | null, payments: PaymentSnapshot
   return { attemptId, checkoutId: null, mode: null, state: "succeeded", payable: false, payments };
 }
 
-/** Joins confirmed notices and receipts that carry one attempt id. Each PayFast id is a payment of its own. */
-export function snapshotOf(attemptId: string | null, notices: Notice[], receipts: Movement[]): Snapshot {
-  const having = (status: string): Notice[] => notices.filter((notice) => notice.status === status);
+/** Joins confirmed notifications and receipts that carry one attempt id. Each PayFast id is a payment of its own. */
+export function snapshotOf(attemptId: string | null, notifications: Notification[], receipts: Movement[]): Snapshot {
+  const having = (status: string): Notification[] =>
+    notifications.filter((notification) => notification.status === status);
   const payments = new Map<string, PaymentSnapshot>();
   for (const { reference, amountMinor, fee } of having("COMPLETE")) {
     if (amountMinor === 0) continue;
@@ -31,12 +32,12 @@ export function snapshotOf(attemptId: string | null, notices: Notice[], receipts
       fee: receipt.fee ?? payments.get(receipt.reference)?.fee ?? null,
     });
   }
-  const token = having("COMPLETE").find((notice) => notice.token)?.token;
+  const token = having("COMPLETE").find((notification) => notification.token)?.token;
   const failed = new Set(having("FAILED").map(({ reference }) => reference));
   const snapshot: Snapshot = {
     ...paidSnapshot(attemptId, [...payments.values()]),
     declines: [...failed].map((reference) => ({ reference, code: null, message: "The payment failed.", at: null })),
-    oddities: notices
+    oddities: notifications
       .filter(({ status }) => !["COMPLETE", "PENDING", "FAILED"].includes(status))
       .map(
         ({ status, reference }) => `PayFast gives payment ${reference} the unknown status ${JSON.stringify(status)}.`,

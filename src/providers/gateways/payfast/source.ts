@@ -40,7 +40,7 @@ export function sourceCheck({ addresses = PUBLISHED_RANGES, trustedProxies = [] 
     if (!peerAddress)
       return refuse("This host doesn't tell the sender's address. Remove sourceCheck from the account.");
     const forwarded = (header("x-forwarded-for") ?? "").split(",").map((hop) => withoutPort(hop.trim()));
-    // Each proxy appends its own peer. Anything left of the first stranger is only that stranger's word.
+    // Each proxy appends its own peer. Entries before the last untrusted hop could be forged.
     const sender = [...forwarded, peerAddress].findLast((hop) => !isProxy(hop)) ?? "";
     if (isPayfast(sender)) return null;
     if (isIP(sender) === 0) {

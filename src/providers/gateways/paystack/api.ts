@@ -17,7 +17,7 @@ const envelope = z.object({
 });
 type Envelope = z.output<typeof envelope>;
 
-/** An answer, with Paystack's own envelope unless something in between wrote it. */
+/** An answer, with Paystack's own envelope unless a proxy wrote it. */
 export interface Answer {
   httpStatus: number;
   body: Envelope | undefined;
@@ -25,9 +25,9 @@ export interface Answer {
 
 const PAGE_SIZE = "100";
 
-/** Paystack's API, for one account and one task. */
+/** Paystack's API. */
 export class Api extends ProviderApi<Account> {
-  /** A POST if there are fields. It leaves judging the answer to the caller. */
+  /** A POST if there are fields. The caller checks the answer. */
   async call(path: string, fields?: object): Promise<Answer> {
     const { apiUrl, secretKey } = this.account;
     const headers = { authorization: `Bearer ${secretKey}` };
@@ -60,7 +60,7 @@ export function dataOf<Data>(answer: Answer, schema: z.ZodType<Data>): Data {
   throw new ProviderError(kindOf(answer), describeFailure("Paystack", httpStatus, body?.message));
 }
 
-/** Paystack gives 400 or 404 for what it doesn't know, and 400 for much else, so its words decide. */
+/** Paystack gives 400 or 404 for what it doesn't know, and 400 for much else, so the message decides. */
 export function saysMissing({ httpStatus, body }: Answer, thing: "transaction" | "authorization"): boolean {
   if (!body || body.status || (httpStatus !== 400 && httpStatus !== 404)) return false;
   return body.code === `${thing}_not_found` || new RegExp(`^${thing}\\b.* not found`, "i").test(body.message ?? "");

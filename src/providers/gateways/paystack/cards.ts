@@ -13,11 +13,11 @@ const UNUSABLE = /invalid authorization|authorization.* (invalid|inactive|deacti
 
 const paused = z.object({ paused: z.literal([true, 1]) });
 
-/** Two things make a second send harmless: it looks first, and Paystack allows one transaction for a reference. */
+/** A second send is harmless: the reference is looked up first, and Paystack allows one transaction for each. */
 export async function chargeCard(api: Api, mode: Mode, request: ChargeRequest): Promise<Snapshot | null> {
   const { attemptId, card } = request;
   const earlier = await readTransaction(api, attemptId, false).catch((error: unknown) => {
-    // A look that was refused says nothing of an earlier send, so it must not pass for a refused charge.
+    // A refused look-up says nothing of an earlier send, so it must not be reported as a refused charge.
     const refused = failedAs(error, "rejected");
     throw refused ? new ProviderError("unavailable", error.message) : error;
   });

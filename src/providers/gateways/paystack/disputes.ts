@@ -19,7 +19,7 @@ export function disputeStatus({ status, resolution }: Dispute): DisputeStatus | 
 }
 
 /** Paystack pays a dispute out as a refund. That outranks the resolution, since `declined` may not be final. */
-export function seenDispute(row: Dispute, refunds: Refund[], payment: PaymentSnapshot): DisputeSnapshot {
+export function disputeSnapshot(row: Dispute, refunds: Refund[], payment: PaymentSnapshot): DisputeSnapshot {
   const payouts = refunds.filter(({ dispute, status }) => dispute?.id === row.id && status !== "failed");
   const paidOutMinor = sumOf(payouts, ({ amount }) => fromWire(amount, payment.currency));
   const claimedMinor = row.refund_amount ? fromWire(row.refund_amount, payment.currency) : payment.amountMinor;

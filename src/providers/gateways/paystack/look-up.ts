@@ -4,9 +4,9 @@ import { allRows, distinctById } from "../../adapter-kit/paging.ts";
 import type { Query } from "../../contract/adapter.ts";
 import type { Details, Snapshot } from "../../contract/snapshot.ts";
 import { type Api, dataOf, saysMissing } from "./api.ts";
-import { seenDispute } from "./disputes.ts";
+import { disputeSnapshot } from "./disputes.ts";
 import * as objects from "./objects.ts";
-import { refundOddities, seenRefund } from "./refunds.ts";
+import { refundOddities, refundSnapshot } from "./refunds.ts";
 import { createdAt, pausedSnapshot, snapshotOf, wasReversed } from "./snapshots.ts";
 
 export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
@@ -14,7 +14,7 @@ export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
   return reference ? readTransaction(api, reference, query.thorough, query.attempt?.details) : null;
 }
 
-/** One call, unless money may have gone back. */
+/** One call, unless there may be refunds or disputes. */
 export async function readTransaction(
   api: Api,
   reference: string,
@@ -34,8 +34,10 @@ export async function readTransaction(
   // Refunds first: a dispute is older than its payout, so it is then sure to be listed.
   const refunds = await rowsOf(api, "/refund", objects.refund, transaction);
   const disputes = await rowsOf(api, "/dispute", objects.dispute, transaction);
-  payment.refunds = refunds.filter((row) => !row.dispute).map((row) => seenRefund(row, reference, payment.currency));
-  payment.disputes = disputes.map((row) => seenDispute(row, refunds, payment));
+  payment.refunds = refunds
+    .filter((row) => !row.dispute)
+    .map((row) => refundSnapshot(row, reference, payment.currency));
+  payment.disputes = disputes.map((row) => disputeSnapshot(row, refunds, payment));
 
   const oddities = refunds.flatMap(refundOddities);
   const unexplained = refunds.some(({ dispute }) => dispute && !disputes.some(({ id }) => id === dispute.id));

@@ -22,14 +22,14 @@ export async function sendRefund(api: Api, request: RefundRequest): Promise<Refu
   const note = clip(`[paidonce ${operationId}] ${reason ?? ""}`, NOTE_CHARACTERS_MAX).trim();
   const fields = { transaction: paymentReference, ...toWire(request), reference: operationId, merchant_note: note };
   const made = dataOf(await api.call("/refund", fields), refund);
-  return { ...seenRefund(made, paymentReference, request.currency), operationId };
+  return { ...refundSnapshot(made, paymentReference, request.currency), operationId };
 }
 
 export function refundStatus({ status }: Refund): RefundStatus {
   return STATUSES.get(status) ?? "pending";
 }
 
-export function seenRefund(row: Refund, paymentReference: string, currency: string): RefundSnapshot {
+export function refundSnapshot(row: Refund, paymentReference: string, currency: string): RefundSnapshot {
   const noted = row.merchant_note?.match(/^\[paidonce ([a-z0-9-]{1,40})\]/)?.[1];
   // In older answers `reference` is the transaction's.
   const echoed = row.reference === paymentReference ? null : ourIdIn(row.reference);

@@ -17,7 +17,7 @@ import type { Transaction } from "./objects.ts";
 export const UNATTENDED = { paidonce_unattended: "yes" } as const;
 const unattendedMark = z.object({ paidonce_unattended: z.literal(UNATTENDED.paidonce_unattended) });
 
-/** Far longer than a bank takes to answer: a charge that has got nowhere by then is waiting for the cardholder. */
+/** Far longer than a bank takes to answer: a charge with no outcome by then is waiting for the cardholder. */
 const CHARGE_IN_FLIGHT_MS = 15 * MINUTE;
 
 const NEVER_RETRY = /stolen|lost card|expired card|card.* expired|pick.?up|restricted card|closed account|fraud/i;
@@ -65,7 +65,7 @@ export function paymentOf(transaction: Transaction): PaymentSnapshot | null {
   };
 }
 
-/** All that one transaction tells, which is nothing of refunds and disputes. */
+/** The snapshot of one transaction, without refunds and disputes. */
 export function snapshotOf(transaction: Transaction, now: Instant): Snapshot {
   const { reference, status } = transaction;
   const payment = paymentOf(transaction);
@@ -145,7 +145,7 @@ function methodOf(transaction: Transaction): PaymentMethod | null {
   if (!channel) return null;
   const last4 = transaction.authorization?.last4 ?? null;
   if (channel === "card") return { type: "card", brand: brandOf(transaction), last4 };
-  // Other channels have an authorization too, of filler.
+  // Other channels have an authorization too, but it holds only placeholders.
   const type = METHOD_TYPES.get(channel) ?? channel;
   return type === "wallet" ? { type, brand: channel, last4 } : { type };
 }

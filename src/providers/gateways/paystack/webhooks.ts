@@ -14,7 +14,7 @@ import { mode, objectId, parseBody } from "./objects.ts";
 import type { Account } from "./settings.ts";
 import { subjectOf } from "./snapshots.ts";
 
-/** What each event that we follow says has happened. A status that will soon have passed is not claimed. */
+/** What each event that we follow says has happened. A temporary status is left out, as a look-up may miss it. */
 const CLAIMS = new Map<string, Claim>([
   ["charge.success", { kind: "payment" }],
   ["refund.pending", { kind: "refund" }],
@@ -79,13 +79,13 @@ function readMessage(body: Buffer): Message {
   const parsed = event.safeParse(parseBody(body.toString())).data;
   if (!parsed) return unreadableMessage(body, 'The body is not JSON with an "event" name.');
   const { event: type, data } = parsed;
-  // Events have no id, and two equal refunds have the same body, so a repeat may still be news.
+  // Events have no id, and two equal refunds have the same body, so a repeat may be a new event.
   const message: Message = { type, key: bodyHash(body), keyIsSigned: false, subject: null };
   if (data?.domain) message.mode = data.domain;
 
   const claim = CLAIMS.get(type);
   if (!claim) {
-    // Paystack is not known to send this, so it only prompts a look.
+    // Paystack is not known to send this, so it only prompts a look-up.
     if (type !== "charge.failed" || !data?.reference) return message;
     return { ...message, subject: subjectOf(data.reference) };
   }

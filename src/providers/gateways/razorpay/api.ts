@@ -18,7 +18,7 @@ const envelope = z.object({
 export interface Answer {
   status: number;
   body: unknown;
-  /** Undefined for a success, and for a failure that something in between wrote. */
+  /** Undefined for a success, and for a failure that a proxy wrote. */
   error: z.output<typeof envelope>["error"] | undefined;
 }
 
@@ -29,9 +29,9 @@ export function path(parts: TemplateStringsArray, ...ids: string[]): string {
   return String.raw(parts, ...ids.map(encodeURIComponent));
 }
 
-/** Razorpay's API, for one account and one task. */
+/** Razorpay's API. */
 export class Api extends ProviderApi<Account> {
-  /** Leaves judging the answer to the caller. */
+  /** The caller checks the answer. */
   async call(method: NetworkRequest["method"], address: string, fields?: object, headers?: object): Promise<Answer> {
     const { apiUrl, keyId, keySecret } = this.account;
     const credentials = Buffer.from(`${keyId}:${keySecret}`).toString("base64");
@@ -75,7 +75,7 @@ export function dataOf<Data>(answer: Answer, schema: z.ZodType<Data>): Data {
   throw new ProviderError(kindOf(answer), describeFailure("Razorpay", answer.status, answer.error?.description));
 }
 
-/** Razorpay answers 400 to nearly everything, so its words decide. */
+/** Razorpay answers 400 to nearly everything, so the message decides. */
 export function says({ status, error }: Answer, words: RegExp): boolean {
   return status === 400 && words.test(error?.description ?? "");
 }

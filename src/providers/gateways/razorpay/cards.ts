@@ -60,7 +60,7 @@ export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snap
     token: card.token,
     recurring: true,
   });
-  // An error that names a payment is a try at the bank, which may still come good.
+  // An error that names a payment means that the bank was asked, and the payment may still succeed.
   if (answer.error?.metadata?.payment_id) return null;
   if (saysMissing(answer) || says(answer, /\b(token|mandate)\b.*\b(cancelled|deleted|expired|rejected)/i)) {
     throw new ProviderError("unusable_card", `Razorpay can't use the card's mandate: ${answer.error?.description}`);

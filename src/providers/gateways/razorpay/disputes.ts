@@ -12,7 +12,7 @@ export function disputeStatus({ status, amount_deducted }: objects.Dispute): Dis
   return status === "open" || status === "under_review" ? "open" : undefined;
 }
 
-export function seenDispute(dispute: objects.Dispute, payment: objects.Payment): DisputeSnapshot {
+export function disputeSnapshot(dispute: objects.Dispute, payment: objects.Payment): DisputeSnapshot {
   // A sum in another currency can't be compared with the payment, so all of the payment is taken to be at stake.
   const inPaymentCurrency = (amount: number): number =>
     dispute.currency === payment.currency || amount === 0 ? amount : payment.amount;
@@ -30,7 +30,7 @@ export function seenDispute(dispute: objects.Dispute, payment: objects.Payment):
   };
 }
 
-/** The list has no documented filter or order, so it is cut short only where it is seen to run back past `since`. */
+/** The list has no documented filter or order, so reading stops only at a newest-first page that passes `since`. */
 export async function* disputesSince(api: Api, since: Instant): AsyncGenerator<objects.Dispute[]> {
   for await (const page of api.pages("/disputes", {}, objects.dispute)) {
     yield page;

@@ -6,9 +6,9 @@ import type { Snapshot } from "../../contract/snapshot.ts";
 import { type Api, path } from "./api.ts";
 import { disputeStatus, disputesSince } from "./disputes.ts";
 import * as objects from "./objects.ts";
-import { isFor, isWhole, LATE_CAPTURE_MS, readOrder, WITH_PAYMENTS } from "./orders.ts";
+import { hasAllPayments, isFor, LATE_CAPTURE_MS, readOrder, WITH_PAYMENTS } from "./orders.ts";
 import { refundStatus } from "./refunds.ts";
-import { isCaptured, seenPayment, showsRefunds, snapshotOf } from "./snapshots.ts";
+import { isCaptured, paymentSnapshot, showsRefunds, snapshotOf } from "./snapshots.ts";
 
 /** Razorpay refuses earlier times. */
 const EARLIEST = Date.UTC(2000, 0, 2);
@@ -22,14 +22,14 @@ export async function* listSnapshots(api: Api, window: Window): AsyncGenerator<S
   const needsMore = (payment: objects.Payment): boolean => showsRefunds(payment) || payment.invoice_id !== null;
   for await (const page of api.pages("/orders", { ...between(window), ...WITH_PAYMENTS }, objects.order)) {
     yield page
-      .filter((order) => isWhole(order) && !isFor(order, "mandate") && !order.payments.some(needsMore))
+      .filter((order) => hasAllPayments(order) && !isFor(order, "mandate") && !order.payments.some(needsMore))
       .map((order) => snapshotOf(order, order.payments));
   }
 }
 
 export async function* listActivity(api: Api, window: Window): AsyncGenerator<Activity[]> {
   yield* paymentActivity(api, window);
-  // What goes back of a payment that was never captured is no refund or dispute of ours.
+  // A payment that was never captured was never recorded, so its refunds and disputes are skipped.
   const wasCaptured = async (id: string): Promise<boolean> =>
     isCaptured(await api.get(path`/payments/${id}`, objects.payment));
   yield* flatMapPages(api.pages("/refunds", between(window), objects.refund), async (row) => {
@@ -65,7 +65,7 @@ async function* paymentActivity(api: Api, window: Window): AsyncGenerator<Activi
       paymentReference: reference,
     };
     // Without its order, a payment's sum may include a fee that was passed on.
-    const amount = found !== "too old" && { amountMinor: seenPayment(payment, order).amountMinor };
+    const amount = found !== "too old" && { amountMinor: paymentSnapshot(payment, order).amountMinor };
     return [{ subject, claim: { kind: "payment", reference }, ...amount }];
   });
 }

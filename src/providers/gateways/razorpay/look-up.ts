@@ -6,10 +6,10 @@ import { ProviderError } from "../../contract/provider-error.ts";
 import type { PaymentSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import { type Api, path } from "./api.ts";
 import { readCard } from "./cards.ts";
-import { disputesSince, seenDispute } from "./disputes.ts";
+import { disputeSnapshot, disputesSince } from "./disputes.ts";
 import * as objects from "./objects.ts";
-import { isFor, isWhole, ordersOf, readOrder } from "./orders.ts";
-import { refundsOf, seenRefund } from "./refunds.ts";
+import { hasAllPayments, isFor, ordersOf, readOrder } from "./orders.ts";
+import { refundSnapshot, refundsOf } from "./refunds.ts";
 import { isCaptured, showsRefunds, snapshotOf } from "./snapshots.ts";
 
 interface Found {
@@ -19,19 +19,20 @@ interface Found {
 
 const invoice = z.object({ subscription_id: optionalText });
 
-/** One call where the attempt is known, unless money may have gone back or a card was saved. */
+/** One call where the attempt is known, unless there may be refunds or disputes, or a card was saved. */
 export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
   const found = await find(api, query);
   if (!found) return null;
   const { attempt } = query;
   // Without the order, only our attempt tells the price from a fee that was passed on.
   const ours = attempt?.checkoutId && attempt.checkoutId === found.payments[0]?.order_id;
-  const asked = found.order ?? (ours ? { amount: attempt.amountMinor, currency: attempt.currency } : null);
-  const snapshot = snapshotOf(found.order, found.payments, asked);
+  const ordered = found.order ?? (ours ? { amount: attempt.amountMinor, currency: attempt.currency } : null);
+  const snapshot = snapshotOf(found.order, found.payments, ordered);
   for (const payment of found.payments) {
-    const seen = snapshot.payments.find(({ reference }) => reference === payment.id);
-    if (!seen) continue;
-    if (query.thorough || showsRefunds(payment)) snapshot.oddities?.push(...(await readReversals(api, payment, seen)));
+    const captured = snapshot.payments.find(({ reference }) => reference === payment.id);
+    if (!captured) continue;
+    if (query.thorough || showsRefunds(payment))
+      snapshot.oddities?.push(...(await readReversals(api, payment, captured)));
     const card = isFor(found.order, "mandate") && (await readCard(api, payment));
     if (card) snapshot.card = card;
     const billed = payment.invoice_id ? await api.find(path`/invoices/${payment.invoice_id}`, invoice) : null;
@@ -52,14 +53,15 @@ async function find(api: Api, query: Query): Promise<Found | null> {
       return payment.order_id ? fetchOrder(api, payment.order_id, payment) : { order: null, payments: [payment] };
   }
   const checkoutId = query.checkoutId ?? attempt?.checkoutId;
-  order ??= checkoutId ? listed.find(({ id }) => id === checkoutId) : furthestAlong(listed);
-  if (order && isWhole(order) && !(thorough && order.status !== "paid")) return { order, payments: order.payments };
+  order ??= checkoutId ? listed.find(({ id }) => id === checkoutId) : mostAdvanced(listed);
+  if (order && hasAllPayments(order) && !(thorough && order.status !== "paid"))
+    return { order, payments: order.payments };
   const orderId = order?.id ?? checkoutId;
   return orderId ? fetchOrder(api, orderId) : null;
 }
 
 /** A lost reply can leave a spare order under the same receipt. */
-function furthestAlong(orders: objects.Order[]): objects.Order | undefined {
+function mostAdvanced(orders: objects.Order[]): objects.Order | undefined {
   return orders.find(({ status }) => status === "paid") ?? orders.find(({ attempts }) => attempts > 0) ?? orders[0];
 }
 
@@ -83,14 +85,14 @@ async function fetchOrder(api: Api, orderId: string, known?: objects.Payment): P
   return { order, payments };
 }
 
-/** Adds the payment's refunds and disputes, and gives what is odd about them. */
-async function readReversals(api: Api, payment: objects.Payment, seen: PaymentSnapshot): Promise<string[]> {
+/** Adds the payment's refunds and disputes, and gives any oddities. */
+async function readReversals(api: Api, payment: objects.Payment, captured: PaymentSnapshot): Promise<string[]> {
   const refunds = await refundsOf(api, payment.id);
   const disputes = distinctById(await allRows(disputesSince(api, payment.created_at))).filter(
     (row) => row.payment_id === payment.id,
   );
-  seen.refunds = refunds.map(seenRefund);
-  seen.disputes = disputes.map((row) => seenDispute(row, payment));
+  captured.refunds = refunds.map(refundSnapshot);
+  captured.disputes = disputes.map((row) => disputeSnapshot(row, payment));
 
   const oddities: string[] = [];
   if (showsRefunds(payment) && refunds.length + disputes.length === 0) {

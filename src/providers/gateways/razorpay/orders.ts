@@ -54,7 +54,7 @@ export async function ordersOf(api: Api, attemptId: string): Promise<objects.Ord
   return orders.filter(({ receipt }) => receipt === attemptId);
 }
 
-/** Null if there is none. Razorpay keeps a payment within reach for longer than its order. */
+/** Null if there is none. Razorpay stops showing an order after 180 days, but still shows its payments. */
 export async function readOrder(api: Api, orderId: string): Promise<objects.Order | "too old" | null> {
   const answer = await api.call("GET", path`/orders/${orderId}`);
   if (says(answer, /older than|\b180 days/i)) return "too old";
@@ -62,6 +62,6 @@ export async function readOrder(api: Api, orderId: string): Promise<objects.Orde
 }
 
 /** Whether a listed order came with all its tries. */
-export function isWhole({ payments, attempts }: objects.Order): boolean {
+export function hasAllPayments({ payments, attempts }: objects.Order): boolean {
   return payments.length >= attempts;
 }

@@ -20,7 +20,7 @@ export function refundStatus({ status }: objects.Refund): RefundStatus | undefin
   return STATUSES.get(status);
 }
 
-export function seenRefund(refund: objects.Refund): RefundSnapshot {
+export function refundSnapshot(refund: objects.Refund): RefundSnapshot {
   return {
     reference: refund.id,
     operationId: refund.receipt ?? ourIdIn(refund.notes.paidonce_operation),
@@ -40,8 +40,8 @@ export async function sendRefund(api: Api, request: RefundRequest): Promise<Refu
   rejectIf(refusal(request));
   // Razorpay doesn't say how long it keeps a key, so the key is not the only guard against a second refund.
   const earlier = (await refundsOf(api, paymentReference))
-    .map(seenRefund)
-    .find((seen) => seen.operationId === operationId);
+    .map(refundSnapshot)
+    .find((each) => each.operationId === operationId);
   if (earlier) return earlier;
 
   const notes = {
@@ -53,5 +53,5 @@ export async function sendRefund(api: Api, request: RefundRequest): Promise<Refu
   // A key needs ten characters.
   const headers = { "x-refund-idempotency": operationId.padEnd(10, "_") };
   const answer = await api.call("POST", path`/payments/${paymentReference}/refund`, fields, headers);
-  return seenRefund(dataOf(answer, objects.refund));
+  return refundSnapshot(dataOf(answer, objects.refund));
 }

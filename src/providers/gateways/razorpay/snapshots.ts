@@ -13,7 +13,7 @@ export function showsRefunds({ status, amount_refunded, refund_status }: Payment
   return status === "refunded" || amount_refunded > 0 || refund_status !== null;
 }
 
-/** A try that took nothing. An authorisation that was sent back is one: it was never ours, so it is no refund. */
+/** A try that took nothing. That includes a returned authorisation, which was never captured and so is no refund. */
 function isDeclined({ status, captured }: Payment): boolean {
   return status === "failed" || (status === "refunded" && captured === false);
 }
@@ -27,10 +27,10 @@ export function unknownStatus({ id, status }: { id: string; status: string }): s
 }
 
 /** What a payment is compared with. */
-export type Asked = Pick<Order, "amount" | "currency"> & Partial<Pick<Order, "status" | "offer_id" | "offers">>;
+export type OrderedSum = Pick<Order, "amount" | "currency"> & Partial<Pick<Order, "status" | "offer_id" | "offers">>;
 
-/** All that an order and its tries tell, which is nothing of refunds and disputes. The order may be out of reach. */
-export function snapshotOf(order: Order | null, payments: Payment[], asked: Asked | null = order): Snapshot {
+/** The snapshot of an order and its payments, without refunds and disputes. `order` is null if it can't be read. */
+export function snapshotOf(order: Order | null, payments: Payment[], ordered: OrderedSum | null = order): Snapshot {
   const tries = payments.toSorted((one, other) => one.created_at - other.created_at);
   const unattended = isFor(order, "charge");
   const state = stateOf(order, tries, unattended);
@@ -41,8 +41,8 @@ export function snapshotOf(order: Order | null, payments: Payment[], asked: Aske
     mode: null,
     state,
     payable: order !== null && (state === "open" || (state === "failed" && !unattended)),
-    payments: tries.filter(isCaptured).map((payment) => seenPayment(payment, asked)),
-    declines: tries.filter(isDeclined).map((payment) => seenDecline(payment, unattended)),
+    payments: tries.filter(isCaptured).map((payment) => paymentSnapshot(payment, ordered)),
+    declines: tries.filter(isDeclined).map((payment) => declineSnapshot(payment, unattended)),
     oddities: [...oddOrder, ...tries.filter((payment) => !isKnown(payment))].map(unknownStatus),
   };
   const last = tries.at(-1);
@@ -62,7 +62,7 @@ function stateOf(order: Order | null, tries: Payment[], unattended: boolean): Sn
   return tries.length > 0 ? "failed" : "open";
 }
 
-export function seenPayment(payment: Payment, order: Asked | null): PaymentSnapshot {
+export function paymentSnapshot(payment: Payment, order: OrderedSum | null): PaymentSnapshot {
   const { id, amount, currency, fee } = payment;
   const excess = order?.currency === currency ? amount - order.amount : 0;
   // Only an excess that the fee explains is the fee passed on. Any other is an overpayment.
@@ -86,7 +86,7 @@ export function seenPayment(payment: Payment, order: Asked | null): PaymentSnaps
   };
 }
 
-function seenDecline(payment: Payment, unattended: boolean): DeclineSnapshot {
+function declineSnapshot(payment: Payment, unattended: boolean): DeclineSnapshot {
   const sentBack = payment.status === "refunded";
   const code = sentBack ? "authorization_returned" : (payment.error_reason ?? payment.error_code);
   const needsBuyer = unattended && NEEDS_BUYER.test(code ?? "");

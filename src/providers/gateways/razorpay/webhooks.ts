@@ -6,7 +6,7 @@ import type { Claim, Delivery, Message, Refusal } from "../../contract/messages.
 import { parseJson } from "../../contract/provider-error.ts";
 import { flag, ourId } from "./objects.ts";
 
-/** What each event that we follow says has happened. A status that will soon have passed is not claimed. */
+/** What each event that we follow says has happened. A temporary status is left out, as a look-up may miss it. */
 const CLAIMS = new Map<string, Claim | null>([
   ["payment.authorized", null],
   ["payment.captured", { kind: "payment" }],

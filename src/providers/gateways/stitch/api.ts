@@ -31,7 +31,7 @@ const KINDS = new Map<string, ProviderErrorKind>([
   ["GRAPHQL_VALIDATION_FAILED", "rejected"],
 ]);
 
-/** Stitch's API, for one account and one task. */
+/** Stitch's API. */
 export class Api extends ProviderApi<Account> {
   readonly #tokens: TokenCache;
 
@@ -64,15 +64,15 @@ export class Api extends ProviderApi<Account> {
     if (status === 200 && errors.length === 0) return readAnswer(data, answer?.data);
 
     const [kind = "unavailable", ...otherKinds] = new Set(status >= 500 ? [] : errors.map(kindOf));
-    const verdict = status === 401 ? "credentials" : otherKinds.length > 0 ? "unavailable" : kind;
-    if (verdict === "credentials") this.#tokens.forget(token);
+    const outcome = status === 401 ? "credentials" : otherKinds.length > 0 ? "unavailable" : kind;
+    if (outcome === "credentials") this.#tokens.forget(token);
     const [first] = errors;
-    if (!first) throw new ProviderError(verdict, `Stitch answered ${status}`);
+    if (!first) throw new ProviderError(outcome, `Stitch answered ${status}`);
     const reason = [first.extensions.code, first.message, ...first.extensions.missingScopes]
       .join(" ")
       .replaceAll(token, "[token]")
       .replaceAll(this.account.clientSecret, "[client secret]");
-    throw new GraphqlFailure(verdict, describeFailure("Stitch", status, reason));
+    throw new GraphqlFailure(outcome, describeFailure("Stitch", status, reason));
   }
 }
 

@@ -49,7 +49,7 @@ export async function chargeCard(api: Api, request: ChargeRequest): Promise<Snap
       features.tokenAlone = true;
       throw new ProviderError("throttled", `The charge will be sent with its token alone. ${error.message}`);
     }
-    // Stitch's words for a consent that has ended are not documented, so its status decides.
+    // Stitch's error for a consent that has ended is not documented, so its status decides.
     const status = (await readConsent(api, card.token).catch(() => null))?.status.__typename ?? GRANTED;
     throw status === GRANTED ? error : new ProviderError("unusable_card", `The card's consent is now ${status}.`);
   }

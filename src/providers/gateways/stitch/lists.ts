@@ -5,9 +5,9 @@ import type { Window } from "../../contract/adapter.ts";
 import type { Activity, Subject } from "../../contract/messages.ts";
 import type { RefundSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import type { Api, Operation } from "./api.ts";
-import { transactionsAround } from "./look-up.ts";
+import { relatedTransactions } from "./look-up.ts";
 import * as objects from "./objects.ts";
-import { seenRefund } from "./refunds.ts";
+import { refundSnapshot } from "./refunds.ts";
 import { hasCardRefunds, requestSnapshot } from "./requests.ts";
 
 /** Requests are filtered by their creation. This covers a page left open for days, and a week for a bank to pay. */
@@ -56,7 +56,7 @@ export async function* listActivity(api: Api, window: Window): AsyncGenerator<Ac
     for (let start = 0; start < page.length; start += REQUESTS_A_SEARCH) {
       const requests = page.slice(start, start + REQUESTS_A_SEARCH);
       const byCard = requests.filter(hasCardRefunds);
-      const transactions = byCard.length > 0 ? await transactionsAround(api, byCard) : [];
+      const transactions = byCard.length > 0 ? await relatedTransactions(api, byCard) : [];
       yield requests.flatMap((request) =>
         activityOf(requestSnapshot(api.account, request, { transactions }), hasCardRefunds(request), window),
       );
@@ -64,7 +64,7 @@ export async function* listActivity(api: Api, window: Window): AsyncGenerator<Ac
   }
   for await (const refunds of pages(api, BANK_REFUNDS, window)) {
     yield refunds.flatMap(({ paymentInitiationRequest: request, ...refund }) =>
-      request ? refundActivity({ paymentReference: request.id }, seenRefund(refund)) : [],
+      request ? refundActivity({ paymentReference: request.id }, refundSnapshot(refund)) : [],
     );
   }
 }

@@ -73,7 +73,7 @@ export async function readConsent(api: Api, id: string): Promise<objects.Consent
 }
 
 /** The transactions that may be a request's charge or its refunds. */
-export function transactionsAround(api: Api, requests: objects.Request[]): Promise<objects.Transaction[]> {
+export function relatedTransactions(api: Api, requests: objects.Request[]): Promise<objects.Transaction[]> {
   return findTransactions(
     api,
     requests.flatMap(({ id, externalReference }) => (externalReference ? [id, externalReference] : [id])),
@@ -136,17 +136,17 @@ async function byRequestReference(search: Search, reference: string): Promise<Sn
 
 async function ofRequest({ api, query, via }: Search, request: objects.Request): Promise<Snapshot> {
   let transactions = via && [via];
-  if (!via && query.thorough && hasCardRefunds(request)) transactions = await transactionsAround(api, [request]);
+  if (!via && query.thorough && hasCardRefunds(request)) transactions = await relatedTransactions(api, [request]);
   return requestSnapshot(api.account, request, { known: query.attempt?.details, transactions });
 }
 
-const WEIGHTIEST_FIRST: Snapshot["state"][] = ["succeeded", "processing", "open", "failed", "closed"];
+const STATE_PRECEDENCE: Snapshot["state"][] = ["succeeded", "processing", "open", "failed", "closed"];
 
-/** Stitch lets several objects share a reference. All their money counts, and the one that matters most speaks. */
+/** Stitch lets several objects share a reference. All their money counts, and the state is the first in that order. */
 function merge(found: (Snapshot | null)[]): Snapshot | null {
   const snapshots = found
     .filter((snapshot) => snapshot !== null)
-    .sort((one, other) => WEIGHTIEST_FIRST.indexOf(one.state) - WEIGHTIEST_FIRST.indexOf(other.state));
+    .sort((one, other) => STATE_PRECEDENCE.indexOf(one.state) - STATE_PRECEDENCE.indexOf(other.state));
   const [first] = snapshots;
   if (!first) return null;
   const payments = new Map(snapshots.flatMap((each) => each.payments).map((payment) => [payment.reference, payment]));

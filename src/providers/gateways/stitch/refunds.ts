@@ -44,7 +44,7 @@ export async function sendRefund(api: Api, request: RefundRequest): Promise<Refu
   };
   if (paymentDetails.paidBy === "bank") {
     const input = { ...refund, paymentRequestId: paymentReference, beneficiaryReference: "Refund" };
-    return seenRefund((await api.moveMoney(REFUND_BANK, input, operationId)).result.refund);
+    return refundSnapshot((await api.moveMoney(REFUND_BANK, input, operationId)).result.refund);
   }
   if (paymentDetails.paidBy !== "card") {
     throw new ProviderError(
@@ -57,7 +57,7 @@ export async function sendRefund(api: Api, request: RefundRequest): Promise<Refu
     // Transactions can be searched by little else, so this is how a payment's refunds are found again.
     refundInput: { ...refund, externalReference: paymentReference },
   };
-  return seenRefund((await api.moveMoney(REFUND_CARD, input, operationId)).result);
+  return refundSnapshot((await api.moveMoney(REFUND_CARD, input, operationId)).result);
 }
 
 function stateOf(refund: AnyRefund): { __typename: string; reason: string | null } {
@@ -69,7 +69,7 @@ export function refundStatus(typename: string): RefundStatus | undefined {
   return STATUSES.get(typename);
 }
 
-export function seenRefund(refund: AnyRefund): RefundSnapshot {
+export function refundSnapshot(refund: AnyRefund): RefundSnapshot {
   const { __typename, reason } = stateOf(refund);
   return {
     reference: refund.id,

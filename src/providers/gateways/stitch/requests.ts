@@ -2,7 +2,7 @@ import { distinctById } from "../../adapter-kit/paging.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { DeclineSnapshot, Details, PaymentSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import { isRefund, type Request, type Transaction } from "./objects.ts";
-import { type AnyRefund, refundOddities, seenRefund, unknown } from "./refunds.ts";
+import { type AnyRefund, refundOddities, refundSnapshot, unknown } from "./refunds.ts";
 import type { Account } from "./settings.ts";
 import { methodOf } from "./transactions.ts";
 
@@ -40,14 +40,14 @@ export function isCaptured(account: Account, payer: string | undefined, confirma
   return confirmation === undefined && account.trustUnconfirmedBankPayments;
 }
 
-export interface Surroundings {
+export interface RequestContext {
   /** What is stored about the attempt. */
   known?: Details | undefined;
   /** Transactions that may belong to the request. Left out when they were not read. */
   transactions?: Transaction[] | undefined;
 }
 
-export function requestSnapshot(account: Account, request: Request, around: Surroundings = {}): Snapshot {
+export function requestSnapshot(account: Account, request: Request, context: RequestContext = {}): Snapshot {
   const { id, state, externalReference: attemptId } = request;
   const declines = request.events.flatMap(({ __typename: code, occurred: at }): DeclineSnapshot[] => {
     const message = DECLINE_MESSAGES.get(code);
@@ -64,7 +64,7 @@ export function requestSnapshot(account: Account, request: Request, around: Surr
   };
   switch (state.__typename) {
     case COMPLETED:
-      return { ...unpaid, ...completed(account, request, around, declines) };
+      return { ...unpaid, ...completed(account, request, context, declines) };
     case "PaymentInitiationRequestPending":
       return { ...unpaid, state: declines.length > 0 ? "failed" : "open", payable: true };
     case "PaymentInitiationRequestCancelled":
@@ -82,17 +82,17 @@ export function requestSnapshot(account: Account, request: Request, around: Surr
 function completed(
   account: Account,
   request: Request,
-  around: Surroundings,
+  context: RequestContext,
   declines: DeclineSnapshot[],
 ): Partial<Snapshot> {
   const { id } = request;
   const payer = request.state.payer?.__typename;
   const confirmation = request.paymentConfirmation?.__typename;
-  if (isCaptured(account, payer, confirmation)) return captured(request, around.transactions);
+  if (isCaptured(account, payer, confirmation)) return captured(request, context.transactions);
   if (confirmation === "PaymentPending") return { state: "processing" };
   if (confirmation === "PaymentUnsettled") {
     const message = "The payment was begun, but the money never arrived.";
-    const wasCounted = around.known?.captured === true || isByCard(payer);
+    const wasCounted = context.known?.captured === true || isByCard(payer);
     return {
       state: "failed",
       declines: [...declines, { reference: `${id} unsettled`, code: confirmation, message, at: null }],
@@ -124,7 +124,7 @@ function captured(request: Request, transactions: Transaction[] | undefined): Pa
     method: methodOf(paidBy, payer),
     paidAt: (byCard ? null : request.paymentConfirmation?.received) ?? state.date,
     details: { paidBy, ...(charge && { transactionId: charge.id }) },
-    ...((transactions || !byCard) && { refunds: refunds.map(seenRefund) }),
+    ...((transactions || !byCard) && { refunds: refunds.map(refundSnapshot) }),
   };
   const oddities = refunds.flatMap(refundOddities);
   return { state: "succeeded", payments: [payment], oddities, details: { captured: true } };

@@ -5,7 +5,7 @@ import type { ProviderIo } from "../../contract/adapter.ts";
 import { ProviderError, parseJson, readAnswer } from "../../contract/provider-error.ts";
 import type { Account } from "./settings.ts";
 
-/** A name, and not an address that is called, so `apiUrl` leaves it alone. */
+/** The OAuth audience. It is an identifier and is never called, so `apiUrl` doesn't change it. */
 const AUDIENCE = "https://secure.stitch.money/connect/token";
 
 /** A token must outlast the call that carries it, since a call that moves money is never sent again. */

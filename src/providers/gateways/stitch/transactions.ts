@@ -1,7 +1,7 @@
 import { fullYear } from "../../adapter-kit/snapshots.ts";
 import type { CardSnapshot, DeclineSnapshot, PaymentMethod, Snapshot } from "../../contract/snapshot.ts";
 import type { Card, Consent, Transaction } from "./objects.ts";
-import { refundOddities, seenRefund, unknown } from "./refunds.ts";
+import { refundOddities, refundSnapshot, unknown } from "./refunds.ts";
 
 type Advice = Pick<DeclineSnapshot, "message" | "retry">;
 
@@ -38,7 +38,7 @@ export function methodOf(type: string, card: Card | null | undefined): PaymentMe
   return { type, brand: card?.network?.toLowerCase() ?? null, last4: card?.last4 ?? null };
 }
 
-/** A charge with no page of ours behind it. */
+/** A transaction that belongs to no checkout, such as the charge of a saved card. */
 export function chargeSnapshot(charge: Transaction): Snapshot {
   const { id, state, amount, externalReference: attemptId } = charge;
   const paidBy = charge.__typename === "CardTransaction" ? "card" : "other";
@@ -64,7 +64,7 @@ export function chargeSnapshot(charge: Transaction): Snapshot {
     case "TransactionSuccess": {
       const refunds = charge.refunds ?? [];
       const payment = { ...amount, reference: id, fee: null, method, paidAt: state.date, details: { paidBy } };
-      const payments = amount.amountMinor > 0 ? [{ ...payment, refunds: refunds.map(seenRefund) }] : [];
+      const payments = amount.amountMinor > 0 ? [{ ...payment, refunds: refunds.map(refundSnapshot) }] : [];
       return { ...base, state: "succeeded", payments, oddities: refunds.flatMap(refundOddities) };
     }
     case "TransactionFailure":

@@ -12,7 +12,7 @@ import type { Account } from "./settings.ts";
 
 export const WEBHOOK_EVENTS = ["payment", "payment.confirmation", "refund", "transaction", "payment-consent-request"];
 
-type Reading = Omit<Message, "key" | "keyIsSigned">;
+type EventContent = Omit<Message, "key" | "keyIsSigned">;
 
 const maybeTyped = typed.nullish().catch(null);
 const owned = link.extend({ externalReference: optionalText.catch(null) });
@@ -68,7 +68,7 @@ export function verifyDelivery(account: Account, { body, header, now }: Delivery
   return { key: id, keyIsSigned: true, ...(readAnswerShaped(account, event) ?? readNamed(event)) };
 }
 
-function readAnswerShaped(account: Account, event: unknown): Reading | null {
+function readAnswerShaped(account: Account, event: unknown): EventContent | null {
   const client = answerShaped.safeParse(event).data?.data.client;
   if (!client) return null;
   if (client.paymentInitiationRequests) {
@@ -87,7 +87,7 @@ function readAnswerShaped(account: Account, event: unknown): Reading | null {
   return { type: "refund", subject: { paymentReference: request?.id ?? id }, claim };
 }
 
-function readNamed(event: unknown): Reading {
+function readNamed(event: unknown): EventContent {
   const parsed = named.safeParse(event).data;
   if (!parsed) return { type: "unknown", subject: null, problem: "The body is no event of the Stitch API." };
   const { type } = parsed;
@@ -118,7 +118,7 @@ function readNamed(event: unknown): Reading {
   };
 }
 
-/** A status that will soon have passed is not claimed. */
+/** A temporary status is left out, as a look-up may miss it. */
 function refundClaim(reference: string, status: RefundStatus | undefined): Claim {
   return { kind: "refund", reference, ...(status && status !== "pending" && { status }) };
 }

@@ -53,11 +53,13 @@ function errorKind(status: number, body: ErrorBody | undefined): ProviderErrorKi
 function stripeError({ status, headers, body: text }: NetworkResponse): StripeError {
   const body = errorAnswer.safeParse(parseJson(text)).data?.error;
   const kind = errorKind(status, body);
-  const said = body?.message?.slice(0, REASON_CHARACTERS_MAX).replace(/(?:\b(?:sk|rk|whsec)|_secret)_\S+/g, "[secret]");
+  const reason = body?.message
+    ?.slice(0, REASON_CHARACTERS_MAX)
+    .replace(/(?:\b(?:sk|rk|whsec)|_secret)_\S+/g, "[secret]");
   const parts = [
     `Stripe answered ${status}`,
     body?.code && ` (${body.code.slice(0, 80)})`,
-    said && `: ${said}`,
+    reason && `: ${reason}`,
     kind === "credentials" && " Check secretKey and its permissions.",
     headers["request-id"] && ` [${headers["request-id"]}]`,
   ];

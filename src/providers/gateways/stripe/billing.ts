@@ -57,7 +57,7 @@ async function lookUpSubscription(
   // Once a payment is booked, its refunds and disputes are followed as any other's are.
   for (const invoice of await api.all(objects.invoice, "invoices", { subscription: subscription.id, status: "paid" }))
     if (!query.known?.transactionIds.includes(invoice.id)) transactions.push(...(await transactionsOf(api, invoice)));
-  return [seenSubscription(subscription, transactions, names)];
+  return [subscriptionSnapshot(subscription, transactions, names)];
 }
 
 /** One for an invoice, unless it was paid in parts. One that Stripe took no money for is a free period. */
@@ -83,7 +83,7 @@ async function transactionsOf(api: Api, invoice: Invoice): Promise<TransactionSn
   return transactions;
 }
 
-function seenSubscription(
+function subscriptionSnapshot(
   subscription: Subscription,
   transactions: TransactionSnapshot[],
   names: ProductEntitlements,

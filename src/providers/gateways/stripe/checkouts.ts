@@ -117,7 +117,7 @@ async function close(api: Api, checkoutId: string): Promise<void> {
     await api.post(z.unknown(), pathOf("checkout/sessions", checkoutId, "expire"), {}).catch(nullIfRejected);
     return;
   }
-  // Cancelling also voids a hold, a voucher and some bank debits, and those are the buyer's payment.
+  // Cancelling also voids a hold, a voucher and some bank debits, so only an intent that is still open is cancelled.
   const intent = await api
     .get(collection === "setup_intents" ? setupIntent : paymentIntent, pathOf(collection, checkoutId))
     .catch(nullIfMissing);

@@ -48,7 +48,7 @@ function withdrawnMinorOf({ status, balance_transactions: lines }: Dispute, { am
   return fromStripeAmount(Math.max(0, -sumOf(amounts, (amount) => amount)), currency).amountMinor;
 }
 
-export function seenDispute(found: Dispute, payment: Money): DisputeSnapshot {
+export function disputeSnapshot(found: Dispute, payment: Money): DisputeSnapshot {
   const currency = found.currency?.toUpperCase() ?? payment.currency;
   // A sum in another currency can't be compared with the payment, so all of the payment is taken to be at stake.
   const disputed = currency === payment.currency ? fromStripeAmount(found.amount, currency) : payment;

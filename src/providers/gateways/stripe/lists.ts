@@ -8,7 +8,7 @@ import type { Snapshot } from "../../contract/snapshot.ts";
 import { exactMoney } from "./amounts.ts";
 import { type Api, type Params, pathOf } from "./api.ts";
 import { disputeStatus } from "./disputes.ts";
-import { historySigns, INTENT_EXPANSION } from "./look-up.ts";
+import { INTENT_EXPANSION, listsToRead } from "./look-up.ts";
 import * as objects from "./objects.ts";
 import { type Charge, collectionOf, type Dispute, expanded, type Refund, type Session } from "./objects.ts";
 import { isMarkedRelease, PARTIAL_CAPTURE, REFUND_EXPANSIONS, refundStatus } from "./refunds.ts";
@@ -23,8 +23,7 @@ function listedSnapshot(session: Session): Snapshot[] {
   const intent = session.payment_intent;
   if (!session.metadata?.attempt_id || session.setup_intent || typeof intent === "string") return [];
   if (!intent) return [sessionSnapshot(session, undefined)];
-  if (typeof intent.latest_charge === "string" || Object.values(historySigns(intent, session)).includes(true))
-    return [];
+  if (typeof intent.latest_charge === "string" || Object.values(listsToRead(intent, session)).includes(true)) return [];
   return [sessionSnapshot(session, intentSnapshot(intent))];
 }
 
@@ -61,7 +60,7 @@ function partActivity(part: Refund | Dispute, claim: Activity["claim"]): Activit
 }
 
 function refundActivity(refund: Refund): Activity[] {
-  // What is let go of a hold may never have touched the balance.
+  // The released part of a hold can be listed as a refund with no balance transaction.
   const offBalance = refund.status === "succeeded" && refund.balance_transaction === null;
   if (isMarkedRelease(refund) || (offBalance && !refund.metadata?.operation_id)) return [];
   return [partActivity(refund, { kind: "refund", reference: refund.id, status: refundStatus(refund.status) })];

@@ -16,8 +16,8 @@ const SECOND_TRY_AFTER_SECONDS = 5;
 /** For details that a payment can be recorded without. Stripe always has them; a small mock may not. */
 const nullIfNotServed = nullWhen(({ status }) => status === 404);
 
-/** Which of an intent's lists it shows signs of having something in. */
-export function historySigns(intent: PaymentIntent, session?: Session): Record<keyof History, boolean> {
+/** Which of an intent's lists may have entries, going by the intent alone. */
+export function listsToRead(intent: PaymentIntent, session?: Session): Record<keyof History, boolean> {
   const charge = expanded(intent.latest_charge);
   // A success wipes the last error. But a session makes its intent at the first try, so a later charge is a sign.
   const firstTry = intent.created ?? 0;
@@ -31,16 +31,16 @@ export function historySigns(intent: PaymentIntent, session?: Session): Record<k
 }
 
 async function readHistory(api: Api, intent: PaymentIntent, query: Query, session?: Session): Promise<History> {
-  const signs = historySigns(intent, session);
+  const toRead = listsToRead(intent, session);
   const list = async <Item extends { id: string }>(
     item: z.ZodType<Item>,
     name: keyof History,
     expand?: string[],
   ): Promise<Item[] | undefined> => {
-    if (!signs[name] && !query.thorough) return undefined;
+    if (!toRead[name] && !query.thorough) return undefined;
     return (await api.all(item, name, { payment_intent: intent.id, expand }).catch(nullIfNotServed)) ?? undefined;
   };
-  signs.refunds ||= query.attempt?.details.hasRefunds === true;
+  toRead.refunds ||= query.attempt?.details.hasRefunds === true;
   const charges = await list(objects.charge, "charges");
   if (intent.status !== "succeeded") return { charges };
   return {
@@ -85,7 +85,7 @@ async function readSetup(api: Api, found: SetupIntent | string): Promise<Snapsho
 }
 
 /** A payment made without an intent, which we never do. */
-function someoneElses(): Snapshot {
+function foreignPayment(): Snapshot {
   return { attemptId: null, checkoutId: null, mode: null, state: "closed", payable: false, payments: [] };
 }
 
@@ -96,7 +96,7 @@ async function lookUpPayment(api: Api, reference: string, query: Query): Promise
   const part = await api.get(objects.paymentPart, pathOf(collection, reference)).catch(nullIfMissing);
   if (!part) return null;
   if (part.payment_intent) return readIntent(api, part.payment_intent, query);
-  return part.charge && collection !== "charges" ? lookUpPayment(api, part.charge, query) : someoneElses();
+  return part.charge && collection !== "charges" ? lookUpPayment(api, part.charge, query) : foreignPayment();
 }
 
 interface Found {
@@ -147,9 +147,9 @@ export async function lookUp(api: Api, query: Query): Promise<Snapshot | null> {
   if (!paymentReference || paymentReference === intentId) return snapshot;
   const other = await lookUpPayment(api, paymentReference, query);
   if (!other || !snapshot || other.attemptId !== snapshot.attemptId) return other ?? snapshot;
-  // A second intent that carries the same attempt id is a second charge, and both must be seen.
+  // A second intent that carries the same attempt id is a second charge, and both must be recorded.
   const extra = other.payments.filter(
-    ({ reference }) => !snapshot.payments.some((seen) => seen.reference === reference),
+    ({ reference }) => !snapshot.payments.some((each) => each.reference === reference),
   );
   return extra.length === 0
     ? snapshot

@@ -24,7 +24,7 @@ const METHOD_FAMILIES: Record<string, string> = {
 };
 
 /** Stripe files Apple Pay and Google Pay under `card`. */
-export function seenMethod(method: Method | null | undefined): PaymentMethod | null {
+export function methodOf(method: Method | null | undefined): PaymentMethod | null {
   if (!method?.type) return null;
   const { type, card } = method;
   const last4 = card?.last4 ?? null;
@@ -34,7 +34,7 @@ export function seenMethod(method: Method | null | undefined): PaymentMethod | n
 }
 
 /** Stripe charges a saved card again only together with the customer that it is attached to. */
-export function seenCard(
+export function cardSnapshot(
   token: string | null | undefined,
   method: Method | null | undefined,
   customer: string | null | undefined,
@@ -52,7 +52,7 @@ export function seenCard(
   };
 }
 
-/** Declines that no later try of the same card will cure. */
+/** Declines after which the same card will never succeed. */
 const FINAL_CODES = new Set([
   "expired_card",
   "fraudulent",
@@ -86,12 +86,12 @@ export function declineOfError(reference: string, error: LastError): DeclineSnap
     // Any other kind of error is worded for developers.
     message: (error.type === "card_error" && error.message) || "The payment was declined.",
     retry: retryAdvice(error),
-    method: seenMethod(expanded(error.payment_method)),
+    method: methodOf(expanded(error.payment_method)),
     at: null,
   };
 }
 
-/** `error` is the intent's account of this same try, which only the latest try has. */
+/** `error` is the intent's `last_payment_error`, which exists only for the latest try. */
 export function declineOfCharge(charge: Charge, error: LastError | undefined): DeclineSnapshot {
   const decline = declineOfError(charge.id, {
     type: error?.type ?? (charge.outcome?.type === "issuer_declined" ? "card_error" : null),
@@ -101,5 +101,5 @@ export function declineOfCharge(charge: Charge, error: LastError | undefined): D
     message: error?.message ?? charge.failure_message,
     payment_method: null,
   });
-  return { ...decline, method: seenMethod(charge.payment_method_details), at: instantOf(charge.created) };
+  return { ...decline, method: methodOf(charge.payment_method_details), at: instantOf(charge.created) };
 }

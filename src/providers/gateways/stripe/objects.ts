@@ -183,7 +183,7 @@ export const invoice = ofSubscription.extend({
 
 export const invoicePayment = z.object({ id, payment: z.object({ payment_intent: idOf, charge: idOf }) });
 
-/** Only ids and the words that say what to expect are read: an event's shape follows its endpoint's API version. */
+/** Only ids and statuses are read: an event's shape follows its endpoint's API version. */
 export const event = z.object({
   id,
   type: id,

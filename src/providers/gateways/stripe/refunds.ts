@@ -19,7 +19,7 @@ export function refundStatus(status: string | null | undefined): RefundStatus | 
   return REFUND_STATUSES.get(status);
 }
 
-export function seenRefund(found: Refund, currency: string): RefundSnapshot {
+export function refundSnapshot(found: Refund, currency: string): RefundSnapshot {
   return {
     reference: found.id,
     operationId: found.metadata?.operation_id ?? null,
@@ -40,7 +40,7 @@ export const PARTIAL_CAPTURE = "partial_capture_reversal";
 /** Only its balance transaction tells a refund from the release after a partial capture. */
 export const REFUND_EXPANSIONS = ["data.balance_transaction"];
 
-/** A hold that ran out or, under API versions before basil, what a partial capture let go. */
+/** A hold that ran out or, under API versions before basil, what a partial capture released. */
 export function isMarkedRelease({ reason, balance_transaction }: Refund): boolean {
   return reason === LAPSED_HOLD || expanded(balance_transaction)?.reporting_category === PARTIAL_CAPTURE;
 }
@@ -64,7 +64,7 @@ export function stripeRefunds(connect: Connect): Refunds {
         // Stripe's own `reason` is not free text, and one of its values blocks the card.
         metadata: { operation_id: operationId, reason: reason?.slice(0, METADATA_VALUE_LENGTH_MAX) || null },
       };
-      return seenRefund(await connect(io).post(refund, "refunds", params, operationId), request.currency);
+      return refundSnapshot(await connect(io).post(refund, "refunds", params, operationId), request.currency);
     },
   };
 }

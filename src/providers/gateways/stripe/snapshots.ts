@@ -2,8 +2,8 @@ import { type Money, sumOf } from "../../../platform/money/amounts.ts";
 import { ProviderError } from "../../contract/provider-error.ts";
 import type { DeclineSnapshot, Mode, PaymentSnapshot, ReservationSnapshot, Snapshot } from "../../contract/snapshot.ts";
 import { exactMoney, fromStripeAmount } from "./amounts.ts";
-import { seenDispute } from "./disputes.ts";
-import { declineOfCharge, declineOfError, seenCard, seenMethod } from "./methods.ts";
+import { disputeSnapshot } from "./disputes.ts";
+import { cardSnapshot, declineOfCharge, declineOfError, methodOf } from "./methods.ts";
 import {
   type Charge,
   type Dispute,
@@ -15,9 +15,9 @@ import {
   type SetupIntent,
   unknownStatus,
 } from "./objects.ts";
-import { isRelease, seenRefund } from "./refunds.ts";
+import { isRelease, refundSnapshot } from "./refunds.ts";
 
-/** The lists that hang from an intent. Each is left out when it was not read. */
+/** An intent's charges, refunds and disputes. Each is left out when it was not read. */
 export interface History {
   charges?: Charge[];
   refunds?: Refund[];
@@ -34,7 +34,7 @@ const INTENT_STATES = new Map<string, Snapshot["state"]>([
   ["succeeded", "succeeded"],
 ]);
 
-/** What a buyer takes away and acts on days later: a voucher, bank details, or small deposits to confirm. */
+/** Next actions that can take the buyer days: a voucher, bank details, or small deposits to confirm. */
 const SLOW_ACTION = /_display_details$|^display_bank_transfer_instructions$|^verify_with_microdeposits$/;
 
 /** Undefined for a status that we don't know. */
@@ -70,7 +70,7 @@ function moneyOf(intent: PaymentIntent, amount: number | null | undefined): Mone
   throw new ProviderError("unavailable", `unreadable answer: ${intent.id} has no amount or no currency`);
 }
 
-function seenPayment(intent: PaymentIntent, charge: Charge | undefined, history: History): PaymentSnapshot {
+function paymentSnapshot(intent: PaymentIntent, charge: Charge | undefined, history: History): PaymentSnapshot {
   const money = moneyOf(intent, intent.amount_received ?? charge?.amount_captured ?? intent.amount);
   const entry = expanded(charge?.balance_transaction);
   const held = intent.capture_method === "manual";
@@ -83,20 +83,20 @@ function seenPayment(intent: PaymentIntent, charge: Charge | undefined, history:
     ...money,
     reference: intent.id,
     fee: typeof entry?.fee === "number" ? exactMoney(entry.fee + feeChange, entry.currency ?? money.currency) : null,
-    method: seenMethod(charge?.payment_method_details),
+    method: methodOf(charge?.payment_method_details),
     paidAt: instantOf(paidAtOnce ? charge?.created : entry?.created),
   };
   if (charge) payment.details = { charge: charge.id };
   if (held) payment.operationId = intent.metadata?.operation_id ?? null;
   if (history.refunds) {
     const refunds = history.refunds.filter((refund) => !releases.includes(refund));
-    payment.refunds = refunds.map((refund) => seenRefund(refund, money.currency));
+    payment.refunds = refunds.map((refund) => refundSnapshot(refund, money.currency));
   }
-  if (history.disputes) payment.disputes = history.disputes.map((dispute) => seenDispute(dispute, money));
+  if (history.disputes) payment.disputes = history.disputes.map((dispute) => disputeSnapshot(dispute, money));
   return payment;
 }
 
-function seenDeclines(intent: PaymentIntent, charges: Charge[]): DeclineSnapshot[] {
+function declinesOf(intent: PaymentIntent, charges: Charge[]): DeclineSnapshot[] {
   const error = intent.last_payment_error;
   const declines = charges
     .filter((charge) => charge.status === "failed")
@@ -110,7 +110,7 @@ function seenDeclines(intent: PaymentIntent, charges: Charge[]): DeclineSnapshot
   return listed ? declines : [...declines, declineOfError(reference, error)];
 }
 
-function seenReservation(intent: PaymentIntent, charge: Charge | undefined): ReservationSnapshot | undefined {
+function reservationSnapshot(intent: PaymentIntent, charge: Charge | undefined): ReservationSnapshot | undefined {
   const held = intent.status === "requires_capture";
   const over = intent.status === "succeeded" || (intent.status === "canceled" && charge?.status === "succeeded");
   if (!held && !(over && intent.capture_method === "manual")) return undefined;
@@ -127,12 +127,12 @@ function seenReservation(intent: PaymentIntent, charge: Charge | undefined): Res
 export function intentSnapshot(intent: PaymentIntent, history: History = {}): Snapshot {
   const charge = expanded(intent.latest_charge);
   const snapshot = baseSnapshot(intent, Boolean(intent.last_payment_error) || charge?.status === "failed");
-  if (snapshot.state === "succeeded") snapshot.payments.push(seenPayment(intent, charge, history));
-  snapshot.declines = seenDeclines(intent, history.charges ?? (charge ? [charge] : []));
-  snapshot.reservation = seenReservation(intent, charge);
+  if (snapshot.state === "succeeded") snapshot.payments.push(paymentSnapshot(intent, charge, history));
+  snapshot.declines = declinesOf(intent, history.charges ?? (charge ? [charge] : []));
+  snapshot.reservation = reservationSnapshot(intent, charge);
   if (intent.setup_future_usage === "off_session" && (snapshot.state === "succeeded" || snapshot.reservation)) {
     const token = intent.payment_method ?? charge?.payment_method;
-    snapshot.card = seenCard(token, charge?.payment_method_details, intent.customer);
+    snapshot.card = cardSnapshot(token, charge?.payment_method_details, intent.customer);
   }
   // A refund that fails leaves no trace on its charge, so later look-ups need to be told.
   if (history.refunds?.length) snapshot.details = { hasRefunds: true };
@@ -144,7 +144,7 @@ export function setupSnapshot(intent: SetupIntent): Snapshot {
   const snapshot = baseSnapshot(intent, Boolean(error));
   const method = expanded(intent.payment_method);
   if (error) snapshot.declines = [declineOfError(intent.latest_attempt ?? intent.id, error)];
-  if (snapshot.state === "succeeded") snapshot.card = seenCard(method?.id, method, intent.customer);
+  if (snapshot.state === "succeeded") snapshot.card = cardSnapshot(method?.id, method, intent.customer);
   return snapshot;
 }
 

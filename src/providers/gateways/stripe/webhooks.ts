@@ -52,7 +52,7 @@ const aboutSession: TopicReader = (action, { id, mode, payment_intent, payment_s
 const aboutIntent: TopicReader = (action, { id, status, last_payment_error }) => {
   const subject = { paymentReference: id };
   if (action === "succeeded") return { subject, claim: { kind: "payment", reference: id } };
-  // A try that made no charge leaves nothing behind once another follows, so no snapshot could bear it out.
+  // A try that made no charge leaves nothing behind once another follows, so no snapshot could confirm it.
   const reference = last_payment_error?.charge ?? undefined;
   const thin = status === undefined;
   return {
@@ -71,9 +71,9 @@ const aboutCharge: TopicReader = (action, charge) => {
   return aboutPart(charge, undefined);
 };
 
-// A passing status is not claimed, because the look-up may come after it has passed.
+// A temporary status is not claimed, as it may be over by the look-up.
 const aboutRefund: TopicReader = (action, refund) => {
-  // The release after a partial capture is a reversal that we didn't ask for, and no snapshot would bear it out.
+  // The release after a partial capture is a reversal that we didn't ask for, and no snapshot would confirm it.
   const mayBeRelease = refund.destination_details?.card?.type === "reversal" && !refund.metadata?.operation_id;
   if (refund.reason === LAPSED_HOLD || mayBeRelease) return aboutPart(refund, undefined);
   const status = action === "failed" ? "failed" : refundStatus(refund.status);

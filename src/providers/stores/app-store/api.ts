@@ -25,7 +25,7 @@ export interface Call {
   body?: object;
 }
 
-/** The App Store Server API. The client in Apple's library has no time limit, and would pass by our rate limit. */
+/** The App Store Server API. The client in Apple's library has no time limit, and would bypass our rate limit. */
 export class Api extends ProviderApi<Account> {
   readonly verifier: Verifier;
 

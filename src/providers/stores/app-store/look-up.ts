@@ -2,7 +2,7 @@ import type { PurchaseQuery, PurchaseSnapshot } from "../../contract/purchases.t
 import type { Mode } from "../../contract/snapshot.ts";
 import type { Api } from "./api.ts";
 import * as objects from "./objects.ts";
-import { described, kindOf, oneOffStanding, seenTransaction, subscriptionStanding } from "./purchases.ts";
+import { kindOf, oneOffStatus, purchaseIdentity, subscriptionStatus, transactionSnapshot } from "./purchases.ts";
 
 interface Search {
   api: Api;
@@ -14,7 +14,7 @@ interface Search {
 export async function lookUp(api: Api, query: PurchaseQuery): Promise<PurchaseSnapshot[]> {
   const { reference, known, hints } = query;
   if (reference === undefined || !/^\d{1,40}$/.test(reference)) return [];
-  // What is stored comes first, so that a sandbox purchase can never speak for a real one with the same id.
+  // What is stored comes first, so that a sandbox purchase is never taken for a real one with the same id.
   const named = known?.environment ?? hints?.environment;
   const find = (known?.kind ?? hints?.kind) === "subscription" ? findSubscription : findAny;
   for (const environment of api.account.environments.filter((each) => each === (named ?? each))) {
@@ -30,11 +30,11 @@ async function findAny(search: Search, id: string): Promise<PurchaseSnapshot | n
   if (!answer) return null;
   const row = await api.verifier.transaction(environment, answer.signedTransactionInfo);
   if (kindOf(row) === "subscription") return findSubscription(search, row.originalTransactionId);
-  const standing = oneOffStanding(api.account, row, api.io.now());
+  const status = oneOffStatus(api.account, row, api.io.now());
   const items = [{ productId: row.productId, quantity: row.quantity }];
   // Restoring a purchase can give it another transaction id, and charges nothing.
-  const transactions = row.transactionId === row.originalTransactionId ? [{ ...seenTransaction(row), items }] : [];
-  return { ...described(api.account, row), ...standing, environment, transactions };
+  const transactions = row.transactionId === row.originalTransactionId ? [{ ...transactionSnapshot(row), items }] : [];
+  return { ...purchaseIdentity(api.account, row), ...status, environment, transactions };
 }
 
 async function findSubscription(search: Search, reference: string): Promise<PurchaseSnapshot | null> {
@@ -51,17 +51,17 @@ async function findSubscription(search: Search, reference: string): Promise<Purc
     !query.thorough && !query.transaction && query.known?.transactionIds.includes(latest.transactionId);
   const earlier = nothingNew || latest.transactionId === reference ? [] : await otherPeriods(search, latest);
   return {
-    ...described(api.account, latest),
-    ...subscriptionStanding(entry.status, latest, renewal),
+    ...purchaseIdentity(api.account, latest),
+    ...subscriptionStatus(entry.status, latest, renewal),
     environment,
-    transactions: [...earlier, latest].map(seenTransaction).sort((one, other) => one.at - other.at),
+    transactions: [...earlier, latest].map(transactionSnapshot).sort((one, other) => one.at - other.at),
   };
 }
 
 async function otherPeriods({ api, environment }: Search, latest: objects.Transaction): Promise<objects.Transaction[]> {
   const path = `/inApps/v2/history/${latest.originalTransactionId}`;
   const call = { environment, path, query: { productType: "AUTO_RENEWABLE", sort: "ASCENDING" } };
-  // A transaction that changes while the pages are read comes again, and the later copy is the truth.
+  // A transaction that changes while the pages are read comes again, and the later copy is kept.
   const periods = new Map<string, objects.Transaction>();
   for await (const page of api.pages(call, "revision", objects.transactionPage)) {
     for (const signed of page) {

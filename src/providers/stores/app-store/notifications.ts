@@ -46,11 +46,11 @@ export async function verifyDelivery(verifier: Verifier, { body }: Delivery): Pr
     const detail = "The body has no signedPayload. Choose Version 2 notifications in App Store Connect.";
     return { refused: "missing_signature", detail };
   }
-  const verdict = await verifier.inAnyEnvironment((mode) => verifier.notification(mode, jws));
-  if (verdict instanceof Unverified) {
-    return { refused: verdict.foreign ? "wrong_source" : "bad_signature", detail: verdict.message };
+  const outcome = await verifier.inAnyEnvironment((mode) => verifier.notification(mode, jws));
+  if (outcome instanceof Unverified) {
+    return { refused: outcome.foreign ? "wrong_source" : "bad_signature", detail: outcome.message };
   }
-  const [mode, notification] = verdict;
+  const [mode, notification] = outcome;
   const { notificationType = "unknown", subtype, notificationUUID } = notification;
   const message = {
     type: subtype ? `${notificationType}.${subtype}` : notificationType,
@@ -69,10 +69,10 @@ export async function verifyDelivery(verifier: Verifier, { body }: Delivery): Pr
 /** An app's signed transaction. Anyone who saw it once can hand it in, so it only says where to look. */
 export async function readProof(verifier: Verifier, proof: string | null): Promise<PurchaseSubject | string> {
   if (!proof) return "Give the transaction's jwsRepresentation from StoreKit as the proof.";
-  const verdict = await verifier.inAnyEnvironment((mode) => verifier.transaction(mode, proof));
-  if (verdict instanceof Unverified)
-    return `${verdict.message} Give the transaction's jwsRepresentation from StoreKit.`;
-  const [mode, row] = verdict;
+  const outcome = await verifier.inAnyEnvironment((mode) => verifier.transaction(mode, proof));
+  if (outcome instanceof Unverified)
+    return `${outcome.message} Give the transaction's jwsRepresentation from StoreKit.`;
+  const [mode, row] = outcome;
   return subjectOf(row, mode);
 }
 

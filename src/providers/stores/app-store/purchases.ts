@@ -12,7 +12,7 @@ const WHOLE_PERCENTAGE = 100_000n;
 const STATES: Record<number, PurchaseState> = { 1: "active", 2: "expired", 3: "on_hold", 4: "grace", 5: "revoked" };
 
 /** Where a purchase stands, which a subscription and a one-off each work out in their own way. */
-export type Standing = Pick<PurchaseSnapshot, "state" | "accessUntil" | "renews" | "oddities">;
+export type PurchaseStatus = Pick<PurchaseSnapshot, "state" | "accessUntil" | "renews" | "oddities">;
 
 export function kindOf({ type }: Transaction): PurchaseKind {
   return type === "Auto-Renewable Subscription" ? "subscription" : "one_off";
@@ -27,18 +27,19 @@ function priceOf({ price, currency, inAppOwnershipType }: Transaction): Money | 
   return amountMinor === null ? null : { amountMinor, currency };
 }
 
-export function seenTransaction(row: Transaction): TransactionSnapshot {
+export function transactionSnapshot(row: Transaction): TransactionSnapshot {
   const price = priceOf(row);
-  const seen = { id: row.transactionId, at: row.purchaseDate, price };
-  if (row.revocationDate === undefined || row.revocationType === "FAMILY_REVOKE") return { ...seen, refundedMinor: 0 };
-  if (row.revocationType !== "REFUND_PRORATED") return { ...seen, refundedMinor: "all" };
-  if (!price || row.revocationPercentage === undefined) return seen;
+  const transaction = { id: row.transactionId, at: row.purchaseDate, price };
+  if (row.revocationDate === undefined || row.revocationType === "FAMILY_REVOKE")
+    return { ...transaction, refundedMinor: 0 };
+  if (row.revocationType !== "REFUND_PRORATED") return { ...transaction, refundedMinor: "all" };
+  if (!price || row.revocationPercentage === undefined) return transaction;
   // Apple gives a share and no sum, so this is the nearest minor unit.
   const share = BigInt(price.amountMinor) * BigInt(row.revocationPercentage);
-  return { ...seen, refundedMinor: Number((share + WHOLE_PERCENTAGE / 2n) / WHOLE_PERCENTAGE) };
+  return { ...transaction, refundedMinor: Number((share + WHOLE_PERCENTAGE / 2n) / WHOLE_PERCENTAGE) };
 }
 
-export function subscriptionStanding(status: number, latest: Transaction, renewal: Renewal): Standing {
+export function subscriptionStatus(status: number, latest: Transaction, renewal: Renewal): PurchaseStatus {
   const known = STATES[status];
   // The end of the paid period limits what a status that we don't know can give.
   const state = known ?? (latest.revocationDate === undefined ? "active" : "revoked");
@@ -51,7 +52,7 @@ export function subscriptionStanding(status: number, latest: Transaction, renewa
   };
 }
 
-export function oneOffStanding({ durationDays }: Account, row: Transaction, now: Instant): Standing {
+export function oneOffStatus({ durationDays }: Account, row: Transaction, now: Instant): PurchaseStatus {
   const timed = row.type === "Non-Renewing Subscription";
   const days = timed && Object.hasOwn(durationDays, row.productId) ? durationDays[row.productId] : undefined;
   const accessUntil = days === undefined ? null : row.purchaseDate + days * DAY;
@@ -65,7 +66,7 @@ export function oneOffStanding({ durationDays }: Account, row: Transaction, now:
 }
 
 /** What the latest transaction says of the whole purchase. */
-export function described(
+export function purchaseIdentity(
   account: Account,
   latest: Transaction,
 ): Pick<PurchaseSnapshot, "reference" | "store" | "kind" | "productId" | "customerId" | "entitlements"> {

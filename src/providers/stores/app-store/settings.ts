@@ -30,7 +30,7 @@ export interface AppStoreSettings extends StoreSettings {
   simulatorRoot?: string;
 }
 
-function holds(check: (value: string) => boolean): (value: string) => boolean {
+function orFalse(check: (value: string) => boolean): (value: string) => boolean {
   return (value) => {
     try {
       return check(value);
@@ -63,7 +63,7 @@ const schema = z
       // Environment variables often hold line breaks as two characters.
       .transform((pem) => pem.replaceAll("\\n", "\n"))
       .refine(
-        holds((pem) => createPrivateKey(pem).asymmetricKeyDetails?.namedCurve === "prime256v1"),
+        orFalse((pem) => createPrivateKey(pem).asymmetricKeyDetails?.namedCurve === "prime256v1"),
         KEY_REMEDY,
       ),
     entitlements: productEntitlements,
@@ -72,7 +72,7 @@ const schema = z
     simulatorRoot: z
       .string()
       .refine(
-        holds((der) => new X509Certificate(Buffer.from(der, "base64")).ca),
+        orFalse((der) => new X509Certificate(Buffer.from(der, "base64")).ca),
         "must be a root certificate as base64 DER",
       )
       .optional(),

@@ -49,17 +49,19 @@ export class Verifier {
   }
 
   notification(mode: Mode, jws: string): Promise<Apple.ResponseBodyV2DecodedPayload> {
-    return this.#judged(this.#for(mode).verifyAndDecodeNotification(jws));
+    return this.#translateErrors(this.#for(mode).verifyAndDecodeNotification(jws));
   }
 
   async transaction(mode: Mode, jws: string): Promise<objects.Transaction> {
-    const row = objects.transaction.safeParse(await this.#judged(this.#for(mode).verifyAndDecodeTransaction(jws)));
+    const row = objects.transaction.safeParse(
+      await this.#translateErrors(this.#for(mode).verifyAndDecodeTransaction(jws)),
+    );
     if (!row.success) throw new Unverified("NOT_A_TRANSACTION");
     return row.data;
   }
 
   async renewal(mode: Mode, jws: string): Promise<objects.Renewal> {
-    return readAnswer(objects.renewal, await this.#judged(this.#for(mode).verifyAndDecodeRenewalInfo(jws)));
+    return readAnswer(objects.renewal, await this.#translateErrors(this.#for(mode).verifyAndDecodeRenewalInfo(jws)));
   }
 
   /** For what comes from outside: tries each of the account's environments, and gives back a refusal. */
@@ -87,7 +89,7 @@ export class Verifier {
     return this.#verifiers[mode];
   }
 
-  async #judged<Value>(verifying: Promise<Value>): Promise<Value> {
+  async #translateErrors<Value>(verifying: Promise<Value>): Promise<Value> {
     try {
       return await verifying;
     } catch (error) {

@@ -12,14 +12,14 @@ const envelope = z.object({
   error: z.object({ message: z.string(), errors: z.array(z.object({ reason: z.string().optional() })).optional() }),
 });
 
-/** `error` is Google's own, and so absent where something in between wrote the answer. */
+/** `error` is Google's own, and so absent where a proxy wrote the answer. */
 export interface Answer {
   status: number;
   body: unknown;
   error: { message: string; reason: string } | undefined;
 }
 
-/** The Play Developer API, for one app and one task. */
+/** The Play Developer API. */
 export class Api extends ProviderApi<Account> {
   readonly #tokens: TokenCache;
 
@@ -28,7 +28,7 @@ export class Api extends ProviderApi<Account> {
     this.#tokens = tokens;
   }
 
-  /** It leaves judging the answer to the caller. */
+  /** The caller checks the answer. */
   async call(method: "GET" | "POST", path: string): Promise<Answer> {
     const { apiUrl = "https://androidpublisher.googleapis.com", packageName } = this.account;
     const url = `${apiUrl}/androidpublisher/v3/applications/${packageName}${path}`;
@@ -37,10 +37,10 @@ export class Api extends ProviderApi<Account> {
     const response = await this.sendJson(method, url, headers, method === "POST" ? {} : undefined);
     if (response.status === 401) this.#tokens.forget(token);
     const body = parseJson(response.body);
-    const said = response.status < 300 ? undefined : envelope.safeParse(body).data?.error;
-    const error = said && {
-      message: said.message.replaceAll(token, "[access token]"),
-      reason: said.errors?.[0]?.reason ?? "",
+    const parsed = response.status < 300 ? undefined : envelope.safeParse(body).data?.error;
+    const error = parsed && {
+      message: parsed.message.replaceAll(token, "[access token]"),
+      reason: parsed.errors?.[0]?.reason ?? "",
     };
     return { status: response.status, body, error };
   }
@@ -50,8 +50,8 @@ export class Api extends ProviderApi<Account> {
 export function dataOf<Schema extends z.ZodType>(answer: Answer, schema: Schema): z.output<Schema> {
   if (answer.status < 300) return readAnswer(schema, answer.body);
   const kind = kindOf(answer);
-  const said = describeFailure("Google Play", answer.status, answer.error?.message);
-  throw new ProviderError(kind, kind === "credentials" ? `${said} ${PERMISSION_REMEDY}` : said);
+  const message = describeFailure("Google Play", answer.status, answer.error?.message);
+  throw new ProviderError(kind, kind === "credentials" ? `${message} ${PERMISSION_REMEDY}` : message);
 }
 
 /** Google itself says that it has no such token or order for this app. */

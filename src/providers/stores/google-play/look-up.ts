@@ -10,9 +10,9 @@ import type {
 } from "../../contract/purchases.ts";
 import { type Answer, type Api, dataOf, saysMissing } from "./api.ts";
 import { oneOff, opaqueId, type Subscription, subscription } from "./objects.ts";
-import { seeGoneOneOff, seeOneOff } from "./one-offs.ts";
+import { oneOffSnapshot, oneOffWithoutToken } from "./one-offs.ts";
 import { readCharges, type TokenQuery } from "./orders.ts";
-import { ACKNOWLEDGE_MS, ACKNOWLEDGED, describe, wasSaid } from "./tokens.ts";
+import { ACKNOWLEDGE_MS, ACKNOWLEDGED, purchaseIdentity, wasNotified } from "./tokens.ts";
 
 const STATES: Record<Subscription["subscriptionState"], PurchaseState> = {
   SUBSCRIPTION_STATE_PENDING: "pending",
@@ -35,10 +35,10 @@ export async function lookUp(api: Api, asked: PurchaseQuery): Promise<PurchaseSn
   for (const kind of known ? [known.kind] : likely) {
     const answer = await readToken(api, kind, reference);
     if (known && answer.status === 410 && saysMissing(answer))
-      return [await (kind === "one_off" ? seeGoneOneOff : seeGone)(api, query, known)];
+      return [await (kind === "one_off" ? oneOffWithoutToken : subscriptionWithoutToken)(api, query, known)];
     if (saysMissing(answer)) continue;
-    if (kind === "one_off") return [await seeOneOff(api, query, dataOf(answer, oneOff))];
-    return [await seeSubscription(api, query, dataOf(answer, subscription))];
+    if (kind === "one_off") return [await oneOffSnapshot(api, query, dataOf(answer, oneOff))];
+    return [await subscriptionSnapshot(api, query, dataOf(answer, subscription))];
   }
   if (known) throw new ProviderError("unavailable", "Google Play denies a purchase that it showed before");
   return [];
@@ -63,8 +63,8 @@ function readToken(api: Api, kind: PurchaseKind, token: string): Promise<Answer>
   return api.call("GET", `/purchases/${collection}/tokens/${encodeURIComponent(token)}`);
 }
 
-async function seeSubscription(api: Api, query: TokenQuery, seen: Subscription): Promise<PurchaseSnapshot> {
-  const { subscriptionState, lineItems, startTime, outOfAppPurchaseContext: former } = seen;
+async function subscriptionSnapshot(api: Api, query: TokenQuery, purchase: Subscription): Promise<PurchaseSnapshot> {
+  const { subscriptionState, lineItems, startTime, outOfAppPurchaseContext: former } = purchase;
   const now = api.io.now();
   // An item that a deferred change of plan will bring has no order yet.
   const owned = lineItems.filter((item) => item.latestSuccessfulOrderId);
@@ -85,18 +85,18 @@ async function seeSubscription(api: Api, query: TokenQuery, seen: Subscription):
     oddities.push(
       `Google names no order for a running subscription to ${last.productId}, so it is missing from the takings.`,
     );
-  const revoked = state === "expired" && wasSaid(query, "revoked");
+  const revoked = state === "expired" && wasNotified(query, "revoked");
   // Google stops naming the buyer of a resubscription once it is acknowledged.
   const accountId =
-    seen.externalAccountIdentifiers?.obfuscatedExternalAccountId ||
+    purchase.externalAccountIdentifiers?.obfuscatedExternalAccountId ||
     former?.expiredExternalAccountIdentifiers?.obfuscatedExternalAccountId ||
     z.string().safeParse(query.known?.details.accountId).data ||
     null;
-  const waits = givesAccess && seen.acknowledgementState !== ACKNOWLEDGED;
+  const waits = givesAccess && purchase.acknowledgementState !== ACKNOWLEDGED;
   return {
     transactions,
     oddities,
-    ...describe(
+    ...purchaseIdentity(
       api,
       query,
       current.map((item) => item.productId),
@@ -104,13 +104,13 @@ async function seeSubscription(api: Api, query: TokenQuery, seen: Subscription):
     kind: "subscription",
     productId: last.productId,
     state: revoked || (state === "expired" && latestRefunded) ? "revoked" : state,
-    environment: seen.testPurchase ? "test" : "live",
+    environment: purchase.testPurchase ? "test" : "live",
     customerId: accountId,
     accessUntil: last.expiryTime ?? now,
     renews: state !== "expired" && lineItems.some((item) => item.autoRenewingPlan?.autoRenewEnabled),
     // A change of plan that was never paid for leaves the older subscription in force.
-    replaces: neverBegan ? null : (seen.linkedPurchaseToken ?? null),
-    follows: former?.expiredPurchaseToken ?? seen.linkedPurchaseToken ?? null,
+    replaces: neverBegan ? null : (purchase.linkedPurchaseToken ?? null),
+    follows: former?.expiredPurchaseToken ?? purchase.linkedPurchaseToken ?? null,
     acknowledgeBy: waits ? deadline(startTime ?? now, last.prepaidPlan && last.expiryTime) : null,
     details: { accountId, revoked },
   };
@@ -122,9 +122,9 @@ function deadline(start: Instant, prepaidUntil: Instant | undefined): Instant {
 }
 
 /** A token stops working 60 days after expiry. Its orders can still be charged back, and read. */
-async function seeGone(api: Api, query: TokenQuery, known: KnownPurchase): Promise<PurchaseSnapshot> {
+async function subscriptionWithoutToken(api: Api, query: TokenQuery, known: KnownPurchase): Promise<PurchaseSnapshot> {
   const { kind, productId, environment } = known;
   const { transactions } = await readCharges(api, query, []);
   const ended = { state: "expired", customerId: null, accessUntil: api.io.now(), renews: false } as const;
-  return { ...describe(api, query, [productId]), ...ended, kind, productId, environment, transactions };
+  return { ...purchaseIdentity(api, query, [productId]), ...ended, kind, productId, environment, transactions };
 }

@@ -38,7 +38,7 @@ const notification = z.object({
   testNotification: z.object({}).optional(),
 });
 
-type Reading = Pick<Message, "type" | "subject" | "problem">;
+type EventContent = Pick<Message, "type" | "subject" | "problem">;
 
 /** Reads an authenticated push. It refuses nothing, since Pub/Sub would send it again for days and slow the rest. */
 export function readPush(body: Buffer, packageName: string): Message {
@@ -50,36 +50,36 @@ export function readPush(body: Buffer, packageName: string): Message {
   return { ...reading, key: message?.messageId ?? bodyHash(body), keyIsSigned: false };
 }
 
-function readNotification(text: string, packageName: string): Reading {
-  const said = notification.safeParse(parseJson(text)).data;
-  if (!said) return unreadable("The message is not a notification from Google Play. Give Play a topic of its own.");
-  if (said.packageName !== packageName) {
-    const problem = `The notification is for ${said.packageName}. Correct packageName, or give each app its own topic.`;
+function readNotification(text: string, packageName: string): EventContent {
+  const parsed = notification.safeParse(parseJson(text)).data;
+  if (!parsed) return unreadable("The message is not a notification from Google Play. Give Play a topic of its own.");
+  if (parsed.packageName !== packageName) {
+    const problem = `The notification is for ${parsed.packageName}. Correct packageName, or give each app its own topic.`;
     return { type: "OTHER_APP", subject: null, problem };
   }
-  if (said.subscriptionNotification) {
-    const { notificationType, purchaseToken: reference } = said.subscriptionNotification;
+  if (parsed.subscriptionNotification) {
+    const { notificationType, purchaseToken: reference } = parsed.subscriptionNotification;
     const name = SUBSCRIPTION_TYPES[notificationType] ?? notificationType;
     const hints = { kind: "subscription", ...(name === "REVOKED" && { revoked: true }) };
     return { type: `SUBSCRIPTION_${name}`, subject: { purchase: { reference, hints } } };
   }
-  if (said.oneTimeProductNotification) {
-    const { notificationType, purchaseToken: reference } = said.oneTimeProductNotification;
+  if (parsed.oneTimeProductNotification) {
+    const { notificationType, purchaseToken: reference } = parsed.oneTimeProductNotification;
     const type = `ONE_TIME_PRODUCT_${ONE_OFF_TYPES[notificationType] ?? notificationType}`;
     return { type, subject: { purchase: { reference, hints: { kind: "one_off" } } } };
   }
-  if (said.voidedPurchaseNotification) {
-    const { purchaseToken, orderId } = said.voidedPurchaseNotification;
+  if (parsed.voidedPurchaseNotification) {
+    const { purchaseToken, orderId } = parsed.voidedPurchaseNotification;
     return { type: "VOIDED_PURCHASE", subject: { purchase: voidedSubject(purchaseToken, orderId) } };
   }
-  if (said.pendingRefundReviewNotification) {
-    const order = said.pendingRefundReviewNotification.orderId ?? "an order";
+  if (parsed.pendingRefundReviewNotification) {
+    const order = parsed.pendingRefundReviewNotification.orderId ?? "an order";
     const problem = `Google is reviewing a chargeback of ${order}. To contest it, answer Google within 24 hours.`;
     return { type: "PENDING_REFUND_REVIEW", subject: null, problem };
   }
-  return { type: said.testNotification ? "TEST" : "UNKNOWN", subject: null };
+  return { type: parsed.testNotification ? "TEST" : "UNKNOWN", subject: null };
 }
 
-function unreadable(problem: string): Reading {
+function unreadable(problem: string): EventContent {
   return { type: "UNREADABLE", subject: null, problem };
 }

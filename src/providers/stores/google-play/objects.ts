@@ -2,7 +2,7 @@ import { z } from "zod";
 import { AMOUNT_MINOR_MAX, type Money } from "../../../platform/money/amounts.ts";
 import { currencyDigits, isCurrency } from "../../../platform/money/currencies.ts";
 
-/** A token, order id or product id. All go into paths, where nothing but dots would climb out. */
+/** A token, order id or product id. All go into paths, so one of only dots is refused. */
 export const opaqueId = z.string().regex(/^(?!\.+$)[!-~]{1,2000}$/);
 
 const time = z.iso.datetime({ offset: true }).transform(Date.parse);

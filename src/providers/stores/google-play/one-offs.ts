@@ -5,11 +5,11 @@ import type { Api } from "./api.ts";
 import type { OneOff } from "./objects.ts";
 import { type Charges, readCharges, type TokenQuery } from "./orders.ts";
 import { rentalEnd, storedRentalEnd } from "./rentals.ts";
-import { ACKNOWLEDGE_MS, ACKNOWLEDGED, describe, wasSaid } from "./tokens.ts";
+import { ACKNOWLEDGE_MS, ACKNOWLEDGED, purchaseIdentity, wasNotified } from "./tokens.ts";
 
-export async function seeOneOff(api: Api, query: TokenQuery, seen: OneOff): Promise<PurchaseSnapshot> {
-  const { productLineItem: items, orderId, purchaseCompletionTime } = seen;
-  const { purchaseState } = seen.purchaseStateContext;
+export async function oneOffSnapshot(api: Api, query: TokenQuery, purchase: OneOff): Promise<PurchaseSnapshot> {
+  const { productLineItem: items, orderId, purchaseCompletionTime } = purchase;
+  const { purchaseState } = purchase.purchaseStateContext;
   const now = api.io.now();
   const paidAt = purchaseCompletionTime ?? now;
   const wasPaid =
@@ -17,27 +17,27 @@ export async function seeOneOff(api: Api, query: TokenQuery, seen: OneOff): Prom
   const charges = await readCharges(api, query, wasPaid && orderId ? [orderId] : [], paidAt);
   const transactions = wasPaid && !orderId && !query.known ? [freeOfCharge(query, paidAt)] : charges.transactions;
   const { rentedUntil, oddities } = wasPaid
-    ? await rentalEnd(api, query, seen, paidAt)
+    ? await rentalEnd(api, query, purchase, paidAt)
     : { rentedUntil: null, oddities: [] };
 
   // A refund that the shop makes without revoking is never announced as voided, and leaves the buyer the goods.
-  const voided = charges.latestRefunded && wasSaid(query, "voided");
+  const voided = charges.latestRefunded && wasNotified(query, "voided");
   const unpaid = purchaseState === "PENDING" ? "pending" : "expired";
   const paid = purchaseState === "CANCELLED" || voided ? "revoked" : unrevoked(rentedUntil, now);
   const state = wasPaid ? paid : unpaid;
   const consumed = items.every((item) => item.productOfferDetails.consumptionState === "CONSUMPTION_STATE_CONSUMED");
-  const waits = state === "active" && !consumed && seen.acknowledgementState !== ACKNOWLEDGED;
+  const waits = state === "active" && !consumed && purchase.acknowledgementState !== ACKNOWLEDGED;
   const productIds = items.map((item) => item.productId);
   return {
-    ...describe(api, query, productIds),
+    ...purchaseIdentity(api, query, productIds),
     kind: "one_off",
     productId: items[0].productId,
     state,
-    environment: seen.testPurchaseContext ? "test" : "live",
-    customerId: seen.obfuscatedExternalAccountId || null,
+    environment: purchase.testPurchaseContext ? "test" : "live",
+    customerId: purchase.obfuscatedExternalAccountId || null,
     accessUntil: rentedUntil,
     renews: false,
-    transactions: transactions.map((each) => ({ ...each, items: itemsOf(seen, each, charges) })),
+    transactions: transactions.map((each) => ({ ...each, items: itemsOf(purchase, each, charges) })),
     acknowledgeBy: waits ? paidAt + ACKNOWLEDGE_MS : null,
     oddities,
     details: { voided, productIds: productIds.join(" "), rentedUntil },
@@ -45,13 +45,13 @@ export async function seeOneOff(api: Api, query: TokenQuery, seen: OneOff): Prom
 }
 
 /** A token can stop working although nothing was taken back, so what it bought then rests on its order alone. */
-export async function seeGoneOneOff(api: Api, query: TokenQuery, known: KnownPurchase): Promise<PurchaseSnapshot> {
+export async function oneOffWithoutToken(api: Api, query: TokenQuery, known: KnownPurchase): Promise<PurchaseSnapshot> {
   const { kind, productId, environment, transactionIds, details } = known;
   const { transactions, latestRefunded } = await readCharges(api, query, transactionIds);
   const accessUntil = storedRentalEnd(query);
   const paid = latestRefunded ? "revoked" : unrevoked(accessUntil, api.io.now());
   return {
-    ...describe(api, query, String(details.productIds ?? productId).split(" ")),
+    ...purchaseIdentity(api, query, String(details.productIds ?? productId).split(" ")),
     kind,
     productId,
     state: transactionIds.length > 0 ? paid : "expired",

@@ -9,7 +9,7 @@ export function storedRentalEnd({ known }: TokenQuery): Instant | null {
   return z.number().nullable().catch(null).parse(known?.details.rentedUntil);
 }
 
-/** A purchase says only that it is a rental. Its length is in the catalogue, and Google sends no word of its end. */
+/** A purchase says only that it is a rental. Its length is in the catalogue, and its end brings no notification. */
 export async function rentalEnd(
   api: Api,
   query: TokenQuery,
@@ -20,11 +20,11 @@ export async function rentalEnd(
   const stored = storedRentalEnd(query);
   if (!rented || stored !== null) return { rentedUntil: stored, oddities: [] };
   const { productId, productOfferDetails } = rented;
-  const unending = (why: string): { rentedUntil: null; oddities: string[] } => ({
+  const withoutEnd = (why: string): { rentedUntil: null; oddities: string[] } => ({
     rentedUntil: null,
     oddities: [`A rental of ${productId} has no end, because ${why}`],
   });
-  if (productLineItem.length > 1) return unending("it was bought with other products, and a purchase has one end.");
+  if (productLineItem.length > 1) return withoutEnd("it was bought with other products, and a purchase has one end.");
 
   const answer = await api.call("GET", `/oneTimeProducts/${encodeURIComponent(productId)}`);
   // Failing here would leave the purchase unacknowledged, for Google to refund.
@@ -32,7 +32,7 @@ export async function rentalEnd(
   const period = (hidden ? [] : dataOf(answer, catalogueEntry).purchaseOptions).find(
     ({ purchaseOptionId }) => purchaseOptionId === productOfferDetails.purchaseOptionId,
   )?.rentOption?.rentalPeriod;
-  if (!period) return unending("Google does not show its period. Let the service account view app information.");
+  if (!period) return withoutEnd("Google does not show its period. Let the service account view app information.");
   const end = Temporal.Instant.fromEpochMilliseconds(paidAt).toZonedDateTimeISO("UTC").add(period);
   return { rentedUntil: end.epochMilliseconds, oddities: [] };
 }

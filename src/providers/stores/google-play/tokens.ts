@@ -11,12 +11,12 @@ export const ACKNOWLEDGED = "ACKNOWLEDGEMENT_STATE_ACKNOWLEDGED";
 /** Google refunds a purchase that it has not been told was delivered by then. */
 export const ACKNOWLEDGE_MS = 3 * DAY;
 
-/** The API doesn't show that a purchase was taken back, so a message's word is kept. It never decides alone. */
-export function wasSaid({ hints, known }: TokenQuery, word: "revoked" | "voided"): boolean {
+/** The API doesn't show that a purchase was taken back, so a notification of it is stored. It never decides alone. */
+export function wasNotified({ hints, known }: TokenQuery, word: "revoked" | "voided"): boolean {
   return hints?.[word] === true || known?.details[word] === true;
 }
 
-export function describe(
+export function purchaseIdentity(
   { account }: Api,
   { reference }: TokenQuery,
   productIds: string[],

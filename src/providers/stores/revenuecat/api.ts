@@ -12,11 +12,11 @@ interface List<Item> {
   next_page?: string | null;
 }
 
-/** RevenueCat's two APIs, for one account and one task. */
+/** RevenueCat's two APIs. */
 export class Api extends ProviderApi<Account> {
   /** One object of the project. Null only where RevenueCat says that there is none. */
   async find<Answer>(parts: string[], schema: z.ZodType<Answer>, query = ""): Promise<Answer | null> {
-    // No encoding keeps an address from reading these as a step up.
+    // An id of "." or ".." would change the path, even when encoded.
     if (parts.some((part) => /^\.{0,2}$/.test(part))) return null;
     const path = [this.account.projectId, ...parts].map(encodeURIComponent).join("/");
     return this.#get(`/v2/projects/${path}${query}`, schema);
@@ -25,11 +25,11 @@ export class Api extends ProviderApi<Account> {
   /** A whole list, which is empty if its owner is unknown. */
   async list<Item>(parts: string[], item: z.ZodType<Item>, query = "?limit=100"): Promise<Item[]> {
     const first = await this.find(parts, objects.listOf(item), query);
-    return first ? this.whole(first, item) : [];
+    return first ? this.allItems(first, item) : [];
   }
 
   /** A list's first page and all that follow. */
-  whole<Item>(first: List<Item>, item: z.ZodType<Item>): Promise<Item[]> {
+  allItems<Item>(first: List<Item>, item: z.ZodType<Item>): Promise<Item[]> {
     const { apiUrl } = this.account;
     const pages = followPages<Item>("RevenueCat's list", async (path) => {
       const page = path ? await this.#get(path, objects.listOf(item)) : first;

@@ -16,13 +16,13 @@ export async function lookUp(api: Api, query: PurchaseQuery, now: Instant): Prom
     .flatMap((body) => objects.readEvent(body) ?? [])
     .sort((one, other) => (one.event_timestamp_ms ?? 0) - (other.event_timestamp_ms ?? 0));
 
-  const seen: PurchaseSnapshot[] = [];
+  const snapshots: PurchaseSnapshot[] = [];
   for (const [appUserId, owned] of Map.groupBy(rows, (row) => row.customer_id)) {
     const customerId = await customerBehind(api, appUserId);
     const evidence = { events, receipts: await api.receipts(appUserId) };
     for (const row of owned) {
-      const entitlements = await api.whole(row.entitlements, objects.entitlement);
-      seen.push({
+      const entitlements = await api.allItems(row.entitlements, objects.entitlement);
+      snapshots.push({
         reference: row.id,
         store: row.store,
         environment: row.environment === "production" ? "live" : "test",
@@ -34,7 +34,7 @@ export async function lookUp(api: Api, query: PurchaseQuery, now: Instant): Prom
       });
     }
   }
-  return seen;
+  return snapshots;
 }
 
 async function findRows(api: Api, { reference, known, customerIds = [] }: PurchaseQuery): Promise<Row[]> {

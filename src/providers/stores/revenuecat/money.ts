@@ -20,7 +20,7 @@ export function isCharge({ type }: Event): boolean {
   return type === "INITIAL_PURCHASE" || type === "RENEWAL" || type === "NON_RENEWING_PURCHASE";
 }
 
-/** There is no type for a refund. */
+/** RevenueCat has no event type for a refund: it sends a cancellation with this reason. */
 export function isRefund({ type, cancel_reason }: Event): boolean {
   return type === "CANCELLATION" && cancel_reason === "CUSTOMER_SUPPORT";
 }
@@ -57,6 +57,6 @@ export function moneyOf(
   }
   // What was fetched just now outranks any event.
   if (receipt) return { price, refundedMinor: receipt.refunded_at ? "all" : 0 };
-  const lastWord = events.findLast((event) => isRefund(event) || event.type === "REFUND_REVERSED");
-  return lastWord ? { price, refundedMinor: isRefund(lastWord) ? "all" : 0 } : { price };
+  const latest = events.findLast((event) => isRefund(event) || event.type === "REFUND_REVERSED");
+  return latest ? { price, refundedMinor: isRefund(latest) ? "all" : 0 } : { price };
 }

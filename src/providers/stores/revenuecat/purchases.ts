@@ -3,8 +3,8 @@ import type { PurchaseSnapshot, PurchaseState, TransactionSnapshot } from "../..
 import { type Evidence, listsEveryPeriod, moneyOf, receiptFor } from "./money.ts";
 import type { Purchase, Subscription, Transaction } from "./objects.ts";
 
-/** How long access that RevenueCat gives past its own end date lasts, before it is asked again. */
-const OVERTIME_MS = HOUR;
+/** RevenueCat can give access past its own end date. That access lasts this long, and is then looked up again. */
+const RECHECK_MS = HOUR;
 
 const WITHOUT_ACCESS = new Map<string, PurchaseState>([
   ["in_billing_retry", "on_hold"],
@@ -13,7 +13,7 @@ const WITHOUT_ACCESS = new Map<string, PurchaseState>([
 ]);
 
 /** What a subscription and a one-off each work out in their own way. */
-export type Particulars = Pick<
+export type PurchaseTerms = Pick<
   PurchaseSnapshot,
   "kind" | "productId" | "state" | "accessUntil" | "renews" | "transactions" | "oddities"
 >;
@@ -29,7 +29,7 @@ export function ofSubscription(
   periods: Transaction[],
   evidence: Evidence,
   now: Instant,
-): Particulars {
+): PurchaseTerms {
   const latest = periods.at(-1);
   const receipt = receiptFor(evidence, row, latest?.id);
   const transactions = periods.flatMap(({ id, purchased_at }) =>
@@ -46,7 +46,7 @@ export function ofSubscription(
     kind: "subscription",
     productId: latest?.product_store_identifier ?? receipt?.productId ?? row.product_id ?? row.store,
     state,
-    accessUntil: row.gives_access && end !== null && end <= now ? now + OVERTIME_MS : end,
+    accessUntil: row.gives_access && end !== null && end <= now ? now + RECHECK_MS : end,
     renews: !isOver && row.auto_renewal_status !== "will_not_renew",
     transactions,
   };
@@ -67,7 +67,7 @@ function currentPeriod(row: Subscription, id: string, evidence: Evidence, now: I
   return [{ id, at, sharesId: true, ...moneyOf({ events, receipts }, row, id) }];
 }
 
-export function ofOneOff(row: Purchase, { events, receipts }: Evidence): Particulars {
+export function ofOneOff(row: Purchase, { events, receipts }: Evidence): PurchaseTerms {
   const id = row.store_purchase_identifier;
   // API v1 promises no transaction id for a one-off, so without one it is known by its time, given in whole seconds.
   const unnamed = receipts.filter(

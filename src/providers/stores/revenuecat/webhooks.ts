@@ -38,7 +38,7 @@ function refusalOf({ webhookAuthorization, webhookSecret }: Account, delivery: D
   if (!authorization) {
     return { refused: "missing_signature", detail: "There is no Authorization header. Set one for the webhook." };
   }
-  // The value is itself the secret, and hashes hide even its length.
+  // The value is itself the secret, so hashes are compared, which hides its length too.
   if (!signedByAny([bodyHash(authorization)], webhookAuthorization, bodyHash)) {
     return { refused: "bad_signature", detail: "The whole Authorization header must equal webhookAuthorization." };
   }

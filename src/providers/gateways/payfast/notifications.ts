@@ -3,12 +3,12 @@ import type { Money } from "../../../platform/money/amounts.ts";
 import { bodyHash, refuseIfLarge, signatureMatches } from "../../adapter-kit/signatures.ts";
 import type { Claim, Delivery, Message, Refusal } from "../../contract/messages.ts";
 import type { Account } from "./settings.ts";
-import { decodeFields, encodeFields, type Field, noticeSignature } from "./signatures.ts";
+import { decodeFields, encodeFields, type Field, notificationSignature } from "./signatures.ts";
 import type { SourceCheck } from "./source.ts";
 import { fee, paymentId, rand } from "./values.ts";
 
 /** An ITN (Instant Transaction Notification), which is PayFast's webhook. */
-export interface Notice {
+export interface Notification {
   reference: string;
   attemptId: string | null;
   status: string;
@@ -39,7 +39,7 @@ function valuesOf(fields: Field<Buffer>[]): Record<string, string> {
   return Object.fromEntries(fields.map(([name, value]) => [name, value.toString()]));
 }
 
-function readNotice(fields: Field<Buffer>[]): Notice | z.ZodError {
+function readNotification(fields: Field<Buffer>[]): Notification | z.ZodError {
   const values = valuesOf(fields);
   const { data, error } = common.safeParse(values);
   if (error) return error;
@@ -56,16 +56,16 @@ function readNotice(fields: Field<Buffer>[]): Notice | z.ZodError {
   };
 }
 
-/** The distinct notices about payments among bodies that have been verified. */
-export function noticesIn(bodies: Buffer[], merchantId: string): Notice[] {
-  const notices = new Map<string, Notice>();
+/** The distinct notifications about payments among bodies that have been verified. */
+export function notificationsIn(bodies: Buffer[], merchantId: string): Notification[] {
+  const notifications = new Map<string, Notification>();
   for (const fields of bodies.map(decodeFields)) {
-    const notice = readNotice(fields);
-    // PayFast confirms any merchant's notice, so its word alone doesn't make the money ours.
-    if (notice instanceof z.ZodError || valuesOf(fields).merchant_id !== merchantId) continue;
-    if (notice.status !== CANCELLED) notices.set(notice.signedText, notice);
+    const notification = readNotification(fields);
+    // PayFast confirms any merchant's notification, so the merchant id must be checked too.
+    if (notification instanceof z.ZodError || valuesOf(fields).merchant_id !== merchantId) continue;
+    if (notification.status !== CANCELLED) notifications.set(notification.signedText, notification);
   }
-  return [...notices.values()];
+  return [...notifications.values()];
 }
 
 function signatureRefusal(fields: Field<Buffer>[], { passphrase, merchantId }: Account): Refusal | null {
@@ -82,7 +82,7 @@ function signatureRefusal(fields: Field<Buffer>[], { passphrase, merchantId }: A
       detail: "A field is repeated or follows the signature. Pass on the body untouched.",
     };
   }
-  if (!signatureMatches(values.signature, noticeSignature(fields.slice(0, -1), passphrase))) {
+  if (!signatureMatches(values.signature, notificationSignature(fields.slice(0, -1), passphrase))) {
     const detail = "The signature field doesn't match. Check that passphrase is this account's, for this mode.";
     return { refused: "bad_signature", detail };
   }
@@ -92,13 +92,13 @@ function signatureRefusal(fields: Field<Buffer>[], { passphrase, merchantId }: A
   return { refused: "wrong_source", detail };
 }
 
-function claimOf({ status, reference, amountMinor }: Notice): Claim | undefined {
+function claimOf({ status, reference, amountMinor }: Notification): Claim | undefined {
   if (status === "FAILED") return { kind: "decline", reference };
   if (status !== "COMPLETE") return undefined;
   return amountMinor === 0 ? { kind: "payment" } : { kind: "payment", reference };
 }
 
-/** Makes no call: a slow confirmation must not hold up the answer, or lose the notice. The look-up confirms it. */
+/** Makes no call: a slow confirmation must not hold up the answer or lose the delivery. The look-up confirms it. */
 export function verifyDelivery(
   account: Account,
   source: SourceCheck | undefined,
@@ -111,17 +111,17 @@ export function verifyDelivery(
   const fields = decodeFields(delivery.body);
   const refusal = signatureRefusal(fields, account) ?? source?.(delivery);
   if (refusal) return refusal;
-  const notice = readNotice(fields);
-  if (notice instanceof z.ZodError) {
-    const problem = `PayFast's notification can't be read at "${notice.issues[0]?.path}": ${notice.issues[0]?.message}`;
+  const notification = readNotification(fields);
+  if (notification instanceof z.ZodError) {
+    const problem = `PayFast's notification can't be read at "${notification.issues[0]?.path}": ${notification.issues[0]?.message}`;
     return { type: "unreadable", key: bodyHash(delivery.body), keyIsSigned: false, subject: null, problem };
   }
-  const { status, reference, attemptId } = notice;
+  const { status, reference, attemptId } = notification;
   return {
     type: status,
     key: `${account.merchantId}:${reference}:${status}`,
     keyIsSigned: false,
     subject: status === CANCELLED ? null : { attemptId: attemptId ?? undefined, paymentReference: reference },
-    claim: claimOf(notice),
+    claim: claimOf(notification),
   };
 }
