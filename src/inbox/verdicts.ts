@@ -1,7 +1,8 @@
+import { nextTryAt } from "../core/engine/worker.ts";
 import type { FoundAttempt } from "../core/settlement/subjects.ts";
 import type { EventStatus } from "../core/shapes/enums.ts";
 import type { Sql } from "../platform/database/database.ts";
-import { backOffMs, type Leased } from "../platform/database/queue.ts";
+import type { Leased } from "../platform/database/queue.ts";
 import { timestamp, toJson } from "../platform/database/table.ts";
 import { DAY, HOUR, type Instant, MINUTE, SECOND } from "../platform/time.ts";
 import type { ProviderError } from "../providers/contract/provider-error.ts";
@@ -79,7 +80,7 @@ export function unanswered(event: ClaimedEvent, error: ProviderError, now: Insta
     status: "received",
     detail,
     orderId: asked?.orderId,
-    at: error.retryAt ?? now + backOffMs(tries, SECOND, 5 * MINUTE),
+    at: nextTryAt(error, tries, { firstMs: SECOND, longestMs: 5 * MINUTE }, now),
   };
 }
 

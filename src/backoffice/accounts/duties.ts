@@ -24,11 +24,16 @@ interface Duty extends Leased {
  */
 const ABSENCE_MS = 3 * MINUTE;
 
-const QUEUE = new Queue<Duty>({
-  table: "duties",
-  where: `(t.id = any($3) or t.watch_at <= ${timestamp("$1")})`,
-  fields: `t.address, ${instant("t.due_at")} as "dueAt", ${instant("t.missed_at")} as "missedAt", t.missing`,
-});
+const QUEUE = new Queue<Duty>(`
+  update paidonce.duties t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.duties t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1)
+      and (t.id = any($3) or t.watch_at <= $1)
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries, t.address, ${instant("t.due_at")} as "dueAt",
+    ${instant("t.missed_at")} as "missedAt", t.missing`);
 
 const RELEASED = "lease = null, leased_until = null, tries = 0";
 

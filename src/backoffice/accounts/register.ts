@@ -1,6 +1,6 @@
 import { Accounts, STORED_FIELDS, type StoredAccount, withAdapter } from "../../core/engine/accounts.ts";
 import type { Platform } from "../../core/engine/engine.ts";
-import { STAGE, type Stage, stageWith, storeStage } from "../../core/engine/live.ts";
+import { lockInstallation, STAGE, type Stage, stageWith, storeStage } from "../../core/engine/live.ts";
 import type { Ids } from "../../core/rules/ids.ts";
 import { withoutSecrets } from "../../core/settlement/provider-calls.ts";
 import { allFinished, required } from "../../platform/collections.ts";
@@ -51,8 +51,8 @@ export function fingerprintOf(ids: Ids, { provider, mode, secrets }: Adapter): s
  */
 export async function registerAccounts(platform: Platform, ids: Ids): Promise<Accounts> {
   const { db, settings, clock } = platform;
-  const stageOf = async (sql: Sql, stored: AccountRow[], lock = ""): Promise<Stage> => {
-    const [row] = await sql.query<{ stage: Stage }>(`${STAGE} ${lock}`);
+  const stageOf = async (sql: Sql, stored: AccountRow[]): Promise<Stage> => {
+    const [row] = await sql.query<{ stage: Stage }>(STAGE);
     return stageWith(required(row, "the installation").stage, settings.accounts, stored);
   };
   const known = await readAccounts(db);
@@ -64,7 +64,8 @@ export async function registerAccounts(platform: Platform, ids: Ids): Promise<Ac
   refuseTwins(entries);
   await allFinished(entries.map((entry) => compareWithNeighbours(platform, entry, entries)));
   return db.transaction(async (tx) => {
-    const stage = await stageOf(tx, known, "for update");
+    await lockInstallation(tx);
+    const stage = await stageOf(tx, known);
     await storeStage(tx, stage);
     // Another process may have stored the same key meanwhile.
     const stored = await readAccounts(tx);

@@ -4,11 +4,14 @@ import { type Leased, Queue } from "../../platform/database/queue.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import { DAY } from "../../platform/time.ts";
 
-const QUEUE = new Queue<Leased & { cursor: string | null }>({
-  table: "rounds",
-  where: "t.id = $3",
-  fields: "t.cursor",
-});
+const QUEUE = new Queue<Leased & { cursor: string | null }>(`
+  update paidonce.rounds t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.rounds t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1) and t.id = $3
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries, t.cursor`);
 
 const ADVANCE = `
   update paidonce.rounds set cursor = $3, due_at = ${timestamp("$4")}, lease = null, leased_until = null, tries = 0

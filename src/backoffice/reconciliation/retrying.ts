@@ -1,18 +1,16 @@
 import type { Engine } from "../../core/engine/engine.ts";
+import { retry } from "../../platform/retry.ts";
 import type { ProviderIo } from "../../providers/contract/adapter.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 
 /** One throttled or failed call should not throw away a long run. Only reads come through here. */
-export async function retrying<Result>(engine: Engine, work: () => Promise<Result>): Promise<Result> {
-  for (let triesLeft = 3; ; triesLeft--) {
-    try {
-      return await work();
-    } catch (error) {
-      const passing = error instanceof ProviderError && (error.kind === "throttled" || error.kind === "unavailable");
-      if (!passing || triesLeft === 0) throw error;
-      engine.log.debug({ error: error.message }, "reconciliation is trying a call again");
-    }
-  }
+export function retrying<Result>(engine: Engine, work: () => Promise<Result>): Promise<Result> {
+  return retry(work, (error, tries) => {
+    const temporary = error instanceof ProviderError && (error.kind === "throttled" || error.kind === "unavailable");
+    if (!temporary || tries > 3) return false;
+    engine.log.debug({ error: error.message }, "reconciliation is trying a call again");
+    return true;
+  });
 }
 
 export function persistent(engine: Engine, io: ProviderIo): ProviderIo {

@@ -5,7 +5,7 @@ import { type NoticeRow, SHOP, shopNotice, writeNotices } from "../../core/recor
 import type { Entitlement } from "../../core/shapes/entitlements.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { type Leased, Queue } from "../../platform/database/queue.ts";
-import { Table, timestamp, toJson } from "../../platform/database/table.ts";
+import { Table, toJson } from "../../platform/database/table.ts";
 import type { Instant } from "../../platform/time.ts";
 import { entitlementsOf, type GrantRow, review, type Told } from "./rules.ts";
 
@@ -77,11 +77,17 @@ export async function reviewAccess(
 }
 
 // After downtime a store has most likely renewed, so it is asked once before the shop hears of an end.
-const STORES_WERE_ASKED = `not exists (
-  select from paidonce.purchases p where p.customer_id = t.id and p.account_id = any(${ATTENDED_ACCOUNTS}) and p.state in ('active', 'grace')
-    and p.access_until <= ${timestamp("$1")} and p.due_at <= ${timestamp("$1")})`;
-
-const QUEUE = new Queue<Leased & { id: string }>({ table: "access", where: STORES_WERE_ASKED });
+const QUEUE = new Queue<Leased & { id: string }>(`
+  update paidonce.access t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.access t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1)
+      and not exists (select from paidonce.purchases p
+        where p.customer_id = t.id and p.account_id = any(${ATTENDED_ACCOUNTS}) and p.state in ('active', 'grace')
+          and p.access_until <= $1 and p.due_at <= $1)
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries`);
 
 /** Tells the shop of access that has ended, whether it was withdrawn or just ran out. */
 export function accessWorker(engine: Engine): QueueWorker {

@@ -1,12 +1,11 @@
 import type { Account } from "../../core/engine/accounts.ts";
 import type { Engine } from "../../core/engine/engine.ts";
-import { accountWorkerName, type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
+import { accountWorkerName, type QueueWorker, queueWorker, type Retry, workOnEach } from "../../core/engine/worker.ts";
 import type { Cause } from "../../core/rules/record.ts";
 import { type CallOptions, callProvider } from "../../core/settlement/provider-calls.ts";
-import { allFinished, required } from "../../platform/collections.ts";
+import { required } from "../../platform/collections.ts";
 import { isDatabaseDown } from "../../platform/database/database.ts";
-import { backOffMs, type Leased, Queue } from "../../platform/database/queue.ts";
-import { messageOf } from "../../platform/errors.ts";
+import { type Leased, Queue } from "../../platform/database/queue.ts";
 import { clamp, MINUTE, SECOND } from "../../platform/time.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 import { amendPurchase } from "./change.ts";
@@ -14,7 +13,22 @@ import { lookAtPurchases, purchasesOf } from "./look-up.ts";
 import { findPurchase, knownPurchase } from "./rows.ts";
 import { isInForce, needsAcknowledging, nextLookAt, type StoredPurchase } from "./rules.ts";
 
-const QUEUE = new Queue<Leased & { id: string }>({ table: "purchases", where: "t.account_id = $3" });
+const QUEUE = new Queue<Leased & { id: string }>(`
+  update paidonce.purchases t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.purchases t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1) and t.account_id = $3
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries`);
+
+const RETRY: Retry<Leased> = {
+  firstMs: 15 * SECOND,
+  longestMs: 30 * MINUTE,
+  level: "warn",
+  message: "a purchase will be looked at again",
+  logged: ({ id }) => ({ purchaseId: id }),
+};
 
 const BACKGROUND = { priority: "background", waitMs: MINUTE, cause: { cause: "sweep" } } as const;
 
@@ -22,26 +36,19 @@ type Options = CallOptions & { cause: Cause };
 
 /** Looks again at purchases whose period is ending, or that may have changed unannounced, and acknowledges new ones. */
 export function purchaseWorker(engine: Engine, account: Account): QueueWorker {
-  const attend = async (row: Leased & { id: string }): Promise<Leased & { retryAt?: number }> => {
-    try {
-      await refreshPurchase(engine, account, row.id, BACKGROUND);
-      return row;
-    } catch (error) {
-      if (isDatabaseDown(error)) throw error;
-      engine.log.warn({ purchaseId: row.id, error: messageOf(error) }, "a purchase will be looked at again");
+  const attend = ({ id }: { id: string }): Promise<void> =>
+    refreshPurchase(engine, account, id, BACKGROUND).catch(async (error) => {
       // A deadline draws nearer even while the store can't be reached, so its case must not wait for an answer.
-      await amendPurchase(engine, row.id, BACKGROUND.cause, (purchase) => purchase);
-      const asked = error instanceof ProviderError ? error.retryAt : undefined;
-      return { ...row, retryAt: asked ?? engine.clock.now() + backOffMs(row.tries, 15 * SECOND, 30 * MINUTE) };
-    }
-  };
+      if (!isDatabaseDown(error)) await amendPurchase(engine, id, BACKGROUND.cause, (purchase) => purchase);
+      throw error;
+    });
   return queueWorker(engine, {
     name: accountWorkerName("purchases", account.id),
     queue: QUEUE,
     values: [account.id],
     sizeMax: clamp(Math.ceil(account.adapter.requestsPerSecond * 4), 1, 50),
     batchesMax: 1,
-    work: async (rows) => QUEUE.release(engine.db, await allFinished(rows.map(attend))),
+    work: (rows) => workOnEach(engine, QUEUE, rows, RETRY, attend),
   });
 }
 

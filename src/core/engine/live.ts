@@ -39,6 +39,11 @@ export function stageWith(stage: Stage, accounts: Record<string, Adapter>, store
   return stage;
 }
 
+/** Makes whoever else would change the stage or the accounts wait until this transaction ends. */
+export async function lockInstallation(tx: Sql): Promise<void> {
+  await tx.query("select from paidonce.installation for update");
+}
+
 export async function storeStage(sql: Sql, stage: Stage): Promise<void> {
   await sql.query("update paidonce.installation set stage = $1 where stage <> $1", [stage]);
 }
@@ -46,7 +51,8 @@ export async function storeStage(sql: Sql, stage: Stage): Promise<void> {
 /** Marks a live shop's database as a staging copy, or takes the mark back. */
 export function markStaging(db: Database, { undo = false } = {}): Promise<Stage> {
   return db.plainTransaction(async (tx) => {
-    const [row] = await tx.query<{ stage: Stage }>(`${STAGE} for update`);
+    await lockInstallation(tx);
+    const [row] = await tx.query<{ stage: Stage }>(STAGE);
     if (!row || row.stage === "test")
       throw new PaidonceError("invalid_request", "This database has never been live, so it takes test keys as it is.");
     const stage = undo ? "live" : "staging";

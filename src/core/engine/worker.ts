@@ -1,4 +1,10 @@
+import { allFinished } from "../../platform/collections.ts";
+import { isDatabaseDown } from "../../platform/database/database.ts";
 import type { Leased, Queue } from "../../platform/database/queue.ts";
+import { messageOf } from "../../platform/errors.ts";
+import { type BackOff, backOffMs } from "../../platform/retry.ts";
+import type { Instant } from "../../platform/time.ts";
+import { ProviderError } from "../../providers/contract/provider-error.ts";
 import type { Engine } from "./engine.ts";
 
 /** One kind of work, for one account where a provider is involved, so that an outage holds up no other. */
@@ -58,6 +64,41 @@ export function queueWorker<Row extends Leased>(engine: Engine, plan: WorkerPlan
       return batch.size;
     },
   };
+}
+
+/** How one kind of work backs off after a failure, and what it logs. */
+export interface Retry<Row> extends BackOff {
+  level: "warn" | "error";
+  message: string;
+  logged(row: Row): Record<string, unknown>;
+}
+
+/** When to try again. An outage of the database says nothing about the row, so that wait doesn't grow. */
+export function nextTryAt(error: unknown, tries: number, backOff: BackOff, now: Instant): Instant {
+  const asked = error instanceof ProviderError ? error.retryAt : undefined;
+  return asked ?? now + backOffMs(isDatabaseDown(error) ? 1 : tries, backOff);
+}
+
+/** Works on claimed rows side by side, and releases them all. One whose work throws is logged, and falls due again. */
+export async function workOnEach<Row extends Leased>(
+  { db, clock, log }: Engine,
+  queue: Queue<Row>,
+  rows: Row[],
+  retry: Retry<Row>,
+  work: (row: Row) => Promise<unknown>,
+): Promise<void> {
+  const done = rows.map(async (row) => {
+    try {
+      await work(row);
+      return row;
+    } catch (error) {
+      // Being throttled is part of any backlog.
+      if (!(error instanceof ProviderError && error.kind === "throttled"))
+        log[retry.level]({ ...retry.logged(row), error: messageOf(error) }, retry.message);
+      return { ...row, retryAt: nextTryAt(error, row.tries, retry, clock.now()) };
+    }
+  });
+  await queue.release(db, await allFinished(done));
 }
 
 export function accountWorkerName(kind: string, accountId: number | null): string {

@@ -23,7 +23,14 @@ const SEAL_AFTER_MS = HOUR;
 /** Keeps each transaction short while a long history is caught up with. */
 const SLOTS_AT_ONCE = 7 * 48;
 
-const QUEUE = new Queue<Leased>({ table: "report_progress", where: "true" });
+const QUEUE = new Queue<Leased>(`
+  update paidonce.report_progress t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.report_progress t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1)
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries`);
 
 const FIRST_UNSEALED = `
   select ${instant(`least(

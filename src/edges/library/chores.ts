@@ -3,24 +3,46 @@ import { reconcileAccount } from "../../backoffice/reconciliation/reconcile.ts";
 import { endInterruptedRuns } from "../../backoffice/reconciliation/runs.ts";
 import type { Account } from "../../core/engine/accounts.ts";
 import type { Engine } from "../../core/engine/engine.ts";
-import { accountWorkerName, type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
+import { accountWorkerName, type QueueWorker, queueWorker, type Retry, workOnEach } from "../../core/engine/worker.ts";
 import { clearCase, raiseCase } from "../../core/records/cases.ts";
 import { matchLostCheckouts } from "../../core/settlement/lost-checkouts.ts";
-import { backOffMs, type Leased, Queue } from "../../platform/database/queue.ts";
+import { type Leased, Queue } from "../../platform/database/queue.ts";
 import { timestamp } from "../../platform/database/table.ts";
-import { DAY, HOUR, MINUTE } from "../../platform/time.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../platform/time.ts";
 
-const QUEUE = new Queue<Leased>({ table: "chores", where: "t.id = $3" });
+const QUEUE = new Queue<Leased>(`
+  update paidonce.chores t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.chores t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1) and t.id = $3
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries`);
+
+const DONE = `
+  update paidonce.chores set due_at = ${timestamp("$3")}, lease = null, leased_until = null, tries = 0
+  where id = $1 and lease = $2`;
+
+const RETRY: Retry<Leased> = {
+  firstMs: 20 * SECOND,
+  longestMs: 20 * SECOND,
+  level: "error",
+  message: "work failed, and will be tried again",
+  logged: ({ id }) => ({ worker: id }),
+};
+
+const RECONCILE_RETRY: Retry<Leased> = { ...RETRY, firstMs: 10 * MINUTE, longestMs: 4 * HOUR, level: "warn" };
 
 /** About five hours of failing. */
 const RECONCILE_TRIES_BEFORE_CASE = 6;
 
-/** `work` gives how long to wait for the next run, or null if this one failed. */
+/** `work` gives how long to wait for the next run. */
 function chore(
   engine: Engine,
   account: Account,
   kind: string,
-  work: (tries: number) => Promise<number | null>,
+  retry: Retry<Leased>,
+  work: (tries: number) => Promise<number>,
 ): QueueWorker {
   const { db, clock } = engine;
   const name = accountWorkerName(kind, account.id);
@@ -30,21 +52,16 @@ function chore(
     values: [name],
     sizeMax: 1,
     batchesMax: 1,
-    async work([row]) {
-      if (!row) return;
-      const waitMs = await work(row.tries);
-      if (waitMs === null)
-        return QUEUE.release(db, [{ ...row, retryAt: clock.now() + backOffMs(row.tries, 10 * MINUTE, 4 * HOUR) }]);
-      await db.query(
-        `update paidonce.chores set due_at = ${timestamp("$3")}, lease = null, leased_until = null, tries = 0 where id = $1 and lease = $2`,
-        [row.id, row.lease, clock.now() + waitMs],
-      );
-    },
+    work: (rows) =>
+      workOnEach(engine, QUEUE, rows, retry, async ({ id, lease, tries }) => {
+        const waitMs = await work(tries);
+        await db.query(DONE, [id, lease, clock.now() + waitMs]);
+      }),
   });
 }
 
 export function healthWorker(engine: Engine, account: Account): QueueWorker {
-  return chore(engine, account, "health", async () => {
+  return chore(engine, account, "health", RETRY, async () => {
     await checkHealth(engine, account);
     await endInterruptedRuns(engine, account);
     await matchLostCheckouts(engine);
@@ -53,7 +70,7 @@ export function healthWorker(engine: Engine, account: Account): QueueWorker {
 }
 
 export function reconciliationWorker(engine: Engine, account: Account): QueueWorker {
-  return chore(engine, account, "reconcile", async (tries) => {
+  return chore(engine, account, "reconcile", RECONCILE_RETRY, async (tries) => {
     const { error } = await reconcileAccount(engine, account, { dryRun: false });
     const problem = { kind: "reconciliation_failing", about: String(account.id) } as const;
     if (error === null) await clearCase(engine, problem);
@@ -65,6 +82,7 @@ export function reconciliationWorker(engine: Engine, account: Account): QueueWor
         evidence: { error },
       });
     }
-    return error === null ? DAY : null;
+    if (error !== null) throw new Error(error);
+    return DAY;
   });
 }

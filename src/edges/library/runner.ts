@@ -2,7 +2,7 @@ import type { Engine } from "../../core/engine/engine.ts";
 import type { QueueWorker } from "../../core/engine/worker.ts";
 import { allFinished } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
-import { SECOND } from "../../platform/time.ts";
+import { isoTime, SECOND } from "../../platform/time.ts";
 import { clockWatch } from "./clock-watch.ts";
 import { listenForHints } from "./hints.ts";
 
@@ -21,7 +21,7 @@ function dueWorkers(engine: Engine, workers: QueueWorker[]): () => Promise<Queue
   });
   const sql = `select array[${tests.join(", ")}] as due`;
   return async () => {
-    const [row] = await engine.db.query<{ due: (boolean | null)[] }>(sql, [engine.clock.now(), ...values]);
+    const [row] = await engine.db.query<{ due: (boolean | null)[] }>(sql, [isoTime(engine.clock.now()), ...values]);
     return workers.filter((_, index) => row?.due[index]);
   };
 }

@@ -2,7 +2,6 @@ import type { Engine } from "../../core/engine/engine.ts";
 import { lookAt } from "../../core/settlement/look-up.ts";
 import { attemptJson, type FoundAttempt } from "../../core/settlement/subjects.ts";
 import { allFinished } from "../../platform/collections.ts";
-import { NEXT_STAMP } from "../../platform/database/queue.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import { MINUTE, SECOND } from "../../platform/time.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
@@ -20,7 +19,7 @@ const IN_USE = `(t.payable or t.due_at is not null) and t.id = any(array(
   select id from paidonce.attempts where order_id = $1 and status <> 'succeeded' and action is not null
   order by position desc limit 3))`;
 
-const ASKED = `and ${IN_USE} returning ${NEXT_STAMP} as stamp, ${attemptJson("t.id")} as asked`;
+const ASKED = `and ${IN_USE} returning (select nextval('paidonce.stamps')) as stamp, ${attemptJson("t.id")} as asked`;
 
 /** Reading has its own ration, so that it can't use up the look-up that a return needs. */
 const RATIONS = { prompt: `${SPEND_PROMPT} ${ASKED}`, read: `${spend("checks", "checked_at")} ${ASKED}` };
@@ -31,7 +30,7 @@ const RECENT_MS = MINUTE;
 /** A page that is only being read does not wait longer for a slow provider. */
 const READ_WAIT_MS = 5 * SECOND;
 
-const DOUBT = `update paidonce.attempts t set unanswered_stamp = ${NEXT_STAMP}`;
+const DOUBT = `update paidonce.attempts t set unanswered_stamp = (select nextval('paidonce.stamps'))`;
 
 const DOUBT_UNCHECKED = `${DOUBT} where ${IN_USE} and t.unanswered_stamp <= t.stamp
   and (t.id = any($2) or coalesce(t.looked_at, t.created_at) < ${timestamp("$3")} and t.id <> all($4))`;

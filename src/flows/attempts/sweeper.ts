@@ -1,6 +1,6 @@
 import type { Account } from "../../core/engine/accounts.ts";
 import type { Engine } from "../../core/engine/engine.ts";
-import { accountWorkerName, type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
+import { accountWorkerName, type QueueWorker, queueWorker, type Retry, workOnEach } from "../../core/engine/worker.ts";
 import { changeRecord } from "../../core/records/change.ts";
 import { ATTEMPTS } from "../../core/records/tables.ts";
 import { dropUnseenAttempt, isBeingCreated } from "../../core/rules/attempts.ts";
@@ -9,21 +9,23 @@ import { lookAt, readAhead } from "../../core/settlement/look-up.ts";
 import { type CallOptions, callProvider } from "../../core/settlement/provider-calls.ts";
 import { type Settled, settle } from "../../core/settlement/settle.ts";
 import { attemptJson, type FoundAttempt, foundAttempt } from "../../core/settlement/subjects.ts";
-import { allFinished } from "../../platform/collections.ts";
-import { backOffMs, type Leased, nextStamp, Queue, waitAfterMs } from "../../platform/database/queue.ts";
+import { type Leased, nextStamp, Queue } from "../../platform/database/queue.ts";
 import { timestamp } from "../../platform/database/table.ts";
-import { messageOf } from "../../platform/errors.ts";
-import { clamp, type Instant, MINUTE, SECOND } from "../../platform/time.ts";
+import { backOffMs } from "../../platform/retry.ts";
+import { clamp, DAY, type Instant, MINUTE, SECOND } from "../../platform/time.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 import { noteUnanswered } from "./prompt.ts";
 
 const SWEEP: Cause = { cause: "sweep" };
 
-const DUE_ATTEMPTS = new Queue<AttemptRow & Leased>({
-  table: "attempts",
-  where: "t.account_id = $3",
-  fields: ATTEMPTS.fields,
-});
+const DUE_ATTEMPTS = new Queue<AttemptRow & Leased>(`
+  update paidonce.attempts t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.attempts t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1) and t.account_id = $3
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries, ${ATTEMPTS.fields}`);
 
 interface DuePayment extends Leased {
   reference: string;
@@ -31,11 +33,22 @@ interface DuePayment extends Leased {
   asked: FoundAttempt | null;
 }
 
-const DUE_PAYMENTS = new Queue<DuePayment>({
-  table: "payments",
-  where: "t.account_id = $3",
-  fields: `t.reference, t.order_id as "orderId", ${attemptJson("t.attempt_id")} as asked`,
-});
+const DUE_PAYMENTS = new Queue<DuePayment>(`
+  update paidonce.payments t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.payments t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1) and t.account_id = $3
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries, t.reference, t.order_id as "orderId", ${attemptJson("t.attempt_id")} as asked`);
+
+const RETRY: Retry<Leased & { orderId: string | null }> = {
+  firstMs: 15 * SECOND,
+  longestMs: 10 * MINUTE,
+  level: "warn",
+  message: "a look-up will be tried again",
+  logged: ({ id, orderId }) => ({ id, orderId }),
+};
 
 function needsClosing(attempt: AttemptRow, now: Instant): boolean {
   return (
@@ -78,33 +91,6 @@ function reached(settled: Settled, { id }: AttemptRow, stamp: number): boolean {
   return settled.outcome === "settled" && settled.record.attempts.some((seen) => seen.id === id && seen.stamp >= stamp);
 }
 
-/** Runs the work on each claimed row, and hands all of them back. One that fails is tried again later. */
-async function workOnEach<Row extends Leased & { orderId: string | null }>(
-  engine: Engine,
-  queue: Queue<Row>,
-  rows: Row[],
-  work: (row: Row) => Promise<unknown>,
-): Promise<void> {
-  const done = rows.map((row) =>
-    work(row).then(
-      () => row,
-      (error) => {
-        const { kind, retryAt } = error instanceof ProviderError ? error : ({} as Partial<ProviderError>);
-        if (kind !== "throttled")
-          engine.log.warn(
-            { id: row.id, orderId: row.orderId, error: messageOf(error) },
-            "a look-up will be tried again",
-          );
-        return {
-          ...row,
-          retryAt: retryAt ?? engine.clock.now() + waitAfterMs(error, row.tries, 15 * SECOND, 10 * MINUTE),
-        };
-      },
-    ),
-  );
-  await queue.release(engine.db, await allFinished(done));
-}
-
 const BACKGROUND = { priority: "background", waitMs: MINUTE } as const;
 
 /** About half a minute of calls. */
@@ -125,7 +111,7 @@ export function attemptWorker(engine: Engine, account: Account): QueueWorker {
       const plain = (attempt: AttemptRow): boolean =>
         attempt.action !== null && !attempt.reserve && !needsClosing(attempt, lookedAt);
       const listed = await readAhead(engine, account, BACKGROUND, attempts.filter(plain).map(foundAttempt));
-      await workOnEach(engine, DUE_ATTEMPTS, attempts, async (attempt) => {
+      await workOnEach(engine, DUE_ATTEMPTS, attempts, RETRY, async (attempt) => {
         const snapshot = plain(attempt) ? listed.get(attempt.id) : undefined;
         const stamp = attempt.lease;
         const fetched = snapshot && { account, snapshot, asked: foundAttempt(attempt), stamp, lookedAt, cause: SWEEP };
@@ -149,7 +135,7 @@ export function paymentWorker(engine: Engine, account: Account): QueueWorker {
     sizeMax: Math.ceil(batchSize(account) / 4),
     batchesMax: 1,
     work: (payments) =>
-      workOnEach(engine, DUE_PAYMENTS, payments, async ({ reference, asked, lease, tries }) => {
+      workOnEach(engine, DUE_PAYMENTS, payments, RETRY, async ({ reference, asked, lease, tries }) => {
         const subject = { paymentReference: reference };
         const { snapshot, outcome } = await lookAt(engine, account, {
           ...BACKGROUND,
@@ -160,7 +146,7 @@ export function paymentWorker(engine: Engine, account: Account): QueueWorker {
           cause: SWEEP,
         });
         if (outcome === "settled" && snapshot?.payments.some((seen) => seen.reference === reference)) return;
-        const retryAt = engine.clock.now() + backOffMs(tries, MINUTE, 7 * 24 * 60 * MINUTE);
+        const retryAt = engine.clock.now() + backOffMs(tries, { firstMs: MINUTE, longestMs: 7 * DAY });
         throw new ProviderError("unavailable", "the provider does not show the payment", retryAt);
       }),
   });

@@ -1,11 +1,12 @@
+import pLimit from "p-limit";
 import type { Account } from "../../core/engine/accounts.ts";
 import type { Engine } from "../../core/engine/engine.ts";
-import { accountWorkerName, type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
+import { accountWorkerName, type QueueWorker, queueWorker, type Retry, workOnEach } from "../../core/engine/worker.ts";
 import type { Acting } from "../../core/records/acting.ts";
 import { keepAction } from "../../core/records/actions.ts";
 import { callProvider } from "../../core/settlement/provider-calls.ts";
 import type { Sql } from "../../platform/database/database.ts";
-import { backOffMs, type Leased, NOT_PAUSED, Queue } from "../../platform/database/queue.ts";
+import { type Leased, Queue } from "../../platform/database/queue.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import { notFound, validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
@@ -41,39 +42,45 @@ export async function removeCard(engine: Engine, customerId: string, cardId: str
   engine.wake(accountWorkerName("cards", card.accountId));
 }
 
-const REMOVALS = new Queue<OwnedCard & Leased>({
-  table: "cards",
-  where: `t.account_id = $3 and ${NOT_PAUSED}`,
-  fields: FIELDS,
-});
+const REMOVALS = new Queue<OwnedCard & Leased>(`
+  update paidonce.cards t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.cards t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1) and t.account_id = $3
+      and (select paused_at is null from paidonce.installation where one_row)
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries, ${FIELDS}`);
+
+const RETRY: Retry<Leased> = {
+  firstMs: MINUTE,
+  longestMs: HOUR,
+  level: "warn",
+  message: "a card's removal will be tried again",
+  logged: ({ id }) => ({ cardId: id }),
+};
+
+const FORGET = `
+  update paidonce.cards set token = '', details = '{}', due_at = null, lease = null, leased_until = null
+  where id = $1 and removed_at is not null`;
 
 export function cardWorker(engine: Engine, account: Account): QueueWorker {
-  const { db, clock } = engine;
+  const oneAtATime = pLimit(1);
+  const remove = async (card: OwnedCard): Promise<void> => {
+    await callProvider(engine, account, { priority: "background" }, async (io) =>
+      account.adapter.cards?.remove?.(card, io),
+    ).catch((error) => {
+      // A refusal means that the provider has no such card to remove.
+      if (!(error instanceof ProviderError && error.kind === "rejected")) throw error;
+    });
+    await engine.db.query(FORGET, [card.id]);
+  };
   return queueWorker(engine, {
     name: accountWorkerName("cards", account.id),
     queue: REMOVALS,
     values: [account.id],
     sizeMax: 10,
     batchesMax: 1,
-    async work(cards) {
-      for (const card of cards) {
-        try {
-          await callProvider(engine, account, { priority: "background" }, async (io) =>
-            account.adapter.cards?.remove?.(card, io),
-          );
-        } catch (error) {
-          if (!(error instanceof ProviderError)) throw error;
-          // A refusal means that the provider has no such card to remove.
-          if (error.kind !== "rejected") {
-            await REMOVALS.release(db, [{ ...card, retryAt: clock.now() + backOffMs(card.tries, MINUTE, HOUR) }]);
-            continue;
-          }
-        }
-        await db.query(
-          "update paidonce.cards set token = '', details = '{}', due_at = null, lease = null, leased_until = null where id = $1 and removed_at is not null",
-          [card.id],
-        );
-      }
-    },
+    work: (cards) => workOnEach(engine, REMOVALS, cards, RETRY, (card) => oneAtATime(remove, card)),
   });
 }

@@ -8,10 +8,11 @@ import { SHOP } from "../../core/records/notices.ts";
 import { holdShipmentIfUncovered } from "../../core/rules/order-status.ts";
 import { batcher } from "../../platform/batcher.ts";
 import { allFinished } from "../../platform/collections.ts";
-import { backOffMs, type Leased, NOT_PAUSED, Queue, TAKE_LEASE } from "../../platform/database/queue.ts";
+import { type Leased, Queue } from "../../platform/database/queue.ts";
 import { instant, timestamp, toJson } from "../../platform/database/table.ts";
 import { messageOf } from "../../platform/errors.ts";
 import type { NetworkResponse } from "../../platform/network.ts";
+import { backOffMs } from "../../platform/retry.ts";
 import { retryTime } from "../../platform/retry-after.ts";
 import { DAY, HOUR, type Instant, SECOND } from "../../platform/time.ts";
 import { readBody, SMALL_BODY } from "./bodies.ts";
@@ -75,48 +76,45 @@ const QUOTA_PATIENCE_MS = 30 * DAY;
 /** A notice is parked only when both have passed, so that neither a bad hour nor our own downtime parks it. */
 const PARK_AFTER = { tries: 10, ms: DAY };
 
-const ELSEWHERE = `from paidonce.duties where $3 = '${SHOP}' and id ~ '^(on|notify):' and id <> all($4)`;
-
-// A notice whose duty is missing is claimed all the same, to be set aside.
-const NOT_FOR_ANOTHER = `case when t.handled_at is null then 'on:' else 'notify:' end || t.type
-  <> all(array(select id ${ELSEWHERE} and not missing))`;
-
 // Mail and alerts have no use for the order as it stood.
 const BODY = `case when $3 = '${SHOP}' then ${SMALL_BODY} else t.body end`;
 
-const FIELDS = `(select json_object_agg(id, missing) ${ELSEWHERE}) as elsewhere,
+const FIELDS = `(select json_object_agg(id, missing) from paidonce.duties
+    where $3 = '${SHOP}' and id ~ '^(on|notify):' and id <> all($4)) as elsewhere,
   t.stream, t.sequence, t.type, ${BODY} as body, ${instant("t.created_at")} as "createdAt", t.handled_at is not null as handled`;
-
-/** So that a claim is bounded, however long its streams are. */
-const BEHIND_MAX = 3;
-
-/** Only the first pending notice of a stream is ever due. The next few come along under the same lease. */
-function withThoseBehind(claimSql: string): string {
-  return `
-    with first as (${claimSql}), behind as (
-      update paidonce.notices t set lease = (select lease from first limit 1), ${TAKE_LEASE}
-      where t.id = any(array(select unnest(array(
-        select id from paidonce.notices
-        where stream = first.stream and destination = $3 and sequence > first.sequence and status = 'pending'
-        order by sequence limit ${BEHIND_MAX})) from first))
-        and t.status = 'pending'
-      returning t.id, t.lease, t.tries + 1 as tries, ${FIELDS})
-    select * from first union all select * from behind`;
-}
-
-const NOT_QUIET = `not exists (select from paidonce.destinations where name = $3 and quiet_until > ${timestamp("$1")})`;
 
 const KEEP_QUIET = `update paidonce.destinations set quiet_until = ${timestamp("$2")} where name = $1`;
 
-const QUEUE = new Queue<QueuedNotice>({
-  table: "notices",
-  where: `t.destination = $3 and ${NOT_PAUSED} and ${NOT_QUIET} and ${NOT_FOR_ANOTHER} and (t.sequence = 1 or not exists (
-    select from paidonce.notices earlier
-    where earlier.stream = t.stream and earlier.destination = t.destination and earlier.sequence < t.sequence and earlier.status = 'pending'
-      and earlier.waits_for is null))`,
-  fields: FIELDS,
-  around: withThoseBehind,
-});
+/**
+ * Claims the first pending notice of each stream for the destination `$3`, and up to three behind it under the same
+ * lease. `$4` is this process's duties. A notice that needs another process's duty is left to that process, unless
+ * the duty is missing: then it is claimed, to be set aside.
+ */
+const QUEUE = new Queue<QueuedNotice>(`
+  with first as (
+    update paidonce.notices t
+    set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+    where t.id = any(array(
+      select t.id from paidonce.notices t
+      where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1) and t.destination = $3
+        and (select paused_at is null from paidonce.installation where one_row)
+        and not exists (select from paidonce.destinations where name = $3 and quiet_until > $1)
+        and case when t.handled_at is null then 'on:' else 'notify:' end || t.type <> all(array(
+          select id from paidonce.duties where $3 = '${SHOP}' and id ~ '^(on|notify):' and id <> all($4) and not missing))
+        and (t.sequence = 1 or not exists (
+          select from paidonce.notices earlier
+          where earlier.stream = t.stream and earlier.destination = t.destination and earlier.sequence < t.sequence
+            and earlier.status = 'pending' and earlier.waits_for is null))
+      order by t.due_at limit $2 for no key update skip locked))
+    returning t.id, t.lease, t.tries, ${FIELDS}
+  ), behind as (
+    update paidonce.notices t set lease = (select lease from first limit 1), leased_until = $1::timestamptz + interval '20 s'
+    where t.status = 'pending' and t.id = any(array(select unnest(array(
+      select id from paidonce.notices
+      where stream = first.stream and destination = $3 and sequence > first.sequence and status = 'pending'
+      order by sequence limit 3)) from first))
+    returning t.id, t.lease, t.tries + 1 as tries, ${FIELDS})
+  select * from first union all select * from behind`);
 
 interface Result extends Leased {
   status: "delivered" | "pending" | "parked" | "withheld";
@@ -200,7 +198,7 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
         return {
           ...failure,
           status: "pending",
-          retryAt: Math.max(clock.now() + backOffMs(tries, SECOND, HOUR), asked),
+          retryAt: Math.max(clock.now() + backOffMs(tries, { firstMs: SECOND, longestMs: HOUR }), asked),
         };
       }
       const summary = `The ${type} notice ${refused ? "was refused" : "could not be delivered for a day"}, and is parked.`;

@@ -1,6 +1,6 @@
 import type { Account } from "../../core/engine/accounts.ts";
 import type { Engine } from "../../core/engine/engine.ts";
-import { accountWorkerName, type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
+import { accountWorkerName, type QueueWorker, queueWorker, type Retry, workOnEach } from "../../core/engine/worker.ts";
 import { changeRecord } from "../../core/records/change.ts";
 import { type RecordKey, readRecord, recordOfPayment } from "../../core/records/load.ts";
 import { byId } from "../../core/rules/draft.ts";
@@ -12,9 +12,8 @@ import { matchLostPayments } from "../../core/settlement/lost-checkouts.ts";
 import { type CallOptions, callProvider } from "../../core/settlement/provider-calls.ts";
 import { settle } from "../../core/settlement/settle.ts";
 import { foundAttempt } from "../../core/settlement/subjects.ts";
-import { allFinished, required } from "../../platform/collections.ts";
-import { type Leased, NOT_PAUSED, nextStamp, Queue, waitAfterMs } from "../../platform/database/queue.ts";
-import { messageOf } from "../../platform/errors.ts";
+import { required } from "../../platform/collections.ts";
+import { type Leased, nextStamp, Queue } from "../../platform/database/queue.ts";
 import { clamp, MINUTE, SECOND } from "../../platform/time.ts";
 import type { ProviderIo } from "../../providers/contract/adapter.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
@@ -24,13 +23,33 @@ interface DueOperation extends Leased, Pick<OperationRow, "kind" | "orderId" | "
   id: string;
 }
 
-const FIELDS = 't.kind, t.order_id as "orderId", t.payment_id as "paymentId"';
-const QUEUE = new Queue<DueOperation>({
-  table: "operations",
-  where: `t.account_id = $3 and ${NOT_PAUSED}`,
-  fields: FIELDS,
-});
-const ONE = new Queue<DueOperation>({ table: "operations", where: `t.id = $3 and ${NOT_PAUSED}`, fields: FIELDS });
+const QUEUE = new Queue<DueOperation>(`
+  update paidonce.operations t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.operations t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1) and t.account_id = $3
+      and (select paused_at is null from paidonce.installation where one_row)
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries, t.kind, t.order_id as "orderId", t.payment_id as "paymentId"`);
+
+const ONE = new Queue<DueOperation>(`
+  update paidonce.operations t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select t.id from paidonce.operations t
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1) and t.id = $3
+      and (select paused_at is null from paidonce.installation where one_row)
+    order by t.due_at limit $2 for no key update skip locked))
+  returning t.id, t.lease, t.tries, t.kind, t.order_id as "orderId", t.payment_id as "paymentId"`);
+
+const RETRY: Retry<DueOperation> = {
+  firstMs: 5 * SECOND,
+  longestMs: 10 * MINUTE,
+  level: "error",
+  message: "an operation will be taken up again",
+  logged: ({ id, orderId }) => ({ operationId: id, orderId }),
+};
 
 const CAUSE: Cause = { cause: "operation" };
 
@@ -41,7 +60,7 @@ export function operationWorker(engine: Engine, account: Account): QueueWorker {
     values: [account.id],
     sizeMax: clamp(Math.floor(account.adapter.requestsPerSecond / 2), 1, 20),
     batchesMax: 2,
-    work: (operations) => runAll(engine, account, operations, "event"),
+    work: (operations) => workOnEach(engine, QUEUE, operations, RETRY, (due) => run(engine, account, due, "event")),
   });
 }
 
@@ -50,28 +69,9 @@ export async function runOperationNow(engine: Engine, { id, accountId }: Operati
   const account = engine.accounts.all.find((known) => known.id === accountId);
   const claimed = account ? await ONE.claim(engine.db, engine.clock.now(), 1, id) : [];
   if (account && claimed.length > 0)
-    await ONE.holding(engine, claimed, () => runAll(engine, account, claimed, "buyer"));
-}
-
-async function runAll(
-  engine: Engine,
-  account: Account,
-  operations: DueOperation[],
-  priority: CallOptions["priority"],
-): Promise<void> {
-  const done = operations.map((due) =>
-    run(engine, account, due, priority).then(
-      () => due,
-      (error) => {
-        engine.log.error(
-          { operationId: due.id, orderId: due.orderId, error: messageOf(error) },
-          "an operation will be taken up again",
-        );
-        return { ...due, retryAt: engine.clock.now() + waitAfterMs(error, due.tries, 5 * SECOND, 10 * MINUTE) };
-      },
-    ),
-  );
-  await QUEUE.release(engine.db, await allFinished(done));
+    await ONE.holding(engine, claimed, () =>
+      workOnEach(engine, ONE, claimed, RETRY, (due) => run(engine, account, due, "buyer")),
+    );
 }
 
 /** What to ask the provider, to learn whether an operation has happened. */

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { SHOP_CONFIRMATION } from "../../core/engine/duties.ts";
 import type { Engine } from "../../core/engine/engine.ts";
-import { type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
+import { type QueueWorker, queueWorker, type Retry, workOnEach } from "../../core/engine/worker.ts";
 import { type Change, changeRecords } from "../../core/records/change.ts";
 import { bookBytes, loadRecords } from "../../core/records/load.ts";
 import { orderView } from "../../core/records/views.ts";
@@ -9,8 +9,8 @@ import { recordCheck } from "../../core/rules/order-status.ts";
 import type { OrderRecord } from "../../core/rules/record.ts";
 import type { ConfirmCheck } from "../../core/settings/options.ts";
 import { batcher } from "../../platform/batcher.ts";
-import { allFinished, required } from "../../platform/collections.ts";
-import { type Leased, NOT_PAUSED, Queue, waitAfterMs } from "../../platform/database/queue.ts";
+import { required } from "../../platform/collections.ts";
+import { type Leased, Queue } from "../../platform/database/queue.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { MINUTE, SECOND, within } from "../../platform/time.ts";
 
@@ -22,12 +22,27 @@ interface DueOrder extends Leased {
 
 // The shop's check may reserve stock, so it is outgoing work, and only a process that has it takes those orders.
 // Once the check is no longer the shop's way, any process may bring them to the rules.
-const QUEUE = new Queue<DueOrder>({
-  table: "orders",
-  where: `(not t.awaits_check or ($3 or ${SHOP_CONFIRMATION} <> 'check') and ${NOT_PAUSED})`,
-  fields: `t.awaits_check as "awaitsCheck", t.status = 'pending' as "isPending"`,
-  bytes: bookBytes("t"),
-});
+// It takes no more orders once they come to 4 MB, as the whole batch is held in memory.
+const QUEUE = new Queue<DueOrder>(`
+  update paidonce.orders t
+  set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
+  where t.id = any(array(
+    select id from (select id, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
+      select t.id, ${bookBytes("t")} as bytes from paidonce.orders t
+      where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1)
+        and (not t.awaits_check or ($3 or ${SHOP_CONFIRMATION} <> 'check')
+          and (select paused_at is null from paidonce.installation where one_row))
+      order by t.due_at limit $2 for no key update skip locked) due) summed
+    where bytes_before < 4 * 1024 * 1024))
+  returning t.id, t.lease, t.tries, t.awaits_check as "awaitsCheck", t.status = 'pending' as "isPending"`);
+
+const RETRY: Retry<DueOrder> = {
+  firstMs: SECOND,
+  longestMs: 10 * MINUTE,
+  level: "warn",
+  message: "an order will be tried again",
+  logged: ({ id }) => ({ orderId: id }),
+};
 
 /** About two hours. After that a person should know that a paid order is not shipping. */
 const CHECK_TRIES_MAX = 20;
@@ -67,20 +82,13 @@ export function orderWorker(engine: Engine): QueueWorker {
         db,
         orders.flatMap(({ id, awaitsCheck }) => (awaitsCheck ? [{ orderId: id }] : [])),
       );
-      const done = orders.map(async (order) => {
+      await workOnEach(engine, QUEUE, orders, RETRY, async (order) => {
         const key = { orderId: order.id };
-        try {
-          if (check && order.awaitsCheck) {
-            const refusal = await limit(refusalOf, check, required(records.get(order.id), "the order"), order.tries);
-            await change({ key, cause: { cause: "shop" }, rule: (draft) => recordCheck(draft, refusal) });
-          } else await change({ key, cause: { cause: order.isPending ? "expiry" : "engine" }, rule: () => {} });
-          return order;
-        } catch (error) {
-          engine.log.warn({ ...key, error: messageOf(error) }, "an order will be tried again");
-          return { ...order, retryAt: clock.now() + waitAfterMs(error, order.tries, SECOND, 10 * MINUTE) };
-        }
+        if (check && order.awaitsCheck) {
+          const refusal = await limit(refusalOf, check, required(records.get(order.id), "the order"), order.tries);
+          await change({ key, cause: { cause: "shop" }, rule: (draft) => recordCheck(draft, refusal) });
+        } else await change({ key, cause: { cause: order.isPending ? "expiry" : "engine" }, rule: () => {} });
       });
-      await QUEUE.release(db, await allFinished(done));
     },
   });
 }

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type pg from "pg";
 import { messageOf, PaidonceError } from "../errors.ts";
 import type { Logger } from "../log.ts";
+import { retry } from "../retry.ts";
 import { type Clock, clamp, within } from "../time.ts";
 import { COLUMN_TYPES } from "./column-types.ts";
 import { Connections } from "./connections.ts";
@@ -167,21 +168,23 @@ export class Database implements Sql {
     return this.#connections.close();
   }
 
-  async #retrying<Result>(work: (client: pg.PoolClient, session: Session) => Promise<Result>): Promise<Result> {
-    for (let deadlocksLeft = 2; ; ) {
-      let used: Session | undefined;
-      try {
-        return await this.#connected((client, session) => {
-          used = session;
-          return work(client, session);
-        });
-      } catch (error) {
-        if (!isStatementError(error)) throw error;
+  #retrying<Result>(work: (client: pg.PoolClient, session: Session) => Promise<Result>): Promise<Result> {
+    let deadlocksLeft = 2;
+    let used: Session | undefined;
+    const noting: typeof work = (client, session) => {
+      used = session;
+      return work(client, session);
+    };
+    return retry(
+      () => this.#connected(noting),
+      (error) => {
+        if (!isStatementError(error)) return false;
+        if (error.code !== "26000" || !used?.prepares) return error.code === "40P01" && deadlocksLeft-- > 0;
         // The app ran DISCARD ALL or DEALLOCATE on this connection, and may well again.
-        if (error.code === "26000" && used?.prepares) used.prepares = false;
-        else if (error.code !== "40P01" || deadlocksLeft-- === 0) throw error;
-      }
-    }
+        used.prepares = false;
+        return true;
+      },
+    );
   }
 
   async #connected<Result>(work: (client: pg.PoolClient, session: Session) => Promise<Result>): Promise<Result> {
