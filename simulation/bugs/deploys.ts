@@ -28,7 +28,10 @@ export const DEPLOY_BUGS: Bug[] = [
   },
   {
     name: "a process with no ship handler marks the notice delivered",
-    patches: [["src/flows/notices/deliver.ts", "and id <> all($4)", "and id <> all($4) and false"]],
+    patches: [
+      ["src/flows/notices/deliver.ts", "all($4)) as elsewhere", "all($4) and false) as elsewhere"],
+      ["src/flows/notices/deliver.ts", "all($4) and not missing", "all($4) and false"],
+    ],
     caughtAs: ["never shipped"],
     flows: "checkout",
     troubles: "deploys",

@@ -276,8 +276,8 @@ export const BUGS: Bug[] = [
     patches: [
       [
         "src/platform/database/queue.ts",
-        "(t.leased_until is null or t.leased_until <=",
-        "(t.leased_until is null or false and t.leased_until <=",
+        "const [dueRows, table] =",
+        'claimSql = claimSql.replace("t.leased_until <= $1", "false"); const [dueRows, table] =',
       ],
     ],
     caughtAs: ["work left hanging"],
