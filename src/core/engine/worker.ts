@@ -26,7 +26,7 @@ export interface QueueWorker extends Worker {
   batchesMax: number;
   anyDue: { sql: string; values: unknown[] };
   claim(): Promise<Batch>;
-  /** Lets more urgent work go first. A resident process waits for it before each claim. */
+  /** Lets more urgent work go first. A long-running process waits for it before each claim. */
   giveWay?(): Promise<void>;
 }
 
@@ -84,7 +84,7 @@ export async function workOnEach<Row extends Leased>(
   { db, clock, log }: Engine,
   queue: Queue<Row>,
   rows: Row[],
-  retry: Retry<Row>,
+  retry: NoInfer<Retry<Row>>,
   work: (row: Row) => Promise<unknown>,
 ): Promise<void> {
   const done = rows.map(async (row) => {

@@ -66,7 +66,7 @@ const FORGET = `
 
 export function cardWorker(engine: Engine, account: Account): QueueWorker {
   const oneAtATime = pLimit(1);
-  const remove = async (card: OwnedCard): Promise<void> => {
+  const remove = async (card: OwnedCard & Leased): Promise<void> => {
     await callProvider(engine, account, { priority: "background" }, async (io) =>
       account.adapter.cards?.remove?.(card, io),
     ).catch((error) => {
