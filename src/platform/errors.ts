@@ -138,7 +138,7 @@ export function validate<Schema extends z.ZodType>(
 }
 
 export function messageOf(error: unknown): string {
-  // A refused connection to a name with several addresses has its story in its parts.
+  // A refused connection to a name with several addresses has no message of its own, only those of its inner errors.
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,4 +1,4 @@
-/** An answer up to this size never waits. It is many times what a call that moves money brings. */
+/** An answer up to this size never waits. The answer to a charge or refund is far smaller. */
 const SMALL_BYTES = 128 * 1024;
 
 /** What the large answers of one host may hold between them before they take turns. */
@@ -9,10 +9,10 @@ interface Flow {
   resume(): void;
 }
 
-/** Each host's large answers, oldest first, and their bytes so far. Hosts are apart so that a slow one holds up no other. */
+/** Each host's large answers, oldest first, and their bytes so far. Hosts are counted separately, so that a slow one holds up no other. */
 const hosts = new Map<string, Map<Flow, number>>();
 
-/** Counts what an answer has brought. Past the limit it stays unread in its socket, unless it is the oldest. */
+/** Counts the bytes that an answer has received. Past the limit it stays unread in its socket, unless it is the oldest. */
 export function paceAnswer(origin: string, flow: Flow, bytes: number): void {
   if (bytes <= SMALL_BYTES) return;
   const answers = hosts.get(origin) ?? new Map<Flow, number>();

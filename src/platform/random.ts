@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 
-/** The only source of chance, so that a seed can be replayed. Gives `length` lower-case hex digits. */
+/** The only source of randomness, so that a seed can be replayed. Gives `length` lower-case hex digits. */
 export type Random = (length: number) => string;
 
 export const systemRandom: Random = (length) =>

@@ -1,4 +1,4 @@
-import { dropsDuty, dutiesOf, readDutyId, SIGN_IN_MS } from "../../core/engine/duties.ts";
+import { dropsDuty, dutiesOf, HEARTBEAT_MS, readDutyId } from "../../core/engine/duties.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
 import { clearCase, raiseCase } from "../../core/records/cases.ts";
@@ -37,11 +37,11 @@ const QUEUE = new Queue<Duty>(`
 
 const RELEASED = "lease = null, leased_until = null, tries = 0";
 
-const SIGN_IN = `
+const HEARTBEAT = `
   update paidonce.duties set due_at = ${timestamp("$3")}, watch_at = ${timestamp("$4")}, missed_at = null, missing = false, ${RELEASED}
   where id = any($1) and lease = $2`;
 
-const LOOK_IN = `
+const RECORD_MISSED = `
   update paidonce.duties set watch_at = ${timestamp("$3")}, missed_at = ${timestamp("$4")}, missing = $5, ${RELEASED}
   where id = $1 and lease = $2`;
 
@@ -73,7 +73,7 @@ const NOTICES_WAIT = `
   select from paidonce.notices
   where destination = $1 and due_at is not null and type = coalesce($2, type) and ($3 or handled_at is null) limit 1`;
 
-/** Signs in for this process's duties, and looks in on those that nobody has signed in for. */
+/** Sends the heartbeat for this process's duties, and checks on duties whose heartbeat is overdue. */
 export function dutyWorker(engine: Engine): QueueWorker {
   const ours = dutiesOf(engine);
   return queueWorker(engine, {
@@ -84,8 +84,8 @@ export function dutyWorker(engine: Engine): QueueWorker {
     batchesMax: 1,
     async work(duties) {
       const { own = [], others = [] } = Object.groupBy(duties, ({ id }) => (ours.includes(id) ? "own" : "others"));
-      if (own.length > 0) await signIn(engine, own);
-      for (const duty of others) await lookIn(engine, duty);
+      if (own.length > 0) await sendHeartbeat(engine, own);
+      for (const duty of others) await checkMissed(engine, duty);
       if (duties.some(({ id }) => readDutyId(id)[0] === "confirm"))
         await wakeWaitingOrders(engine.db, engine.clock.now());
     },
@@ -96,7 +96,7 @@ function caseAbout(id: string): Pick<Problem, "kind" | "about"> {
   return { kind: readDutyId(id)[0] === "account" ? "account_missing" : "setting_missing", about: id };
 }
 
-async function signIn(engine: Engine, duties: Duty[]): Promise<void> {
+async function sendHeartbeat(engine: Engine, duties: Duty[]): Promise<void> {
   const { db, clock } = engine;
   for (const { id } of duties.filter(({ missing }) => missing)) {
     const [kind, subject] = readDutyId(id);
@@ -106,22 +106,22 @@ async function signIn(engine: Engine, duties: Duty[]): Promise<void> {
   }
   const now = clock.now();
   const ids = duties.map(({ id }) => id);
-  await db.query(SIGN_IN, [ids, duties[0]?.lease, now + SIGN_IN_MS, now + 2 * SIGN_IN_MS]);
+  await db.query(HEARTBEAT, [ids, duties[0]?.lease, now + HEARTBEAT_MS, now + 2 * HEARTBEAT_MS]);
   await db.query(BRING_BACK_NOTICES, [ids, now]);
 }
 
-async function lookIn(engine: Engine, duty: Duty): Promise<void> {
+async function checkMissed(engine: Engine, duty: Duty): Promise<void> {
   const now = engine.clock.now();
   const missedAt = duty.missedAt ?? now;
   const missing = now - missedAt >= ABSENCE_MS;
   if (missing && dropsDuty(engine, duty)) return drop(engine, duty);
-  // The case comes on the look after the mark, because signing in closes it only where it finds the mark.
+  // The case opens one check after the duty is marked missing, because a heartbeat closes it only if it finds that mark.
   if (duty.missing) {
     const problem = await problemOf(engine, duty.id);
     await (problem ? raiseCase(engine, { ...caseAbout(duty.id), ...problem }) : clearCase(engine, caseAbout(duty.id)));
   }
-  const watchAt = missing && !duty.missing ? now : now + SIGN_IN_MS;
-  await engine.db.query(LOOK_IN, [duty.id, duty.lease, watchAt, missedAt, missing]);
+  const watchAt = missing && !duty.missing ? now : now + HEARTBEAT_MS;
+  await engine.db.query(RECORD_MISSED, [duty.id, duty.lease, watchAt, missedAt, missing]);
 }
 
 async function drop(engine: Engine, { id, lease, dueAt }: Duty): Promise<void> {

@@ -56,7 +56,7 @@ const CREDENTIALS_QUIET_MS = 5 * MINUTE;
 
 const SINCE_WEBHOOK = "coalesce(a.last_webhook_at, '-infinity')";
 
-const SIGNS = `
+const SYMPTOMS = `
   with pruned as (delete from paidonce.webhook_refusals where account_id = $1 and minute < ${timestamp("$2")} - interval '${REFUSALS_KEPT_MS} ms')
   select ${instant("a.credentials_refused_at")} as "credentialsRefusedAt", r.count as refusals, r.reasons,
     (select count(*) from (
@@ -76,7 +76,7 @@ const STALE_CASES = `
     when 'notice_parked' then (select status = 'delivered' from paidonce.notices where id = c.evidence ->> 'noticeId') end
   limit 100`;
 
-interface Signs {
+interface Symptoms {
   credentialsRefusedAt: Instant | null;
   refusals: number;
   reasons: string | null;
@@ -87,8 +87,8 @@ interface Signs {
 export async function checkHealth(engine: Engine, account: Account): Promise<void> {
   const { db, clock } = engine;
   const { id: accountId, name, adapter } = account;
-  const [signs] = await db.query<Signs>(SIGNS, [accountId, clock.now()]);
-  const { credentialsRefusedAt, refusals, reasons, unannounced } = required(signs, "the account");
+  const [symptoms] = await db.query<Symptoms>(SYMPTOMS, [accountId, clock.now()]);
+  const { credentialsRefusedAt, refusals, reasons, unannounced } = required(symptoms, "the account");
   const about = String(accountId);
   const keep = (kind: CaseKind, holds: boolean, summary: string, evidence: CaseRow["evidence"]): Promise<void> =>
     holds ? raiseCase(engine, { kind, about, accountId, summary, evidence }) : clearCase(engine, { kind, about });

@@ -56,13 +56,13 @@ const FORGET_CUSTOMERS = `
   delete from paidonce.provider_customers c where account_id = $1
     and not exists (select from paidonce.cards where customer_id = c.customer_id and account_id = $1)`;
 
-// These may have been given up on the other merchant's word.
+// These may have been abandoned because the other merchant's key could not find them.
 const LOOK_AGAIN = `
   update paidonce.attempts set due_at = ${timestamp("$2")}
   where ${REACHED_PROVIDER} and status <> 'succeeded' and created_at >= ${timestamp("$3")}`;
 
 /**
- * Gives a key the account that is its own, and all that its provider shows to be its own. It asks about each attempt
+ * Gives a key its own account, and moves there what the provider shows to belong to it. It asks about each attempt
  * made since `from` on the provider's other accounts. It is harmless to repeat, and to interrupt.
  */
 export async function mendAccount(engine: Engine, name: string, from: Instant, by?: Acting): Promise<Mended> {
@@ -88,7 +88,7 @@ function sees(engine: Engine, account: Account, traces: Trace[]): Promise<boolea
   return callProvider(engine, account, UNHURRIED, (io) => seesAny(account.adapter, io, traces));
 }
 
-/** An account is the merchant's whose history it began with. */
+/** An account belongs to the merchant who made its earliest records, so a key that can't see those gets a new account. */
 async function ownAccount(engine: Engine, account: Account, row: AccountRow, from: Instant): Promise<AccountRow> {
   const { name, adapter } = account;
   const traces = await tracesOf(engine.db, row.id, "oldest");

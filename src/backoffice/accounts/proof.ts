@@ -5,7 +5,7 @@ import type { Database } from "../../platform/database/database.ts";
 import type { Money } from "../../platform/money/amounts.ts";
 import type { Adapter, ProviderIo } from "../../providers/contract/adapter.ts";
 
-/** Something of an account's that only its own merchant's key can see. */
+/** A payment, purchase or checkout of an account. Only the same merchant's key can look it up, which proves whose a key is. */
 export interface Trace {
   /** Whether a key that can't see it must be another merchant's. Some providers don't show an unpaid checkout. */
   conclusive: boolean;

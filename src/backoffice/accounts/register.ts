@@ -28,7 +28,7 @@ export interface Entry {
   provenApart: number[];
   /** The stored account that it was proven to be. */
   row?: AccountRow | undefined;
-  /** A stored account of its name with no history, which is nobody's yet. */
+  /** A stored account of the same name that has no history yet, so any key may take it. */
   unused?: AccountRow | undefined;
 }
 
@@ -61,7 +61,7 @@ export async function registerAccounts(platform: Platform, ids: Ids): Promise<Ac
   const entries = await allFinished(
     Object.entries(settings.accounts).map(([name, adapter]) => recognise(platform, known, name, adapter, ids)),
   );
-  refuseTwins(entries);
+  refuseListedTwice(entries);
   await allFinished(entries.map((entry) => compareWithNeighbours(platform, entry, entries)));
   return db.transaction(async (tx) => {
     await lockInstallation(tx);
@@ -70,7 +70,7 @@ export async function registerAccounts(platform: Platform, ids: Ids): Promise<Ac
     // Another process may have stored the same key meanwhile.
     const stored = await readAccounts(tx);
     for (const entry of entries) entry.row = byKeyOrId(stored, entry) ?? stored.find(({ id }) => id === entry.row?.id);
-    refuseTwins(entries);
+    refuseListedTwice(entries);
     const accounts = [];
     for (const entry of entries) {
       if (entries.some(({ row }) => row?.id === entry.unused?.id)) entry.unused = undefined;
@@ -158,7 +158,7 @@ function listedTwice(first: Entry, second: Entry): PaidonceError {
   return new PaidonceError("invalid_config", `${problem} Keep one. ${mend}`);
 }
 
-function refuseTwins(entries: Entry[]): void {
+function refuseListedTwice(entries: Entry[]): void {
   for (const entry of entries) {
     const twin = entries.find(
       (other) =>

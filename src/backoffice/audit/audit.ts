@@ -24,7 +24,7 @@ const ROWS_MAX = 20;
 /** Checks every invariant in one snapshot. It blocks no writer, so it can run beside the service. */
 export function audit({ db }: Pick<Engine, "db">): Promise<Audit> {
   return db.snapshot(async (tx) => {
-    // Compiling costs more than it saves. Damage is where estimates are wrong, and a nested loop there is quadratic.
+    // JIT costs more than it saves. Damaged data misleads the planner, and a nested loop over it is quadratic.
     await tx.query("select set_config('jit', 'off', true), set_config('enable_nestloop', 'off', true)");
     const violations: Violation[] = [];
     for (const { name, description, brokenBy } of INVARIANTS) {

@@ -3,7 +3,7 @@ import { NET } from "./orders.ts";
 
 const UNFINISHED = "('planned', 'sent', 'unknown')";
 
-/** Cases that are before a person, or that a person has decided. */
+/** Cases that are open, or that a person has decided. */
 const CASES = "(select * from paidonce.cases where status = 'open' or decided)";
 
 function lackingCase(kind: string, evidence: string, value: string): string {

@@ -29,7 +29,7 @@ import { SLICE_MS } from "../reconciliation/slices.ts";
 /** A list may date a payment by when it reached the balance. Without this it could fall between two windows. */
 const LISTED_LATE_MS = 2 * DAY;
 
-/** Payments to a transaction. An interruption wastes at most this many look-ups. */
+/** How many payments share one transaction. An interruption wastes at most this many look-ups. */
 const BATCH_SIZE = 100;
 
 const UNREADABLE_KEPT_MAX = 200;
@@ -157,7 +157,7 @@ async function importBatch(run: Run, batch: Activity[]): Promise<void> {
   const bookings = await (run.dryRun ? obstacles(engine, candidates) : bookForeign(engine, candidates));
   for (const [index, booking] of bookings.entries()) {
     const { reference, amountMinor, currency } = required(candidates[index], "a payment").seen;
-    if (booking instanceof Error) passOver(run, reference, messageOf(booking));
+    if (booking instanceof Error) skip(run, reference, messageOf(booking));
     else if (typeof booking === "string") counts[booking === "held" ? "alreadyImported" : "ours"]++;
     else {
       counts.imported++;
@@ -179,14 +179,14 @@ async function readPayment(
   try {
     const snapshot = await retrying(engine, () => lookUp(engine, account, question));
     const seen = snapshot?.payments.find((payment) => payment.reference === reference);
-    if (!snapshot || !seen) return passOver(run, reference, "The provider's API does not show it as captured money.");
+    if (!snapshot || !seen) return skip(run, reference, "The provider's API does not show it as captured money.");
     if ((snapshot.mode ?? account.mode) !== account.mode)
-      return passOver(run, reference, `It is ${snapshot.mode} money, and the account is ${account.mode}.`);
-    // With no time at all, the list's word stands.
+      return skip(run, reference, `It is ${snapshot.mode} money, and the account is ${account.mode}.`);
+    // A payment with no time of its own counts as inside the window, since the list had it there.
     const belongs = !(seen.paidAt ?? seen.askedAt) || isWithin(run.window, timeOf(seen, lookedAt));
     return belongs ? { account, snapshot, seen, stamp, lookedAt, cause } : null;
   } catch (error) {
-    if (error instanceof ProviderError && error.kind === "rejected") return passOver(run, reference, error.message);
+    if (error instanceof ProviderError && error.kind === "rejected") return skip(run, reference, error.message);
     throw error;
   }
 }
@@ -195,7 +195,7 @@ function isWithin({ from, to }: Window, at: number): boolean {
   return at >= from && at < to;
 }
 
-function passOver({ counts, unreadable }: Run, reference: string, why: string): null {
+function skip({ counts, unreadable }: Run, reference: string, why: string): null {
   if (counts.unreadable++ < UNREADABLE_KEPT_MAX) unreadable.push({ reference, why });
   return null;
 }

@@ -3,7 +3,7 @@ import type { QueueWorker } from "../../core/engine/worker.ts";
 import { orderOf } from "../../core/rules/draft.ts";
 import { orderObstacles } from "./obstacles.ts";
 import { eraseRecords, lockAndRead, ORDERS_AT_ONCE } from "./orders.ts";
-import { dailyRound } from "./rounds.ts";
+import { dailyScan } from "./rounds.ts";
 
 // A payload and a payment's method are all that can reach an order without raising its revision.
 const NEXT_BATCH = `
@@ -14,7 +14,7 @@ const NEXT_BATCH = `
 
 /** Erases what a later webhook, refund or look-up has brought to an erased order, once nothing needs it. */
 export function erasingWorker(engine: Engine): QueueWorker {
-  return dailyRound(engine, "erasures", async (after) => {
+  return dailyScan(engine, "erasures", async (after) => {
     const rows = await engine.db.query<{ id: string; touched: boolean }>(NEXT_BATCH, [after ?? ""]);
     const ids = rows.filter(({ touched }) => touched).map(({ id }) => id);
     if (ids.length > 0) await eraseAgain(engine, ids);

@@ -15,7 +15,7 @@ import { timestamp } from "../../platform/database/table.ts";
 import { type FieldProblem, validate } from "../../platform/errors.ts";
 import { emailAddress, id } from "../../platform/input.ts";
 import { ERASED } from "./blank.ts";
-import { isBasket, noticeObstacles, orderObstacles, refuseIfAny } from "./obstacles.ts";
+import { isUnpaidOrder, noticeObstacles, orderObstacles, refuseIfAny } from "./obstacles.ts";
 import { eraseNotices, eraseRecords, lockAndRead, ORDERS_AT_ONCE, readRecords } from "./orders.ts";
 import { removeStrayPayloads } from "./strays.ts";
 import { customerTrace, rememberTraces, traceOf } from "./traces.ts";
@@ -33,7 +33,7 @@ export const erasureInput = z
 export type ErasureInput = z.input<typeof erasureInput>;
 
 /** What is kept about one person and is not yet erased. */
-interface Holdings {
+interface PersonalData {
   orderIds: string[];
   membershipIds: string[];
   cardIds: string[];
@@ -74,7 +74,7 @@ const LIVE_MEMBERSHIPS = `
 async function membershipObstacles(
   engine: Engine,
   sql: Sql,
-  { membershipIds, cardIds }: Holdings,
+  { membershipIds, cardIds }: PersonalData,
 ): Promise<FieldProblem[]> {
   const rows = await sql.query<{ id: string }>(LIVE_MEMBERSHIPS, [membershipIds, cardIds]);
   const live = rows.map((row) => ({ field: row.id, message: "has not ended. Cancel the membership" }));
@@ -109,15 +109,18 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
   const keepTrace = (tx: Sql, text: string, subjectIds: string[], orderIds: string[] = []): Promise<unknown> =>
     tx.query(RECORD, [clock.now(), actor, text, subjectIds, orderIds]);
 
-  const found = required((await db.snapshot((tx) => tx.query<Holdings>(FIND, [customerId, email])))[0], "the holdings");
+  const found = required(
+    (await db.snapshot((tx) => tx.query<PersonalData>(FIND, [customerId, email])))[0],
+    "the holdings",
+  );
   const { orderIds, membershipIds, cardIds, words, otherCustomerIds } = found;
   const batches: string[][] = [];
   for (let at = 0; at < orderIds.length; at += ORDERS_AT_ONCE) batches.push(orderIds.slice(at, at + ORDERS_AT_ONCE));
   const obstacles = await membershipObstacles(engine, db, found);
   for (const batch of batches) {
-    // A basket is about to be cancelled, unless it turns out to have been paid.
+    // An unpaid order is about to be cancelled, unless it turns out to have been paid.
     const baskets = (await readRecords(db, batch)).filter(
-      (record) => isBasket(record) && record.attempts.some(mayYetBePaid),
+      (record) => isUnpaidOrder(record) && record.attempts.some(mayYetBePaid),
     );
     for (const record of baskets) await promptLookUp(engine, orderOf(record).id);
     obstacles.push(...(await orderObstacles(engine, db, await readRecords(db, batch))));
@@ -145,9 +148,11 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
     payloads += await commit(engine, async (tx) => {
       const records = await lockAndRead(tx, batch);
       refuseIfAny(await orderObstacles(engine, tx, records));
-      // Without its lines and metadata a basket could not be shipped, so it must not be paid.
+      // Without its lines and metadata an unpaid order could not be shipped, so it must not be paid.
       const rule = (draft: Draft): void => cancelOrder(draft, "erasure");
-      const baskets = records.filter(isBasket).map((record) => ({ key: { orderId: orderOf(record).id }, cause, rule }));
+      const baskets = records
+        .filter(isUnpaidOrder)
+        .map((record) => ({ key: { orderId: orderOf(record).id }, cause, rule }));
       await tx.changeAll(baskets);
       await keepTrace(tx, "erased the buyer's personal data", batch, batch);
       return eraseRecords(engine, tx, await readRecords(tx, batch));

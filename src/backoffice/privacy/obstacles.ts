@@ -19,8 +19,8 @@ const WAITS: CaseKind[] = [
   "dispute_unclear",
 ];
 
-/** A basket that holds no money. A period's order is its membership's to cancel. */
-export function isBasket(record: OrderRecord): boolean {
+/** An order that holds no money, and can simply be cancelled. A period's order is its membership's to cancel. */
+export function isUnpaidOrder(record: OrderRecord): boolean {
   const { status, kind } = orderOf(record);
   return status === "pending" && kind !== "membership" && !holdsMoney(record);
 }
@@ -46,7 +46,7 @@ function obstacleIn(record: OrderRecord): string | undefined {
   if (inFlight) return "has a payment or refund on its way. Wait for its outcome";
   // One that has shipped and was paid in part can't be cancelled, and the rest may never come.
   const staysOwing = order.terms === "accepted" || (order.status === "confirmed" && order.paidMinor > 0);
-  if (needsPaying(order) && !staysOwing && !isBasket(record))
+  if (needsPaying(order) && !staysOwing && !isUnpaidOrder(record))
     return "is still to be paid. Cancel it, or wait for the money";
   if (order.kind === "sale" && order.status === "paid" && isCovered(order))
     return "is paid and not yet confirmed. Confirm or refund it";
@@ -54,12 +54,12 @@ function obstacleIn(record: OrderRecord): string | undefined {
 }
 
 // A notice that no process has ever tried may have nowhere to go, and would then wait for good.
-const UNHEARD = `
+const UNDELIVERED = `
   select distinct stream as id from paidonce.notices
   where stream = any($1) and destination = '${SHOP}' and status = 'pending' and ($2 or tries > 0)`;
 
 export async function noticeObstacles({ settings }: Engine, sql: Sql, streams: string[]): Promise<FieldProblem[]> {
-  const rows = await sql.query<{ id: string }>(UNHEARD, [streams, Boolean(settings.on ?? settings.notify)]);
+  const rows = await sql.query<{ id: string }>(UNDELIVERED, [streams, Boolean(settings.on ?? settings.notify)]);
   return rows.map(({ id }) => ({ field: id, message: "has a notice that the shop has not taken. Wait for that" }));
 }
 

@@ -38,7 +38,7 @@ function updateOf<Row extends object>(
   return new Table<Row>(table, { fixed: {}, changing }).update("$1");
 }
 
-// Only columns that hold words. No sum, status or time is written here, which is why this needs no rule.
+// Only columns that hold text. No sum, status or time is written here, which is why this needs no rule.
 const UPDATE = {
   orders: updateOf<OrderRow>("orders", {
     customerEmail: "text",
@@ -89,7 +89,7 @@ const MARK = `
   insert into paidonce.erased_orders select id, revision from paidonce.orders where id = any($1)
   on conflict (order_id) do update set revision = excluded.revision`;
 
-/** Erases locked books, with every copy that was made of them. Gives the number of payloads removed. */
+/** Erases locked records, with every copy that was made of them. Gives the number of payloads removed. */
 export async function eraseRecords(engine: Engine, tx: Sql, records: OrderRecord[]): Promise<number> {
   const ids = records.map((record) => orderOf(record).id);
   const rows = <Row>(pick: (record: OrderRecord, order: OrderRow) => Row[]): Row[] =>

@@ -2,11 +2,11 @@ import { PAYLOAD_DAYS } from "../../core/engine/duties.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { QueueWorker } from "../../core/engine/worker.ts";
 import { timestamp } from "../../platform/database/table.ts";
-import { dailyRound } from "./rounds.ts";
+import { dailyScan } from "./rounds.ts";
 
 const BATCH = 1000;
 
-// Ids rise with time and pruned bodies are gone, so a round starts among the oldest that are left.
+// Ids rise with time and pruned bodies are gone, so a scan starts among the oldest that are left.
 const PRUNE = `
   with batch as materialized (
     select b.event_id as id, e.status, e.received_at <= ${timestamp("$2")} - ${PAYLOAD_DAYS} * interval '24 hours' as expired
@@ -20,7 +20,7 @@ const PRUNE = `
 /** Removes the payloads of finished events that are older than `payloadDays`. */
 export function pruningWorker(engine: Engine): QueueWorker {
   const { db, clock } = engine;
-  return dailyRound(engine, "payloads", async (after) => {
+  return dailyScan(engine, "payloads", async (after) => {
     const [row] = await db.query<{ cursor: string }>(PRUNE, [after ?? 0, clock.now()]);
     return row?.cursor ?? null;
   });

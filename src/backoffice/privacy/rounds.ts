@@ -18,7 +18,7 @@ const ADVANCE = `
   where id = $1 and lease = $2`;
 
 /** Walks a table once a day. `step` does one batch after the cursor, and gives the next cursor, or null at the end. */
-export function dailyRound(
+export function dailyScan(
   engine: Engine,
   name: "payloads" | "erasures" | "late_payloads",
   step: (cursor: string | null) => Promise<string | null>,

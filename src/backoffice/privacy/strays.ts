@@ -4,7 +4,7 @@ import type { Sql } from "../../platform/database/database.ts";
 import { instant } from "../../platform/database/table.ts";
 import { type Instant, MINUTE } from "../../platform/time.ts";
 import { DONE_WITH } from "./payloads.ts";
-import { dailyRound } from "./rounds.ts";
+import { dailyScan } from "./rounds.ts";
 import { customerTrace, erasedAmong, tracesIn } from "./traces.ts";
 
 /** A payload can be a megabyte, so a batch also ends once it has this many bytes. */
@@ -32,7 +32,7 @@ interface Stray {
 }
 
 /**
- * The next payloads, with the traces in those that no order's email leads to: word of a new card, say, or of an email
+ * The next payloads, with the traces in those that no order's email leads to: a new card, say, or an email
  * that was typed only on the provider's page.
  */
 async function readStrays(sql: Sql, after: number): Promise<Stray[]> {
@@ -94,7 +94,7 @@ const SKIP_ALL = `
 /** Removes the payloads that name somebody who was erased before they came, such as the answer to removing their card. */
 export function latePayloadWorker(engine: Engine): QueueWorker {
   const { db, clock } = engine;
-  return dailyRound(engine, ROUND, async () => {
+  return dailyScan(engine, ROUND, async () => {
     const [progress] = await db.query<{ reached: number; wanted: boolean }>(PROGRESS);
     if (!progress?.wanted) return db.query(SKIP_ALL).then(() => null);
     const read = await readStrays(db, progress.reached);

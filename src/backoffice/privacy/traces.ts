@@ -1,7 +1,7 @@
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Sql } from "../../platform/database/database.ts";
 
-/** Anything shorter could be anybody's. */
+/** A trace is an email or an id that identifies a person in a payload. A shorter one would match other people's payloads. */
 const LENGTH_MIN = 6;
 
 /** The words of a payload that could be an email or an id, however JSON or a form spells them. */

@@ -45,7 +45,7 @@ export function mismatchName(account: Account, { claim }: Activity): string {
   return `${account.id} ${claim.kind} ${claim.reference}`;
 }
 
-// Nobody is waiting, so a turn under the rate limit is worth a long wait.
+// Nobody is waiting, so a call may wait long for the rate limiter.
 export const UNHURRIED = { priority: "background", waitMs: 10 * MINUTE } as const;
 
 function agrees({ claim, amountMinor, stored }: Item): boolean {
@@ -79,7 +79,7 @@ async function withPaymentNamed(engine: Engine, account: Account, item: Item): P
 }
 
 /**
- * Compares one item and repairs it through the one door. `listed` tells which side it came from: the provider's
+ * Compares one item and repairs it by an ordinary look-up. `listed` tells which side it came from: the provider's
  * list, or our own records where that list lacked it.
  */
 export async function reconcileItem(

@@ -2,15 +2,15 @@ import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Report, ReportRow, RowKey } from "../../core/shapes/reports.ts";
 import {
+  ACTIVITY,
   ANY_TOTAL,
   DIMENSIONS,
   figuresOf,
-  HAPPENINGS,
   providerOf,
   SLOT_MS,
-  type Stretch,
   SUM_NAMES,
   type Sums,
+  type TimeRange,
   TOTALS,
   within,
 } from "../../core/totals/figures.ts";
@@ -27,7 +27,7 @@ const COLUMNS = `${DIMENSIONS}, ${SUM_NAMES.join(", ")}`;
 
 const REPORT = `
   select period, ${providerOf("account_id")} as provider, method, currency, mode, indicative, ${TOTALS} from (
-    select period, ${DIMENSIONS}, ${TOTALS} from (${HAPPENINGS}) live group by period, ${DIMENSIONS}
+    select period, ${DIMENSIONS}, ${TOTALS} from (${ACTIVITY}) live group by period, ${DIMENSIONS}
     union all
     select s.period, h.* from json_to_recordset($2) as s(period integer, "from" float8, "to" float8)
     cross join lateral (
@@ -79,7 +79,7 @@ function plan(
   { from, to }: Interval,
   period: number,
   sealedTo: Instant,
-): { live: Stretch[]; sealed: (Interval & { period: number })[] } {
+): { live: TimeRange[]; sealed: (Interval & { period: number })[] } {
   const slots = {
     period,
     from: Math.ceil(from / SLOT_MS) * SLOT_MS,

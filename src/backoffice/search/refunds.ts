@@ -12,8 +12,8 @@ export const refundsQuery = z.strictObject({
   status: z.enum(["pending", "succeeded", "failed"]).optional(),
 });
 
-/** A refund is small, but its book may not be. */
-const BOOKS_AT_ONCE = 25;
+/** A refund is small, but its order's record may not be. */
+const RECORDS_AT_ONCE = 25;
 
 export async function listRefunds(engine: Engine, query: z.input<typeof refundsQuery> = {}): Promise<Page<Refund>> {
   const { status, ...page } = validate(refundsQuery, query);
@@ -24,11 +24,11 @@ export async function listRefunds(engine: Engine, query: z.input<typeof refundsQ
     ...page,
   });
   const refunds: Refund[] = [];
-  for (let at = 0; at < data.length; at += BOOKS_AT_ONCE) {
-    const rows = data.slice(at, at + BOOKS_AT_ONCE);
+  for (let at = 0; at < data.length; at += RECORDS_AT_ONCE) {
+    const rows = data.slice(at, at + RECORDS_AT_ONCE);
     const records = await loadRecords(engine.db, rows.map(recordOfPayment));
     for (const row of rows) {
-      // A payment that has just been moved out of suspense is no longer in the book that was asked for.
+      // A payment that has just been moved out of suspense is no longer in the record that was asked for.
       const record = records.get(recordName(recordOfPayment(row)));
       if (record?.refunds.length) refunds.push(refundView(record, byId(record.refunds, row.refundId)));
     }

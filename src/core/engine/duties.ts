@@ -19,8 +19,8 @@ export function readDutyId(id: string): [kind: DutyKind, subject: string] {
   return id.split(":") as [DutyKind, string];
 }
 
-/** How often a process signs in for its duties. */
-export const SIGN_IN_MS = MINUTE;
+/** How often a process sends a heartbeat to say that it still has its duties. */
+export const HEARTBEAT_MS = MINUTE;
 
 /** SQL for how the shop confirms a paid order now. */
 export const SHOP_CONFIRMATION = `(
@@ -65,7 +65,7 @@ function addressOf({ ids, settings: { notify } }: Engine): string | null {
   return ids.derive("key", "notify", origin + pathname + search);
 }
 
-/** Whether these settings, which lack the duty, say that the shop is done with it. */
+/** Whether these settings turn the duty off for the whole shop, as opposed to just leaving it out. */
 export function dropsDuty(engine: Engine, { id, address }: { id: string; address: string | null }): boolean {
   const { on, notify, confirm, email, alerts, payloadDays, refundDuplicatesAfterHours } = engine.settings;
   const [kind, subject] = readDutyId(id);
@@ -73,7 +73,7 @@ export function dropsDuty(engine: Engine, { id, address }: { id: string; address
     case "on":
       return on?.[subject as NoticeType] === false;
     case "notify":
-      // Another address may be another app's, whose choices this one can't speak for.
+      // A duty stored with another address may be another app's, so this app's settings don't turn it off.
       return notify === false || (notify !== undefined && address === addressOf(engine));
     case "confirm":
       return confirm !== undefined;
@@ -95,7 +95,7 @@ const REGISTER = `
 
 export async function registerDuties(engine: Engine): Promise<void> {
   const now = engine.clock.now();
-  await engine.db.query(REGISTER, [dutiesOf(engine), addressOf(engine), now + SIGN_IN_MS, now + 2 * SIGN_IN_MS]);
+  await engine.db.query(REGISTER, [dutiesOf(engine), addressOf(engine), now + HEARTBEAT_MS, now + 2 * HEARTBEAT_MS]);
 }
 
 /**

@@ -23,7 +23,7 @@ export interface Engine {
   wake(worker: string): void;
 }
 
-/** What exists before the database has been reached. */
+/** The parts of the engine that need nothing from the database, and so exist before it is first reached. */
 export type Platform = Omit<Engine, "ids" | "links" | "accounts">;
 
 /** Lets a module keep one batcher, cache or limiter for each engine or account. */

@@ -104,12 +104,12 @@ export class Links {
     });
   }
 
-  /** For text that was stored before a rotation. */
+  /** Replaces the pay links in text that was stored before a rotation with today's. */
   renewedIn(text: string): string {
     return this.#linkSecret === null ? text : this.#replaceIn(text, (orderId) => this.#token(orderId));
   }
 
-  /** For a reader who may change nothing, since a pay link starts checkouts and sets the buyer's address. */
+  /** Hides pay links from a read-only caller, since a pay link can start checkouts and set the buyer's address. */
   withheldFrom(text: string): string {
     return this.#replaceIn(text, () => "withheld");
   }

@@ -73,13 +73,13 @@ export async function lockRecords(tx: Sql, keys: RecordKey[]): Promise<ShopSetti
  * SQL for about how much the record of a row of `orders` takes. Lines and metadata are measured. Every attempt, payment and
  * refund came with a revision, so those stand for the rest.
  */
-export function bookBytes(order: string): string {
+export function recordBytes(order: string): string {
   return `(coalesce(octet_length(${order}.lines::text), 0) + coalesce(octet_length(${order}.metadata::text), 0) + 512 * ${order}.revision)`;
 }
 
 /** The same from an order's id, and zero where there is no such order. */
 export function bytesOfOrder(orderId: string): string {
-  return `coalesce((select ${bookBytes("o")} from paidonce.orders o where o.id = ${orderId}), 0)`;
+  return `coalesce((select ${recordBytes("o")} from paidonce.orders o where o.id = ${orderId}), 0)`;
 }
 
 // The records of orders ($1), of payments in suspense ($2) and of cases about neither ($3), with each part oldest first.
@@ -120,7 +120,7 @@ const LOAD = `
         union all select unnest($3::text[])))
       order by position) r) as cases
   where $4::integer is null
-    or $4 >= (select coalesce(sum(${bookBytes("o")}), 0) from paidonce.orders o where id = any($1))`;
+    or $4 >= (select coalesce(sum(${recordBytes("o")}), 0) from paidonce.orders o where id = any($1))`;
 
 type Loaded = { [Part in Exclude<keyof OrderRecord, "order">]: OrderRecord[Part] | null } & {
   orders: OrderRow[] | null;

@@ -51,38 +51,38 @@ export function within(time: string, from: string, to: string): string {
   return `${time} >= ${timestamp(from)} and ${time} < ${timestamp(to)}`;
 }
 
-/** Figures are added up ahead of time in slots of half an hour, so that India's midnights cut none either. */
+/** Figures are added up ahead of time in slots of half an hour, so that midnight falls between two slots even in India (UTC+5:30). */
 export const SLOT_MS = 30 * MINUTE;
 
 export function slotOf(time: string): string {
   return `date_bin('${SLOT_MS} ms', ${time}, 'epoch')`;
 }
 
-/** A stretch of time whose figures are read from the ledger. */
-export interface Stretch {
+/** A range of time whose figures are read from the ledger. */
+export interface TimeRange {
   period: number;
   from: number;
   to: number;
   /** Its own lines count as they were known before this. */
   knownBy: number;
-  /** What it learnt corrects earlier lines back to here. */
+  /** A fee or method that was learnt in this range corrects earlier lines, as far back as this. */
   correctsFrom: number;
 }
 
 export const DIMENSIONS = "account_id, method, currency, mode, indicative";
 
 /**
- * One row for each thing that happened in the stretches in `$1`. A late fact takes its payment's earlier lines out as
- * they were known and puts them back as they now are, so consecutive stretches add up to what one long one would give.
+ * One row for each thing that happened in the ranges in `$1`. A late fact takes its payment's earlier lines out as
+ * they were known and puts them back as they now are, so consecutive ranges add up to what one long one would give.
  */
-export const HAPPENINGS = `
-  with stretches as (
+export const ACTIVITY = `
+  with ranges as (
     select * from json_to_recordset($1) as s(period integer, "from" float8, "to" float8, "knownBy" float8, "correctsFrom" float8)
   ), lines as (
-    select s.period, 1 as sign, ${timestamp('s."knownBy"')} as known_by, l.* from stretches s
+    select s.period, 1 as sign, ${timestamp('s."knownBy"')} as known_by, l.* from ranges s
     cross join lateral (select * from paidonce.ledger where ${within("posted_at", 's."from"', 's."to"')} offset 0) l
     union all
-    select s.period, side.sign, ${timestamp("side.known_by")}, l.* from stretches s
+    select s.period, side.sign, ${timestamp("side.known_by")}, l.* from ranges s
     cross join lateral (
       select distinct payment_id from paidonce.late_facts where ${within("learnt_at", 's."from"', 's."to"')}) f
     cross join lateral (select * from paidonce.ledger where payment_id = f.payment_id offset 0) l
@@ -95,7 +95,7 @@ export const HAPPENINGS = `
   from lines l ${LINE_JOINS}
   union all
   select s.period, d.recorded_at, d.account_id, d.method, d.currency, d.mode, false, ${Object.keys(LINE_SUMS).map(() => "0")}, 1
-  from stretches s
+  from ranges s
   cross join lateral (select * from paidonce.declines where ${within("recorded_at", 's."from"', 's."to"')} offset 0) d`;
 
 export const TOTALS = SUM_NAMES.map((name) => `sum(${name}) as ${name}`).join(", ");

@@ -5,15 +5,15 @@ import { HOUR, type Instant } from "../../platform/time.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../engine/worker.ts";
 import {
+  ACTIVITY,
   ANY_TOTAL,
   DIMENSIONS,
-  HAPPENINGS,
   LINE_JOINS,
   LINE_SUMS,
   SLOT_MS,
-  type Stretch,
   SUM_NAMES,
   slotOf,
+  type TimeRange,
   TOTALS,
 } from "./figures.ts";
 
@@ -55,7 +55,7 @@ const ADD_LINES = `
 const SEAL = `
   insert into paidonce.report_slots (slot, about_slot, ${DIMENSIONS}, ${SUM_NAMES.join(", ")})
   select 'epoch'::timestamptz + period * interval '${SLOT_MS} ms', ${slotOf("at")}, ${DIMENSIONS}, ${TOTALS}
-  from (${HAPPENINGS}) happenings group by 1, 2, ${DIMENSIONS} having ${ANY_TOTAL} order by 1`;
+  from (${ACTIVITY}) activity group by 1, 2, ${DIMENSIONS} having ${ANY_TOTAL} order by 1`;
 
 /** Adds up finished slots ahead of time, so that a year's report reads thousands of rows and not millions. */
 export function sealingWorker(engine: Engine): QueueWorker {
@@ -87,7 +87,7 @@ async function sealSome(tx: Sql, lease: number, now: Instant): Promise<void> {
   const limit = Math.floor((now - SEAL_AFTER_MS) / SLOT_MS);
   const start = Math.floor((first?.at ?? Infinity) / SLOT_MS);
   const end = Math.min(start + SLOTS_AT_ONCE, limit);
-  const slots: Stretch[] = [];
+  const slots: TimeRange[] = [];
   for (let period = start; period < end; period++) {
     const to = (period + 1) * SLOT_MS;
     slots.push({ period, from: to - SLOT_MS, to, knownBy: to, correctsFrom: 0 });

@@ -1,6 +1,6 @@
 import type { Engine } from "../../core/engine/engine.ts";
 import { isBeingCreated, slotHolder } from "../../core/rules/attempts.ts";
-import { spendRation } from "../../flows/attempts/prompt.ts";
+import { spendPromptBudget } from "../../flows/attempts/prompt.ts";
 import { startAttempt } from "../../flows/attempts/start.ts";
 import { type ErrorCode, PaidonceError } from "../../platform/errors.ts";
 import { emailAddress } from "../../platform/input.ts";
@@ -54,7 +54,7 @@ export async function startFromForm(
   const earlier = unclosableCheckout(engine, visit);
   const wasWarned = earlier?.id === form.get("warnedOf");
   if (earlier && form.has("warnedOf") && !wasWarned && !resumes) return reject("staleFormProblem", 409);
-  if (holder && !isBeingCreated(holder) && !resumes && !(await spendRation(engine, holder.id)))
+  if (holder && !isBeingCreated(holder) && !resumes && !(await spendPromptBudget(engine, holder.id)))
     return reject("earlierCheckoutProblem", 429);
 
   try {

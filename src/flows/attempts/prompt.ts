@@ -7,7 +7,7 @@ import { MINUTE, SECOND } from "../../platform/time.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 
 // Anyone with the pay link can ask. After a few free ones the gap grows as a square, up to half an hour, so however
-// hard a page is reloaded, a ration gives about twenty-five calls in its first hour and two an hour after that.
+// hard a page is reloaded, a budget gives about twenty-five calls in its first hour and two an hour after that.
 const spend = (count: string, at: string): string => `
   update paidonce.attempts t set ${count} = ${count} + 1, ${at} = ${timestamp("$2")}
   where (t.${count} < 3 or t.${at} <= ${timestamp("$2")} - least((t.${count} - 2) ^ 2, 1800) * interval '1 second')`;
@@ -21,38 +21,38 @@ const IN_USE = `(t.payable or t.due_at is not null) and t.id = any(array(
 
 const ASKED = `and ${IN_USE} returning (select nextval('paidonce.stamps')) as stamp, ${attemptJson("t.id")} as asked`;
 
-/** Reading has its own ration, so that it can't use up the look-up that a return needs. */
-const RATIONS = { prompt: `${SPEND_PROMPT} ${ASKED}`, read: `${spend("checks", "checked_at")} ${ASKED}` };
+/** Page views have their own budget of look-ups, so that they can't use up the one that a buyer's return needs. */
+const BUDGETS = { prompt: `${SPEND_PROMPT} ${ASKED}`, read: `${spend("checks", "checked_at")} ${ASKED}` };
 
-/** When the ration is spent, an answer this recent stands in for a new one. */
+/** When the budget is spent, an answer this recent stands in for a new one. */
 const RECENT_MS = MINUTE;
 
 /** A page that is only being read does not wait longer for a slow provider. */
 const READ_WAIT_MS = 5 * SECOND;
 
-const DOUBT = `update paidonce.attempts t set unanswered_stamp = (select nextval('paidonce.stamps'))`;
+const MARK_STALE = `update paidonce.attempts t set unanswered_stamp = (select nextval('paidonce.stamps'))`;
 
-const DOUBT_UNCHECKED = `${DOUBT} where ${IN_USE} and t.unanswered_stamp <= t.stamp
+const MARK_UNCHECKED_STALE = `${MARK_STALE} where ${IN_USE} and t.unanswered_stamp <= t.stamp
   and (t.id = any($2) or coalesce(t.looked_at, t.created_at) < ${timestamp("$3")} and t.id <> all($4))`;
 
 /**
- * Looks at an order's checkouts for a browser, whose word counts for nothing. One that can't be looked at now is in
- * doubt until it has been, which the sweeper sees to.
+ * Asks the provider about an order's checkouts, because nothing that a browser reports is trusted. A checkout that
+ * can't be looked up now is marked as stale until the sweeper has looked it up.
  */
 export async function promptLookUp(
   engine: Engine,
   orderId: string,
-  ration: keyof typeof RATIONS = "prompt",
+  budget: keyof typeof BUDGETS = "prompt",
 ): Promise<void> {
   const now = engine.clock.now();
-  const allowed = await engine.db.query<{ stamp: number; asked: FoundAttempt }>(RATIONS[ration], [orderId, now]);
-  const patience = ration === "read" ? { deadline: now + READ_WAIT_MS } : {};
+  const allowed = await engine.db.query<{ stamp: number; asked: FoundAttempt }>(BUDGETS[budget], [orderId, now]);
+  const timeLimit = budget === "read" ? { deadline: now + READ_WAIT_MS } : {};
   const failed = await allFinished(
     allowed.map(async ({ stamp, asked }) => {
       const account = engine.accounts.all.find(({ id }) => id === asked.accountId);
       if (!account) return [asked.id];
       try {
-        await lookAt(engine, account, { asked, stamp, priority: "buyer", cause: { cause: "return" }, ...patience });
+        await lookAt(engine, account, { asked, stamp, priority: "buyer", cause: { cause: "return" }, ...timeLimit });
         return [];
       } catch (error) {
         if (!(error instanceof ProviderError)) throw error;
@@ -61,7 +61,7 @@ export async function promptLookUp(
       }
     }),
   );
-  await engine.db.query(DOUBT_UNCHECKED, [
+  await engine.db.query(MARK_UNCHECKED_STALE, [
     orderId,
     failed.flat(),
     now - RECENT_MS,
@@ -69,16 +69,16 @@ export async function promptLookUp(
   ]);
 }
 
-/** Takes one turn from the attempt's ration, for another call that a buyer asks for. False if there is none yet. */
-export async function spendRation({ db, clock }: Engine, attemptId: string): Promise<boolean> {
+/** Takes one call from the attempt's budget, for another call that a buyer asks for. False if there is none yet. */
+export async function spendPromptBudget({ db, clock }: Engine, attemptId: string): Promise<boolean> {
   return (await db.query(`${SPEND_PROMPT} and t.id = $1 returning t.id`, [attemptId, clock.now()])).length > 0;
 }
 
-const NOTE_RETURN = `${DOUBT}, returned = returned or holds_slot,
+const NOTE_RETURN = `${MARK_STALE}, returned = returned or holds_slot,
   returned_at = case when account_id = any($3) then returned_at else ${timestamp("$2")} end where ${IN_USE}`;
 
 /**
- * A buyer who comes back may have paid, and is owed word of the outcome. `declinedAt` lists the accounts whose
+ * A buyer who comes back may have paid, and must be told the outcome. `declinedAt` lists the accounts whose
  * provider sends a declined buyer back in the way that this one came.
  */
 export async function noteReturn({ db, clock }: Engine, orderId: string, declinedAt: number[]): Promise<void> {
@@ -94,5 +94,5 @@ export async function noteSent({ db }: Engine, attemptId: string): Promise<void>
 
 /** A look-up of our own failed, so what we last heard of the attempt may be out of date. */
 export async function noteUnanswered({ db }: Engine, attemptId: string): Promise<void> {
-  await db.query(`${DOUBT} where t.id = $1 and t.unanswered_stamp <= t.stamp`, [attemptId]);
+  await db.query(`${MARK_STALE} where t.id = $1 and t.unanswered_stamp <= t.stamp`, [attemptId]);
 }

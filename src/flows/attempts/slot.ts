@@ -19,7 +19,7 @@ import { sweepAttempt } from "./sweeper.ts";
 export interface SlotClaim<Result> {
   /** The result of an earlier request that this one repeats. Asked first, and again each round. */
   repeated?(draft: Draft): Result | undefined;
-  /** The result if the attempt that holds the slot will do. */
+  /** The result if the order's payable attempt can be reused. */
   reuse?(holder: AttemptRow, draft: Draft): Result | undefined;
   /** Runs under the order's lock, with no other attempt payable. */
   take(draft: Draft): Result;
@@ -30,10 +30,10 @@ export interface SlotClaim<Result> {
 const WAIT_FIRST_MS = 20;
 const WAIT_LONGEST_MS = 500;
 
-/** Each close frees the slot for somebody. Losing it this often means that others are racing for it. */
+/** A request that has closed this many checkouts, and still finds another open, is racing other requests and gives up. */
 const CLOSES_MAX = 3;
 
-/** Gets an order's one payable slot. Whatever holds it is looked up and closed first, since it may just have been paid. */
+/** An order may have one payable attempt, which holds its slot. Any holder is closed and looked up first, since it may just have been paid. */
 export async function withSlot<Result>(
   engine: Engine,
   orderId: string,

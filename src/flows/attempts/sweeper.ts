@@ -56,7 +56,7 @@ function needsClosing(attempt: AttemptRow, now: Instant): boolean {
   );
 }
 
-/** Closes the checkout if its window has ended, then looks. The look decides, whatever the close said. */
+/** Closes the checkout if its window has ended, then looks it up. Only the look-up's answer is applied. */
 export async function sweepAttempt(
   engine: Engine,
   account: Account,
@@ -81,13 +81,13 @@ export async function sweepAttempt(
   // A look-up after a close needs a stamp from after it, to outrank those that saw the checkout open.
   const stamp = (closing ? undefined : options.stamp) ?? (await nextStamp(engine.db));
   const lookedAt = engine.clock.now();
-  if (reached(await lookAt(engine, account, { ...options, asked, afterClosing, stamp }), attempt, stamp)) return;
-  // The answer was about something else. For this attempt that is silence, so it backs off and ends like any other.
+  if (wasApplied(await lookAt(engine, account, { ...options, asked, afterClosing, stamp }), attempt, stamp)) return;
+  // The answer was about something else. It counts as no answer for this attempt, so it backs off and ends like any other.
   await settle(engine, { account, snapshot: null, asked, stamp, lookedAt, cause: options.cause, afterClosing });
 }
 
-/** Whether this look-up, or a later one, was applied to the attempt, which sets the time of its next. */
-function reached(settled: Settled, { id }: AttemptRow, stamp: number): boolean {
+/** Whether this look-up, or a later one, was applied to the attempt, and so has scheduled its next look-up. */
+function wasApplied(settled: Settled, { id }: AttemptRow, stamp: number): boolean {
   return settled.outcome === "settled" && settled.record.attempts.some((seen) => seen.id === id && seen.stamp >= stamp);
 }
 
@@ -115,9 +115,9 @@ export function attemptWorker(engine: Engine, account: Account): QueueWorker {
         const snapshot = plain(attempt) ? listed.get(attempt.id) : undefined;
         const stamp = attempt.lease;
         const fetched = snapshot && { account, snapshot, asked: foundAttempt(attempt), stamp, lookedAt, cause: SWEEP };
-        if (fetched && reached(await settle(engine, fetched), attempt, stamp)) return;
+        if (fetched && wasApplied(await settle(engine, fetched), attempt, stamp)) return;
         await sweepAttempt(engine, account, attempt, { ...BACKGROUND, cause: SWEEP, stamp }).catch(async (error) => {
-          // Waiting for a turn is part of any backlog, and says nothing of the provider.
+          // Being throttled is part of any backlog, and is no sign that the provider is down.
           if (error instanceof ProviderError && error.kind !== "throttled") await noteUnanswered(engine, attempt.id);
           throw error;
         });
@@ -156,7 +156,7 @@ export function paymentWorker(engine: Engine, account: Account): QueueWorker {
 export async function makeAllDue({ db, clock }: Engine): Promise<void> {
   const now = timestamp("$1");
   const due = `update paidonce.attempts set due_at = ${now} where due_at > ${now} and (action is not null or kind = 'card')`;
-  // Abandoned ones are past their watch, and only those that the provider would still take money for are worth a call.
+  // Abandoned ones are no longer polled, and only those that the provider would still take money for are worth a call.
   const abandoned = `update paidonce.attempts set due_at = ${now} where due_at is null and payable and ended_at is not null`;
   const followed = ["payments", "purchases"].map(
     (table) => `update paidonce.${table} set due_at = ${now} where due_at > ${now}`,

@@ -67,7 +67,7 @@ async function mail(engine: Engine, email: EmailSettings, addresses: string[], g
   );
   const tries = addresses.map((to) => sendMail(engine, email, { id, to }, content));
   const failures = (await Promise.allSettled(tries)).filter((outcome) => outcome.status === "rejected");
-  // One dead mailbox must not have the others told again and again.
+  // One address that fails must not cause the alert to be resent to the others.
   if (failures.length === tries.length) await allFinished(tries);
   for (const { reason } of failures) engine.log.error({ error: reason.message }, "an operator could not be emailed");
 }

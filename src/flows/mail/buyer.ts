@@ -49,7 +49,7 @@ export function buyerDestination(engine: Engine): Destination | null {
       const usual = compose(
         engine,
         name,
-        amountSpokenOf({ ...occasion, message: name }, record, order),
+        amountQuoted({ ...occasion, message: name }, record, order),
         order,
         typeof setting === "function" ? {} : setting,
       );
@@ -81,7 +81,7 @@ function stillTrue(occasion: Occasion, record: OrderRecord): MessageName | null 
   return checks[message]() ? message : null;
 }
 
-function amountSpokenOf({ message, refundId, paymentId }: Occasion, record: OrderRecord, order: Order): Money {
+function amountQuoted({ message, refundId, paymentId }: Occasion, record: OrderRecord, order: Order): Money {
   if (refundId) {
     const { amountMinor, owedMinor, currency } = byId(order.refunds, refundId);
     return { amountMinor: message === "refundFailed" ? owedMinor : amountMinor, currency };

@@ -66,7 +66,7 @@ const QUOTA =
 
 const FULL_MAILBOX = /\b[45]\.2\.2\b|mailbox/i;
 
-/** Servers give a spent quota the codes of a refusal for good, at any stage, so only their words tell it apart. */
+/** Servers report a spent quota with the codes of a permanent failure, at any stage, so only the text tells it apart. */
 function isSendersQuota(answer: string): boolean {
   return QUOTA.test(answer) && !FULL_MAILBOX.test(answer);
 }

@@ -70,8 +70,8 @@ export function assertTaken(who: string, response: NetworkResponse): void {
   if (response.status < 200 || response.status > 299) throw new NotTaken(who, response);
 }
 
-/** A quota that has let nothing through for this long will not come back by itself. */
-const QUOTA_PATIENCE_MS = 30 * DAY;
+/** A quota that has let nothing through for this long will not reset by itself, so the notice is parked. */
+const PARK_OVER_QUOTA_AFTER_MS = 30 * DAY;
 
 /** A notice is parked only when both have passed, so that neither a bad hour nor our own downtime parks it. */
 const PARK_AFTER = { tries: 10, ms: DAY };
@@ -170,7 +170,7 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
     );
   }
 
-  /** It is no failure, and counts as no try. A duty that comes back fetches what was set aside for it. */
+  /** Leaves a notice to the process that has `duty`, which counts as no try. If none has, it is set aside until one does. */
   function left({ id, lease, tries, handled, elsewhere }: ClaimedNotice, duty: string): Result {
     const result = { id, lease, tries: tries - 1, status: "pending", handled, retryAt: clock.now() } as const;
     return elsewhere?.[duty] ? { ...result, waitsFor: duty, retryAt: clock.now() + HOUR } : result;
@@ -192,8 +192,8 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
       const failure = { id, lease, tries, handled: notice.handled, error: messageOf(thrown).slice(0, 500) };
       log.warn({ noticeId: id, type, orderId, tries, error: failure.error }, "a notice could not be delivered");
       const refused = thrown instanceof Refused;
-      const patienceMs = thrown instanceof OverQuota ? QUOTA_PATIENCE_MS : PARK_AFTER.ms;
-      if (!refused && (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < patienceMs)) {
+      const parkAfterMs = thrown instanceof OverQuota ? PARK_OVER_QUOTA_AFTER_MS : PARK_AFTER.ms;
+      if (!refused && (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < parkAfterMs)) {
         const asked = thrown instanceof NotTaken && thrown.retryAfter ? retryTime(thrown.retryAfter, clock.now()) : 0;
         return {
           ...failure,
@@ -202,7 +202,7 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
         };
       }
       const summary = `The ${type} notice ${refused ? "was refused" : "could not be delivered for a day"}, and is parked.`;
-      // A case about a notice about a case would never end.
+      // A new case would send a `case.opened` notice, which would be parked in its turn, without end.
       if (type === "case.opened") log.error({ noticeId: id, orderId, error: failure.error }, summary);
       else {
         await raiseCase(engine, {

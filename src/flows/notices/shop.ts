@@ -30,7 +30,7 @@ export function shopDestination(engine: Engine): Destination | null {
       const [handling, posting] = [dutyId("on", notice.type), dutyId("notify", notice.type)];
       if (!notice.handled && notice.elsewhere?.[handling] !== undefined) return { leftFor: handling };
       if (!notice.handled) await runHandler(notice);
-      // Kept with a failure, so that an endpoint which is down doesn't run the handler again.
+      // Stored even if the delivery fails, so that an endpoint which is down doesn't run the handler again.
       notice.handled = true;
       if (notice.elsewhere?.[posting] !== undefined) return { leftFor: posting };
       if (!notify?.types.includes(notice.type as NoticeType)) return;
@@ -55,7 +55,7 @@ function handlerRunner({ db, clock, settings }: Engine): (notice: ClaimedNotice)
   // Handlers may call the library from inside their transactions, which needs connections of its own.
   const slots = Math.max(Math.floor((db.pool.options?.max ?? 10) / 2) - 1, 1);
   const limit = pLimit(slots);
-  // Handlers that hang at every try leave a slot to the orders that come after them.
+  // Retries may not take every slot, so that handlers which hang at each try can't block newer orders.
   const limitRetries = pLimit(Math.max(slots - 1, 1));
 
   const commitOnce = (id: string, work: (tx: Transaction) => unknown): Promise<void> =>

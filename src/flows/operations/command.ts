@@ -7,14 +7,14 @@ import type { OrderRecord } from "../../core/rules/record.ts";
 import { unlessChanged } from "../../core/rules/revisions.ts";
 import { runOperationNow } from "./run.ts";
 
-/** Tries the book's planned operations at once, and tells whether there were any. Workers finish what this can't. */
+/** Tries the record's planned operations at once, and tells whether there were any. Workers finish what this can't. */
 export async function runPlanned(engine: Engine, record: OrderRecord): Promise<boolean> {
   const planned = record.operations.filter(({ status }) => status === "planned");
   for (const operation of planned) await runOperationNow(engine, operation);
   return planned.length > 0;
 }
 
-/** A decision of the shop's: it commits, then whatever calls it planned are made. Gives the book as it then stands. */
+/** A decision of the shop's: it commits, then whatever calls it planned are made. Gives the order's record as it then stands. */
 export async function command(
   engine: Engine,
   key: RecordKey,

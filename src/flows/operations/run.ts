@@ -88,7 +88,7 @@ export function questionAbout(
   };
 }
 
-/** Brings a book's payments up to date, for a decision that depends on all of them. */
+/** Brings a record's payments up to date, for a decision that depends on all of them. */
 export async function lookAtPayments(
   engine: Engine,
   record: OrderRecord,
@@ -103,7 +103,7 @@ export async function lookAtPayments(
   }
 }
 
-/** Where a provider refuses a look-up altogether, it can't be a condition for acting. */
+/** If the provider refuses a look-up for good, the operation goes ahead without one, or it would never run. */
 function unlessRefused(error: unknown): undefined {
   if (!(error instanceof ProviderError && error.kind === "rejected")) throw error;
 }
@@ -111,7 +111,8 @@ function unlessRefused(error: unknown): undefined {
 const IN_SUSPENSE = `
   select reference from paidonce.payments where order_id is null and account_id = $1 and details->>'carriedAttemptId' = $2`;
 
-/** A charge that a restore forgot is in suspense, from before its attempt was made again, where a search may not reach. */
+/** A charge that was lost in a restore comes back as a payment in suspense. It is older than the attempt that was made
+ * again, so a search by attempt may miss it, and it is looked up by its reference instead. */
 async function forgottenCharge(
   { db }: Engine,
   { id, kind, accountId }: OperationRow,
@@ -173,7 +174,7 @@ async function run(
   const { deadline, timeoutMs } = send;
   const { answer, reply } = await makeCall(engine, account, call, { priority, deadline, timeoutMs });
 
-  // 4. Commit the answer, and put what it shows through the one door.
+  // 4. Commit the answer, and settle any snapshot that came with it.
   const { record } = await changeRecord(engine, key, CAUSE, (draft) => recordAnswer(draft, id, account, send, answer));
   if (reply.snapshot) {
     const { asked } = questionAbout(record, byId(record.operations, id));

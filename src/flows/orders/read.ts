@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
-import { bookBytes, loadRecords, readRecord } from "../../core/records/load.ts";
+import { loadRecords, readRecord, recordBytes } from "../../core/records/load.ts";
 import { orderView } from "../../core/records/views.ts";
 import { ORDER_STATUSES } from "../../core/rules/record.ts";
 import { RESERVATION_TERMS } from "../../core/rules/sums.ts";
@@ -18,14 +18,14 @@ export const ordersQuery = z.strictObject({
   key: id.optional(),
   reference: id.optional(),
   customerId: id.optional(),
-  /** In any case. */
+  /** Matched in any letter case. */
   email: id.optional(),
   status: z.enum(ORDER_STATUSES).optional(),
   /** Only orders that were confirmed and still have a sum outstanding. */
   owed: z.union([z.boolean(), z.stringbool()]).optional(),
 });
 
-/** As the index has it. */
+/** Written exactly as in the index, so that the index is used. */
 export const ORDER_EMAIL = "lower(coalesce(customer_email, buyer_email))";
 
 /** A confirmed order whose `outstandingMinor` is above zero. */
@@ -49,7 +49,7 @@ export async function listOrders(engine: Engine, query: z.input<typeof ordersQue
   const { data, next } = await listRows<{ orderId: string }>(engine.db, {
     table: "orders",
     fields: 'id as "orderId"',
-    bytes: bookBytes("t"),
+    bytes: recordBytes("t"),
     filters,
     ...page,
   });

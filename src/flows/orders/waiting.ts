@@ -14,7 +14,7 @@ const WAKE = `
       and (status = 'paid' or status = 'pending' and reserved_minor > 0) and confirmation <> ${SHOP_CONFIRMATION}
     for no key update skip locked))`;
 
-/** Has the rules look again at orders that wait for a way of confirming which is no longer the shop's. */
+/** Makes orders due that are waiting for a `confirm` setting which the shop no longer has. */
 export async function wakeWaitingOrders(sql: Sql, now: Instant): Promise<void> {
   await sql.query(WAKE, [now]);
 }

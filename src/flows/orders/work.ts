@@ -3,7 +3,7 @@ import { SHOP_CONFIRMATION } from "../../core/engine/duties.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { type QueueWorker, queueWorker, type Retry, workOnEach } from "../../core/engine/worker.ts";
 import { type Change, changeRecords } from "../../core/records/change.ts";
-import { bookBytes, loadRecords } from "../../core/records/load.ts";
+import { loadRecords, recordBytes } from "../../core/records/load.ts";
 import { orderView } from "../../core/records/views.ts";
 import { recordCheck } from "../../core/rules/order-status.ts";
 import type { OrderRecord } from "../../core/rules/record.ts";
@@ -21,14 +21,14 @@ interface DueOrder extends Leased {
 }
 
 // The shop's check may reserve stock, so it is outgoing work, and only a process that has it takes those orders.
-// Once the check is no longer the shop's way, any process may bring them to the rules.
+// Once the shop no longer confirms by a check, any process may take them.
 // It takes no more orders once they come to 4 MB, as the whole batch is held in memory.
 const QUEUE = new Queue<DueOrder>(`
   update paidonce.orders t
   set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
   where t.id = any(array(
     select id from (select id, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
-      select t.id, ${bookBytes("t")} as bytes from paidonce.orders t
+      select t.id, ${recordBytes("t")} as bytes from paidonce.orders t
       where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1)
         and (not t.awaits_check or ($3 or ${SHOP_CONFIRMATION} <> 'check')
           and (select paused_at is null from paidonce.installation where one_row))
@@ -49,7 +49,7 @@ const CHECK_TRIES_MAX = 20;
 
 const CHECK_TIMEOUT_MS = MINUTE;
 
-/** Runs the shop's check on paid orders, and brings expiry and duplicates' refunds to the rules' attention. */
+/** Runs the shop's check on paid orders, and runs the rules on orders that are due to expire or to refund a duplicate. */
 export function orderWorker(engine: Engine): QueueWorker {
   const { db, clock, settings } = engine;
   const check = typeof settings.confirm === "function" ? settings.confirm : undefined;

@@ -4,7 +4,7 @@ import { type Clock, clamp, type Instant, MINUTE, SECOND } from "../time.ts";
 import type { Database } from "./database.ts";
 import { instant } from "./table.ts";
 
-/** From here on nobody can tell which of the two clocks is right. Providers' signatures last five minutes. */
+/** A host this far from the database's clock does no background work, as either may be wrong. Providers' signatures last five minutes. */
 export const FAR_OFF_MS = 4 * MINUTE;
 
 /** A host's clock drifts by a few milliseconds in this time. */

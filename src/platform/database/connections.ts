@@ -41,7 +41,7 @@ export class Connections {
 
   /**
    * For work that the holders of the app's connections may be waiting for, such as opening the engine. While it runs,
-   * a full pool is passed by, through one connection that is made as the app makes its own.
+   * a full pool is bypassed, through one extra connection with the pool's settings.
    */
   async unqueued<Result>(work: () => Promise<Result>): Promise<Result> {
     this.#unqueued++;
@@ -74,7 +74,7 @@ export class Connections {
   #sparePool(): pg.Pool {
     if (this.#spare) return this.#spare;
     const { options } = this.pool;
-    // pg hides the password from a spread.
+    // pg makes the password non-enumerable, so a spread would leave it out.
     const config = { ...options, password: options.password, ...OURS, min: 0, max: 1, idleTimeoutMillis: SECOND };
     const spare = new (this.pool.constructor as typeof pg.Pool)(config);
     spare.on("connect", (client) => this.pool.emit("connect", client));
@@ -94,7 +94,7 @@ function isBetweenTransactions(client: pg.PoolClient): boolean {
   return (client.getTransactionStatus?.() ?? "I") === "I";
 }
 
-/** By default a pool makes its callers wait without end. */
+/** Limits the wait for a connection, which by default a pool does not. */
 function withinWait(connecting: Promise<pg.PoolClient>): Promise<pg.PoolClient> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {

@@ -37,7 +37,7 @@ interface Session {
   /** How much this process had sent when the connection's plans were last dropped. */
   plannedAtBytes: number;
   /** It must not go back to the pool. */
-  spoiled?: boolean;
+  mustClose?: boolean;
 }
 
 // A plan that suits a small table is ruinous once a flood has filled it, and autovacuum takes a minute to notice.
@@ -58,7 +58,7 @@ export function isDatabaseDown(error: unknown): boolean {
 /** The connection's settings are wrong: its address, user, password or database name. */
 class Misconfigured extends PaidonceError {}
 
-/** True where waiting may help. */
+/** True for an outage that may pass, as opposed to wrong connection settings. */
 export function isDatabaseAway(error: unknown): boolean {
   return isDatabaseDown(error) && !(error instanceof Misconfigured);
 }
@@ -144,13 +144,13 @@ export class Database implements Sql {
         if (!session.tuned) await control(client, restoreRole(client.escapeLiteral(begun[1]?.rows[0].role)));
       };
       // Code that has hung can't be stopped. Closing its connection rolls it back, and fails whatever it sends later.
-      session.spoiled = true;
+      session.mustClose = true;
       await within(clock, LENT_MS_MAX, "the handler's transaction", async () => {
         try {
           await transact(client, begin("lent", session), lent);
         } finally {
           const restoring = session.tuned ? control(client, TUNE_CONNECTION) : Promise.resolve();
-          session.spoiled = await restoring.then(
+          session.mustClose = await restoring.then(
             () => false,
             () => true,
           );
@@ -192,7 +192,7 @@ export class Database implements Sql {
     let session = this.#sessions.get(client);
     let broken = false;
     try {
-      session ??= await this.#greet(client);
+      session ??= await this.#openSession(client);
       const { least, most } = REPLAN_AFTER_BYTES;
       if (this.#sentBytes - session.plannedAtBytes >= clamp(session.plannedAtBytes, least, most)) {
         session.plannedAtBytes = this.#sentBytes;
@@ -203,7 +203,7 @@ export class Database implements Sql {
       broken = isDatabaseDown(error);
       throw error;
     } finally {
-      client.release(broken || session?.spoiled);
+      client.release(broken || session?.mustClose);
     }
   }
 
@@ -221,7 +221,7 @@ export class Database implements Sql {
     };
   }
 
-  async #greet(client: pg.PoolClient): Promise<Session> {
+  async #openSession(client: pg.PoolClient): Promise<Session> {
     // The statement in flight reports the same failure.
     client.on("error", () => {});
     const direct = await isDirect(client);

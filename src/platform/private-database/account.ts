@@ -2,7 +2,7 @@ import { chmod, chown, mkdir, stat } from "node:fs/promises";
 import { ifMissing, setupError } from "./errors.ts";
 import { type Account, type Identity, runProgram } from "./programs.ts";
 
-/** PostgreSQL refuses to run as root, so root borrows an account. Anyone else needs none. */
+/** PostgreSQL refuses to run as root, so root runs it under another system account. Any other user runs it as themselves. */
 export async function serverAccount(dataDirectory: string): Promise<Account | undefined> {
   if (process.getuid?.() !== 0) return undefined;
   const data = await stat(dataDirectory).catch(ifMissing);

@@ -57,7 +57,7 @@ async function isHeld(path: string): Promise<boolean> {
   }
 }
 
-/** Runs `work` while holding the only claim in `folder`. Rivals that see each other both step back. */
+/** Runs `work` while holding the only claim in `folder`. Two processes that see each other's claim both withdraw, and try again. */
 export async function withLock<Result>(folder: string, work: (lock: Claim) => Promise<Result>): Promise<Result> {
   const deadline = systemClock.now() + LOCK_WAIT_MS;
   while (systemClock.now() < deadline) {

@@ -63,7 +63,7 @@ export async function openPrivateDatabase(options: PrivateDatabaseOptions): Prom
 /** Starts a new PostgreSQL in a temporary folder. Both go at `stop()`, or when this process ends in any way. */
 export async function openThrowAwayDatabase(options: ServerOptions = {}): Promise<PrivateDatabase> {
   const directory = resolve(tmpdir(), `paidonce-${systemRandom(16)}`);
-  const sweeper = startSweeper(directory);
+  const sweeper = startCleaner(directory);
   const remove = async (): Promise<void> => {
     await rm(directory, { recursive: true, force: true });
     sweeper.cancel();
@@ -120,7 +120,7 @@ async function joinServer({
 }
 
 /** A shell that waits for its input to close, which happens however this process ends, and then cleans up. */
-function startSweeper(directory: string): { cancel(): void } {
+function startCleaner(directory: string): { cancel(): void } {
   const script = 'read _; kill -QUIT "$(head -n 1 "$1/postmaster.pid")"; sleep 1; rm -rf "$2"';
   const shell = startProgram(["sh", "-c", script, "sh", layoutIn(directory).data, directory], {
     stdio: ["pipe", "ignore", "ignore"],

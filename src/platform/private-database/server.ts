@@ -23,7 +23,7 @@ const WAIT_MS = 5 * MINUTE;
 const POLL_MS = 25;
 /** Outlasts a lost race for a port, and the backends of a killed server, which take a moment to notice. */
 const RELAUNCH_WINDOW_MS = 10 * SECOND;
-const PASSING_FAILURE = /could not bind|already exists|still in use/;
+const TEMPORARY_FAILURE = /could not bind|already exists|still in use/;
 const WRONG_PASSWORD = "28P01";
 
 export function urlOf({ password }: Cluster, port: number): string {
@@ -38,7 +38,7 @@ export async function ensureRunning(cluster: Cluster, settings: ServerSettings):
   while (systemClock.now() < startedAt + WAIT_MS) {
     if (launched?.hasExited) {
       const report = (await readFile(cluster.layout.log)).subarray(launched.logOffset).toString().trim();
-      if (!PASSING_FAILURE.test(report) || systemClock.now() > startedAt + RELAUNCH_WINDOW_MS) {
+      if (!TEMPORARY_FAILURE.test(report) || systemClock.now() > startedAt + RELAUNCH_WINDOW_MS) {
         throw setupError(`Mend what it reports in ${cluster.layout.log}:\n${report.split("\n").slice(-8).join("\n")}`);
       }
       launched = undefined;
@@ -75,7 +75,7 @@ export async function stopServer(cluster: Cluster, mode: "fast" | "immediate"): 
   }
 }
 
-/** Tells whether the way is free for a new server. */
+/** Removes what a dead server left behind, and tells whether a new one can start. */
 async function clearIfDead(cluster: Cluster): Promise<boolean> {
   if ((await countClaims(cluster.layout.server)) > 0) return false;
   if (!(await pidIsAlive(cluster))) return true;
