@@ -18,7 +18,7 @@ export interface ClaimedEvent extends Leased {
   /** The event that it repeats, if that one failed. */
   failedOriginalId: number | null;
   receivedAt: Instant;
-  /** When the provider's API first failed to bear it out. Only such an event can have a case to close. */
+  /** When the provider's API first failed to confirm it. Only such an event can have a case to close. */
   doubtedAt: Instant | null;
   asked: FoundAttempt | null;
 }
@@ -36,10 +36,10 @@ export interface Verdict {
   at: Instant;
 }
 
-/** Outlasts any lag between a provider's webhooks and its API. */
+/** How long an unconfirmed event is retried, which outlasts any lag between a provider's webhooks and its API. */
 const DOUBT_MS = HOUR;
 
-/** Outlasts any outage. Both must pass, so that our own downtime fails nothing. */
+/** When to give up on a provider that doesn't answer. Both limits must be passed, so that our own downtime fails no event. */
 const UNANSWERED = { ms: 7 * DAY, tries: 500 };
 
 export function finished(

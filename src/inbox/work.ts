@@ -252,11 +252,11 @@ async function conclude(
   for (const [index, { id, type, doubtedAt, repeat, failedOriginalId, asked }] of events.entries()) {
     const { status, detail = null, lookedUpAt, orderId } = verdicts[index] ?? {};
     engine.log.debug({ eventId: id, orderId, type, status }, "an event was worked on");
-    // The provider has answered for the copy, so it will for the original, whose case then closes.
+    // The provider confirmed this repeat, so the original, which had failed, is tried again and its case can close.
     if (failedOriginalId !== null && status === "duplicated" && lookedUpAt !== undefined)
       await engine.db.query(RETRY_FAILED, [failedOriginalId, engine.clock.now()]);
     const problem = { kind: "event_failed", about: String(id) } as const;
-    // Its original has the case, and one problem makes one case.
+    // A repeat opens no case, because the event that it repeats has one.
     if (status === "failed" && !repeat) {
       const summary = `A ${type} event could not be applied: ${detail}`;
       await raiseCase(engine, {

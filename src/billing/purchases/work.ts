@@ -38,7 +38,7 @@ type Options = CallOptions & { cause: Cause };
 export function purchaseWorker(engine: Engine, account: Account): QueueWorker {
   const attend = ({ id }: { id: string }): Promise<void> =>
     refreshPurchase(engine, account, id, BACKGROUND).catch(async (error) => {
-      // A deadline draws nearer even while the store can't be reached, so its case must not wait for an answer.
+      // The deadline to acknowledge nears even while the store is down, so the purchase's cases are reviewed anyway.
       if (!isDatabaseDown(error)) await amendPurchase(engine, id, BACKGROUND.cause, (purchase) => purchase);
       throw error;
     });
@@ -78,7 +78,7 @@ async function lookAgain(
   const { purchases } = await lookAtPurchases(engine, account, { ...options, subject, known });
   const found = purchases.find(({ id }) => id === known.id);
   if (found) return found;
-  // Absence takes nothing away: its access runs out by itself, and a person is told if there is any.
+  // The store no longer shows it. Its access is left to run out, and a case opens if it still gives any.
   return amendPurchase(engine, known.id, options.cause, (purchase) => {
     const now = engine.clock.now();
     const matters = isInForce(purchase) && (purchase.accessUntil ?? Infinity) > now;
