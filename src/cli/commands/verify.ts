@@ -6,7 +6,7 @@ import { DEFAULT_PORT } from "../../edges/config/addresses.ts";
 import { loadAccount } from "../../edges/config/load.ts";
 import { fileError, readTextFile } from "../../edges/config/text-file.ts";
 import type { Played } from "../../kit/verify/play.ts";
-import type { Exchange } from "../../kit/verify/trial.ts";
+import type { Exchange } from "../../kit/verify/session.ts";
 import { PERSON_WAIT_MS, sellsInApps, verify } from "../../kit/verify/verify.ts";
 import { messageOf, PaidonceError } from "../../platform/errors.ts";
 import { openThrowAwayDatabase } from "../../platform/private-database/index.ts";

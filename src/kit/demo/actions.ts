@@ -6,7 +6,7 @@ import type { Sandbox } from "../testing/sandbox.ts";
 /** A button on an order's page. `on` gives what it would do, or nothing where it makes no sense. */
 interface Action {
   label: string;
-  on(order: Order, stage: Sandbox): (() => unknown) | undefined;
+  on(order: Order, sandbox: Sandbox): (() => unknown) | undefined;
 }
 
 function webhooksOf({ attempts }: Order, { simulators }: Sandbox): Webhook[] {
@@ -18,9 +18,11 @@ function webhooksOf({ attempts }: Order, { simulators }: Sandbox): Webhook[] {
 export const ACTIONS: Record<string, Action> = {
   resend: {
     label: "Send its webhooks again",
-    on(order, stage) {
-      const webhooks = webhooksOf(order, stage);
-      return webhooks.length > 0 ? () => Promise.all(webhooks.map(({ request }) => stage.send(request()))) : undefined;
+    on(order, sandbox) {
+      const webhooks = webhooksOf(order, sandbox);
+      return webhooks.length > 0
+        ? () => Promise.all(webhooks.map(({ request }) => sandbox.send(request())))
+        : undefined;
     },
   },
   clear: {

@@ -18,8 +18,8 @@ import { storyPage } from "./pages/story.ts";
 import { overviewOf, recordOf } from "./records.ts";
 import { PRODUCT_NAMES, type Shop } from "./shop.ts";
 import { STORIES } from "./stories/list.ts";
+import type { StoryRunner } from "./story-runner.ts";
 import { SWITCH_NAMES } from "./switches.ts";
-import type { Theatre } from "./theatre.ts";
 
 const basket = z.object({
   key: z.string().regex(/^[0-9a-f]{12}$/),
@@ -40,24 +40,24 @@ const flip = back.extend({ name: z.enum(SWITCH_NAMES), to: z.enum(["on", "off"])
 const FORM_BYTES_MAX = 4096;
 
 /** The demo's own pages, with paidonce mounted under /payments as any app would mount it. */
-export function demoApp(shop: Shop, theatre: Theatre): Hono {
-  const { stage } = shop;
+export function demoApp(shop: Shop, storyRunner: StoryRunner): Hono {
+  const { sandbox } = shop;
   const form = async <Schema extends z.ZodType>(c: Context, schema: Schema): Promise<z.output<Schema>> =>
     validate(schema, Object.fromEntries(new URLSearchParams(await c.req.text())));
   const orderAt = async (key: string): Promise<Order> => {
-    const [order] = (await stage.payments.orders.list({ key })).data;
+    const [order] = (await sandbox.payments.orders.list({ key })).data;
     if (!order) throw notFound("order", key);
     return order;
   };
 
   const app = new Hono();
-  app.all("/payments/*", (c) => stage.payments.fetch(c.req.raw, c.env));
+  app.all("/payments/*", (c) => sandbox.payments.fetch(c.req.raw, c.env));
   app.use(csrf(), bodyLimit({ maxSize: FORM_BYTES_MAX }), async (c, next) => {
     c.header("cache-control", "no-store");
     await next();
   });
 
-  app.get("/", async (c) => c.html(homePage(shop, await overviewOf(stage), theatre.latest)));
+  app.get("/", async (c) => c.html(homePage(shop, await overviewOf(sandbox), storyRunner.latest)));
   app.get("/inbox", (c) => c.html(inboxPage(shop.inbox)));
   app.post("/buy", async (c) => c.redirect(await shop.buy(await form(c, basket)), 303));
   app.post("/switches", async (c) => {
@@ -67,29 +67,29 @@ export function demoApp(shop: Shop, theatre: Theatre): Hono {
   });
   app.post("/skip", async (c) => {
     const { back: page } = await form(c, back);
-    stage.clock.advance(SKIP_MINUTES * MINUTE);
+    sandbox.clock.advance(SKIP_MINUTES * MINUTE);
     return c.redirect(page, 303);
   });
 
   app.get("/orders/:key", async (c) => {
     const { id } = await orderAt(c.req.param("key"));
-    return c.html(orderPage(shop, await recordOf(stage, id)));
+    return c.html(orderPage(shop, await recordOf(sandbox, id)));
   });
   app.post("/orders/:key/:action", async (c) => {
     const { key, action } = c.req.param();
     const order = await orderAt(key);
     if (!Object.hasOwn(ACTIONS, action)) throw notFound("action", action);
-    await ACTIONS[action]?.on(order, stage)?.();
+    await ACTIONS[action]?.on(order, sandbox)?.();
     return c.redirect(`/orders/${order.key}`, 303);
   });
 
   app.get("/stories/:name", (c) => {
     const story = storyNamed(c.req.param("name"));
-    return c.html(storyPage(story, theatre.latest.get(story.name)));
+    return c.html(storyPage(story, storyRunner.latest.get(story.name)));
   });
   app.post("/stories/:name", async (c) => {
     const story = storyNamed(c.req.param("name"));
-    await theatre.play(story);
+    await storyRunner.play(story);
     return c.redirect(`/stories/${story.name}`, 303);
   });
 

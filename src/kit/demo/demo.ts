@@ -5,12 +5,12 @@ import { allFinished } from "../../platform/collections.ts";
 import { demoApp } from "./app.ts";
 import { scratchDatabase } from "./scratch-database.ts";
 import { openShop, type Shop } from "./shop.ts";
-import { openTheatre, type Theatre } from "./theatre.ts";
+import { openStoryRunner, type StoryRunner } from "./story-runner.ts";
 
 export interface Demo {
   url: string;
   shop: Shop;
-  theatre: Theatre;
+  storyRunner: StoryRunner;
   close(): Promise<void>;
 }
 
@@ -18,7 +18,7 @@ export interface Demo {
 export async function startDemo(serverUrl: string, port: number): Promise<Demo> {
   await using cleanup = new AsyncDisposableStack();
   const shopDatabase = await scratchDatabase(serverUrl, cleanup);
-  const theatreDatabase = await scratchDatabase(serverUrl, cleanup);
+  const storyDatabase = await scratchDatabase(serverUrl, cleanup);
 
   // The shop must know its address, so the port opens first, and early requests wait.
   let ready: (listener: RequestListener) => void = () => {};
@@ -29,17 +29,17 @@ export async function startDemo(serverUrl: string, port: number): Promise<Demo> 
   cleanup.defer(server.close);
   cleanup.defer(() => ready((_request, response) => response.writeHead(503).end()));
 
-  const closedAtEnd = <Part extends Shop | Theatre>(part: Part): Part => {
-    cleanup.defer(part.stage.close);
+  const closedAtEnd = <Part extends Shop | StoryRunner>(part: Part): Part => {
+    cleanup.defer(part.sandbox.close);
     return part;
   };
   const opening = [
     openShop(shopDatabase, server.url).then(closedAtEnd),
-    openTheatre(theatreDatabase).then(closedAtEnd),
+    openStoryRunner(storyDatabase).then(closedAtEnd),
   ] as const;
   await allFinished<unknown>([...opening]);
-  const [shop, theatre] = await Promise.all(opening);
-  ready(getRequestListener(demoApp(shop, theatre).fetch, { overrideGlobalObjects: false }));
+  const [shop, storyRunner] = await Promise.all(opening);
+  ready(getRequestListener(demoApp(shop, storyRunner).fetch, { overrideGlobalObjects: false }));
   const opened = cleanup.move();
-  return { url: server.url, shop, theatre, close: () => opened.disposeAsync() };
+  return { url: server.url, shop, storyRunner, close: () => opened.disposeAsync() };
 }

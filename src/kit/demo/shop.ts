@@ -1,6 +1,6 @@
 import type { Mail } from "../../core/settings/mail.ts";
 import { PROVIDER_NAMES, type ProviderName } from "../../providers/list.ts";
-import { openStage } from "../drills/stage.ts";
+import { openDrillSandbox } from "../drills/sandbox.ts";
 import type { Sandbox } from "../testing/sandbox.ts";
 import { applySwitches, type SwitchName } from "./switches.ts";
 
@@ -19,7 +19,7 @@ export const PRODUCT_NAMES = Object.keys(PRODUCTS) as [ProductName, ...ProductNa
 
 /** The shop that a visitor buys from. Its workers run by themselves, as in production. */
 export interface Shop {
-  stage: Sandbox;
+  sandbox: Sandbox;
   /** Newest first. */
   inbox: readonly Mail[];
   switches: ReadonlySet<SwitchName>;
@@ -32,7 +32,7 @@ const INBOX_SIZE_MAX = 50;
 
 export async function openShop(database: string, url: string): Promise<Shop> {
   const inbox: Mail[] = [];
-  const stage: Sandbox = await openStage({
+  const sandbox: Sandbox = await openDrillSandbox({
     providers: PROVIDER_NAMES,
     database,
     live: true,
@@ -51,31 +51,31 @@ export async function openShop(database: string, url: string): Promise<Shop> {
     on: {
       // This shop invoices as it ships.
       "order.confirmed": ({ order }) =>
-        order.reservedMinor > 0 && stage.payments.orders.capture(order.id, { key: "invoice" }),
+        order.reservedMinor > 0 && sandbox.payments.orders.capture(order.id, { key: "invoice" }),
     },
   });
   const switches = new Set<SwitchName>();
   return {
-    stage,
+    sandbox,
     inbox,
     switches,
     flip(name, on) {
       if (on) switches.add(name);
       else switches.delete(name);
-      for (const simulator of Object.values(stage.simulators)) applySwitches(simulator, switches);
+      for (const simulator of Object.values(sandbox.simulators)) applySwitches(simulator, switches);
     },
     async buy({ key, product, provider }) {
       const { name, amountMinor } = PRODUCTS[product];
       const basketKey = `${key}-${product}-${provider}`;
-      const order = await stage.order({
+      const order = await sandbox.order({
         key: basketKey,
         amountMinor,
-        currency: stage.simulators[provider].currency,
+        currency: sandbox.simulators[provider].currency,
         description: name,
         returnUrl: `${url}/orders/${basketKey}`,
       });
       if (order.status !== "pending" || order.attempts.length > 0) return order.payUrl;
-      return (await stage.payments.attempts.create(order.id, { account: provider })).url;
+      return (await sandbox.payments.attempts.create(order.id, { account: provider })).url;
     },
   };
 }

@@ -1,10 +1,11 @@
 import { messageOf } from "../../platform/errors.ts";
 import type { Adapter } from "../../providers/contract/adapter.ts";
 import { noFaults } from "../../providers/simulator-kit/world.ts";
-import { Scene, type Setting, type Step } from "./scene.ts";
+import type { GatewayRun } from "./gateways/run.ts";
+import type { DrillRun, Step } from "./run.ts";
 
 /** One kind of trouble, played against a simulator and judged. The demo's stories are drills too. */
-export interface Drill {
+export interface Drill<Run extends DrillRun = GatewayRun> {
   /** Stable, for addresses and JSON. */
   name: string;
   title: string;
@@ -12,7 +13,7 @@ export interface Drill {
   lesson: string;
   /** Why it can't be played on this account, going by what the adapter declares. Null if it can. */
   whyNot?(adapter: Adapter): string | null;
-  play(scene: Scene): Promise<void>;
+  play(run: Run): Promise<void>;
 }
 
 export interface Outcome {
@@ -35,35 +36,34 @@ export function needsRefunds({ refunds, label }: Adapter): string | null {
 }
 
 /** Plays one drill and ends its faults. A drill's failure is an outcome, and never thrown. */
-export async function playDrill(drill: Drill, setting: Setting): Promise<Outcome> {
-  const scene = new Scene(setting);
-  const { steps, orderIds, simulator } = scene;
-  const outcome = { name: drill.name, title: drill.title, provider: setting.provider };
-  const whyNot = drill.whyNot?.(scene.adapter);
+export async function playDrill<Run extends DrillRun>(drill: Drill<Run>, run: Run): Promise<Outcome> {
+  const { steps, orderIds, simulator } = run;
+  const outcome = { name: drill.name, title: drill.title, provider: run.provider };
+  const whyNot = drill.whyNot?.(run.adapter);
   if (whyNot) return { ...outcome, status: "not_applicable", detail: whyNot, steps, orderIds };
 
-  const failure = await drill.play(scene).then(() => null, messageOf);
+  const failure = await run.around(() => drill.play(run)).then(() => null, messageOf);
   Object.assign(simulator.faults, noFaults());
   // The shop's own errors come first, because they explain the rest.
-  const problems = [...(await shopErrors(scene)), ...(failure === null ? await looseEnds(scene) : [failure])];
+  const problems = [...(await shopErrors(run)), ...(failure === null ? await looseEnds(run) : [failure])];
   if (problems.length === 0)
-    return { ...outcome, status: "passed", detail: scene.caveat ?? drill.lesson, steps, orderIds };
+    return { ...outcome, status: "passed", detail: run.caveat ?? drill.lesson, steps, orderIds };
   steps.push(...problems.map((text): Step => ({ kind: "broke", text })));
   return { ...outcome, status: "failed", detail: problems.join(" "), steps, orderIds };
 }
 
-async function shopErrors({ stage, orderIds, isRepeating }: Scene): Promise<string[]> {
-  const notices = await stage.sql<{ type: string; error: string }>(
+async function shopErrors({ sandbox, orderIds, isRepeating }: DrillRun): Promise<string[]> {
+  const notices = await sandbox.sql<{ type: string; error: string }>(
     `select distinct on (type) type, last_error as error from paidonce.notices
      where (stream = any($1) or type like 'access.%') and last_error is not null and status <> 'delivered'
      order by type, position`,
     [orderIds],
   );
-  const refusals = await stage.sql<{ refusal: string }>(
+  const refusals = await sandbox.sql<{ refusal: string }>(
     "select distinct refusal from paidonce.orders where id = any($1) and refusal is not null",
     [orderIds],
   );
-  const checkErrors = stage.logged.filter(
+  const checkErrors = sandbox.logged.filter(
     (line) => line.startsWith("an order will be tried again") && orderIds.some((id) => line.includes(id)),
   );
   return [
@@ -76,9 +76,9 @@ async function shopErrors({ stage, orderIds, isRepeating }: Scene): Promise<stri
 }
 
 /** What no drill may leave behind, whatever it checked itself. */
-async function looseEnds({ stage, orderIds, steps }: Scene): Promise<string[]> {
+async function looseEnds({ sandbox, orderIds, steps }: DrillRun): Promise<string[]> {
   if (!steps.some(({ kind }) => kind === "held")) return ["The drill checked nothing."];
-  const rows = await stage.sql<{ text: string }>(
+  const rows = await sandbox.sql<{ text: string }>(
     `select format('A %s webhook is left as %s.', type, status) as text from paidonce.events
      where order_id = any($1) and status in ('received', 'failed')
      union select format('A case is left open: %s', summary) from paidonce.cases where order_id = any($1) and status = 'open'`,

@@ -4,8 +4,11 @@ import { required } from "../../platform/collections.ts";
 import { isStore, PROVIDER_NAMES, type ProviderName, type StoreName } from "../../providers/list.ts";
 import { type Drill, type Outcome, playDrill } from "./drill.ts";
 import { DRILLS } from "./gateways/list.ts";
-import { openStage, type ShopCode } from "./stage.ts";
-import { storeDrills } from "./stores/list.ts";
+import { GatewayRun } from "./gateways/run.ts";
+import type { DrillRun } from "./run.ts";
+import { openDrillSandbox, type ShopCode } from "./sandbox.ts";
+import { STORE_DRILLS } from "./stores/list.ts";
+import { StoreRun } from "./stores/run.ts";
 
 export interface RehearsalPlan {
   provider: ProviderName | StoreName;
@@ -16,7 +19,8 @@ export interface RehearsalPlan {
   configFile?: string;
   /** Fields for the order with this number, counted from 1. */
   orderFields?(number: number): Partial<OrderInput>;
-  drills?: Drill[];
+  /** The default is all of a gateway's, or of a store's. */
+  drills?: Drill<DrillRun>[];
 }
 
 export interface Rehearsal {
@@ -32,30 +36,27 @@ export interface Rehearsal {
 
 /** Plays the drills one after another against the provider's simulator, then audits what they left. */
 export async function rehearse(plan: RehearsalPlan): Promise<Rehearsal> {
-  const {
-    provider,
-    database,
-    shop,
-    configFile,
-    orderFields,
-    drills = isStore(provider) ? storeDrills(provider) : DRILLS,
-  } = plan;
-  // A stage needs a gateway, which stands idle while a store is drilled.
+  const { provider, database, shop, configFile, orderFields } = plan;
+  const drills: Drill<DrillRun>[] = plan.drills ?? (isStore(provider) ? STORE_DRILLS : DRILLS);
+  // A sandbox needs a gateway, which stands idle while a store is drilled.
   const gateway = isStore(provider) ? required(PROVIDER_NAMES[0], "a gateway") : provider;
   const stores = [provider].filter(isStore);
   // The daily run would make up for a sweeper that failed.
-  const stage = await openStage({ ...shop, providers: [gateway], stores, database, reconcileDaily: false });
+  const sandbox = await openDrillSandbox({ ...shop, providers: [gateway], stores, database, reconcileDaily: false });
   try {
     let orders = 0;
     const nextOrder = (): Partial<OrderInput> => ({ reference: `rehearsal-${++orders}`, ...orderFields?.(orders) });
     const outcomes: Outcome[] = [];
-    const setting = { stage, provider: gateway, configFile, nextOrder };
-    for (const drill of drills) outcomes.push({ ...(await playDrill(drill, setting)), provider });
-    const audit = await stage.payments.audit();
+    const setup = { sandbox, configFile, nextOrder };
+    for (const drill of drills) {
+      const run = isStore(provider) ? new StoreRun(provider, setup) : new GatewayRun(provider, setup);
+      outcomes.push(await playDrill(drill, run));
+    }
+    const audit = await sandbox.payments.audit();
     const count = (wanted: Outcome["status"]): number => outcomes.filter(({ status }) => status === wanted).length;
     const counts = { passed: count("passed"), failed: count("failed"), notApplicable: count("not_applicable") };
     return { ok: counts.failed === 0 && audit.ok, provider, ...counts, drills: outcomes, audit };
   } finally {
-    await stage.close();
+    await sandbox.close();
   }
 }

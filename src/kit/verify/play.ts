@@ -4,28 +4,28 @@ import { messageOf } from "../../platform/errors.ts";
 import { accountChecks } from "./checks/account.ts";
 import { checkoutChecks } from "./checks/checkouts.ts";
 import { moneyChecks } from "./checks/money.ts";
-import { type Check, NotTried, type Tape, type Trial } from "./trial.ts";
+import { type Check, type CheckRecording, NotTried, type VerifySession } from "./session.ts";
 
 /** These need only the provider's replies, so a recording can play them again. */
 export const REPLAYABLE = [...accountChecks, ...checkoutChecks, ...moneyChecks];
 
 /** How one check went. */
-export interface Played extends Tape {
+export interface Played extends CheckRecording {
   name: string;
   status: "passed" | "failed" | "not_tried";
   detail: string;
 }
 
 /** Plays the checks that the adapter's declarations call for. One that fails does not stop the others. */
-export async function play(trial: Trial, checks: Check[]): Promise<Played[]> {
+export async function play(session: VerifySession, checks: Check[]): Promise<Played[]> {
   const played: Played[] = [];
   for (const { name, applies, run } of checks) {
-    if (applies && !applies(trial.adapter)) continue;
-    trial.begin(name);
-    const { tape } = trial;
+    if (applies && !applies(session.adapter)) continue;
+    session.begin(name);
+    const { tape } = session;
     try {
-      if (trial.halted) throw new NotTried(trial.halted);
-      played.push({ name, status: "passed", detail: await run(trial), ...tape });
+      if (session.halted) throw new NotTried(session.halted);
+      played.push({ name, status: "passed", detail: await run(session), ...tape });
     } catch (error) {
       played.push({ name, status: error instanceof NotTried ? "not_tried" : "failed", detail: said(error), ...tape });
     }

@@ -2,7 +2,7 @@ import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
 import { BUYER } from "../conformance/stand-in.ts";
 import type { Played } from "./play.ts";
-import type { Exchange } from "./trial.ts";
+import type { Exchange } from "./session.ts";
 
 // Each is matched against a field's name, as lower-case words with spaces between.
 const SECRET =

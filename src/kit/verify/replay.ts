@@ -1,7 +1,7 @@
 import type { NetworkRequest } from "../../platform/network.ts";
 import type { Adapter } from "../../providers/contract/adapter.ts";
 import { type Played, play, REPLAYABLE } from "./play.ts";
-import { type Check, type Exchange, LAG_MS, Trial } from "./trial.ts";
+import { type Check, type Exchange, LAG_MS, VerifySession } from "./session.ts";
 import type { Recording } from "./verify.ts";
 
 const routeOf = ({ method, url }: NetworkRequest): string => `${method} ${new URL(url).pathname}`;
@@ -16,7 +16,7 @@ export function replay(recording: Recording, adapter: Adapter): Promise<Played[]
   let bodies: string[][] = [];
   // The adapter may now ask once more than it did, and is then given the same answer again.
   const latest = new Map<string, Exchange>();
-  const trial = new Trial(adapter, recording, {
+  const session = new VerifySession(adapter, recording, {
     now: () => now,
     pause: async (ms) => {
       now += ms;
@@ -32,7 +32,7 @@ export function replay(recording: Recording, adapter: Adapter): Promise<Played[]
       return exchange.response;
     },
     bodies: () => ((bodies.length > 1 ? bodies.shift() : bodies[0]) ?? []).map((body) => Buffer.from(body)),
-    // As long as the person took.
+    // The wait is as long as it was in the recorded run.
     visit: async () => Math.max((waiting.at(-1)?.at ?? now) - now, 0) + LAG_MS,
   });
   const checks = REPLAYABLE.flatMap((check): Check[] => {
@@ -41,9 +41,9 @@ export function replay(recording: Recording, adapter: Adapter): Promise<Played[]
     const run: Check["run"] = () => {
       waiting = [...recorded.exchanges];
       bodies = [...recorded.bodies];
-      return check.run(trial);
+      return check.run(session);
     };
     return [{ name: check.name, run }];
   });
-  return play(trial, checks);
+  return play(session, checks);
 }

@@ -10,14 +10,14 @@ import type { HandedPurchase } from "../../providers/contract/purchases.ts";
 import { serveOnLoopback } from "../../providers/simulator-kit/server.ts";
 import { AMOUNT_MINOR } from "../conformance/stand-in.ts";
 import { choose, reachPayPage } from "../sandbox/buyer.ts";
+import { Callbacks } from "./callbacks.ts";
 import { accountChecks } from "./checks/account.ts";
 import { orderCheck } from "./checks/engine.ts";
 import { storeChecks } from "./checks/stores.ts";
 import { webhookCheck } from "./checks/webhooks.ts";
-import { Door } from "./door.ts";
 import { type Played, play, REPLAYABLE } from "./play.ts";
 import { redact } from "./redact.ts";
-import { LAG_MS, NotTried, type Surroundings, type Terms, Trial } from "./trial.ts";
+import { type Environment, LAG_MS, NotTried, type Terms, VerifySession } from "./session.ts";
 
 export interface VerifyOptions {
   account: string;
@@ -39,7 +39,7 @@ export interface VerifyOptions {
   /** For a store: a sandbox purchase to look at. */
   purchase?: HandedPurchase;
   clock?: Clock;
-  pause?: Surroundings["pause"];
+  pause?: Environment["pause"];
   network?: Network;
 }
 
@@ -79,12 +79,12 @@ export async function verify(options: VerifyOptions): Promise<Recording> {
     throw new PaidonceError("invalid_request", `${why} Choose a currency with --currency.`);
   }
 
-  // Off the tape, since webhooks come when they like.
+  // Not recorded, since webhooks arrive at no fixed point in a check.
   const io: ProviderIo = { now: () => clock.now(), request: (request) => network(request, MINUTE) };
-  const door: Door = new Door(async (delivery) =>
-    adapter.verify?.({ ...delivery, url: trial.webhookUrl, peerAddress: "127.0.0.1", now: clock.now() }, io),
+  const callbacks: Callbacks = new Callbacks(async (delivery) =>
+    adapter.verify?.({ ...delivery, url: session.webhookUrl, peerAddress: "127.0.0.1", now: clock.now() }, io),
   );
-  const server = await serveOnLoopback((request) => door.handle(request), options.port ?? 0).catch((error) => {
+  const server = await serveOnLoopback((request) => callbacks.handle(request), options.port ?? 0).catch((error) => {
     if (error.code !== "EADDRINUSE") throw error;
     throw new PaidonceError("invalid_request", `Port ${options.port} is in use. Choose another with --port.`);
   });
@@ -96,19 +96,19 @@ export async function verify(options: VerifyOptions): Promise<Recording> {
     isPublic: publicUrl !== undefined,
     byToken: adapter.testMode?.payByToken !== undefined && !options.byHand,
   };
-  const trial: Trial = new Trial(adapter, terms, {
+  const session: VerifySession = new VerifySession(adapter, terms, {
     now: io.now,
     pause,
     network,
-    bodies: (id) => door.heard.filter(({ message }) => message.subject?.attemptId === id).map(({ body }) => body),
-    visit: buyerFor(options, door, server.url),
+    bodies: (id) => callbacks.heard.filter(({ message }) => message.subject?.attemptId === id).map(({ body }) => body),
+    visit: buyerFor(options, callbacks, server.url),
   });
-  const stage = { door, clock, openDatabase: options.openDatabase };
+  const setup = { callbacks, clock, openDatabase: options.openDatabase };
   const checks = isStore
-    ? [...accountChecks, ...storeChecks(stage, options.purchase, (what) => ask(options, what))]
-    : [...REPLAYABLE, webhookCheck(door), orderCheck(stage)];
+    ? [...accountChecks, ...storeChecks(setup, options.purchase, (what) => ask(options, what))]
+    : [...REPLAYABLE, webhookCheck(callbacks), orderCheck(setup)];
   const startedAt = isoTime(clock.now());
-  const played = await play(trial, checks).finally(server.close);
+  const played = await play(session, checks).finally(server.close);
   const settings = adapter.testMode?.replaySettings ?? {};
   const secrets = [...adapter.secrets, options.purchase?.proof ?? ""];
   return {
@@ -127,10 +127,10 @@ function ask({ say, unattended, waitMs = PERSON_WAIT_MS }: VerifyOptions, ...lin
   return waitMs;
 }
 
-function buyerFor(options: VerifyOptions, door: Door, doorUrl: string): Surroundings["visit"] {
+function buyerFor(options: VerifyOptions, callbacks: Callbacks, callbackUrl: string): Environment["visit"] {
   return async ({ attempt, checkout: { action } }, outcome, purpose) => {
     if (action.kind === "widget") throw new Error("a hosted checkout gave no page");
-    const link = action.kind === "form" ? `${doorUrl}${door.show(attempt.id, action)}` : action.url;
+    const link = action.kind === "form" ? `${callbackUrl}${callbacks.show(attempt.id, action)}` : action.url;
     const page = !options.byHand && isLoopback(action.url) && (await reachPayPage(link).catch(() => null));
     if (page) {
       await choose(page, outcome);

@@ -95,5 +95,5 @@ test("it keeps out of the given database, refuses bad input, and clears up after
   expect(await (await fetch(restarted.url)).text()).toContain("No orders yet");
   expect((await restarted.kill()).code).toBe(0);
   expect(await existing(names)).toEqual([]);
-  expect(await queryOnce(DATABASE_URL, "select from pg_namespace where nspname in ('paidonce', 'stage')")).toEqual([]);
+  expect(await queryOnce(DATABASE_URL, "select from pg_namespace where nspname in ('paidonce', 'drill')")).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { PROVIDER_NAMES } from "../../../providers/list.ts";
 import type { Overview } from "../records.ts";
 import { PRODUCT_NAMES, PRODUCTS, type ProductName, type Shop } from "../shop.ts";
 import { CHAPTERS } from "../stories/list.ts";
-import type { Theatre } from "../theatre.ts";
+import type { StoryRunner } from "../story-runner.ts";
 import { frame, type Markup } from "./frame.ts";
 import { caseList, gatewayLog, switchboard, tag, totals } from "./parts.ts";
 
@@ -18,7 +18,7 @@ const DRAWINGS: Record<ProductName, string> = {
 const LEAD =
   "Make the payment provider misbehave, buy something, and watch the log. The order is still paid once, and ships once.";
 
-export function homePage(shop: Shop, overview: Overview, played: Theatre["latest"]): Markup {
+export function homePage(shop: Shop, overview: Overview, played: StoryRunner["latest"]): Markup {
   const content = html`<div class="columns"><div class="stack">
 <section class="card"><h2><b>1</b> Cause some trouble</h2>${switchboard(shop.switches, "/")}</section>
 <section class="card"><h2><b>2</b> Buy something</h2>${basket(shop)}</section></div>
@@ -33,7 +33,7 @@ function radio(name: string, value: string, index: number): Markup {
   return html`<input type="radio" name="${name}" value="${value}" ${index === 0 && "checked"}>`;
 }
 
-function basket({ stage: { accounts, simulators } }: Shop): Markup {
+function basket({ sandbox: { accounts, simulators } }: Shop): Markup {
   const products = PRODUCT_NAMES.map(
     (name, index) => html`<label>${radio("product", name, index)}
 <svg viewBox="0 0 24 24" aria-hidden="true"><path d="${DRAWINGS[name]}"/></svg>${PRODUCTS[name].name}</label>`,
@@ -61,7 +61,7 @@ function watch({ totals: counts, orders, shipments, events, cases }: Overview): 
 ${caseList(cases)}${gatewayLog(events, "Every verified webhook gets a row here, repeats included.")}`;
 }
 
-function stories(played: Theatre["latest"]): Markup[] {
+function stories(played: StoryRunner["latest"]): Markup[] {
   return Object.entries(CHAPTERS).map(([heading, drills]) => {
     const buttons = drills.map(({ name, title, lesson }) => {
       const status = played.get(name)?.outcome.status;

@@ -7,11 +7,11 @@ import { orderCard, switchboard } from "./parts.ts";
 
 const LEAD = "This is what the shop knows about your order. It updates by itself.";
 
-export function orderPage({ stage, switches }: Shop, record: OrderRecord): Markup {
+export function orderPage({ sandbox, switches }: Shop, record: OrderRecord): Markup {
   const { order } = record;
   const path = `/orders/${order.key}`;
   const actions = Object.entries(ACTIONS)
-    .filter(([, action]) => action.on(order, stage))
+    .filter(([, action]) => action.on(order, sandbox))
     .map(
       ([name, { label }]) =>
         html`<form method="post" action="${path}/${name}"><button class="button">${label}</button></form>`,

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { Drill } from "../../drills/drill.ts";
 import { STORIES } from "../stories/list.ts";
-import type { Performance } from "../theatre.ts";
+import type { StoryResult } from "../story-runner.ts";
 import { frame, type Markup } from "./frame.ts";
 import { orderCard, tag } from "./parts.ts";
 
@@ -9,15 +9,15 @@ function playButton({ name }: Drill, label: string, style = ""): Markup {
   return html`<form method="post" action="/stories/${name}"><button class="button ${style}">${label}</button></form>`;
 }
 
-export function storyPage(story: Drill, performance: Performance | undefined): Markup {
-  if (!performance) {
+export function storyPage(story: Drill, result: StoryResult | undefined): Markup {
+  if (!result) {
     return frame(
       story.title,
       story.lesson,
       html`<section class="card">${playButton(story, "Play it", "first")}</section>`,
     );
   }
-  const { outcome, records } = performance;
+  const { outcome, records } = result;
   const next = STORIES[STORIES.indexOf(story) + 1];
   const steps = outcome.steps.map(({ kind, text }) => html`<li class="${kind}">${text}</li>`);
   const content = html`<div class="columns"><div><section class="card"><h2>What happened ${tag(outcome.status)}</h2>

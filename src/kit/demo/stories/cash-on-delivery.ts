@@ -4,20 +4,20 @@ export const cashOnDelivery: Drill = {
   name: "cash-on-delivery",
   title: "Cash on delivery",
   lesson: "An order can ship on terms. Its sum stays owed, and paying it ships nothing more.",
-  async play(scene) {
-    const { payments, stage } = scene;
-    const order = await scene.order();
+  async play(run) {
+    const { payments, sandbox } = run;
+    const order = await run.order();
     await payments.orders.confirm(order.id, { terms: "cash_on_delivery" });
-    await stage.settle();
-    scene.say("A buyer chooses to pay at the door.");
-    await scene.expectShipments(order, 1);
+    await sandbox.settle();
+    run.say("A buyer chooses to pay at the door.");
+    await run.expectShipments(order, 1);
     const { amountMinor } = order;
-    scene.expect(`${scene.money(amountMinor)} is still owed`, (await stage.get(order)).outstandingMinor, amountMinor);
+    run.expect(`${run.money(amountMinor)} is still owed`, (await sandbox.get(order)).outstandingMinor, amountMinor);
     const cash = { method: "cash_on_delivery" as const, amountMinor, reference: `waybill-${order.id}` };
     await payments.payments.record(order.id, cash, { actor: "courier" });
-    await stage.settle();
-    scene.say("The courier hands in the cash.");
-    scene.expect("Nothing is owed", (await stage.get(order)).outstandingMinor, 0);
-    await scene.expectShipments(order, 1);
+    await sandbox.settle();
+    run.say("The courier hands in the cash.");
+    run.expect("Nothing is owed", (await sandbox.get(order)).outstandingMinor, 0);
+    await run.expectShipments(order, 1);
   },
 };

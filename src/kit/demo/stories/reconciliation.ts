@@ -6,24 +6,24 @@ export const reconciliation: Drill = {
   title: "Reconciliation and audit",
   lesson: "Comparing books finds what no message told us, and the audit checks every stored sum.",
   whyNot: (adapter) => (adapter.listActivity ? needsRefunds(adapter) : `${adapter.label} has no lists.`),
-  async play(scene) {
-    const { payments, stage } = scene;
-    const from = isoTime(stage.clock.now() - SECOND);
-    const { order, payment } = await scene.shippedOrder();
-    scene.holdWebhooks();
-    scene.simulator.refund(payment.providerReference, 1500);
-    await scene.wait();
-    scene.say(`Staff refund ${scene.money(1500)} in the provider's dashboard, and its webhooks are lost.`);
-    scene.expect("Our books don't know", (await stage.get(order)).refundedMinor, 0);
-    const [run] = await payments.reconcile({ account: scene.setting.provider, from });
-    await stage.settle();
-    scene.say("Reconciliation runs, as it does every day.");
-    scene.expect(
+  async play(run) {
+    const { payments, sandbox } = run;
+    const from = isoTime(sandbox.clock.now() - SECOND);
+    const { order, payment } = await run.shippedOrder();
+    run.holdWebhooks();
+    run.simulator.refund(payment.providerReference, 1500);
+    await run.wait();
+    run.say(`Staff refund ${run.money(1500)} in the provider's dashboard, and its webhooks are lost.`);
+    run.expect("Our books don't know", (await sandbox.get(order)).refundedMinor, 0);
+    const [report] = await payments.reconcile({ account: run.provider, from });
+    await sandbox.settle();
+    run.say("Reconciliation runs, as it does every day.");
+    run.expect(
       "It repairs the order",
-      run?.findings.some(({ orderId, verdict }) => orderId === order.id && verdict === "repaired"),
+      report?.findings.some(({ orderId, verdict }) => orderId === order.id && verdict === "repaired"),
     );
-    scene.expect("The refund is in our books", (await stage.get(order)).refundedMinor, 1500);
+    run.expect("The refund is in our books", (await sandbox.get(order)).refundedMinor, 1500);
     const { checked, violations } = await payments.audit();
-    scene.expect(`The audit finds all ${checked} invariants holding`, violations, []);
+    run.expect(`The audit finds all ${checked} invariants holding`, violations, []);
   },
 };

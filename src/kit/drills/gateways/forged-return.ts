@@ -5,11 +5,11 @@ export const forgedReturn: Drill = {
   name: "forged-return",
   title: "A forged return",
   lesson: "A browser that claims success only makes us ask the provider.",
-  async play(scene) {
-    const forged = await forgeries(scene);
-    const { status } = await scene.stage.send(forged.browserReturn);
-    scene.say("Their browser comes back with everything that a paid checkout's would carry.");
-    scene.expect("The visit is answered like any other", status < 400);
-    await expectUnharmed(scene, forged);
+  async play(run) {
+    const forged = await forgeries(run);
+    const { status } = await run.sandbox.send(forged.browserReturn);
+    run.say("Their browser comes back with everything that a paid checkout's would carry.");
+    run.expect("The visit is answered like any other", status < 400);
+    await expectUnharmed(run, forged);
   },
 };

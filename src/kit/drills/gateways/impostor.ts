@@ -3,7 +3,7 @@ import { required } from "../../../platform/collections.ts";
 import type { NetworkRequest } from "../../../platform/network.ts";
 import { HOUR } from "../../../platform/time.ts";
 import { adapterFor, createSimulator } from "../../testing/simulators.ts";
-import type { Scene } from "../scene.ts";
+import type { GatewayRun } from "./run.ts";
 
 /** Messages that say an unpaid order is paid. */
 export interface Forgeries {
@@ -14,14 +14,14 @@ export interface Forgeries {
 }
 
 /** A second simulator, with other keys, takes a payment under our attempt's id. Its messages are right in all but that. */
-export async function forgeries(scene: Scene): Promise<Forgeries> {
-  const { stage, setting } = scene;
-  const order = await scene.order();
-  const attempt = await stage.attempt(order, { account: setting.provider });
-  scene.say(`A buyer opens ${scene.adapter.label}'s page, and doesn't pay.`);
+export async function forgeries(run: GatewayRun): Promise<Forgeries> {
+  const { sandbox } = run;
+  const order = await run.order();
+  const attempt = await sandbox.attempt(order, { account: run.provider });
+  run.say(`A buyer opens ${run.adapter.label}'s page, and doesn't pay.`);
 
-  const impostor = await createSimulator(setting.provider, { clock: stage.clock });
-  const webhookUrl = required(scene.simulator.webhookUrl, "The webhook address");
+  const impostor = await createSimulator(run.provider, { clock: sandbox.clock });
+  const webhookUrl = required(run.simulator.webhookUrl, "The webhook address");
   impostor.webhookUrl = webhookUrl;
   const { action } = await (await adapterFor(impostor)).checkouts.create(
     {
@@ -36,11 +36,11 @@ export async function forgeries(scene: Scene): Promise<Forgeries> {
       returnUrl: `${order.payUrl}/return`,
       cancelUrl: order.payUrl,
       webhookUrl,
-      expiresAt: stage.clock.now() + HOUR,
+      expiresAt: sandbox.clock.now() + HOUR,
       saveCard: false,
       reserve: false,
     },
-    { request: impostor.handle, now: stage.clock.now },
+    { request: impostor.handle, now: sandbox.clock.now },
   );
   if ("url" in action) await impostor.visit(action);
   const browserReturn = required(impostor.pay(attempt.id)?.browserReturn, "The impostor's return");
@@ -48,13 +48,13 @@ export async function forgeries(scene: Scene): Promise<Forgeries> {
 }
 
 /** The forgery must have done nothing, not even spoilt the order for its real buyer. */
-export async function expectUnharmed(scene: Scene, { order, attempt }: Forgeries): Promise<void> {
-  await scene.wait();
-  const { status, paidMinor, reservedMinor } = await scene.stage.get(order);
-  scene.expect("The order is still pending, with no money", [status, paidMinor, reservedMinor], ["pending", 0, 0]);
-  await scene.expectShipments(order, 0);
-  scene.simulator.pay(attempt.id);
-  await scene.wait();
-  scene.say("Then the buyer really pays.");
-  await scene.expectPaidOnce(order);
+export async function expectUnharmed(run: GatewayRun, { order, attempt }: Forgeries): Promise<void> {
+  await run.wait();
+  const { status, paidMinor, reservedMinor } = await run.sandbox.get(order);
+  run.expect("The order is still pending, with no money", [status, paidMinor, reservedMinor], ["pending", 0, 0]);
+  await run.expectShipments(order, 0);
+  run.simulator.pay(attempt.id);
+  await run.wait();
+  run.say("Then the buyer really pays.");
+  await run.expectPaidOnce(order);
 }

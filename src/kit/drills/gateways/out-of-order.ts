@@ -6,25 +6,25 @@ export const outOfOrder: Drill = {
   title: "Webhooks arrive out of order",
   lesson: "Old news that comes last moves nothing back.",
   whyNot: needsWebhooks,
-  async play(scene) {
-    const webhooks = scene.holdWebhooks();
-    const order = await scene.order();
-    const declined = await scene.pay(order, { outcome: "declined" });
-    if (!scene.simulator.pay(declined.attempt.id)) await scene.pay(order);
-    scene.say(`A buyer is declined at ${scene.adapter.label}, tries again and pays.`);
+  async play(run) {
+    const webhooks = run.holdWebhooks();
+    const order = await run.order();
+    const declined = await run.pay(order, { outcome: "declined" });
+    if (!run.simulator.pay(declined.attempt.id)) await run.pay(order);
+    run.say(`A buyer is declined at ${run.adapter.label}, tries again and pays.`);
     const oldest = required(webhooks[0], "The provider's webhook");
     const newer = webhooks.slice(1).reverse();
-    await scene.deliver(newer);
-    await scene.wait();
-    scene.say(
+    await run.deliver(newer);
+    await run.wait();
+    run.say(
       newer.length > 0
         ? `The newer webhooks come first: ${newer.map(({ type }) => type).join(", ")}.`
         : "The sweeper finds the payment before its only webhook comes.",
     );
-    const { status } = await scene.expectPaidOnce(order);
-    await scene.deliver([oldest]);
-    scene.say(`The oldest webhook, ${oldest.type}, comes last.`);
-    const after = await scene.expectPaidOnce(order);
-    scene.expect(`The order is still ${status}`, after.status, status);
+    const { status } = await run.expectPaidOnce(order);
+    await run.deliver([oldest]);
+    run.say(`The oldest webhook, ${oldest.type}, comes last.`);
+    const after = await run.expectPaidOnce(order);
+    run.expect(`The order is still ${status}`, after.status, status);
   },
 };

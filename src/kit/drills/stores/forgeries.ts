@@ -1,36 +1,34 @@
 import { PaidonceError } from "../../../platform/errors.ts";
 import type { StoreSimulator } from "../../../providers/simulator-kit/store.ts";
 import { createStoreSimulator } from "../../testing/simulators.ts";
-import type { StoreDrill, StoreScene, User } from "./scene.ts";
+import type { StoreDrill, StoreRun, User } from "./run.ts";
 
 /** A second simulator, with other credentials, sells to our user. What it signs is right in all but that. */
-async function impostorSale(app: StoreScene, user: User): Promise<{ impostor: StoreSimulator; proof: string }> {
-  const impostor = await createStoreSimulator(app.name, { clock: app.stage.clock });
-  impostor.webhookUrl = app.store.webhookUrl;
+async function impostorSale(run: StoreRun, user: User): Promise<{ impostor: StoreSimulator; proof: string }> {
+  const impostor = await createStoreSimulator(run.provider, { clock: run.sandbox.clock });
+  impostor.webhookUrl = run.simulator.webhookUrl;
   return { impostor, proof: impostor.proof(impostor.buy({ customerId: user.token })) };
 }
 
-async function expectNothingGained(app: StoreScene, user: User): Promise<void> {
-  await app.scene.wait();
-  await app.expectAccess(user, []);
-  await app.expectPayments(user, 0);
-  await app.expectNotices(user, []);
+async function expectNothingGained(run: StoreRun, user: User): Promise<void> {
+  await run.wait();
+  await run.expectAccess(user, []);
+  await run.expectPayments(user, 0);
+  await run.expectNotices(user, []);
 }
 
 export const forgedWebhook: StoreDrill = {
   name: "forged-webhook",
   title: "A forged notification",
   lesson: "A notification under someone else's credentials is refused, and never stored.",
-  async play(app) {
-    const { scene, stage } = app;
-    const user = await app.newUser();
-    const { impostor } = await impostorSale(app, user);
-    const before = await app.countEvents();
-    const answers = await Promise.all(impostor.webhooks.raised.map(({ request }) => stage.send(request())));
-    scene.say("An impostor sends word of a purchase, under credentials of their own.");
-    scene.expect("It is refused with 400", [...new Set(answers.map(({ status }) => status))], [400]);
-    scene.expect("It doesn't reach the log", await app.countEvents(), before);
-    await expectNothingGained(app, user);
+  async play(run) {
+    const user = await run.newUser();
+    const { impostor } = await impostorSale(run, user);
+    const { statuses, logged } = await run.sendForged(impostor.webhooks.raised.map(({ request }) => request()));
+    run.say("An impostor sends word of a purchase, under credentials of their own.");
+    run.expect("It is refused with 400", statuses, [400]);
+    run.expect("It doesn't reach the log", logged, 0);
+    await expectNothingGained(run, user);
   },
 };
 
@@ -46,19 +44,19 @@ export const falseClaim: StoreDrill = {
   name: "false-claim",
   title: "An app claims what it didn't buy",
   lesson: "An app's word grants nothing, and one purchase serves one customer.",
-  async play(app) {
-    const { scene, store, adapter } = app;
-    const [buyer, cheat] = [await app.newUser(), await app.newUser()];
+  async play(run) {
+    const { simulator: store, adapter } = run;
+    const [buyer, cheat] = [await run.newUser(), await run.newUser()];
     const expectAnswer = (claim: string, found: unknown, refused: boolean): void =>
-      adapter.purchases?.relays ? scene.expect(claim, found, { data: [] }) : scene.expect(claim, refused || found);
+      adapter.purchases?.relays ? run.expect(claim, found, { data: [] }) : run.expect(claim, refused || found);
 
-    const madeUp = await refusalOrAnswer(app.handIn(cheat, (await impostorSale(app, cheat)).proof));
-    scene.say("An app hands in a purchase that the store never made.");
+    const madeUp = await refusalOrAnswer(run.handIn(cheat, (await impostorSale(run, cheat)).proof));
+    run.say("An app hands in a purchase that the store never made.");
     expectAnswer("It gets nothing", madeUp, madeUp === "invalid_request" || madeUp === "not_found");
-    const copied = await refusalOrAnswer(app.handIn(cheat, store.proof(app.buy(buyer))));
-    scene.say("The first app hands that true purchase in as its own, before the store has told us of it.");
+    const copied = await refusalOrAnswer(run.handIn(cheat, store.proof(run.buy(buyer))));
+    run.say("The first app hands that true purchase in as its own, before the store has told us of it.");
     expectAnswer("It gets nothing for that either", copied, copied === "purchase_taken");
-    await expectNothingGained(app, cheat);
-    await app.expectSubscribed(buyer);
+    await expectNothingGained(run, cheat);
+    await run.expectSubscribed(buyer);
   },
 };

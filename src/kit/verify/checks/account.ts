@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { probePermissions } from "../../../providers/adapter-kit/permissions.ts";
-import { type Check, NotTried } from "../trial.ts";
+import { type Check, NotTried } from "../session.ts";
 
 export const accountChecks: Check[] = [
   {
     name: "credentials",
-    async run(trial) {
-      await trial.adapter.identify(trial.io).catch((error) => {
-        trial.halted = "The credentials did not pass.";
+    async run(session) {
+      await session.adapter.identify(session.io).catch((error) => {
+        session.halted = "The credentials did not pass.";
         throw error;
       });
       return "The provider takes the keys.";

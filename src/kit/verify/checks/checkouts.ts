@@ -4,17 +4,17 @@ import { MINUTE } from "../../../platform/time.ts";
 import type { KnownAttempt, Window } from "../../../providers/contract/adapter.ts";
 import { allPages, assertHas } from "../../conformance/rig.ts";
 import { AMOUNT_MINOR, assertUnpaid, type Opened, PART_MINOR, present } from "../../conformance/stand-in.ts";
-import { type Check, LAG_MS, NotTried, needs, type Trial } from "../trial.ts";
+import { type Check, LAG_MS, NotTried, needs, type VerifySession } from "../session.ts";
 
 const LINES = [
   { name: "Tea", quantity: 2, unitAmountMinor: PART_MINOR },
   { name: "Post & packing", quantity: 1, unitAmountMinor: AMOUNT_MINOR - 2 * PART_MINOR },
 ];
 
-async function openUnpaid(trial: Trial, kind: "hosted" | "widget"): Promise<Opened> {
-  const opened = await trial.create({ kind, lines: LINES });
+async function openUnpaid(session: VerifySession, kind: "hosted" | "widget"): Promise<Opened> {
+  const opened = await session.create({ kind, lines: LINES });
   assert.equal(opened.checkout.action.kind === "widget", kind === "widget", `it gave no ${kind} checkout`);
-  const snapshot = await trial.lookUp(opened.attempt);
+  const snapshot = await session.lookUp(opened.attempt);
   assertUnpaid(snapshot);
   if (snapshot) assertHas(snapshot, { state: "open", payable: true });
   assert.deepEqual(snapshot?.oddities ?? [], [], "the adapter could not interpret the answer");
@@ -22,16 +22,16 @@ async function openUnpaid(trial: Trial, kind: "hosted" | "widget"): Promise<Open
 }
 
 /** Wide enough for a provider whose clock is a little off ours. */
-function windowFrom(trial: Trial, { createdAt }: KnownAttempt): Window {
-  return { from: createdAt - 5 * MINUTE, to: trial.io.now() + MINUTE };
+function windowFrom(session: VerifySession, { createdAt }: KnownAttempt): Window {
+  return { from: createdAt - 5 * MINUTE, to: session.io.now() + MINUTE };
 }
 
 export const checkoutChecks: Check[] = [
   {
     name: "checkout",
-    async run(trial) {
-      trial.left.unpaid = await openUnpaid(trial, "hosted");
-      const { action, checkoutId } = trial.left.unpaid.checkout;
+    async run(session) {
+      session.left.unpaid = await openUnpaid(session, "hosted");
+      const { action, checkoutId } = session.left.unpaid.checkout;
       return action.kind === "form" && checkoutId === null
         ? "A form is made, and reads as unpaid. The provider first sees one at the payment."
         : "A hosted checkout with lines opens, and reads as unpaid.";
@@ -40,50 +40,54 @@ export const checkoutChecks: Check[] = [
   {
     name: "widget",
     applies: (adapter) => adapter.checkouts.widget,
-    async run(trial) {
-      await openUnpaid(trial, "widget");
+    async run(session) {
+      await openUnpaid(session, "widget");
       return "An embedded checkout opens, and reads as unpaid.";
     },
   },
   {
     name: "closing",
     applies: (adapter) => adapter.checkouts.close,
-    async run(trial) {
-      const { attempt } = needs(trial.left.unpaid, "checkout");
-      await trial.adapter.checkouts.close?.(attempt, trial.io);
-      await trial.adapter.checkouts.close?.(attempt, trial.io);
-      await trial.seen(attempt, "the checkout as closed", ({ state, payable }) => state === "closed" && !payable);
+    async run(session) {
+      const { attempt } = needs(session.left.unpaid, "checkout");
+      await session.adapter.checkouts.close?.(attempt, session.io);
+      await session.adapter.checkouts.close?.(attempt, session.io);
+      await session.lookUpUntil(
+        attempt,
+        "the checkout as closed",
+        ({ state, payable }) => state === "closed" && !payable,
+      );
       return "A closed checkout reads as closed, and closing twice is quiet.";
     },
   },
   {
     name: "payment",
-    async run(trial) {
-      const { attempt, snapshot } = await trial.buy("a payment");
-      const money = { amountMinor: AMOUNT_MINOR, currency: trial.currency };
-      if (trial.adapter.reservations?.when === "always") {
+    async run(session) {
+      const { attempt, snapshot } = await session.buy("a payment");
+      const money = { amountMinor: AMOUNT_MINOR, currency: session.currency };
+      if (session.adapter.reservations?.when === "always") {
         const reservationReference = present(snapshot.reservation, "reservation").reference;
-        const request = { ...money, operationId: trial.newId(), attempt, reservationReference, capturedMinor: 0 };
-        await trial.adapter.reservations.capture(request, trial.io);
-        await trial.seen(attempt, "the capture", ({ payments }) => payments.length > 0);
+        const request = { ...money, operationId: session.newId(), attempt, reservationReference, capturedMinor: 0 };
+        await session.adapter.reservations.capture(request, session.io);
+        await session.lookUpUntil(attempt, "the capture", ({ payments }) => payments.length > 0);
       }
-      const payment = await trial.payment(attempt);
+      const payment = await session.payment(attempt);
       assertHas(payment, money);
-      trial.left.paid = { attempt, payment };
-      const how = trial.terms.byToken ? "by a test token, not on the hosted page" : "on the hosted page";
-      return `${describeAmount(AMOUNT_MINOR, trial.currency)} was paid ${how}, and carries our id.`;
+      session.left.paid = { attempt, payment };
+      const how = session.terms.byToken ? "by a test token, not on the hosted page" : "on the hosted page";
+      return `${describeAmount(AMOUNT_MINOR, session.currency)} was paid ${how}, and carries our id.`;
     },
   },
   {
     name: "look-up",
-    async run(trial) {
-      const { attempt, payment } = needs(trial.left.paid, "payment");
+    async run(session) {
+      const { attempt, payment } = needs(session.left.paid, "payment");
       const { reference, amountMinor } = payment;
-      assertHas(await trial.payment(attempt, false), { reference, amountMinor });
-      const id = trial.newId();
+      assertHas(await session.payment(attempt, false), { reference, amountMinor });
+      const id = session.newId();
       const checkoutId = attempt.checkoutId?.replace(attempt.id, id).replace(/.{4}$/, "9999") ?? null;
       // In a test account that merchants share, the made-up id may be someone else's.
-      const other = await trial.lookUp({ ...attempt, id, checkoutId, details: {} });
+      const other = await session.lookUp({ ...attempt, id, checkoutId, details: {} });
       assert.notEqual(other?.attemptId, id, "a checkout that was never made is reported");
       return "The payment keeps its reference, and a checkout that was never made is no error.";
     },
@@ -91,11 +95,12 @@ export const checkoutChecks: Check[] = [
   {
     name: "fee",
     applies: (adapter) => adapter.reportsFees,
-    async run(trial) {
-      const { fee } = await trial.payment(needs(trial.left.paid, "payment").attempt);
+    async run(session) {
+      const { fee } = await session.payment(needs(session.left.paid, "payment").attempt);
       if (!fee) throw new NotTried("The provider has given no fee yet.");
       const sum = describeAmount(fee.amountMinor, fee.currency);
-      const isLikely = fee.amountMinor >= 0 && (fee.currency !== trial.currency || fee.amountMinor < AMOUNT_MINOR / 2);
+      const isLikely =
+        fee.amountMinor >= 0 && (fee.currency !== session.currency || fee.amountMinor < AMOUNT_MINOR / 2);
       assert.ok(isLikely, `the fee reads as ${sum}`);
       return `The fee reads as ${sum}. Compare it with the dashboard.`;
     },
@@ -103,13 +108,13 @@ export const checkoutChecks: Check[] = [
   {
     name: "checkout list",
     applies: (adapter) => adapter.listSnapshots,
-    async run(trial) {
+    async run(session) {
       // The list need hold only hosted checkouts, and a test token pays none.
-      const { byToken } = trial.terms;
-      const { attempt } = byToken ? needs(trial.left.unpaid, "checkout") : needs(trial.left.paid, "payment");
+      const { byToken } = session.terms;
+      const { attempt } = byToken ? needs(session.left.unpaid, "checkout") : needs(session.left.paid, "payment");
       const expected = byToken ? [] : [AMOUNT_MINOR];
-      const listed = await trial.until(LAG_MS, async () =>
-        (await allPages(trial.adapter.listSnapshots?.(windowFrom(trial, attempt), trial.io))).find(
+      const listed = await session.until(LAG_MS, async () =>
+        (await allPages(session.adapter.listSnapshots?.(windowFrom(session, attempt), session.io))).find(
           ({ attemptId, payments }) => attemptId === attempt.id && payments.length >= expected.length,
         ),
       );
@@ -126,11 +131,11 @@ export const checkoutChecks: Check[] = [
   {
     name: "activity list",
     applies: (adapter) => adapter.listActivity,
-    async run(trial) {
-      const { attempt, payment } = needs(trial.left.paid, "payment");
-      const late = trial.adapter.testMode?.listsLate;
-      const listed = await trial.until(late ? 0 : LAG_MS, async () =>
-        (await allPages(trial.adapter.listActivity?.(windowFrom(trial, attempt), trial.io))).find(
+    async run(session) {
+      const { attempt, payment } = needs(session.left.paid, "payment");
+      const late = session.adapter.testMode?.listsLate;
+      const listed = await session.until(late ? 0 : LAG_MS, async () =>
+        (await allPages(session.adapter.listActivity?.(windowFrom(session, attempt), session.io))).find(
           ({ claim }) => claim.kind === "payment" && claim.reference === payment.reference,
         ),
       );
@@ -142,13 +147,13 @@ export const checkoutChecks: Check[] = [
   },
   {
     name: "decline",
-    async run(trial) {
-      if (!trial.adapter.testMode?.instructions.declined) {
+    async run(session) {
+      if (!session.adapter.testMode?.instructions.declined) {
         throw new NotTried("The adapter knows no way to have a decline reported in test mode.");
       }
-      const opened = await trial.create({ kind: trial.kind });
-      const waitMs = await trial.play(opened, "declined", "a payment that is declined");
-      const snapshot = await trial.seen(
+      const opened = await session.create({ kind: session.kind });
+      const waitMs = await session.play(opened, "declined", "a payment that is declined");
+      const snapshot = await session.lookUpUntil(
         opened.attempt,
         "the decline",
         ({ state }) => state === "failed" || state === "succeeded",

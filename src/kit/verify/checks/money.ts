@@ -5,7 +5,7 @@ import type { Resendable, StoredCard } from "../../../providers/contract/adapter
 import type { Snapshot } from "../../../providers/contract/snapshot.ts";
 import { assertHas } from "../../conformance/rig.ts";
 import { AMOUNT_MINOR, BUYER, PART_MINOR, present } from "../../conformance/stand-in.ts";
-import { type Check, LAG_MS, NotTried, needs, type Trial } from "../trial.ts";
+import { type Check, LAG_MS, NotTried, needs, type VerifySession } from "../session.ts";
 
 /** Lets a second refund, charge or capture show, should a repeated key have made one. */
 const SHOW_MS = 2 * SECOND;
@@ -18,12 +18,16 @@ const refundChecks: Check[] = [
   {
     name: "refund",
     applies: (adapter) => adapter.refunds,
-    async run(trial) {
-      const paid = needs(trial.left.paid, "payment");
-      const refunds = present(trial.adapter.refunds, "refunds");
-      const request = trial.refundRequest(paid, PART_MINOR);
-      const answer = await refunds.send(request, trial.io);
-      const { payments } = await trial.seen(paid.attempt, "the refund", (seen) => seen.payments[0]?.refunds?.length);
+    async run(session) {
+      const paid = needs(session.left.paid, "payment");
+      const refunds = present(session.adapter.refunds, "refunds");
+      const request = session.refundRequest(paid, PART_MINOR);
+      const answer = await refunds.send(request, session.io);
+      const { payments } = await session.lookUpUntil(
+        paid.attempt,
+        "the refund",
+        (snapshot) => snapshot.payments[0]?.refunds?.length,
+      );
       assertHas(payments[0], { amountMinor: AMOUNT_MINOR });
       const [refund, ...more] = payments[0]?.refunds ?? [];
       assert.equal(more.length, 0, "one refund reads as several");
@@ -33,17 +37,17 @@ const refundChecks: Check[] = [
         ...(refunds.carriesOurId && { operationId: request.operationId }),
       });
       assert.notEqual(refund?.status, "failed", `the refund failed: ${refund?.failureReason}`);
-      trial.left.refund = request;
+      session.left.refund = request;
       return `A partial refund reads back with its sum, as ${refund?.status}.`;
     },
   },
   {
     name: "repeated refund",
     applies: (adapter) => resends(adapter.refunds),
-    async run(trial) {
-      await trial.adapter.refunds?.send(needs(trial.left.refund, "refund"), trial.io);
-      await trial.around.pause(SHOW_MS);
-      const { refunds } = await trial.payment(needs(trial.left.paid, "payment").attempt);
+    async run(session) {
+      await session.adapter.refunds?.send(needs(session.left.refund, "refund"), session.io);
+      await session.around.pause(SHOW_MS);
+      const { refunds } = await session.payment(needs(session.left.paid, "payment").attempt);
       assert.equal(refunds?.length, 1, "the same key made a second refund");
       return "The same key again refunds nothing more.";
     },
@@ -51,22 +55,22 @@ const refundChecks: Check[] = [
   {
     name: "excess refund",
     applies: (adapter) => adapter.refunds,
-    async run(trial) {
-      const request = trial.refundRequest(needs(trial.left.paid, "payment"), 2 * AMOUNT_MINOR);
-      await trial.fails(present(trial.adapter.refunds, "refunds").send(request, trial.io), "rejected");
+    async run(session) {
+      const request = session.refundRequest(needs(session.left.paid, "payment"), 2 * AMOUNT_MINOR);
+      await session.fails(present(session.adapter.refunds, "refunds").send(request, session.io), "rejected");
       return "A refund of more than was paid is a plain refusal.";
     },
   },
 ];
 
-async function saveCard(trial: Trial, purpose: string, amountMinor: number): Promise<StoredCard> {
-  const { adapter, io, terms } = trial;
+async function saveCard(session: VerifySession, purpose: string, amountMinor: number): Promise<StoredCard> {
+  const { adapter, io, terms } = session;
   if (adapter.testMode?.cardsNeedWebhooks && !terms.isPublic) {
     throw new NotTried("This provider hands over a saved card only by webhook, so it needs --public-url.");
   }
-  const providerId = (await adapter.cards?.createCustomer?.({ ...BUYER, key: trial.newId() }, io)) ?? null;
-  const { attempt } = await trial.buy(purpose, { saveCard: true, amountMinor, customer: { ...BUYER, providerId } });
-  const snapshot = await trial.seen(attempt, "the saved card", ({ card }) => card);
+  const providerId = (await adapter.cards?.createCustomer?.({ ...BUYER, key: session.newId() }, io)) ?? null;
+  const { attempt } = await session.buy(purpose, { saveCard: true, amountMinor, customer: { ...BUYER, providerId } });
+  const snapshot = await session.lookUpUntil(attempt, "the saved card", ({ card }) => card);
   assert.equal(takenMinor(snapshot), amountMinor, "saving the card took another sum");
   const { token, details = {} } = present(snapshot.card, "saved card");
   return { token, details, providerCustomerId: providerId };
@@ -76,39 +80,39 @@ const cardChecks: Check[] = [
   {
     name: "saved card",
     applies: (adapter) => adapter.cards,
-    async run(trial) {
-      trial.left.card = await saveCard(trial, "a payment that saves the card", AMOUNT_MINOR);
+    async run(session) {
+      session.left.card = await saveCard(session, "a payment that saves the card", AMOUNT_MINOR);
       return "A payment saves its card.";
     },
   },
   {
     name: "card charge",
     applies: (adapter) => adapter.cards,
-    async run(trial) {
-      const charge = await trial.prepareCharge(needs(trial.left.card, "saved card"));
+    async run(session) {
+      const charge = await session.prepareCharge(needs(session.left.card, "saved card"));
       const answer = await charge.send();
       Object.assign(charge.attempt.details, answer?.details);
       const hasEnded = (seen: Snapshot | null): boolean => seen?.state === "succeeded" || seen?.state === "failed";
-      const look = (): Promise<Snapshot | null> => trial.lookUp(charge.attempt, { thorough: true });
-      if (answer?.state !== "failed") await trial.until(LAG_MS, async () => hasEnded(await look()) || undefined);
+      const look = (): Promise<Snapshot | null> => session.lookUp(charge.attempt, { thorough: true });
+      if (answer?.state !== "failed") await session.until(LAG_MS, async () => hasEnded(await look()) || undefined);
       const snapshot = answer?.state === "failed" ? answer : present(await look(), "charge at the provider");
       if (snapshot.state === "processing") throw new NotTried("The charge was accepted, and has not cleared yet.");
       assertHas(snapshot, { state: "succeeded", attemptId: charge.attempt.id });
-      assertHas(snapshot.payments[0], { amountMinor: PART_MINOR, currency: trial.currency });
-      trial.left.charge = charge;
+      assertHas(snapshot.payments[0], { amountMinor: PART_MINOR, currency: session.currency });
+      session.left.charge = charge;
       return "The saved card is charged with no buyer present.";
     },
   },
   {
     name: "repeated charge",
     applies: (adapter) => resends(adapter.cards),
-    async run(trial) {
-      const { attempt, send } = needs(trial.left.charge, "card charge");
-      const { reference } = await trial.payment(attempt);
+    async run(session) {
+      const { attempt, send } = needs(session.left.charge, "card charge");
+      const { reference } = await session.payment(attempt);
       const answer = await send();
       assert.notEqual(answer?.state, "failed", "the repeat of a charge that succeeded reads as a decline");
-      await trial.around.pause(SHOW_MS);
-      const seen = [...(answer?.payments ?? []), ...(await trial.see(attempt, true)).payments];
+      await session.around.pause(SHOW_MS);
+      const seen = [...(answer?.payments ?? []), ...(await session.see(attempt, true)).payments];
       assert.deepEqual([...new Set(seen.map((each) => each.reference))], [reference], "the same key charged again");
       return "The same key again charges nothing more.";
     },
@@ -116,15 +120,17 @@ const cardChecks: Check[] = [
   {
     name: "card removal",
     applies: (adapter) => adapter.cards?.remove,
-    async run(trial) {
-      const card = needs(trial.left.card, "saved card");
-      await trial.adapter.cards?.remove?.(card, trial.io);
-      await trial.adapter.cards?.remove?.(card, trial.io);
+    async run(session) {
+      const card = needs(session.left.card, "saved card");
+      await session.adapter.cards?.remove?.(card, session.io);
+      await session.adapter.cards?.remove?.(card, session.io);
       const charge = async (): Promise<Snapshot | null> => {
-        const { attempt, send } = await trial.prepareCharge(card);
-        return (await send()) ?? trial.lookUp(attempt);
+        const { attempt, send } = await session.prepareCharge(card);
+        return (await send()) ?? session.lookUp(attempt);
       };
-      const snapshot = await charge().catch((error) => trial.fails(Promise.reject(error), "rejected", "unusable_card"));
+      const snapshot = await charge().catch((error) =>
+        session.fails(Promise.reject(error), "rejected", "unusable_card"),
+      );
       assert.ok(!snapshot || !["succeeded", "processing"].includes(snapshot.state), "a removed card was charged");
       return "A removed card can't be charged, and removing twice is quiet.";
     },
@@ -132,19 +138,23 @@ const cardChecks: Check[] = [
   {
     name: "card set-up",
     applies: (adapter) => adapter.cards?.savesWithoutPayment,
-    async run(trial) {
-      await saveCard(trial, "saving a card without paying", 0);
+    async run(session) {
+      await saveCard(session, "saving a card without paying", 0);
       return "A card is saved with nothing paid.";
     },
   },
 ];
 
-async function capture(trial: Trial): Promise<() => Promise<void>> {
-  const held = needs(trial.left.held, "reservation");
-  const request = { ...held, operationId: trial.newId(), amountMinor: PART_MINOR, currency: trial.currency };
-  const send = (): Promise<void> => present(trial.adapter.reservations, "reservations").capture(request, trial.io);
+async function capture(session: VerifySession): Promise<() => Promise<void>> {
+  const held = needs(session.left.held, "reservation");
+  const request = { ...held, operationId: session.newId(), amountMinor: PART_MINOR, currency: session.currency };
+  const send = (): Promise<void> => present(session.adapter.reservations, "reservations").capture(request, session.io);
   await send();
-  const snapshot = await trial.seen(held.attempt, "the capture", (seen) => takenMinor(seen) > held.capturedMinor);
+  const snapshot = await session.lookUpUntil(
+    held.attempt,
+    "the capture",
+    (snapshot) => takenMinor(snapshot) > held.capturedMinor,
+  );
   const expectedMinor = held.capturedMinor + PART_MINOR;
   held.capturedMinor = takenMinor(snapshot);
   assert.equal(held.capturedMinor, expectedMinor, "another sum was captured");
@@ -155,31 +165,31 @@ const reservationChecks: Check[] = [
   {
     name: "reservation",
     applies: (adapter) => adapter.reservations,
-    async run(trial) {
-      const { attempt, snapshot } = await trial.buy("a reservation", { reserve: true });
+    async run(session) {
+      const { attempt, snapshot } = await session.buy("a reservation", { reserve: true });
       assert.equal(takenMinor(snapshot), 0, "the money was taken, and not reserved");
       const { reference, ...reservation } = present(snapshot.reservation, "reservation");
-      assertHas(reservation, { status: "held", remainingMinor: AMOUNT_MINOR, currency: trial.currency });
-      trial.left.held = { attempt, reservationReference: reference, capturedMinor: 0 };
+      assertHas(reservation, { status: "held", remainingMinor: AMOUNT_MINOR, currency: session.currency });
+      session.left.held = { attempt, reservationReference: reference, capturedMinor: 0 };
       return "The sum is held, and nothing is taken.";
     },
   },
   {
     name: "capture",
     applies: (adapter) => adapter.reservations,
-    async run(trial) {
-      trial.left.capture = await capture(trial);
+    async run(session) {
+      session.left.capture = await capture(session);
       return "A part of it is captured.";
     },
   },
   {
     name: "repeated capture",
     applies: (adapter) => resends(adapter.reservations),
-    async run(trial) {
-      await needs(trial.left.capture, "capture")();
-      await trial.around.pause(SHOW_MS);
-      const held = needs(trial.left.held, "reservation");
-      held.capturedMinor = takenMinor(await trial.see(held.attempt, true));
+    async run(session) {
+      await needs(session.left.capture, "capture")();
+      await session.around.pause(SHOW_MS);
+      const held = needs(session.left.held, "reservation");
+      held.capturedMinor = takenMinor(await session.see(held.attempt, true));
       assert.equal(held.capturedMinor, PART_MINOR, "the same key captured again");
       return "The same key again captures nothing more.";
     },
@@ -187,19 +197,23 @@ const reservationChecks: Check[] = [
   {
     name: "second capture",
     applies: (adapter) => adapter.reservations?.severalCaptures,
-    async run(trial) {
-      needs(trial.left.capture, "capture");
-      await capture(trial);
+    async run(session) {
+      needs(session.left.capture, "capture");
+      await capture(session);
       return "A second part is captured.";
     },
   },
   {
     name: "release",
     applies: (adapter) => adapter.reservations,
-    async run(trial) {
-      const held = needs(trial.left.held, "reservation");
-      await trial.adapter.reservations?.release({ ...held, operationId: trial.newId() }, trial.io);
-      const snapshot = await trial.seen(held.attempt, "the release", (seen) => seen.reservation?.status === "ended");
+    async run(session) {
+      const held = needs(session.left.held, "reservation");
+      await session.adapter.reservations?.release({ ...held, operationId: session.newId() }, session.io);
+      const snapshot = await session.lookUpUntil(
+        held.attempt,
+        "the release",
+        (snapshot) => snapshot.reservation?.status === "ended",
+      );
       assertHas(snapshot.reservation, { remainingMinor: 0 });
       assert.equal(takenMinor(snapshot), held.capturedMinor, "the release changed what was captured");
       const refunds = snapshot.payments.flatMap((payment) => payment.refunds ?? []);

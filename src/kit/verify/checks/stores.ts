@@ -3,12 +3,16 @@ import { HOUR } from "../../../platform/time.ts";
 import type { HandedPurchase, PurchaseSnapshot } from "../../../providers/contract/purchases.ts";
 import { allPages } from "../../conformance/rig.ts";
 import { present } from "../../conformance/stand-in.ts";
-import { type Check, LAG_MS, NotTried, needs } from "../trial.ts";
-import { onEngine, type Stage } from "./engine.ts";
+import { type Check, LAG_MS, NotTried, needs } from "../session.ts";
+import { type EngineSetup, onEngine } from "./engine.ts";
 import { awaitWebhook, requirePublic } from "./webhooks.ts";
 
 /** A store sells only inside an app, so the purchase is one that the user has made there. `ask` gives how long they have. */
-export function storeChecks(stage: Stage, handed: HandedPurchase | undefined, ask: (what: string) => number): Check[] {
+export function storeChecks(
+  setup: EngineSetup,
+  handed: HandedPurchase | undefined,
+  ask: (what: string) => number,
+): Check[] {
   let found: { purchase: PurchaseSnapshot; handed: HandedPurchase } | undefined;
   return [
     {
@@ -22,14 +26,14 @@ export function storeChecks(stage: Stage, handed: HandedPurchase | undefined, as
     },
     {
       name: "purchase",
-      async run(trial) {
+      async run(session) {
         if (!handed) throw new NotTried("Make a sandbox purchase in your app, and give --customer and --proof.");
-        const purchases = present(trial.adapter.purchases, "purchases");
-        const subject = present(await purchases.readProof?.(handed, trial.io), "way to read a proof");
+        const purchases = present(session.adapter.purchases, "purchases");
+        const subject = present(await purchases.readProof?.(handed, session.io), "way to read a proof");
         if (typeof subject === "string") assert.fail(subject);
         const query = { ...subject, known: null, thorough: true, deliveries: async () => [] };
-        const seen = await trial.until(LAG_MS, async () =>
-          (await purchases.lookUp(query, trial.io)).find(({ environment }) => environment === "test"),
+        const seen = await session.until(LAG_MS, async () =>
+          (await purchases.lookUp(query, session.io)).find(({ environment }) => environment === "test"),
         );
         const purchase = present(seen, "such sandbox purchase");
         assert.deepEqual(purchase.oddities ?? [], [], "the adapter could not interpret the answer");
@@ -40,11 +44,11 @@ export function storeChecks(stage: Stage, handed: HandedPurchase | undefined, as
     },
     {
       name: "access",
-      async run(trial) {
+      async run(session) {
         const { purchase, handed } = needs(found, "purchase");
         if (purchase.state !== "active") throw new NotTried("The purchase is not active. Make a new one.");
-        await onEngine(trial, stage, { adapter: trial.adapter }, async (payments) => {
-          await payments.purchases.check({ ...handed, account: trial.terms.account });
+        await onEngine(session, setup, { adapter: session.adapter }, async (payments) => {
+          await payments.purchases.check({ ...handed, account: session.terms.account });
           await payments.runOnce();
           const granted = (await payments.customers.get(handed.customerId)).entitlements.map(({ name }) => name);
           const lacking = purchase.entitlements.filter((name) => !granted.includes(name));
@@ -52,8 +56,8 @@ export function storeChecks(stage: Stage, handed: HandedPurchase | undefined, as
         });
         if (purchase.acknowledgeBy) {
           const query = { reference: purchase.reference, known: null, thorough: false, deliveries: async () => [] };
-          const isTold = await trial.until(LAG_MS, async () => {
-            const [again] = (await trial.adapter.purchases?.lookUp(query, trial.io)) ?? [];
+          const isTold = await session.until(LAG_MS, async () => {
+            const [again] = (await session.adapter.purchases?.lookUp(query, session.io)) ?? [];
             return (again && !again.acknowledgeBy) || undefined;
           });
           assert.ok(isTold, "the store still waits for the purchase to be acknowledged");
@@ -63,10 +67,10 @@ export function storeChecks(stage: Stage, handed: HandedPurchase | undefined, as
     },
     {
       name: "webhook",
-      async run(trial) {
-        requirePublic(trial);
-        const waitMs = ask(`Have the store send a test notification to ${trial.webhookUrl}`);
-        const { message } = await awaitWebhook(trial, stage.door, waitMs, () => true);
+      async run(session) {
+        requirePublic(session);
+        const waitMs = ask(`Have the store send a test notification to ${session.webhookUrl}`);
+        const { message } = await awaitWebhook(session, setup.callbacks, waitMs, () => true);
         return `"${message.type}" came, and verified.`;
       },
     },

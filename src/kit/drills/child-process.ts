@@ -1,4 +1,4 @@
-// The process that the kill drill kills. It is an ordinary engine, which waits at one spot so that the kill lands there.
+// The process that the kill drill kills. It is an ordinary engine, which waits inside the ship handler to be killed there.
 import { once } from "node:events";
 import { createPayments } from "../../edges/create-payments.ts";
 import { createLogger } from "../../platform/log.ts";
@@ -7,10 +7,10 @@ import { testClock } from "../testing/clock.ts";
 import { listenOnLoopback } from "../testing/loopback.ts";
 import { networkForMovedClock } from "../testing/network.ts";
 import { adapterFor } from "../testing/simulators.ts";
+import { withShipping } from "./sandbox.ts";
 import { loadShopCode } from "./shop-code.ts";
-import { withShipping } from "./stage.ts";
 
-export interface Briefing {
+export interface ChildOptions {
   database: string;
   publicUrl: string;
   /** The simulator's. */
@@ -19,18 +19,18 @@ export interface Briefing {
   now: Instant;
 }
 
-export interface Report {
+export interface Progress {
   at: "started" | "listening" | "shipping" | "idle";
   url?: string;
 }
 
-function report(progress: Report): void {
+function report(progress: Progress): void {
   process.send?.(progress);
 }
 
 process.once("disconnect", () => process.exit(1));
 report({ at: "started" });
-const [{ database, publicUrl, settings, configFile, now }] = (await once(process, "message")) as [Briefing];
+const [{ database, publicUrl, settings, configFile, now }] = (await once(process, "message")) as [ChildOptions];
 const shop = configFile === undefined ? {} : await loadShopCode(configFile, database);
 const payments = createPayments({
   ...shop,

@@ -6,7 +6,7 @@ import type { CheckoutAction } from "../../providers/contract/adapter.ts";
 import type { Delivery, Message, Refusal } from "../../providers/contract/messages.ts";
 
 /** A webhook that verified. */
-export interface Heard {
+export interface VerifiedWebhook {
   message: Message;
   body: Buffer;
 }
@@ -20,8 +20,8 @@ function page(content: ReturnType<typeof html>): NetworkResponse {
 }
 
 /** What the provider and the buyer's browser reach during a run. */
-export class Door {
-  readonly heard: Heard[] = [];
+export class Callbacks {
+  readonly heard: VerifiedWebhook[] = [];
   /** Why the latest webhook that did not verify was refused. */
   refusal: string | undefined;
   /** While it is set, it gets the webhooks too. */

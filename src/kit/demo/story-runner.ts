@@ -3,23 +3,24 @@ import { required } from "../../platform/collections.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { PROVIDER_NAMES, STORE_NAMES, type StoreName } from "../../providers/list.ts";
 import { type Drill, type Outcome, playDrill } from "../drills/drill.ts";
-import { openStage } from "../drills/stage.ts";
+import { GatewayRun } from "../drills/gateways/run.ts";
+import { openDrillSandbox } from "../drills/sandbox.ts";
 import type { Sandbox } from "../testing/sandbox.ts";
 import { adapterFor, createStoreSimulator } from "../testing/simulators.ts";
 import { type OrderRecord, recordOf } from "./records.ts";
 
 /** How a story went, with its orders as they stood at its end. */
-export interface Performance {
+export interface StoryResult {
   outcome: Outcome;
   records: OrderRecord[];
 }
 
-/** Where stories are played. It has its own database and clock, so that a story's week never passes for a visitor. */
-export interface Theatre {
-  stage: Sandbox;
-  play(story: Drill): Promise<Performance>;
+/** Plays the demo's stories. It has its own database and clock, so that a story's week never passes for a visitor. */
+export interface StoryRunner {
+  sandbox: Sandbox;
+  play(story: Drill): Promise<StoryResult>;
   /** By the story's name. */
-  latest: ReadonlyMap<string, Performance>;
+  latest: ReadonlyMap<string, StoryResult>;
 }
 
 /** An adapter refuses to be made where it needs an optional package that is not installed. */
@@ -36,22 +37,23 @@ async function usableStores(): Promise<StoreName[]> {
   return usable;
 }
 
-export async function openTheatre(database: string): Promise<Theatre> {
-  const stage = await openStage({
+export async function openStoryRunner(database: string): Promise<StoryRunner> {
+  const sandbox = await openDrillSandbox({
     providers: PROVIDER_NAMES,
     stores: await usableStores(),
     database,
     reconcileDaily: false,
   });
-  const latest = new Map<string, Performance>();
+  const latest = new Map<string, StoryResult>();
   const oneAtATime = pLimit(1);
 
-  async function play(story: Drill): Promise<Performance> {
-    const fitting = PROVIDER_NAMES.find((name) => !story.whyNot?.(required(stage.accounts[name], "The account")));
-    const outcome = await playDrill(story, { stage, provider: required(fitting, `A provider for "${story.name}"`) });
-    const performance = { outcome, records: await Promise.all(outcome.orderIds.map((id) => recordOf(stage, id))) };
-    latest.set(story.name, performance);
-    return performance;
+  async function play(story: Drill): Promise<StoryResult> {
+    const fitting = PROVIDER_NAMES.find((name) => !story.whyNot?.(required(sandbox.accounts[name], "The account")));
+    const provider = required(fitting, `A provider for "${story.name}"`);
+    const outcome = await playDrill(story, new GatewayRun(provider, { sandbox }));
+    const result = { outcome, records: await Promise.all(outcome.orderIds.map((id) => recordOf(sandbox, id))) };
+    latest.set(story.name, result);
+    return result;
   }
-  return { stage, latest, play: (story) => oneAtATime(play, story) };
+  return { sandbox, latest, play: (story) => oneAtATime(play, story) };
 }

@@ -27,13 +27,13 @@ export interface Exchange {
 }
 
 /** All that reached the adapter from outside during one check. */
-export interface Tape {
+export interface CheckRecording {
   exchanges: Exchange[];
   /** The webhook bodies that each look-up was given, where it asked for them. */
   bodies: string[][];
 }
 
-/** What a run is, as far as a replay must know. */
+/** A run's settings, which a replay needs in order to make the same calls. */
 export interface Terms {
   /** Every id of the run is derived from it, and starts with it. */
   runId: string;
@@ -47,8 +47,8 @@ export interface Terms {
   byToken: boolean;
 }
 
-/** The world of a run: the real one, or a recording. */
-export interface Surroundings {
+/** What a run talks to: the real provider, or a recording of it. */
+export interface Environment {
   now(): Instant;
   pause(ms: number): Promise<void>;
   network: Network;
@@ -64,7 +64,7 @@ export class NotTried extends Error {}
 export interface Check {
   name: string;
   applies?(adapter: Adapter): unknown;
-  run(trial: Trial): Promise<string>;
+  run(session: VerifySession): Promise<string>;
 }
 
 /** How long a provider's reads may trail its writes. */
@@ -74,11 +74,11 @@ const ANSWER_MS = MINUTE;
 const POLL_MS = { first: 250, most: 3 * SECOND };
 const THROTTLED_TRIES = 3;
 
-/** One run against one account: the engine's stand-in, on a provider whose books can't be looked into. */
-export class Trial extends StandIn {
+/** One run against one account: it calls the adapter as the engine would, and can see only the provider's replies. */
+export class VerifySession extends StandIn {
   readonly adapter: Adapter;
   readonly terms: Terms;
-  readonly around: Surroundings;
+  readonly around: Environment;
   readonly currency: string;
   readonly returnUrl: string;
   readonly cancelUrl: string;
@@ -94,13 +94,13 @@ export class Trial extends StandIn {
     held?: { attempt: KnownAttempt; reservationReference: string; capturedMinor: number };
     capture?: () => Promise<void>;
   } = {};
-  tape: Tape = { exchanges: [], bodies: [] };
+  tape: CheckRecording = { exchanges: [], bodies: [] };
   /** Set once nothing more may be tried, to the reason. */
   halted: string | undefined;
   #ids = { check: "", count: 0 };
   #nextTurnAt = 0;
 
-  constructor(adapter: Adapter, terms: Terms, around: Surroundings) {
+  constructor(adapter: Adapter, terms: Terms, around: Environment) {
     super();
     this.adapter = adapter;
     this.terms = terms;
@@ -152,14 +152,14 @@ export class Trial extends StandIn {
     const opened = await this.create({ ...changes, kind: this.kind });
     const waitMs = await this.play(opened, "succeeded", purpose);
     const isPaid = (seen: Snapshot): boolean => seen.state === "succeeded" || seen.reservation?.status === "held";
-    const snapshot = await this.seen(opened.attempt, "the checkout as paid", isPaid, waitMs);
+    const snapshot = await this.lookUpUntil(opened.attempt, "the checkout as paid", isPaid, waitMs);
     assert.equal(snapshot.attemptId, opened.attempt.id, "the payment does not carry our attempt id");
     assert.deepEqual(snapshot.oddities ?? [], [], "the adapter could not interpret the answer");
     return { ...opened, snapshot };
   }
 
   /** Looks until the snapshot shows `what`. */
-  async seen(
+  async lookUpUntil(
     attempt: KnownAttempt,
     what: string,
     shows: (seen: Snapshot) => unknown,
@@ -185,7 +185,7 @@ export class Trial extends StandIn {
     }
   }
 
-  /** The network, with each exchange put on the tape. */
+  /** The network, with each exchange recorded. */
   readonly network: Network = async (request, timeoutMs) => {
     const exchange: Exchange = { at: this.around.now(), request, response: null };
     this.tape.exchanges.push(exchange);

@@ -8,11 +8,11 @@ export type ShopCode = Pick<PaymentsOptions, "on" | "notify" | "confirm">;
 
 // No unique index: only the engine stands between a repeat and a second row.
 const SHIPMENTS = `
-  create schema stage;
-  create table stage.shipments (id serial primary key, order_id text not null, shipped_at timestamptz not null)`;
+  create schema drill;
+  create table drill.shipments (id serial primary key, order_id text not null, shipped_at timestamptz not null)`;
 
 /** A sandbox on an empty database, whose shop writes a row whenever it is told to ship. */
-export async function openStage(options: SandboxOptions): Promise<Sandbox> {
+export async function openDrillSandbox(options: SandboxOptions): Promise<Sandbox> {
   return createSandbox({ ...options, schema: SHIPMENTS, on: withShipping(options.on) });
 }
 
@@ -24,7 +24,7 @@ export function withShipping(handlers: NoticeHandlers = {}, beforeCommit?: () =>
       hasBegun = true;
       return notice.transaction(async (tx) => {
         const row = [notice.order.id, notice.timestamp];
-        await tx.query("insert into stage.shipments (order_id, shipped_at) values ($1, $2)", row);
+        await tx.query("insert into drill.shipments (order_id, shipped_at) values ($1, $2)", row);
         await work(tx);
         await beforeCommit?.();
       });
@@ -42,9 +42,9 @@ export interface Shipment {
   shippedAt: Date;
 }
 
-export function shipmentsOf(stage: Sandbox, orderIds: string[]): Promise<Shipment[]> {
-  return stage.sql(
-    'select id, order_id as "orderId", shipped_at as "shippedAt" from stage.shipments where order_id = any($1) order by id',
+export function shipmentsOf(sandbox: Sandbox, orderIds: string[]): Promise<Shipment[]> {
+  return sandbox.sql(
+    'select id, order_id as "orderId", shipped_at as "shippedAt" from drill.shipments where order_id = any($1) order by id',
     [orderIds],
   );
 }
