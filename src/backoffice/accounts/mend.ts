@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import type { Account } from "../../core/engine/accounts.ts";
 import type { Engine } from "../../core/engine/engine.ts";
+import { lockInstallation } from "../../core/engine/live.ts";
 import type { Acting } from "../../core/records/acting.ts";
 import { keepAction } from "../../core/records/actions.ts";
 import { clearCase } from "../../core/records/cases.ts";
@@ -97,7 +98,7 @@ async function ownAccount(engine: Engine, account: Account, row: AccountRow, fro
   const fingerprint = fingerprintOf(engine.ids, adapter);
   return engine.db.plainTransaction(async (tx) => {
     const now = engine.clock.now();
-    await tx.query("select from paidonce.installation for update");
+    await lockInstallation(tx);
     await tx.query(
       "update paidonce.accounts set fingerprints = array_remove(fingerprints, $2), merchant_id = nullif(merchant_id, $3) where id = $1",
       [row.id, fingerprint, merchantId],

@@ -6,23 +6,32 @@ import { timestamp } from "../../platform/database/table.ts";
 import { MINUTE, SECOND } from "../../platform/time.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 
-// Anyone with the pay link can ask. After a few free ones the gap grows as a square, up to half an hour, so however
-// hard a page is reloaded, a budget gives about twenty-five calls in its first hour and two an hour after that.
-const spend = (count: string, at: string): string => `
-  update paidonce.attempts t set ${count} = ${count} + 1, ${at} = ${timestamp("$2")}
-  where (t.${count} < 3 or t.${at} <= ${timestamp("$2")} - least((t.${count} - 2) ^ 2, 1800) * interval '1 second')`;
-
-const SPEND_PROMPT = spend("prompts", "prompted_at");
-
 /** The checkouts of order `$1` that its buyer may be using. */
 const IN_USE = `(t.payable or t.due_at is not null) and t.id = any(array(
   select id from paidonce.attempts where order_id = $1 and status <> 'succeeded' and action is not null
   order by position desc limit 3))`;
 
-const ASKED = `and ${IN_USE} returning (select nextval('paidonce.stamps')) as stamp, ${attemptJson("t.id")} as asked`;
+// Anyone with the pay link can ask for a look-up. After a few free ones the gap grows as a square, up to half an hour, so
+// however hard a page is reloaded, a budget gives about twenty-five calls in its first hour and two an hour after that.
+// Page views have a budget of their own, so that they can't use up the look-up that a buyer's return needs.
+const BUDGETS = {
+  prompt: `
+    update paidonce.attempts t set prompts = prompts + 1, prompted_at = ${timestamp("$2")}
+    where (t.prompts < 3 or t.prompted_at <= ${timestamp("$2")} - least((t.prompts - 2) ^ 2, 1800) * interval '1 second')
+      and ${IN_USE}
+    returning (select nextval('paidonce.stamps')) as stamp, ${attemptJson("t.id")} as asked`,
+  read: `
+    update paidonce.attempts t set checks = checks + 1, checked_at = ${timestamp("$2")}
+    where (t.checks < 3 or t.checked_at <= ${timestamp("$2")} - least((t.checks - 2) ^ 2, 1800) * interval '1 second')
+      and ${IN_USE}
+    returning (select nextval('paidonce.stamps')) as stamp, ${attemptJson("t.id")} as asked`,
+};
 
-/** Page views have their own budget of look-ups, so that they can't use up the one that a buyer's return needs. */
-const BUDGETS = { prompt: `${SPEND_PROMPT} ${ASKED}`, read: `${spend("checks", "checked_at")} ${ASKED}` };
+const SPEND_ON_ATTEMPT = `
+  update paidonce.attempts t set prompts = prompts + 1, prompted_at = ${timestamp("$2")}
+  where (t.prompts < 3 or t.prompted_at <= ${timestamp("$2")} - least((t.prompts - 2) ^ 2, 1800) * interval '1 second')
+    and t.id = $1
+  returning t.id`;
 
 /** When the budget is spent, an answer this recent stands in for a new one. */
 const RECENT_MS = MINUTE;
@@ -71,7 +80,7 @@ export async function promptLookUp(
 
 /** Takes one call from the attempt's budget, for another call that a buyer asks for. False if there is none yet. */
 export async function spendPromptBudget({ db, clock }: Engine, attemptId: string): Promise<boolean> {
-  return (await db.query(`${SPEND_PROMPT} and t.id = $1 returning t.id`, [attemptId, clock.now()])).length > 0;
+  return (await db.query(SPEND_ON_ATTEMPT, [attemptId, clock.now()])).length > 0;
 }
 
 const NOTE_RETURN = `${MARK_STALE}, returned = returned or holds_slot,

@@ -6,10 +6,7 @@ import { timestamp } from "../../platform/database/table.ts";
 import type { ProviderIo } from "../../providers/contract/adapter.ts";
 import { UnknownCustomer } from "../../providers/contract/provider-error.ts";
 
-const ROW = "customer_id = $1 and account_id = $2";
-const PROVIDER_ID = 'provider_id as "providerId"';
-
-const FIND = `select ${PROVIDER_ID} from paidonce.provider_customers where ${ROW}`;
+const FIND = `select provider_id as "providerId" from paidonce.provider_customers where customer_id = $1 and account_id = $2`;
 
 const CLAIM = `
   insert into paidonce.provider_customers as t values ($1, $2, null, ${timestamp("$4")})
@@ -17,11 +14,13 @@ const CLAIM = `
   where t.provider_id is null and t.claimed_until <= ${timestamp("$3")} returning 1`;
 
 // If a claim lapsed and two were made after all, the first to be stored wins and the other is never used.
-const KEEP = `update paidonce.provider_customers set provider_id = coalesce(provider_id, $3) where ${ROW} returning ${PROVIDER_ID}`;
+const KEEP = `
+  update paidonce.provider_customers set provider_id = coalesce(provider_id, $3)
+  where customer_id = $1 and account_id = $2 returning provider_id as "providerId"`;
 
-const GIVE_UP = `update paidonce.provider_customers set claimed_until = '-infinity' where ${ROW}`;
+const GIVE_UP = `update paidonce.provider_customers set claimed_until = '-infinity' where customer_id = $1 and account_id = $2`;
 
-const FORGET = `delete from paidonce.provider_customers where ${ROW} and provider_id = $3`;
+const FORGET = `delete from paidonce.provider_customers where customer_id = $1 and account_id = $2 and provider_id = $3`;
 
 /** How often a request that lost the race looks for the winner's answer. */
 const WAIT_MS = 50;
