@@ -21,3 +21,6 @@ create table paidonce.payloads_to_erase (event_id bigint primary key);
 -- For a round that never starts over: the last key that it has ever done.
 alter table paidonce.rounds add reached bigint not null default 0;
 insert into paidonce.rounds (id, reached) select 'late_payloads', coalesce(max(event_id), 0) from paidonce.event_bodies;
+
+-- When a person ended access that the store's answer left running.
+alter table paidonce.purchases add access_ended_at timestamptz;

@@ -4,7 +4,7 @@ import type { Engine } from "../../core/engine/engine.ts";
 import type { ActingOnOrder } from "../../core/records/acting.ts";
 import { changeRecord } from "../../core/records/change.ts";
 import { type RecordKey, readRecord, recordOfCase } from "../../core/records/load.ts";
-import { REMEDIES, type Remedy } from "../../core/rules/case-kinds.ts";
+import { CASE_REMEDIES, REMEDIES, type Remedy } from "../../core/rules/case-kinds.ts";
 import { byId } from "../../core/rules/draft.ts";
 import type { CaseRow, OrderRecord } from "../../core/rules/record.ts";
 import { applyRemedy, keepNote, resolvedAlready } from "../../core/rules/remedies.ts";
@@ -18,9 +18,11 @@ import { checkRoute } from "../../flows/payments/refunds.ts";
 import { replayEvent } from "../../inbox/events.ts";
 import { required } from "../../platform/collections.ts";
 import { invalidFields, PaidonceError, validate } from "../../platform/errors.ts";
-import { id, text } from "../../platform/input.ts";
+import { amountMinor, id, text } from "../../platform/input.ts";
+import { currencyCode } from "../../providers/adapter-kit/settings.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 import { recheckMismatch } from "../reconciliation/reconcile-item.ts";
+import { bookChargeback, endPurchaseAccess, preparePrice } from "./findings.ts";
 import { getCase, readCase } from "./list.ts";
 
 export const remedyInput = z.strictObject({
@@ -29,6 +31,13 @@ export const remedyInput = z.strictObject({
   note: text(2000).optional(),
   /** For `assign`: the order that the payment belongs to. */
   orderId: id.optional(),
+  /** For `record_chargeback`, the sum taken back. For `record_price`, what the buyer paid, with its `currency`. */
+  amountMinor: amountMinor(0).optional(),
+  currency: currencyCode.optional(),
+  /** For `record_chargeback`, where the case is not about one payment. */
+  paymentId: id.optional(),
+  /** For `record_price`, where several of the purchase's transactions have no price. */
+  transactionId: id.optional(),
 });
 
 /** What `cases.resolve` takes. */
@@ -40,8 +49,9 @@ export async function resolveCase(
   input: RemedyInput,
   by?: ActingOnOrder,
 ): Promise<Case> {
-  const { remedy, note = null, orderId } = validate(remedyInput, input);
-  if (note === null && (remedy === "dismiss" || remedy.startsWith("record_"))) {
+  const choice = validate(remedyInput, input);
+  const { remedy, note = null, orderId } = choice;
+  if (note === null && (remedy === "dismiss" || remedy === "end_access" || remedy.startsWith("record_"))) {
     throw invalidFields("invalid_request", [
       { field: "note", message: `is required for "${remedy}". Say what you found` },
     ]);
@@ -55,12 +65,21 @@ export async function resolveCase(
   const acting = { ...by, actor: by?.actor ?? "the shop" };
   if (row.kind === "unmatched_payment" && MOVES_MONEY.includes(remedy)) await refuseCopy(engine, row);
   if (row.status === "open" && MOVES_MONEY.includes(remedy)) await lookAfresh(engine, key, remedy);
+  const offered = row.status === "open" && CASE_REMEDIES[row.kind].includes(remedy) ? remedy : null;
+  const bookPrice = offered === "record_price" ? await preparePrice(engine, row, choice, acting) : null;
+  if (offered === "end_access") await endPurchaseAccess(engine, row, acting);
+  if (offered === "record_chargeback") {
+    await bookChargeback(engine, row, choice, acting);
+    // The revision was checked there, and booking it has made a new one.
+    acting.ifRevision = undefined;
+  }
   let applied = false;
   const record = await command(engine, key, acting, (draft) => {
     applied = applyRemedy(draft, { caseId, remedy, note, checkRefundable: (payment) => checkRoute(engine, payment) });
   }).catch(async (error) => {
     throw await cameSecond(engine, caseId, error, { actor: acting.actor, note });
   });
+  if (applied) await bookPrice?.();
   if (applied && remedy === "replay") await replayEvent(engine, String(row.evidence.eventId), by);
   if (applied && remedy === "resend") await resendNotice(engine, String(row.evidence.noticeId), by);
   if (applied && remedy === "recheck") await recheck(engine, record, row, acting.actor);

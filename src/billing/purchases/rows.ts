@@ -18,6 +18,7 @@ const PURCHASES = new Table<PurchaseRow>("purchases", {
     namedCustomerId: "text",
     entitlements: "json",
     accessUntil: "time",
+    accessEndedAt: "time",
     renews: "boolean",
     replaces: "text",
     acknowledgeBy: "time",

@@ -17,6 +17,8 @@ export interface PurchaseRow {
   namedCustomerId: string | null;
   entitlements: string[];
   accessUntil: Instant | null;
+  /** When a person ended its access. That stands until the store shows a later charge. */
+  accessEndedAt: Instant | null;
   renews: boolean;
   replaces: string | null;
   acknowledgeBy: Instant | null;

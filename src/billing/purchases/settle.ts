@@ -131,6 +131,8 @@ async function rowFrom(
   const replaces = began && seen.replaces !== reference && seen.replaces;
   const successors = stored ? [] : await tx.query<{ id: string }>(SUCCESSOR, [id]);
   const named = seen.customerId ? await customerBehind(tx, seen.customerId) : null;
+  const endedAt = stored?.accessEndedAt ?? null;
+  const staysEnded = endedAt !== null && seen.transactions.every(({ at }) => at <= endedAt);
   return {
     id,
     accountId: account.id,
@@ -140,8 +142,9 @@ async function rowFrom(
     kind,
     productId,
     state,
-    entitlements,
+    entitlements: staysEnded ? [] : entitlements,
     accessUntil,
+    accessEndedAt: staysEnded ? endedAt : null,
     renews,
     stamp,
     relayed: account.adapter.purchases?.relays === true,

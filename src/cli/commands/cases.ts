@@ -18,6 +18,10 @@ interface ListOptions extends CommonOptions {
 interface ResolveOptions extends CommonOptions {
   note?: string;
   order?: string;
+  amountMinor?: string;
+  currency?: string;
+  payment?: string;
+  transaction?: string;
   by: string;
 }
 
@@ -48,6 +52,10 @@ export function define(cases: Command): void {
     .argument("<remedy>", `one that the case offers, out of ${REMEDIES.join(", ")}`)
     .option("--note <text>", "what you found; required to dismiss, and to record an outcome")
     .option("--order <id>", "for assign: the order that the payment belongs to")
+    .option("--amount-minor <number>", "for record_chargeback and record_price: the sum, in minor units")
+    .option("--currency <code>", "for record_price: the sum's currency")
+    .option("--payment <id>", "for record_chargeback, where the case is not about one payment")
+    .option("--transaction <id>", "for record_price, where several transactions have no price")
     .option("--by <name>", "who decides, for the record", `${process.env.USER ?? "an operator"} (command line)`)
     .action((id: string, remedy: Remedy, _options, command: Command) => resolve(id, remedy, command.optsWithGlobals()));
 }
@@ -82,8 +90,10 @@ async function show(id: string, options: CommonOptions): Promise<void> {
 
 function resolve(id: string, remedy: Remedy, options: ResolveOptions): Promise<void> {
   return withPayments(options, async (payments) => {
-    const { note, order: orderId, by: actor } = options;
-    const after = await payments.cases.resolve(id, { remedy, note, orderId }, { actor });
+    const { note, order: orderId, by: actor, currency, payment: paymentId, transaction: transactionId } = options;
+    const amountMinor = options.amountMinor?.trim() ? Number(options.amountMinor) : undefined;
+    const input = { remedy, note, orderId, amountMinor, currency, paymentId, transactionId };
+    const after = await payments.cases.resolve(id, input, { actor });
     printResult(options, after, describeCase(after));
     await offerNotices(payments);
   });

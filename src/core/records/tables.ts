@@ -160,9 +160,10 @@ export const REFUNDS = new Table<RefundRow>("refunds", {
 });
 
 export const DISPUTES = new Table<DisputeRow>("disputes", {
-  fixed: { id: "text", paymentId: "text", reference: "text", createdAt: "time" },
+  fixed: { id: "text", paymentId: "text", createdAt: "time" },
   changing: {
     ...STATUS,
+    reference: "text",
     amountMinor: "bigint",
     withdrawnMinor: "bigint",
     unclear: "text",

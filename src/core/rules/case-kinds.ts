@@ -10,6 +10,9 @@ export const REMEDIES = [
   "record_failed",
   "record_won",
   "record_lost",
+  "record_chargeback",
+  "record_price",
+  "end_access",
   "ask_buyer",
   "dismiss",
 ] as const;
@@ -28,7 +31,7 @@ export const STANDING_CASES = {
   confirmation_waiting: ["accept", "dismiss"],
   shipment_held: ["accept", "dismiss"],
   processing_overdue: ["recheck", "dismiss"],
-  provider_oddity: ["recheck", "dismiss"],
+  provider_oddity: ["recheck", "record_chargeback", "dismiss"],
   payment_unclear: ["recheck", "record_failed", "accept", "dismiss"],
   refund_unclear: ["recheck", "record_succeeded", "record_failed", "dismiss"],
   dispute_unclear: ["recheck", "record_won", "record_lost", "dismiss"],
@@ -48,7 +51,7 @@ export const STANDING_CASES = {
 
 /** Cases that workers raise and clear. */
 const RAISED_CASES = {
-  event_failed: ["replay", "dismiss"],
+  event_failed: ["replay", "record_chargeback", "dismiss"],
   notice_parked: ["resend", "dismiss"],
   reconciliation_mismatch: ["recheck", "dismiss"],
   reconciliation_failing: ["dismiss"],
@@ -65,7 +68,7 @@ const RAISED_CASES = {
   foreign_subscriptions: ["dismiss"],
   purchase_without_customer: ["recheck", "dismiss"],
   purchase_unacknowledged: ["recheck", "dismiss"],
-  purchase_oddity: ["recheck", "dismiss"],
+  purchase_oddity: ["recheck", "record_price", "end_access", "dismiss"],
 } as const satisfies Record<string, Remedy[]>;
 
 /** Why a case needs a person. Later versions may add kinds. */

@@ -4,6 +4,7 @@ import { HOUR, MINUTE } from "../../platform/time.ts";
 import { recordPayment, reversePayment } from "./balances.ts";
 import { debtOf, isDismissed, owedMinor } from "./debts.ts";
 import { decide } from "./decide.ts";
+import { recordChargeback } from "./disputes.ts";
 import { Ids } from "./ids.ts";
 import { beginSend, recordAnswer } from "./operations.ts";
 import { cancelOrder, confirmOrder } from "./order-status.ts";
@@ -92,6 +93,7 @@ function play(story: string) {
         note: "seen",
         checkRefundable() {},
       }),
+    chargeback: (draft, sum) => recordChargeback(draft, payment().id, "case_1", Number(sum)),
     wait() {},
   };
   let error = null;
@@ -148,6 +150,8 @@ describe("an order of 100", () => {
     ["pay P 100, dashboard P 100",                    "refunded",  1, "",                  null],
     ["pay P 100, dispute 100",                        "confirmed", 1, "dispute_open",      null],
     ["pay P 100, dispute 100, dispute 100 won",       "confirmed", 1, "",                  null],
+    ["pay P 100, chargeback 100, dispute 100 lost",   "confirmed", 1, "",                  null],
+    ["pay P 100, chargeback 101",                     "confirmed", 1, "",                  "remedy_not_offered"],
     ["pay P 100, dashboard P 50, dispute 100 lost",   "confirmed", 1, "over_refunded",     null],
   ])("%s", (story, status, ships, cases, error) => {
     expect(play(story)).toMatchObject({ status, ships, cases, error });

@@ -1,9 +1,13 @@
+import { PaidonceError } from "../../platform/errors.ts";
 import { describeAmount } from "../../platform/money/amounts.ts";
 import type { DisputeSnapshot, DisputeStatus } from "../../providers/contract/snapshot.ts";
 import { byId, type Draft, note, notify } from "./draft.ts";
 import { post, postFee } from "./ledger.ts";
 import type { DisputeRow, PaymentRow } from "./record.ts";
 import { believes, type FetchedSnapshot, PROVIDER_LAG_MS } from "./snapshots.ts";
+import { disputedMinor } from "./sums.ts";
+
+type NewDispute = Pick<DisputeSnapshot, "reference" | "amountMinor" | "status" | "withdrawnMinor" | "inquiry">;
 
 export function applyDispute(
   draft: Draft,
@@ -12,7 +16,8 @@ export function applyDispute(
   seen: DisputeSnapshot,
 ): void {
   const id = draft.ids.derive("dsp", payment.id, seen.reference);
-  const dispute = draft.disputes.find((stored) => stored.id === id) ?? addDispute(draft, payment, id, seen);
+  const dispute = matchDispute(draft, payment, seen) ?? addDispute(draft, payment, id, seen);
+  dispute.reference = seen.reference;
   if (stamp <= dispute.stamp) return;
   if (seen.unclear !== undefined && dispute.status !== "open") {
     // An outcome, the provider's or a person's, is not undone by an answer that we can't interpret.
@@ -35,6 +40,29 @@ export function applyDispute(
   dispute.inquiry = inquiry;
   if (dispute.status === seen.status && !(escalated && seen.status === "open")) return;
   setStatus(draft, dispute, seen.status, escalated ? ", as a chargeback" : "");
+}
+
+/** A chargeback that a person recorded has its case's id for a reference, until the provider shows it too. */
+function matchDispute({ disputes }: Draft, payment: PaymentRow, seen: DisputeSnapshot): DisputeRow | undefined {
+  const own = disputes.filter(({ paymentId }) => paymentId === payment.id);
+  return (
+    own.find(({ reference }) => reference === seen.reference) ??
+    own.find(({ reference, amountMinor }) => reference.startsWith("case_") && amountMinor === seen.amountMinor)
+  );
+}
+
+/** Books money that a person found taken back, where the provider's API shows no dispute. A case does this once. */
+export function recordChargeback(draft: Draft, paymentId: string, caseId: string, amountMinor: number): void {
+  const payment = byId(draft.payments, paymentId);
+  const id = draft.ids.derive("dsp", paymentId, caseId);
+  if (draft.disputes.some((stored) => stored.id === id)) return;
+  const mostMinor = payment.amountMinor - disputedMinor(draft, payment);
+  if (amountMinor > mostMinor) {
+    const most = describeAmount(mostMinor, payment.currency);
+    throw new PaidonceError("remedy_not_offered", `At most ${most} of this payment can have been charged back.`);
+  }
+  addDispute(draft, payment, id, { reference: caseId, amountMinor, status: "open", withdrawnMinor: 0 });
+  recordDisputeOutcome(draft, id, "lost");
 }
 
 /** A person's word on a dispute whose outcome the provider doesn't give. */
@@ -60,11 +88,11 @@ function setStatus(draft: Draft, dispute: DisputeRow, status: DisputeStatus, how
 }
 
 /** Whatever the provider calls it, one that has cost money is a chargeback. */
-function isInquiry({ inquiry = false, status, withdrawnMinor }: DisputeSnapshot): boolean {
+function isInquiry({ inquiry = false, status, withdrawnMinor }: NewDispute): boolean {
   return inquiry && status !== "lost" && withdrawnMinor === 0;
 }
 
-function addDispute(draft: Draft, payment: PaymentRow, id: string, seen: DisputeSnapshot): DisputeRow {
+function addDispute(draft: Draft, payment: PaymentRow, id: string, seen: NewDispute): DisputeRow {
   const { reference, amountMinor } = seen;
   const dispute: DisputeRow = {
     id,

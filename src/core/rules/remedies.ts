@@ -24,6 +24,9 @@ export interface RemedyChoice {
   checkRefundable(payment: PaymentRow): void;
 }
 
+/** Remedies that close a case although its cause may last. */
+const FINAL_WORDS: Remedy[] = ["dismiss", "accept", "record_won", "record_lost", "record_chargeback", "end_access"];
+
 /** Applies a person's choice. Choosing the same again, as a double click does, changes nothing and gives false. */
 export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundable }: RemedyChoice): boolean {
   const row = draft.cases.find(({ id }) => id === caseId);
@@ -40,13 +43,7 @@ export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundabl
   }
   // Other remedies close the case by removing its cause, so that it opens again if they don't work.
   const writesOff = row.kind === "payment_unclear" && remedy === "record_failed";
-  recordRemedy(
-    draft,
-    row,
-    remedy,
-    note,
-    writesOff || ["dismiss", "accept", "record_won", "record_lost"].includes(remedy),
-  );
+  recordRemedy(draft, row, remedy, note, writesOff || FINAL_WORDS.includes(remedy));
   switch (remedy) {
     case "refund":
       refundCase(draft, row, checkRefundable);

@@ -75,7 +75,7 @@ test("a dashboard refund after a failure is left to a person, who can still say 
   await expect(choose(world, found, "refund")).rejects.toThrow(/As much has gone back since/);
   expect(backMinor()).toBe(3000);
   await expect(refund(3001, { replaces: failed.id })).rejects.toMatchObject({ code: "refund_exceeds_balance" });
-  await world.payments.refunds.create({ key: "rest", paymentId: failed.paymentId, replaces: failed.id });
+  await refund(3000, { replaces: failed.id });
   expect(backMinor()).toBe(6000);
   expect(await openKinds(world)).toEqual([]);
 });

@@ -39,6 +39,7 @@ test("the form of one payment is refused when the other has gone back unheard", 
   world.simulator.refund(referenceOf(order), 10_000);
   const refused = await form.submit({ amountMinor: "100", replaces: "surplus" });
   expect(refused).toMatchObject({ status: 409, text: expect.stringContaining("was made at the provider") });
+  expect(refused.text).not.toContain("Returning the extra");
   expect(backAt(world)).toEqual([10_000]);
 });
 
@@ -48,7 +49,7 @@ test("the form asks what a refund is for, and one for something else leaves the 
   expect((await form.review({ amountMinor: "5", replaces: "" })).status).toBe(400);
   expect((await form.submit({ amountMinor: "5", replaces: "none" })).status).toBe(303);
   await world.pass(25 * 60 * MINUTE);
-  expect([backAt(world), await openKinds(world)]).toEqual([[500, 10_000], []]);
+  expect([backAt(world), await openKinds(world)]).toEqual([[10_000, 500], []]);
 });
 
 test("a replacement is refused after an unheard resend, and nothing then defaults to paying again", async () => {

@@ -164,6 +164,7 @@ export async function takeAction(visit: Visit, action: Action, sent: Query): Pro
     if (!(error instanceof PaidonceError) || (error.status >= 500 && error.code !== "provider_unavailable"))
       throw error;
     // What has changed explains any other complaint, and the form comes back as things now stand.
-    return asking(visit, form, key, typed, isStale && error.code !== "order_changed" ? await staleError() : error);
+    if (error.code === "order_changed") return asking(visit, await formOf(visit, action), key, typed, error);
+    return asking(visit, form, key, typed, isStale ? await staleError() : error);
   }
 }

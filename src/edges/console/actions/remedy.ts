@@ -4,11 +4,12 @@ import { REMEDIES, type Remedy } from "../../../core/rules/case-kinds.ts";
 import { moneyToReturn } from "../../../core/rules/remedies.ts";
 import { PaidonceError } from "../../../platform/errors.ts";
 import { sumOf } from "../../../platform/money/amounts.ts";
+import { isCurrency } from "../../../platform/money/currencies.ts";
 import type { Field } from "../fields.ts";
 import { moneyText } from "../format.ts";
 import { code, type Fact, small, theirs } from "../parts.ts";
 import type { Query, Visit } from "../visit.ts";
-import { type Action, done, type Intent, wrong } from "./action.ts";
+import { type Action, amountOf, done, type Intent, wrong } from "./action.ts";
 import { orderName } from "./money.ts";
 
 interface About {
@@ -32,6 +33,9 @@ export const REMEDY_WORDS: Record<Remedy, About> = {
   record_failed: { label: "Record that it failed", needs: ["note", "money"], effect: "Its sum is freed on your word, and could be sent again. Check the provider's dashboard first." },
   record_won: { label: "Record that we won", needs: ["note", "money"], effect: "The dispute closes with no loss on your word, and its sum can be refunded again. Check the provider's dashboard first." },
   record_lost: { label: "Record that we lost", needs: ["note", "money"], effect: "The disputed sum is booked as lost on your word. Check the provider's dashboard first." },
+  record_chargeback: { label: "Record a chargeback", needs: ["note", "money"], effect: "The sum is booked as a lost dispute on your word, which can't be undone. Use it only once the provider's dashboard shows that the money is lost." },
+  record_price: { label: "Record the price", needs: ["note", "money"], effect: "The store's charge joins the takings at this price, on your word. Check the store's console first." },
+  end_access: { label: "End its access", needs: ["note", "money"], effect: "The customer loses what this purchase grants, until the store charges for it again." },
   ask_buyer: { label: "Ask the buyer to pay", needs: ["money"], effect: "The charge counts as declined and is not tried again. A member is asked to pay, and their grace begins." },
   dismiss: { label: "Dismiss", needs: ["note"], effect: "The case closes, and nothing else changes." },
 };
@@ -55,6 +59,29 @@ async function sumsOf({ engine, id }: Visit): Promise<{ total: string | null; fa
   };
 }
 
+/** The sum that the operator found at the provider, and what it belongs to. */
+function findingFields(chosen: Remedy, currency: string | undefined): Field[] {
+  if (chosen !== "record_chargeback" && chosen !== "record_price") return [];
+  const subject =
+    chosen === "record_price"
+      ? { name: "transactionId", label: "Transaction id", hint: "Needed where several have no price." }
+      : {
+          name: "paymentId",
+          label: "Payment id",
+          hint: "Needed where the case is not about one. It starts with pay_.",
+        };
+  return [
+    { name: "amountMinor", label: "Amount", type: "amount" },
+    {
+      name: "currency",
+      label: "Currency",
+      hint: "Its three letters, such as USD.",
+      ...(currency && { value: currency }),
+    },
+    { ...subject, optional: true },
+  ];
+}
+
 export const remedy: Action = async (visit) => {
   const { library, id, query } = visit;
   const found = await library.cases.get(id);
@@ -68,14 +95,21 @@ export const remedy: Action = async (visit) => {
   const sums = returnsMoney ? await sumsOf(visit) : { total: null, facts: [] };
   const fields: Field[] = [];
   if (chosen === "assign") fields.push({ name: "orderId", label: "Order id", hint: "It starts with ord_." });
+  fields.push(...findingFields(chosen, order?.currency));
   if (needs.includes("note")) fields.push({ name: "note", label: "Note", hint: `Say what you found. ${effect}` });
 
-  const read = ({ note, orderId }: Query): Intent => {
+  const read = (typed: Query): Intent => {
+    const { note, orderId, paymentId, transactionId } = typed;
+    const currency = typed.currency?.toUpperCase();
+    if (currency && !isCurrency(currency)) throw wrong("currency", "There is no such currency.");
+    const sum = currency ? { amountMinor: amountOf(typed, currency), currency } : undefined;
     if (orderId && !/^ord_\w+$/.test(orderId)) throw wrong("orderId", "Copy the id from the order's page.");
     const facts: Fact[] = [
       ["Case", theirs(found.summary)],
       ["Order", order && [theirs(orderName(order)), small(theirs(order.customer.email))]],
       ...sums.facts,
+      ["Amount", sum && moneyText(sum.amountMinor, sum.currency)],
+      ["Of", code(paymentId ?? transactionId ?? null)],
       ["To the order", code(orderId ?? null)],
       ["Note", theirs(note)],
     ];
@@ -84,7 +118,11 @@ export const remedy: Action = async (visit) => {
       confirm: needs.includes("money") ? { facts, button, warning: effect } : undefined,
       async run(by) {
         const where = chosen === "credit" ? "to the customer's balance" : "back to the buyer";
-        const { status } = await library.cases.resolve(id, { remedy: chosen, note, orderId }, by);
+        const { status } = await library.cases.resolve(
+          id,
+          { remedy: chosen, note, orderId, paymentId, transactionId, ...sum },
+          by,
+        );
         if (status === "open") return done("That was done, but the case is still open.", false);
         return done(`The case is resolved${sums.total ? `: ${sums.total} goes ${where}` : ""}.`);
       },
