@@ -52,7 +52,7 @@ export function applyAttempt(draft: Draft, attempt: AttemptRow, fetched: Fetched
 
 function followState(draft: Draft, attempt: AttemptRow, snapshot: Snapshot, declined: boolean): void {
   const { reservation } = attempt;
-  // A success that shows no money yet is money on its way.
+  // A success with no payment listed yet counts as processing.
   let state = snapshot.state === "succeeded" ? "processing" : snapshot.state;
   if (reservation) state = reservation.status === "held" ? "processing" : "closed";
   if (attempt.writtenOff && state === "processing" && snapshot.oddities?.length) return;

@@ -67,7 +67,7 @@ function assertWithinRation({ attempts, now }: Draft, account: AccountFacts): vo
 
 type NewAttempt = Pick<AttemptRow, "id" | "accountId" | "kind" | "closeAt"> & Partial<AttemptRow>;
 
-/** Takes the order's one slot, which must be free. This commits before the provider is called. */
+/** Adds the order's one current attempt; no other may hold the slot. This commits before the provider is called. */
 export function addAttempt(draft: Draft, account: AccountFacts, facts: NewAttempt): AttemptRow {
   const order = assertPayable(draft);
   if (account.mode !== order.mode) {
@@ -142,7 +142,7 @@ export function closeSoon(draft: Draft, attempt: AttemptRow): void {
   if (!isBeingCreated(attempt) && attempt.status !== "processing") attempt.dueAt = draft.now;
 }
 
-/** Success, cancelling and a change in what is owed each close the attempts that are still out. */
+/** Success, cancelling and a change in what is owed each close the attempts that are still open. */
 export function closeUnneededAttempts(draft: Draft, order: OrderRow): void {
   for (const attempt of draft.attempts) {
     if (attempt.endedAt !== null || attempt.status === "succeeded") continue;
@@ -172,7 +172,7 @@ export function endAttempt(draft: Draft, attempt: AttemptRow): void {
   attempt.holdsSlot = false;
 }
 
-/** Keeps each decline once, and tells whether any was news. */
+/** Stores each decline once, and tells whether any was new. */
 export function keepDeclines(draft: Draft, attempt: AttemptRow, seen: DeclineSnapshot[]): boolean {
   const fresh = seen.filter(({ reference }) => !attempt.declines.some((kept) => kept.reference === reference));
   if (fresh.length === 0) return false;

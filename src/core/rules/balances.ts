@@ -16,7 +16,7 @@ export interface AttestedPayment {
   amountMinor: number;
 }
 
-/** Money that no provider vouches for: an operator's word for bank and cash, or the customer's own balance. */
+/** Records money that no provider confirms: bank or cash that an operator reports, or the customer's own balance. */
 export function recordPayment(draft: Draft, facts: AttestedPayment): void {
   const { id, source, amountMinor } = facts;
   const earlier = draft.payments.find((payment) => payment.id === id);

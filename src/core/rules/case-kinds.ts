@@ -20,7 +20,7 @@ export const REMEDIES = [
 /** What a person can do about a case. Each case lists those that it offers. */
 export type Remedy = (typeof REMEDIES)[number];
 
-/** Cases that follow from a book alone. Each is open exactly while its condition holds. */
+/** Cases that follow from an order's record alone. Each is open exactly while its condition holds. */
 export const STANDING_CASES = {
   surplus_payment: ["refund", "credit", "dismiss"],
   short_payment: ["accept", "refund", "dismiss"],

@@ -10,7 +10,7 @@ import type { CaseRow } from "./record.ts";
 /** Something that needs a person. */
 export interface Problem {
   kind: CaseKind;
-  /** With the kind, it names the problem, so that one problem makes one case. */
+  /** The case's id derives from this and the kind, so one problem opens one case. */
   about: string;
   /** One plain sentence. */
   summary: string;
@@ -24,7 +24,7 @@ export function caseId(ids: Ids, { kind, about }: Pick<Problem, "kind" | "about"
   return ids.derive("case", kind, about);
 }
 
-/** Opens a case for each problem that the book shows, and closes those whose problem has gone. */
+/** Opens a case for each problem that the record shows, and closes those whose problem has gone. */
 export function reviewCases(draft: Draft): void {
   const present = new Set<string>();
   for (const problem of [...findProblems(draft), ...confirmationProblems(draft)])
@@ -75,7 +75,7 @@ export function closeCase(draft: Draft, row: CaseRow): void {
   note(draft, "case", `The ${row.kind} case closed, because its cause is gone.`);
 }
 
-/** Keeps who did what. With `settles`, the case stays closed for as long as its cause lasts. */
+/** Keeps who did what. With `settles`, the case stays closed even though its cause remains. */
 export function recordRemedy(
   draft: Draft,
   row: CaseRow,

@@ -32,7 +32,7 @@ export function chargeObstacle(draft: Draft, operation: OperationRow): string | 
   return other ? "Another payment for the order is being processed." : null;
 }
 
-/** For a charge that certainly took nothing. */
+/** Marks a charge as declined. Use it only where the charge certainly took nothing. */
 export function declineCharge(
   draft: Draft,
   operation: OperationRow,
@@ -89,7 +89,7 @@ export function askBuyerToPay(draft: Draft): void {
   declineCharge(draft, byId(draft.operations, last.id), "We could not charge your saved card.", "with_buyer");
 }
 
-/** Anything but silence from the provider shows that the charge reached it. */
+/** Any state but `open` shows that the charge reached the provider. */
 export function applyCharge(draft: Draft, attempt: AttemptRow, { snapshot }: FetchedSnapshot): void {
   const operation = draft.operations.find(({ id }) => id === attempt.id);
   if (!operation || !snapshot || snapshot.state === "open") return;

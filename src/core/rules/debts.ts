@@ -30,7 +30,7 @@ function needlessMinor(record: OrderRecord, refund: RefundRow): number {
   );
 }
 
-/** A replacement takes its part of the debt with it, so one that fails in turn has a debt of its own. */
+/** What a failed refund leaves owed. A replacement takes over part of the debt, and has its own if it fails too. */
 export function debtOf(record: OrderRecord, refund: RefundRow): Debt {
   const none = { owedMinor: 0, certainMinor: 0 };
   if (refund.status !== "failed" || refund.withdrawn) return none;
@@ -115,7 +115,7 @@ export function recordPossibleRepeat(record: OrderRecord, original: RefundRow, r
     original.replacements = [...original.replacements, { refundId: refund.id, amountMinor, named: false }];
 }
 
-/** A person's word that the refunds made since were replacements. */
+/** Records that a person took the refunds made since to be replacements. */
 export function confirmReplacements(failed: RefundRow): void {
   failed.replacements = failed.replacements.map((part) => ({ ...part, named: true }));
 }

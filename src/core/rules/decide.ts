@@ -8,7 +8,7 @@ import { releaseUnneededReservations } from "./reservations.ts";
 import { totalUp } from "./sums.ts";
 import { refundDuplicates } from "./surplus.ts";
 
-/** One thing that happened, or that somebody asks for. It throws to refuse. */
+/** Applies one event or request to a draft of the record. It throws to refuse the request. */
 export type Rule<Result> = (draft: Draft) => Result;
 
 export interface Decision<Result> {
@@ -18,7 +18,7 @@ export interface Decision<Result> {
 }
 
 /**
- * The only way that a book changes. It is pure: it knows no provider, SQL or clock, and leaves `book` as it was.
+ * The only way that an order's record changes. It is pure: it knows no provider, SQL or clock, and leaves `record` as it was.
  * The rule records its facts, and then all that follows from them is worked out, the same way whatever the rule.
  */
 export function decide<Result>(record: OrderRecord, moment: Moment, rule: Rule<Result>): Decision<Result> {

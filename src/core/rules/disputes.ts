@@ -65,7 +65,7 @@ export function recordChargeback(draft: Draft, paymentId: string, caseId: string
   recordDisputeOutcome(draft, id, "lost");
 }
 
-/** A person's word on a dispute whose outcome the provider doesn't give. */
+/** Records the outcome that a person found, for a dispute whose outcome the provider doesn't give. */
 export function recordDisputeOutcome(draft: Draft, disputeId: string, status: "won" | "lost"): void {
   const dispute = byId(draft.disputes, disputeId);
   setWithdrawn(draft, dispute, status === "lost" ? dispute.amountMinor : 0);

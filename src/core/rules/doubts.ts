@@ -7,7 +7,7 @@ export function mayYetBePaid({ action, status, payable, dueAt }: AttemptRow): bo
   return action !== null && status !== "succeeded" && status !== "processing" && (payable || dueAt !== null);
 }
 
-/** We had reason to ask about it, and the provider has not answered since. */
+/** A look-up was called for, as by the buyer's return, and none has succeeded since. */
 export function isUnanswered(attempt: AttemptRow): boolean {
   return mayYetBePaid(attempt) && attempt.stamp < attempt.unansweredStamp;
 }

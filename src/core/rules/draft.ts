@@ -54,7 +54,7 @@ export interface NoticeIntent {
   sequence: number;
 }
 
-/** What a decision adds, beside the rows of the book. All of it is append-only. */
+/** The append-only rows that a decision adds, beside its changes to the record. */
 export interface Additions {
   ledger: LedgerRow[];
   notices: NoticeIntent[];
@@ -69,7 +69,7 @@ export interface Moment extends Cause {
   duplicateWaitMs?: number | null;
 }
 
-/** A private copy of a book for rules to write on. */
+/** A private copy of an order's record for rules to write on. */
 export interface Draft extends OrderRecord {
   readonly now: Instant;
   readonly ids: Ids;
@@ -131,7 +131,7 @@ export function notify(draft: Draft, type: NoticeType, subjectId: string | null 
 /** A change of state that the rules forbid. It is logged on the order, and changes nothing. */
 export class RefusedTransition extends PaidonceError {}
 
-/** Merges new facts in, keeping the same object if none of them is news. */
+/** Merges new facts in, keeping the same object if none differs, so that an unchanged row is not written. */
 export function merged<Facts extends object>(stored: Facts, seen: Partial<Facts> | undefined): Facts {
   let result = stored;
   for (const key in seen) {

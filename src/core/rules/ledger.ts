@@ -59,7 +59,7 @@ export function post(draft: Draft, subject: PaymentRow | OtherSubject, posting: 
   });
 }
 
-/** Posts whatever brings the fee on a payment, refund or dispute to what the provider says. Unknown erases nothing. */
+/** Posts whatever brings the fee on a payment, refund or dispute to what the provider says. A fee that it leaves out stays as it is. */
 export function postFee(
   draft: Draft,
   payment: PaymentRow,

@@ -5,7 +5,7 @@ import type { OperationRow } from "./record.ts";
 type NewOperation = Pick<OperationRow, "id" | "kind" | "accountId" | "amountMinor" | "currency"> &
   Partial<OperationRow>;
 
-/** No committed plan, no call. */
+/** Every call that moves money is committed as planned before it is made, so that a crash can't lose track of it. */
 export function planOperation(draft: Draft, facts: NewOperation): void {
   draft.operations.push({
     status: "planned",

@@ -10,7 +10,7 @@ import { applyRefund, isAtProvider, refundObstacle, setRefundStatus } from "./re
 import { captureObstacle } from "./reservations.ts";
 import { leftMinor } from "./sums.ts";
 
-/** What a send is allowed beyond the wait for its answer: for the commit, and for a turn under the rate limit. */
+/** Added to a call's timeout to give its deadline, to allow for the commit and for waiting under the rate limit. */
 const SEND_MARGIN_MS = 8 * SECOND;
 
 /** Allows for clocks that differ and requests in transit, at the end of a key's life. */
@@ -19,7 +19,7 @@ const KEY_MARGIN = 0.9;
 /** An unknown outcome often explains itself, by a resend or a look-up, before a person is needed. */
 const ESCALATE_MS = { resending: HOUR, lookingOnly: 5 * MINUTE };
 
-/** Permission to make the call once, before a deadline. */
+/** One send of an operation, which is committed as `sent` and must leave before its deadline. */
 export interface Send {
   number: number;
   /** No earlier send can have reached the provider. */
@@ -122,7 +122,7 @@ function keyProtects(draft: Draft, { kind, firstSentAt, mayResend }: OperationRo
   return mayResend && deadlineOf(draft, kind, account) < (firstSentAt ?? 0) + account.keyLifetimeMs[kind] * KEY_MARGIN;
 }
 
-/** Comes back to it later. Whatever was sent is unknown meanwhile: not finding it proves nothing. */
+/** Schedules the next try. One that was sent is `unknown` meanwhile, since a look-up that misses it may only be lagging. */
 function postpone(
   draft: Draft,
   operation: OperationRow,
@@ -170,7 +170,7 @@ export function recordAnswer(
     accept(draft, operation, account, answer.refund);
     return;
   }
-  // A worker that stalled has nothing to add once another has sent again, or the outcome is known.
+  // A stalled worker's answer is out of date once another has sent again, or the outcome is known.
   if (!isUnfinished(operation) || operation.sends !== send.number) return;
   const rejected = answer.outcome === "rejected" || answer.outcome === "unusable_card";
   if (rejected && send.first) {
@@ -224,8 +224,8 @@ function refuse(draft: Draft, operation: OperationRow, problem: string): null {
 }
 
 /**
- * A person's word on a call that the provider's API can't settle. If the provider later says otherwise, it wins.
- * Money coming in still needs the provider's word, so a charge or capture that "succeeded" is only followed again.
+ * Records the outcome that a person found, for a call that the provider's API can't settle. A later look-up overrides it.
+ * Only the provider can confirm incoming money, so a charge or capture that "succeeded" is just looked up again.
  */
 export function recordOutcome(draft: Draft, operationId: string, succeeded: boolean, why: string): void {
   const operation = draft.operations.find(({ id }) => id === operationId);

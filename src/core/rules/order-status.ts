@@ -55,7 +55,7 @@ function followMoney(draft: Draft, order: OrderRow): void {
   }
 }
 
-/** Only after each provider has answered since the deadline, and never with money in hand or on its way. */
+/** An order expires only once each provider has answered since the deadline, and never with money held or on its way. */
 function hasExpired(draft: Draft, order: OrderRow): boolean {
   const { expiresAt } = order;
   if (expiresAt === null || expiresAt > draft.now || holdsMoney(draft)) return false;

@@ -161,7 +161,7 @@ export function nextLookAt(draft: Draft, payment: PaymentRow, account: AccountFa
     if (status === "open" || ageMs < DAY) gapsMs.push(clamp(ageMs, 2 * HOUR, DAY));
   }
   const ageMs = draft.now - payment.recordedAt;
-  // A provider that tells its fees also tells how the buyer paid, though not always in its first word.
+  // A provider that tells its fees also tells how the buyer paid, though not always in its first answer.
   const incomplete = payment.feeMinor === null || payment.method === null;
   if (incomplete && account.reportsFees && ageMs < FEE_AWAITED_MS) gapsMs.push(Math.max(ageMs, HOUR));
   if (payment.oddities.length > 0) gapsMs.push(DAY);

@@ -14,7 +14,7 @@ import { isUnclear, unclearProblems } from "./unclear.ts";
 /** Longer than any provider says that a refund takes. */
 const REFUND_OVERDUE_MS = 21 * DAY;
 
-/** Everything about a book that needs a person, as of now. */
+/** Everything about an order's record that needs a person, as of now. */
 export function findProblems(draft: Draft): Problem[] {
   const problems = [...unclearProblems(draft), ...refusedChargeProblems(draft)];
   if (draft.order) problems.push(...orderProblems(draft, draft.order));

@@ -11,9 +11,9 @@ import type {
 } from "../../providers/contract/snapshot.ts";
 import type { CaseKind } from "./case-kinds.ts";
 
-/** An order and all that hangs from it: the unit that is locked, decided on and written. */
+/** An order with its attempts, payments, refunds, disputes, operations and cases: the unit that is locked, decided on and written. */
 export interface OrderRecord {
-  /** Null for the book of a payment in suspense. */
+  /** Null for the record of a payment in suspense. */
   order: OrderRow | null;
   attempts: AttemptRow[];
   payments: PaymentRow[];
@@ -66,12 +66,12 @@ export interface OrderRow {
   lines: OrderLine[] | null;
   returnUrl: string | null;
   metadata: Record<string, unknown> | null;
-  /** The shop's way when the order was last decided on. */
+  /** How the shop confirmed orders when this one last changed. */
   confirmation: Confirmation;
   awaitsCheck: boolean;
   /** Why the shop's check refused it. */
   refusal: string | null;
-  /** Why it may ship uncovered. */
+  /** The terms on which it may ship before it is paid in full, such as `net 30`. */
   terms: string | null;
   /** Whether the ship notice may leave now. */
   shippable: boolean;
@@ -107,7 +107,7 @@ export interface AttemptRow {
   status: AttemptStatus;
   amountMinor: number;
   currency: string;
-  /** The provider's word on whether it could still be paid. */
+  /** Whether the provider says that it could still be paid. */
   payable: boolean;
   /** The one attempt of its order that we send buyers to. */
   holdsSlot: boolean;
@@ -172,14 +172,14 @@ export interface PaymentRow extends Charged {
   surchargeMinor: number;
   /** What the provider took off the price by the shop's own offer, which the order therefore doesn't owe. */
   discountMinor: number;
-  /** A store's word for what the buyer paid, which is not what the shop will be paid. */
+  /** Its sum is the price that a store reports, and not what the store will pay the shop. */
   indicative: boolean;
   /** How much of it the order did not need when it came. */
   surplusMinor: number;
   creditedMinor: number;
   method: PaymentMethod | null;
   details: Details;
-  /** Only while it has no attempt to keep them. */
+  /** What we can't interpret in the provider's answer. They are kept on the attempt, where there is one. */
   oddities: string[];
   foundBy: CauseKind;
   entryCount: number;
@@ -222,7 +222,7 @@ export interface RefundRow extends Charged, Changing {
   failureReason: string | null;
   /** What the provider last said, if we can't tell what it means. */
   unclear: string | null;
-  /** Found at the provider after a restore, and not yet set against a request for the same sum. */
+  /** Found at the provider after a restore, so the next request for the same sum may be a repeat of it. */
   maybeOurs: boolean;
   replacements: Replacement[];
   /** `case` where a case worked out its sum, and `other` where it said that it is for neither a debt nor a surplus. */

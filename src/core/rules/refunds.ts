@@ -168,7 +168,7 @@ export function setRefundStatus(
     `The refund of ${sum} is now ${status}${refund.failureReason ? `: ${refund.failureReason}` : "."}`,
   );
   if (status === "failed") setUnseenAgainstDebts(draft, refund);
-  // What it becomes next is a new occasion, even if it has been that before.
+  // Going back to pending gives the next outcome's notice a new id, even if that outcome has been notified before.
   if (status === "pending") refund.changes += refund.changes % 2;
   // The first success and the first failure keep their ids after a restore, whichever came first.
   else notify(draft, `refund.${status}`, refund.id, Math.floor(refund.changes++ / 2));
@@ -194,9 +194,9 @@ export function applyRefund(
   seen: RefundSnapshot,
 ): void {
   const refund = matchRefund(draft, payment, seen, account.refundsCarryOurId) ?? adoptRefund(draft, payment, seen);
-  // Until now its status was our own belief, and the provider's first word outranks that.
-  const firstWord = refund.reference === null;
-  if (firstWord) {
+  // Until now its status was only our assumption, so the provider's first answer always replaces it.
+  const isFirstAnswer = refund.reference === null;
+  if (isFirstAnswer) {
     refund.reference = seen.reference;
     const operation = draft.operations.find(({ id }) => id === refund.id);
     if (operation) finishOperation(draft, operation, "succeeded");
@@ -204,7 +204,7 @@ export function applyRefund(
     return;
   }
   refund.stamp = stamp;
-  // A person has said what this answer means.
+  // A person has already recorded the outcome behind this unclear status.
   if (seen.unclear === refund.unclear && refund.status !== "pending") return;
   refund.unclear = seen.unclear ?? null;
   refund.amountMinor = seen.amountMinor;

@@ -67,7 +67,7 @@ export function applyReservation(
 
 export function nextReservationLookAt(draft: Draft, attempt: AttemptRow, reservation: Reservation): Instant {
   const awaited = [...capturesUnderWay(draft, attempt), ...operationsOn(draft, attempt, "release")].at(-1);
-  // Staff can capture or cancel in the provider's portal, and nobody tells us.
+  // Staff can capture or cancel in the provider's portal, which sends no webhook.
   const gapMs = clamp(draft.now - (awaited?.createdAt ?? 0), MINUTE, 6 * HOUR);
   const marks = [warnAt(reservation, attempt), reservation.expiresAt].filter(
     (at): at is Instant => at !== null && at > draft.now,

@@ -3,7 +3,7 @@ import { sumOf } from "../../platform/money/amounts.ts";
 import type { Rule } from "./decide.ts";
 import type { OrderRecord } from "./record.ts";
 
-/** Grows with every change that a person should know of before acting. A payment in suspense has no order to count for it. */
+/** Grows with every change that a person should know of before acting. A payment in suspense has no order, so its own changes are counted. */
 export function revisionOf({ order, refunds, disputes, cases }: OrderRecord): number {
   if (order) return order.revision;
   return sumOf([...refunds, ...disputes], ({ changes }) => changes + 1) + sumOf(cases, ({ actions }) => actions.length);

@@ -26,7 +26,7 @@ export interface FetchedSnapshot {
 /** The longest that a provider's reads are known to trail its writes. */
 export const PROVIDER_LAG_MS = HOUR;
 
-/** Applies what a provider says. Money that is newly seen is always added, and absence deletes nothing. */
+/** Applies what a provider says. New money is always added. Nothing is removed for being absent, since reads can lag. */
 export function applySnapshot(draft: Draft, fetched: FetchedSnapshot): void {
   for (const seen of fetched.snapshot?.payments ?? []) applyPayment(draft, fetched, seen);
   if (fetched.attemptId === null) return;
@@ -40,7 +40,7 @@ const PROGRESS = { pending: 0, open: 0, succeeded: 1, won: 1, lost: 1, failed: 2
 
 type Progress = keyof typeof PROGRESS;
 
-/** A step forward is believed at once. Any other step may be a stale read, until the status has stood for a while. */
+/** Whether to accept a status. A later one is accepted at once. An earlier one may be a stale read, until no read can lag. */
 export function believes(draft: Draft, stored: { status: Progress; statusAt: Instant }, seen: Progress): boolean {
   return seen === stored.status || PROGRESS[seen] > PROGRESS[stored.status] || hasStood(stored.statusAt, draft.now);
 }

@@ -25,7 +25,7 @@ export function leftMinor(record: OrderRecord, payment: PaymentRow): number {
   return payment.amountMinor - payment.creditedMinor - refunds - disputedMinor(record, payment);
 }
 
-/** Whether the shop holds any money on this book, in any currency. */
+/** Whether the shop holds any money on this record, in any currency. */
 export function holdsMoney(record: OrderRecord): boolean {
   return record.payments.some((payment) => leftMinor(record, payment) > 0);
 }

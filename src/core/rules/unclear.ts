@@ -35,7 +35,7 @@ export function* unclearProblems({ attempts, payments, refunds, disputes }: Orde
   }
 }
 
-/** A person's word that nothing was paid, which frees the order. Money that the provider shows later still counts. */
+/** Records that a person found nothing paid, so that the order can be paid again. Money that the provider shows later still counts. */
 export function writeOff(draft: Draft, attempt: AttemptRow): void {
   const charge = draft.operations.find(({ id }) => id === attempt.id);
   if (charge) declineCharge(draft, charge, "The payment did not go through.");
