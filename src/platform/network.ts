@@ -1,5 +1,5 @@
 import { unescape as percentDecoded } from "node:querystring";
-import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
+import type { Dispatcher } from "undici";
 import { endAnswer, paceAnswer } from "./large-answers.ts";
 import { MANIFEST } from "./package-files.ts";
 
@@ -38,18 +38,22 @@ const USER_AGENT = `paidonce/${MANIFEST.version}`;
 
 const LIMITS = { maxResponseSize: RESPONSE_BYTES_MAX };
 
-const direct = new Agent(LIMITS);
+/** Loaded for the first request, because it is over a hundred modules and many processes send none. */
+let undici: typeof import("undici") | undefined;
+let direct: Dispatcher | undefined;
 let proxied: { proxy: string; agent: Dispatcher } | undefined;
 
 /** Plain HTTP is for the shop's own network, so it never goes to a proxy. The agent reads NO_PROXY by itself. */
-function agentFor(protocol: string): Dispatcher {
+async function agentFor(protocol: string): Promise<Dispatcher> {
+  undici ??= await import("undici");
+  direct ??= new undici.Agent(LIMITS);
   const proxy = protocol === "https:" && (process.env.https_proxy || process.env.HTTPS_PROXY);
   if (!proxy) return direct;
   if (proxied?.proxy !== proxy) {
     const httpsProxy = proxy.includes("://") ? proxy : `http://${proxy}`;
     // The value may hold a password, so it is not repeated.
     if (!URL.canParse(httpsProxy)) throw new Error("HTTPS_PROXY must be an address such as http://proxy.example:3128");
-    proxied = { proxy, agent: new EnvHttpProxyAgent({ ...LIMITS, httpProxy: "", httpsProxy }) };
+    proxied = { proxy, agent: new undici.EnvHttpProxyAgent({ ...LIMITS, httpProxy: "", httpsProxy }) };
   }
   return proxied.agent;
 }
@@ -60,23 +64,26 @@ function usualHeaders({ username, password }: URL): Record<string, string> {
   return { "user-agent": USER_AGENT, authorization: `Basic ${credentials}` };
 }
 
-export const systemNetwork: Network = ({ method, url, headers, body }, timeoutMs, beforeWriting) =>
-  new Promise((resolve, reject) => {
-    const address = new URL(url);
-    const { origin, pathname, search } = address;
-    const agent = agentFor(address.protocol);
+export const systemNetwork: Network = async ({ method, url, headers, body }, timeoutMs, beforeWriting) => {
+  const deadline = performance.now() + timeoutMs;
+  const address = new URL(url);
+  const { origin, pathname, search } = address;
+  const agent = await agentFor(address.protocol);
+  return new Promise((resolve, reject) => {
     const response: NetworkResponse = { status: 0, headers: {}, body: "" };
     const chunks: Buffer[] = [];
     let bytes = 0;
     let abort: ((reason: Error) => void) | undefined;
-    const deadline = performance.now() + timeoutMs;
     let timedOut = false;
     const timeout = (): Error => new Error(`no answer within ${timeoutMs} ms`);
-    const timer = setTimeout(() => {
-      timedOut = true;
-      abort?.(timeout());
-      reject(timeout());
-    }, timeoutMs);
+    const timer = setTimeout(
+      () => {
+        timedOut = true;
+        abort?.(timeout());
+        reject(timeout());
+      },
+      Math.max(0, Math.ceil(deadline - performance.now())),
+    );
     // Callbacks cost half of what `request` does, which builds a stream for every answer.
     agent.dispatch(
       { origin, path: pathname + search, method, headers: { ...usualHeaders(address), ...headers }, body },
@@ -114,3 +121,4 @@ export const systemNetwork: Network = ({ method, url, headers, body }, timeoutMs
       },
     );
   });
+};
