@@ -152,9 +152,9 @@ describe("Klarna", () => {
     const rig = newRig();
     const { attempt } = await rig.open();
     rig.simulator.pay(attempt.id, { outcome: "declined" });
-    expect(await rig.see(attempt)).toMatchObject({ state: "failed", payable: true });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "failed", payable: true });
     rig.simulator.pay(attempt.id);
-    expect(await rig.see(attempt)).toMatchObject({ reservation: { status: "held" } });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ reservation: { status: "held" } });
   });
 
   test.each([401, 403])("a key whose agreement lacks Klarna Payments fails its probe, on a %i", async (status) => {

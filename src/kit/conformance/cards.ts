@@ -10,7 +10,7 @@ export async function saveCard(rig: Rig, amountMinor = AMOUNT_MINOR): Promise<St
   const providerId = (await rig.adapter.cards?.createCustomer?.({ ...BUYER, key: rig.newId() }, rig.io)) ?? null;
   const { attempt } = await rig.open({ saveCard: true, amountMinor, customer: { ...BUYER, providerId } });
   rig.simulator.pay(attempt.id);
-  const snapshot = await rig.see(attempt);
+  const snapshot = await rig.snapshotOf(attempt);
   assertHas(snapshot, { state: "succeeded", attemptId: attempt.id });
   assert.equal(snapshot.payments.length, amountMinor === 0 ? 0 : 1);
   const { token, details = {} } = present(snapshot.card, "saved card");
@@ -32,7 +32,7 @@ export async function prepareCharge(rig: Rig, card: StoredCard): Promise<ReadyCh
 
 async function assertCharges(rig: Rig, card: StoredCard): Promise<void> {
   const { attempt, send } = await prepareCharge(rig, card);
-  const snapshot = (await send()) ?? (await rig.see(attempt));
+  const snapshot = (await send()) ?? (await rig.snapshotOf(attempt));
   assertHas(snapshot, { state: "succeeded", attemptId: attempt.id });
   const { reference } = await rig.payment(attempt);
   assertHas(snapshot.payments[0], { reference, amountMinor: PART_MINOR, currency: attempt.currency });
@@ -66,7 +66,7 @@ export const cardRules: Rule[] = [
       async run(rig) {
         const { attempt, send, timesDone } = await prepareCharge(rig, await saveCard(rig));
         rig.simulator.cardOutcome = outcome;
-        const snapshot = (await send()) ?? (await rig.see(attempt));
+        const snapshot = (await send()) ?? (await rig.snapshotOf(attempt));
         assertHas(snapshot, { state: "failed", payments: [] });
         const decline = present(snapshot.declines?.at(-1), "decline");
         assert.ok(decline.message);
@@ -93,7 +93,9 @@ export const cardRules: Rule[] = [
       await rig.adapter.cards?.remove?.(card, rig.io);
       await rig.adapter.cards?.remove?.(card, rig.io);
       await prepareCharge(rig, card)
-        .then(async ({ attempt, send }) => assertHas((await send()) ?? (await rig.see(attempt)), { state: "failed" }))
+        .then(async ({ attempt, send }) =>
+          assertHas((await send()) ?? (await rig.snapshotOf(attempt)), { state: "failed" }),
+        )
         .catch((error: unknown) => rig.fails(Promise.reject(error), "unusable_card"));
       assert.equal(rig.simulator.books().length, 1);
     },

@@ -13,7 +13,7 @@ async function paysAndBinds(rig: Rig, kind: "hosted" | "widget"): Promise<void> 
   const { payment } = await rig.pay(attempt);
   const [booked] = rig.simulator.books();
   assertHas(payment, { reference: booked?.reference, amountMinor: AMOUNT_MINOR, currency: rig.simulator.currency });
-  const after = await rig.see(attempt);
+  const after = await rig.snapshotOf(attempt);
   assertHas(after, { attemptId: attempt.id, state: "succeeded", payable: false });
   assert.ok(after.mode === null || after.mode === rig.adapter.mode);
   if (attempt.checkoutId) assert.equal(after.checkoutId, attempt.checkoutId);
@@ -113,7 +113,7 @@ export const checkoutRules: Rule[] = [
       if (snapshot?.state === "failed") {
         assert.equal(snapshot.declines?.length, 1);
         assert.ok(snapshot.declines[0]?.message);
-        assert.equal((await rig.see(attempt)).declines?.[0]?.reference, snapshot.declines[0].reference);
+        assert.equal((await rig.snapshotOf(attempt)).declines?.[0]?.reference, snapshot.declines[0].reference);
       }
       if (snapshot?.payable === false) assert.equal(rig.simulator.pay(attempt.id), null);
       else assert.equal((await rig.pay(attempt)).payment.amountMinor, AMOUNT_MINOR);
@@ -147,7 +147,7 @@ export const checkoutRules: Rule[] = [
       const { attempt } = await rig.open();
       await rig.adapter.checkouts.close?.(attempt, rig.io);
       await rig.adapter.checkouts.close?.(attempt, rig.io);
-      assertHas(await rig.see(attempt), { state: "closed", payable: false, payments: [] });
+      assertHas(await rig.snapshotOf(attempt), { state: "closed", payable: false, payments: [] });
       if (rig.adapter.checkouts.watchAfterCloseMs === 0) assert.equal(rig.simulator.pay(attempt.id), null);
     },
   },

@@ -17,7 +17,7 @@ export async function reserve(rig: Rig): Promise<Reserved> {
   const reservations = present(rig.adapter.reservations, "reservations");
   const { attempt } = await rig.open({ reserve: true });
   rig.simulator.pay(attempt.id);
-  const snapshot = await rig.see(attempt);
+  const snapshot = await rig.snapshotOf(attempt);
   assertHas(snapshot, { attemptId: attempt.id, payments: [], payable: false });
   const { currency } = attempt;
   assertHas(snapshot.reservation, {
@@ -49,7 +49,7 @@ export const reservationRules: Rule[] = [
     const { attempt, release } = await reserve(rig);
     return {
       send: release(0),
-      timesDone: async () => Number((await rig.see(attempt)).reservation?.status === "ended"),
+      timesDone: async () => Number((await rig.snapshotOf(attempt)).reservation?.status === "ended"),
     };
   }),
   {
@@ -62,7 +62,7 @@ export const reservationRules: Rule[] = [
       const payment = await rig.payment(attempt);
       assert.equal(payment.amountMinor, PART_MINOR);
       assert.deepEqual(payment.refunds ?? [], []);
-      assertHas((await rig.see(attempt)).reservation, {
+      assertHas((await rig.snapshotOf(attempt)).reservation, {
         status: "ended",
         amountMinor: AMOUNT_MINOR,
         remainingMinor: 0,
@@ -76,7 +76,7 @@ export const reservationRules: Rule[] = [
       const { attempt, capture } = await reserve(rig);
       await capture(PART_MINOR)();
       await capture(PART_MINOR, PART_MINOR)();
-      const { payments, reservation } = await rig.see(attempt);
+      const { payments, reservation } = await rig.snapshotOf(attempt);
       assert.equal(new Set(payments.map(({ reference }) => reference)).size, 2);
       assert.equal(
         sumOf(payments, ({ amountMinor }) => amountMinor),
@@ -101,9 +101,9 @@ export const reservationRules: Rule[] = [
     applies: reservationsOf,
     async run(rig) {
       const { attempt, capture } = await reserve(rig);
-      const expiresAt = present((await rig.see(attempt)).reservation?.expiresAt, "deadline");
+      const expiresAt = present((await rig.snapshotOf(attempt)).reservation?.expiresAt, "deadline");
       rig.clock.advance(expiresAt - rig.clock.now() + 1000);
-      assertHas((await rig.see(attempt)).reservation, { status: "lapsed", remainingMinor: 0 });
+      assertHas((await rig.snapshotOf(attempt)).reservation, { status: "lapsed", remainingMinor: 0 });
       await rig.fails(capture(PART_MINOR)(), "rejected");
     },
   },

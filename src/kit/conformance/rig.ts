@@ -78,7 +78,7 @@ export class Rig extends StandIn {
     assert.ok(this.simulator.pay(attempt.id), "the simulator would not let the checkout be paid");
     const { reservations } = this.adapter;
     if (reservations?.when === "always") {
-      const reservationReference = present((await this.see(attempt)).reservation, "reservation").reference;
+      const reservationReference = present((await this.snapshotOf(attempt)).reservation, "reservation").reference;
       const { amountMinor, currency } = attempt;
       const request = { operationId: this.newId(), attempt, reservationReference, capturedMinor: 0 };
       await reservations.capture({ ...request, amountMinor, currency }, this.io);

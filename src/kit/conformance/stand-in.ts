@@ -122,13 +122,13 @@ export abstract class StandIn {
     return snapshot;
   }
 
-  async see(attempt: KnownAttempt, thorough = false): Promise<Snapshot> {
+  async snapshotOf(attempt: KnownAttempt, thorough = false): Promise<Snapshot> {
     return present(await this.lookUp(attempt, { thorough }), "snapshot");
   }
 
   /** The attempt's one payment. */
   async payment(attempt: KnownAttempt, thorough = true): Promise<PaymentSnapshot> {
-    const { payments } = await this.see(attempt, thorough);
+    const { payments } = await this.snapshotOf(attempt, thorough);
     assert.equal(payments.length, 1, "the snapshot must hold exactly one payment");
     return present(payments[0], "payment");
   }

@@ -11,7 +11,9 @@ describe.each(["stripe", "klarna"] as const)("reservations at %s", (provider) =>
     /** The provider's books, which the look-up must agree with. */
     const booked = async () => {
       const reservation = present(rig.simulator.reservation(reserved.attempt.id), "reservation");
-      expect(reservation).toMatchObject(present((await rig.see(reserved.attempt)).reservation, "seen reservation"));
+      expect(reservation).toMatchObject(
+        present((await rig.snapshotOf(reserved.attempt)).reservation, "seen reservation"),
+      );
       return reservation;
     };
     return { ...reserved, rig, simulator: rig.simulator, booked };

@@ -33,7 +33,7 @@ interface Waiting {
   source: NewWebhook;
 }
 
-interface Surroundings {
+interface QueueOptions {
   now(): Instant;
   network: Network;
   faults: Faults;
@@ -41,17 +41,17 @@ interface Surroundings {
   wake(): void;
 }
 
-/** Webhooks on their way out, with their fates and retries. */
+/** Webhooks on their way out, with their copies, delays and retries. */
 export class WebhookQueue {
   readonly raised: Webhook[] = [];
   readonly #waiting = new Timeline<Waiting>();
   readonly #withoutAddress: Waiting[] = [];
-  readonly #around: Surroundings;
+  readonly #options: QueueOptions;
   #url: string | undefined;
   #count = 0;
 
-  constructor(around: Surroundings) {
-    this.#around = around;
+  constructor(options: QueueOptions) {
+    this.#options = options;
   }
 
   get url(): string | undefined {
@@ -68,15 +68,15 @@ export class WebhookQueue {
       type: source.type,
       attemptId: source.attemptId,
       request: () => {
-        const { headers, body } = source.sign(this.#around.now());
+        const { headers, body } = source.sign(this.#options.now());
         const url = source.url ?? this.#url ?? "";
         return { method: "POST", url, headers: { "content-type": "application/json", ...headers }, body };
       },
     };
     addToLog(this.raised, webhook);
-    const { copies, delayMs } = this.#around.faults.webhook(webhook);
+    const { copies, delayMs } = this.#options.faults.webhook(webhook);
     for (let copy = 0; copy < copies; copy++) {
-      this.#add({ at: this.#around.now() + delayMs, number: this.#count++, tries: 0, webhook, source });
+      this.#add({ at: this.#options.now() + delayMs, number: this.#count++, tries: 0, webhook, source });
     }
   }
 
@@ -86,8 +86,8 @@ export class WebhookQueue {
 
   /** Gives the number of tries made, taken or not. */
   async deliverDue(policy: WebhookPolicy, stop?: AbortSignal): Promise<number> {
-    const due = this.#waiting.takeUpTo(this.#around.now());
-    if (this.#around.faults.reorder) due.sort((one, other) => other.number - one.number);
+    const due = this.#waiting.takeUpTo(this.#options.now());
+    if (this.#options.faults.reorder) due.sort((one, other) => other.number - one.number);
     let tries = 0;
     for (const waiting of due) {
       if (stop?.aborted || !this.#hasAddress(waiting)) {
@@ -102,12 +102,12 @@ export class WebhookQueue {
 
   async #send(waiting: Waiting, policy: WebhookPolicy): Promise<void> {
     const { acknowledges = ({ status }) => status >= 200 && status < 300 } = policy;
-    const taken = await this.#around
+    const taken = await this.#options
       .network(waiting.webhook.request(), policy.timeoutMs)
       .then(acknowledges, () => false);
     const delayMs = policy.retryDelaysMs[waiting.tries];
     if (taken || delayMs === undefined) return;
-    this.#add({ ...waiting, at: this.#around.now() + delayMs, tries: waiting.tries + 1 });
+    this.#add({ ...waiting, at: this.#options.now() + delayMs, tries: waiting.tries + 1 });
   }
 
   #hasAddress({ source }: Waiting): boolean {
@@ -117,7 +117,7 @@ export class WebhookQueue {
   #add(waiting: Waiting): void {
     if (this.#hasAddress(waiting)) {
       this.#waiting.add(waiting);
-      this.#around.wake();
+      this.#options.wake();
     } else this.#withoutAddress.push(waiting);
   }
 }

@@ -112,7 +112,7 @@ const cardChecks: Check[] = [
       const answer = await send();
       assert.notEqual(answer?.state, "failed", "the repeat of a charge that succeeded reads as a decline");
       await session.around.pause(SHOW_MS);
-      const seen = [...(answer?.payments ?? []), ...(await session.see(attempt, true)).payments];
+      const seen = [...(answer?.payments ?? []), ...(await session.snapshotOf(attempt, true)).payments];
       assert.deepEqual([...new Set(seen.map((each) => each.reference))], [reference], "the same key charged again");
       return "The same key again charges nothing more.";
     },
@@ -189,7 +189,7 @@ const reservationChecks: Check[] = [
       await needs(session.left.capture, "capture")();
       await session.around.pause(SHOW_MS);
       const held = needs(session.left.held, "reservation");
-      held.capturedMinor = takenMinor(await session.see(held.attempt, true));
+      held.capturedMinor = takenMinor(await session.snapshotOf(held.attempt, true));
       assert.equal(held.capturedMinor, PART_MINOR, "the same key captured again");
       return "The same key again captures nothing more.";
     },

@@ -138,7 +138,7 @@ describe("callbacks", () => {
     rig.simulator.faults.lagMs = 500;
     rig.simulator.pay(attempt.id);
     expect(rig.deliveries(attempt.id)).toHaveLength(1);
-    expect(await rig.see(attempt)).toMatchObject({ state: "open", payments: [] });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "open", payments: [] });
   });
 
   it("count declines once, remember them, and leave the link payable for ever", async () => {
@@ -149,7 +149,7 @@ describe("callbacks", () => {
     const [first, second] = await Promise.all(rig.deliveries(attempt.id).map((each) => rig.message(each)));
     expect(second).toEqual(first);
     const declined = { state: "failed", payable: true, declines: [{ reference: first?.claim?.reference }] };
-    expect(await rig.see(attempt)).toMatchObject(declined);
+    expect(await rig.snapshotOf(attempt)).toMatchObject(declined);
     expect(await rig.lookUp(attempt, { deliveries: async () => [] })).toMatchObject(declined);
     rig.clock.advance(400 * DAY);
     expect((await rig.pay(attempt)).payment.amountMinor).toBe(AMOUNT_MINOR);
@@ -165,7 +165,7 @@ describe("links", () => {
     const property = fc.asyncProperty(fc.string({ unit: "binary" }), fc.string(), async (description, reference) => {
       const { attempt } = await rig.open({ description, reference });
       expect(sent.at(-1)?.body).toMatch(/^[ -&(-[\]-~]+$/);
-      expect((await rig.see(attempt)).attemptId).toBe(attempt.id);
+      expect((await rig.snapshotOf(attempt)).attemptId).toBe(attempt.id);
     });
     await fc.assert(property, SEEDED);
   });
@@ -191,7 +191,7 @@ describe("links", () => {
   it("are bound by their own id if no description comes back", async () => {
     const rig = rigWith({ returnsDescription: false });
     const { attempt } = await rig.paid();
-    expect(await rig.see(attempt)).toMatchObject({ attemptId: null, checkoutId: attempt.checkoutId });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ attemptId: null, checkoutId: attempt.checkoutId });
   });
 
   it("stay open under an unknown status, with an oddity until the account names it", async () => {
@@ -200,7 +200,7 @@ describe("links", () => {
       [["success"], 0],
     ] as const) {
       const rig = rigWith({ unpaidStatus: "SUCCESS" }, { unpaidStatuses });
-      const { state, payments, oddities = [] } = await rig.see((await rig.open()).attempt);
+      const { state, payments, oddities = [] } = await rig.snapshotOf((await rig.open()).attempt);
       expect([state, payments, oddities.length]).toEqual(["open", [], count]);
     }
   });
@@ -239,7 +239,7 @@ describe("links", () => {
       const { attempt, checkout } = await rig.open();
       const { url } = checkout.action as { url: string };
       expect((await io.request({ method: "POST", url, body: "outcome=succeeded" })).status).toBe(303);
-      expect((await rig.see(attempt)).state).toBe("succeeded");
+      expect((await rig.snapshotOf(attempt)).state).toBe("succeeded");
     } finally {
       await rig.simulator.close();
     }

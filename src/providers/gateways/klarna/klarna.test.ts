@@ -57,10 +57,10 @@ describe("sessions", () => {
     rig.simulator.pay(attempt.id);
     const missing = { status: 404, headers: {}, body: '{"error_code":"NO_SUCH_ORDER"}' };
     rig.intercept = ({ url }) => (url.includes("/orders/") ? missing : undefined);
-    expect(await rig.see(attempt)).toMatchObject({ state: "processing", payable: false });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "processing", payable: false });
     rig.intercept = undefined;
     rig.clock.advance(47 * HOUR);
-    expect((await rig.see(attempt)).reservation?.status).toBe("held");
+    expect((await rig.snapshotOf(attempt)).reservation?.status).toBe("held");
   });
 
   it("ask for a person if they expire unseen, but not if they were seen closed", async () => {
@@ -68,11 +68,14 @@ describe("sessions", () => {
     const [unseen, closed] = [(await rig.open()).attempt, (await rig.open()).attempt];
     rig.simulator.pay(unseen.id);
     await rig.adapter.checkouts.close?.(closed, rig.io);
-    await rig.see(closed);
+    await rig.snapshotOf(closed);
     rig.clock.advance(47 * HOUR);
     await rig.adapter.checkouts.close?.(unseen, rig.io);
-    expect(await rig.see(unseen)).toMatchObject({ state: "closed", oddities: [expect.stringContaining(unseen.id)] });
-    expect(await rig.see(closed)).not.toHaveProperty("oddities");
+    expect(await rig.snapshotOf(unseen)).toMatchObject({
+      state: "closed",
+      oddities: [expect.stringContaining(unseen.id)],
+    });
+    expect(await rig.snapshotOf(closed)).not.toHaveProperty("oddities");
   });
 
   it("lead to the order after a restore, as does a payment's reference, but an attempt id can't", async () => {
@@ -119,21 +122,21 @@ describe("reservations", () => {
     const rig = newRig();
     const { attempt } = await rig.open();
     rig.simulator.pay(attempt.id, { outcome: "slow" });
-    expect(await rig.see(attempt)).toMatchObject({ state: "processing", reservation: undefined });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "processing", reservation: undefined });
     rig.simulator.clear(attempt.id, "failed");
-    expect(await rig.see(attempt)).toMatchObject({ state: "failed", payable: false, reservation: undefined });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "failed", payable: false, reservation: undefined });
     const held = { attempt, reservationReference: String(attempt.details.orderId), capturedMinor: 0 };
     const request = { ...held, operationId: rig.newId(), amountMinor: 1, currency: "EUR" };
     await rig.fails(present(rig.adapter.reservations, "reservations").capture(request, rig.io), "rejected");
     rig.simulator.capture(attempt.id, 1);
-    expect((await rig.see(attempt)).oddities).toEqual([expect.stringMatching(/risk of fraud/)]);
+    expect((await rig.snapshotOf(attempt)).oddities).toEqual([expect.stringMatching(/risk of fraud/)]);
   });
 
   it("show the sum that was reserved, not the sum that was asked for", async () => {
     const rig = newRig();
     const { attempt } = await rig.open();
     rig.simulator.pay(attempt.id, { amountMinor: 7, currency: "SEK" });
-    expect((await rig.see(attempt)).reservation).toMatchObject({ amountMinor: 7, currency: "SEK" });
+    expect((await rig.snapshotOf(attempt)).reservation).toMatchObject({ amountMinor: 7, currency: "SEK" });
   });
 
   it.each([
@@ -165,7 +168,7 @@ describe("reservations", () => {
     await capture(PART_MINOR)();
     rig.clock.advance(28 * DAY);
     const payments = [{ amountMinor: PART_MINOR, refunds: [] }];
-    expect(await rig.see(attempt)).toMatchObject({ reservation: { status: "lapsed" }, payments });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ reservation: { status: "lapsed" }, payments });
   });
 
   it("are captured and refunded once: by the key while reads lag, and by our id after the key has expired", async () => {
@@ -205,10 +208,10 @@ describe("refunds", () => {
     const { attempt, capture } = await reserve(rig);
     await capture(PART_MINOR)();
     await capture(PART_MINOR, PART_MINOR)();
-    const [, second] = (await rig.see(attempt)).payments;
+    const [, second] = (await rig.snapshotOf(attempt)).payments;
     rig.simulator.refund(second?.reference ?? "", PART_MINOR);
     await rig.fails(refund(rig, second, 1), "rejected");
-    expect((await rig.see(attempt)).payments.map(({ refunds }) => refunds?.length)).toEqual([0, 1]);
+    expect((await rig.snapshotOf(attempt)).payments.map(({ refunds }) => refunds?.length)).toEqual([0, 1]);
   });
 
   it("never move between captures, and match Klarna's books, whatever we and staff do", async () => {
@@ -229,7 +232,7 @@ describe("refunds", () => {
         else if (kind === "staff capture") rig.simulator.capture(attempt.id, amountMinor);
         else if (kind === "staff refund") rig.simulator.refund(payment.reference, amountMinor);
         else await refund(rig, payment, amountMinor).catch((error) => expect(error.kind).toBe("rejected"));
-        const snapshot = await rig.see(attempt);
+        const snapshot = await rig.snapshotOf(attempt);
         expect(told(snapshot.payments)).toEqual(expect.arrayContaining(told(payments)));
         expect(snapshot.oddities).toEqual([]);
         payments = snapshot.payments;

@@ -54,7 +54,7 @@ describe("an invoice that is paid twice", () => {
       .books()
       .map(({ amountMinor, feeMinor }) => ({ amountMinor, fee: { amountMinor: feeMinor } }));
     expect(booked).toHaveLength(2);
-    expect((await rig.see(attempt)).payments).toMatchObject(booked);
+    expect((await rig.snapshotOf(attempt)).payments).toMatchObject(booked);
   });
 
   it("keeps our refund, and a dispute, on the right payment", async () => {
@@ -77,12 +77,12 @@ describe("an invoice that is paid twice", () => {
   it("books a refund from the portal once, and asks a person whose it is", async () => {
     const { rig, attempt, second } = await paidTwice();
     const reference = String(rig.simulator.refund(second, 1005));
-    expect(await rig.see(attempt)).toMatchObject({
+    expect(await rig.snapshotOf(attempt)).toMatchObject({
       payments: [{ refunds: [{ reference, amountMinor: 1005 }] }, { refunds: [] }],
       oddities: [expect.stringContaining(reference)],
     });
     attempt.details.firstPaymentId = second;
-    expect((await rig.see(attempt)).payments).toMatchObject([{ refunds: [] }, { refunds: [{ reference }] }]);
+    expect((await rig.snapshotOf(attempt)).payments).toMatchObject([{ refunds: [] }, { refunds: [{ reference }] }]);
   });
 });
 
@@ -90,7 +90,7 @@ it("finds a success that KNET first reported as a failure", async () => {
   const rig = rigWith({ correctsResults: true });
   const { attempt } = await rig.open();
   rig.simulator.pay(attempt.id, { outcome: "declined" });
-  const declined = (await rig.see(attempt)).declines?.[0];
+  const declined = (await rig.snapshotOf(attempt)).declines?.[0];
   expect((await rig.pay(attempt)).payment).toMatchObject({ reference: declined?.reference, method: { type: "knet" } });
 });
 
@@ -122,12 +122,12 @@ it("stops waiting for a shut tab, lets the invoice expire, and still sees late m
   const { attempt } = await rig.open();
   rig.simulator.pay(attempt.id, { outcome: "slow" });
   for (const state of ["processing", "open", "closed"]) {
-    expect((await rig.see(attempt)).state).toBe(state);
+    expect((await rig.snapshotOf(attempt)).state).toBe(state);
     rig.clock.advance(31 * MINUTE);
   }
   expect(rig.simulator.pay(attempt.id)).toBeNull();
   rig.simulator.clear(attempt.id, "succeeded");
-  expect((await rig.see(attempt)).state).toBe("succeeded");
+  expect((await rig.snapshotOf(attempt)).state).toBe("succeeded");
 });
 
 describe("saved cards", () => {
@@ -143,8 +143,10 @@ describe("saved cards", () => {
   it("still takes the payment where only the embedded form saves cards", async () => {
     const rig = rigWith({ hostedPageSavesCards: false });
     const saving = { saveCard: true, customer: { id: "buyer", email: null, providerId: "customer-key" } };
-    expect((await rig.see((await rig.paid(saving)).attempt)).card).toBeUndefined();
-    expect((await rig.see((await rig.paid({ ...saving, kind: "widget" })).attempt)).card?.token).toMatch(/^TKN-/);
+    expect((await rig.snapshotOf((await rig.paid(saving)).attempt)).card).toBeUndefined();
+    expect((await rig.snapshotOf((await rig.paid({ ...saving, kind: "widget" })).attempt)).card?.token).toMatch(
+      /^TKN-/,
+    );
   });
 
   it.each([
@@ -157,7 +159,7 @@ describe("saved cards", () => {
     rig.simulator.faults.api = ({ kind }) => (kind === "money" ? "lost_reply" : undefined);
     await rig.fails(send(), "unavailable");
     rig.clock.advance(HOUR);
-    expect(await rig.see(attempt)).toMatchObject({ state, payable: false });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state, payable: false });
   });
 });
 

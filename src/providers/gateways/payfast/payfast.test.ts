@@ -77,7 +77,7 @@ test("one form paid twice is two payments: by notification, in a sweep and in bo
     expect(references(snapshot)).toEqual([paid[index]]);
   }
   expect(keys.size).toBe(2);
-  expect(references(await rig.see(attempt))).toEqual(paid);
+  expect(references(await rig.snapshotOf(attempt))).toEqual(paid);
   expect(references(await rig.lookUp(attempt, { deliveries: async () => [] }))).toEqual(paid);
   const window = { from: START, to: rig.clock.now() };
   expect((await allPages(rig.adapter.listSnapshots(window, rig.io))).map(references)).toEqual([paid]);
@@ -190,7 +190,7 @@ test("over HTTP, a buyer pays on the hosted page and the saved card is removed",
   const { location } = (await io.request(formPost(checkout.action.url, checkout.action.fields))).headers;
   const back = await io.request(formPost(location, { outcome: "succeeded" }));
   expect(back.headers.location).toBe("https://shop.example/pay/token/return");
-  const { card, payments } = await rig.see(attempt, true);
+  const { card, payments } = await rig.snapshotOf(attempt, true);
   expect(payments).toMatchObject([{ amountMinor: 50_000, method: { type: "card" } }]);
   await adapter.cards.remove(card, io);
   expect(rig.simulator.webhooks.raised.map(({ type }) => type)).toEqual(["COMPLETE", "CANCELLED"]);

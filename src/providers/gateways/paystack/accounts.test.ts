@@ -20,7 +20,7 @@ test.each([
   const reference = rig.simulator.dispute(payment.reference);
   if (outcome) rig.simulator.settleDispute(reference, outcome);
   rig.clock.advance(30 * DAY);
-  expect(await rig.see(attempt, true)).toMatchObject({ oddities: [], payments: [{ disputes: [expected] }] });
+  expect(await rig.snapshotOf(attempt, true)).toMatchObject({ oddities: [], payments: [{ disputes: [expected] }] });
 });
 
 test.each(["createdAt", "created_at"])("refunds and disputes are dated by %s", async (dateField) => {

@@ -69,7 +69,7 @@ test("a debit that fails because of the account's set-up is no decline", async (
     const response = await request(sent);
     return { ...response, body: response.body.replaceAll('"error_source":"bank"', '"error_source":"business"') };
   };
-  expect(await rig.see(attempt)).toMatchObject({ state: "closed", declines: [], refusal: expect.any(String) });
+  expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "closed", declines: [], refusal: expect.any(String) });
 });
 
 test("a rate limit that comes as a 400 puts a charge off, and does not refuse it", async () => {

@@ -118,7 +118,7 @@ describe("look-ups", () => {
     const rig = rigWith();
     const { attempt, payment } = await rig.pay(await declined(rig));
     const before = rig.simulator.calls.length;
-    const snapshot = await rig.see(attempt);
+    const snapshot = await rig.snapshotOf(attempt);
     expect(rig.simulator.calls.length - before).toBe(1);
     for (const subject of [
       { attemptId: attempt.id },
@@ -177,12 +177,12 @@ describe("money that comes late", () => {
   test("a failed payment is captured days later under the same id, while it is watched and reconciled", async () => {
     const rig = rigWith();
     const attempt = await declined(rig);
-    const { state, payable, declines } = await rig.see(attempt);
+    const { state, payable, declines } = await rig.snapshotOf(attempt);
     expect({ state, payable }).toEqual({ state: "failed", payable: true });
     rig.clock.advance(5 * DAY - MINUTE);
     rig.simulator.clear(attempt.id, "succeeded");
     const { reference } = declines[0];
-    expect(await rig.see(attempt)).toMatchObject({ state: "succeeded", payments: [{ reference }] });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "succeeded", payments: [{ reference }] });
     expect(rig.adapter.checkouts.watchAfterCloseMs).toBeGreaterThan(rig.clock.now() - START);
     expect(await activity(rig, rig.clock.now() - HOUR)).toMatchObject([
       { subject: { attemptId: attempt.id }, claim: { reference } },
@@ -203,10 +203,10 @@ describe("money that comes late", () => {
     const rig = rigWith();
     const { attempt } = await rig.open();
     rig.simulator.pay(attempt.id, { outcome: "slow" });
-    expect(await rig.see(attempt)).toMatchObject({ state: "processing", payable: false, payments: [] });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "processing", payable: false, payments: [] });
     expect(rig.simulator.pay(attempt.id)).toBeNull();
     rig.clock.advance(5 * DAY);
-    expect(await rig.see(attempt)).toMatchObject({
+    expect(await rig.snapshotOf(attempt)).toMatchObject({
       state: "failed",
       payable: true,
       payments: [],
@@ -227,9 +227,9 @@ describe("money that comes late", () => {
     const rig = rigWith({ debitDelayMs });
     const { attempt, send } = await prepareCharge(rig, await saveCard(rig));
     await send();
-    expect(await rig.see(attempt)).toMatchObject({ state: "processing", payable: false });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "processing", payable: false });
     rig.clock.advance(debitDelayMs);
-    expect((await rig.see(attempt)).state).toBe("succeeded");
+    expect((await rig.snapshotOf(attempt)).state).toBe("succeeded");
     expect(rig.adapter.checkouts.processingMs).toBeGreaterThan(debitDelayMs);
   });
 });
@@ -243,7 +243,7 @@ test.each([
   const { attempt, send } = await prepareCharge(rig, await saveCard(rig));
   rig.simulator.cardOutcome = outcome;
   await send();
-  expect(await rig.see(attempt)).toMatchObject({ payable: false, declines: [{ retry }] });
+  expect(await rig.snapshotOf(attempt)).toMatchObject({ payable: false, declines: [{ retry }] });
 });
 
 describe("refunds and disputes", () => {

@@ -66,7 +66,7 @@ test("a transaction that fails on our input is no decline", async () => {
 test("a paused consent keeps its first payment, and gives no card", async () => {
   const rig = rigWith({}, (body) => body.replaceAll("PaymentConsentGranted", "PaymentConsentPaused"));
   const { attempt } = await rig.paid({ saveCard: true });
-  const { state, oddities, card } = await rig.see(attempt);
+  const { state, oddities, card } = await rig.snapshotOf(attempt);
   expect([state, oddities, card]).toEqual(["succeeded", [], undefined]);
 });
 
@@ -74,5 +74,9 @@ test.each(["PaymentFailed", "BankError"])("a %s event is a failed try", async (d
   const rig = rigWith({ declineEvent });
   const { attempt } = await rig.open();
   rig.simulator.pay(attempt.id, { outcome: "declined" });
-  expect(await rig.see(attempt)).toMatchObject({ state: "failed", payable: true, declines: [{ code: declineEvent }] });
+  expect(await rig.snapshotOf(attempt)).toMatchObject({
+    state: "failed",
+    payable: true,
+    declines: [{ code: declineEvent }],
+  });
 });

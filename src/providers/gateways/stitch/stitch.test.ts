@@ -42,9 +42,14 @@ describe("a completed bank payment", () => {
     const rig = rigWith();
     const { attempt } = await rig.open();
     rig.simulator.pay(attempt.id, { outcome: "slow" });
-    expect(await rig.see(attempt)).toMatchObject({ state: "processing", payable: false, payments: [] });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "processing", payable: false, payments: [] });
     rig.clock.advance(7 * DAY);
-    expect(await rig.see(attempt)).toMatchObject({ state: "failed", payable: false, payments: [], oddities: [] });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({
+      state: "failed",
+      payable: false,
+      payments: [],
+      oddities: [],
+    });
     for (const delivery of rig.deliveries(attempt.id)) expect((await rig.message(delivery)).claim).toBeUndefined();
 
     rig.simulator.clear(attempt.id, "succeeded");
@@ -55,7 +60,10 @@ describe("a completed bank payment", () => {
     const rig = rigWith({ payer: "bank" });
     const { attempt } = await rig.paid();
     rewrite(rig, "PaymentReceived", "PaymentUnsettled");
-    expect(await rig.see(attempt)).toMatchObject({ payments: [], oddities: [expect.stringMatching(/never arrived/)] });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({
+      payments: [],
+      oddities: [expect.stringMatching(/never arrived/)],
+    });
   });
 
   test("that Stitch can't confirm is not money by default", async () => {
@@ -63,7 +71,7 @@ describe("a completed bank payment", () => {
     const { attempt } = await rig.open();
     rig.simulator.pay(attempt.id);
     const oddities = [expect.stringMatching(/trustUnconfirmedBankPayments/)];
-    expect(await rig.see(attempt)).toMatchObject({ state: "processing", payments: [], oddities });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "processing", payments: [], oddities });
   });
 
   test("is listed on the day that it arrives", async () => {
@@ -88,7 +96,11 @@ describe("look-ups", () => {
     const rig = rigWith({ payer: "bank" });
     const { attempt } = await rig.paid();
     rewrite(rig, from, to);
-    expect(await rig.see(attempt)).toMatchObject({ state, payments: [], oddities: [expect.stringMatching(oddity)] });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({
+      state,
+      payments: [],
+      oddities: [expect.stringMatching(oddity)],
+    });
   });
 
   test("an abandoned page expires at Stitch", async () => {
@@ -96,7 +108,7 @@ describe("look-ups", () => {
     const { attempt } = await rig.open();
     rig.clock.advance(HOUR);
     expect(rig.simulator.pay(attempt.id)).toBeNull();
-    expect(await rig.see(attempt)).toMatchObject({ state: "closed", payable: false });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "closed", payable: false });
   });
 
   test("null beside errors is not 'not found'", async () => {
@@ -157,7 +169,11 @@ describe("look-ups", () => {
     const { attempt } = await rig.open({ saveCard: true, amountMinor: 0 });
     rig.simulator.pay(attempt.id);
     rewrite(rig, '"quantity":"0"', '"quantity":"1"');
-    expect(await rig.see(attempt)).toMatchObject({ state: "succeeded", payments: [], card: { expiryYear: 2035 } });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({
+      state: "succeeded",
+      payments: [],
+      card: { expiryYear: 2035 },
+    });
   });
 });
 
@@ -202,7 +218,7 @@ describe("refunds", () => {
     await refund(rig, paid);
     rewrite(rig, "RefundCompleted", "RefundPaused");
     const payments = [{ refunds: [{ status: "pending" }] }];
-    expect(await rig.see(paid.attempt)).toMatchObject({ payments, oddities: [expect.stringMatching(/float/)] });
+    expect(await rig.snapshotOf(paid.attempt)).toMatchObject({ payments, oddities: [expect.stringMatching(/float/)] });
   });
 });
 

@@ -79,7 +79,7 @@ describe("checkouts", () => {
     const { attempt, checkout } = await rig.open({ kind: "widget" });
     expect(checkout.action).toMatchObject({ token: expect.stringContaining(`${attempt.checkoutId}_secret_`) });
     await rig.adapter.checkouts.close?.(attempt, rig.io);
-    const snapshot = await rig.see(attempt);
+    const snapshot = await rig.snapshotOf(attempt);
     expect(snapshot).toMatchObject({ state: "closed", payable: false });
     expect(JSON.stringify(snapshot)).not.toContain("_secret_");
   });
@@ -87,7 +87,7 @@ describe("checkouts", () => {
   test("a widget saves a card without a customer of ours", async () => {
     const { attempt } = await rig.open({ kind: "widget", saveCard: true });
     simulator.pay(attempt.id);
-    const { token, details = {} } = present((await rig.see(attempt)).card, "card");
+    const { token, details = {} } = present((await rig.snapshotOf(attempt)).card, "card");
     const { send } = await prepareCharge(rig, { token, details, providerCustomerId: null });
     expect(await send()).toMatchObject({ state: "succeeded" });
   });
@@ -96,7 +96,7 @@ describe("checkouts", () => {
     const { attempt } = await rig.open({ kind: "widget", reserve: true });
     simulator.pay(attempt.id);
     await rig.adapter.checkouts.close?.(attempt, rig.io);
-    expect((await rig.see(attempt)).reservation?.status).toBe("held");
+    expect((await rig.snapshotOf(attempt)).reservation?.status).toBe("held");
   });
 });
 
@@ -118,18 +118,18 @@ describe("look-ups", () => {
     const { attempt } = await rig.open();
     simulator.pay(attempt.id, { outcome: "declined" });
     simulator.pay(attempt.id, { outcome: "declined" });
-    const { declines } = await rig.see(attempt);
+    const { declines } = await rig.snapshotOf(attempt);
     expect(declines).toHaveLength(2);
     rig.clock.advance(pauseMs);
     simulator.pay(attempt.id);
-    expect(await rig.see(attempt, thorough)).toMatchObject({ state: "succeeded", declines });
+    expect(await rig.snapshotOf(attempt, thorough)).toMatchObject({ state: "succeeded", declines });
   });
 
   test("a bank debit that fails leaves a checkout that can't be paid again", async () => {
     const { attempt } = await rig.open();
     simulator.pay(attempt.id, { outcome: "slow" });
     simulator.clear(attempt.id, "failed");
-    expect(await rig.see(attempt)).toMatchObject({
+    expect(await rig.snapshotOf(attempt)).toMatchObject({
       state: "failed",
       payable: false,
       declines: [{ method: { type: "bank" } }],
@@ -210,7 +210,7 @@ describe("calls that move money", () => {
     rig.clock.advance(2 * DAY);
     expect(await send()).toBeNull();
     expect(timesDone()).toBe(1);
-    expect(await rig.see(attempt)).toMatchObject({ state: "succeeded", checkoutId: attempt.checkoutId });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "succeeded", checkoutId: attempt.checkoutId });
   });
 
   test("a charge that meets its own first send is not a refusal", async () => {
@@ -238,7 +238,9 @@ describe("calls that move money", () => {
     simulator.cardOutcome = outcome;
     const answered = await send();
     expect(answered).toMatchObject({ payable: false, declines: [{ retry }] });
-    expect((await rig.see(attempt)).declines).toMatchObject([{ retry, reference: answered?.declines?.[0]?.reference }]);
+    expect((await rig.snapshotOf(attempt)).declines).toMatchObject([
+      { retry, reference: answered?.declines?.[0]?.reference },
+    ]);
   });
 
   test("a capture or a release sent again after its key expired is done, not refused", async () => {

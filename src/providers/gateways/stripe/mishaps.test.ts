@@ -50,7 +50,7 @@ test.each(["widget", "hosted"] as const)("a %s checkout's voucher outlives closi
   const { attempt } = await rig.open({ kind });
   simulator.pay(attempt.id, { outcome: "slow" });
   await rig.adapter.checkouts.close(attempt, rig.io);
-  expect(await rig.see(attempt)).toMatchObject({ state: "processing", payable: false });
+  expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "processing", payable: false });
   simulator.clear(attempt.id, "succeeded");
   expect(await rig.payment(attempt)).toMatchObject({ amountMinor: AMOUNT_MINOR, method: { type: "boleto" } });
 });
@@ -60,7 +60,7 @@ describe("saved cards", () => {
     const fingerprint = async () => {
       const { attempt } = await rig.open({ kind: "widget", saveCard: true });
       simulator.pay(attempt.id);
-      return (await rig.see(attempt)).card.fingerprint;
+      return (await rig.snapshotOf(attempt)).card.fingerprint;
     };
     expect(await fingerprint()).not.toBe(await fingerprint());
     simulator.quirks.cardNumber = "5555555555554444";
@@ -73,7 +73,7 @@ describe("saved cards", () => {
     simulator.cardOutcome = "declined_for_good";
     const declines = [{ retry: "never", message: "The payment was declined." }];
     expect(await send()).toMatchObject({ state: "failed", declines });
-    expect(await rig.see(attempt)).toMatchObject({ state: "failed", declines });
+    expect(await rig.snapshotOf(attempt)).toMatchObject({ state: "failed", declines });
   });
 
   test.each(["before", "after"])("a card detached %s its charge is prepared is unusable", async (when) => {
@@ -131,7 +131,7 @@ describe("a restricted key", () => {
     const { attempt, payment } = await rig.paid();
     const refund = { operationId: "r1", amountMinor: PART_MINOR, currency: "USD", reason: null, paymentDetails: {} };
     await rig.adapter.refunds.send({ ...refund, paymentReference: payment.reference }, rig.io);
-    await rig.see(attempt, true);
+    await rig.snapshotOf(attempt, true);
     await rig.open({ kind: "widget", saveCard: true, amountMinor: 0 });
     const card = await saveCard(rig);
     await (await prepareCharge(rig, card)).send();

@@ -49,10 +49,10 @@ async function useEverything(rig: Rig, simulator: StripeSimulator) {
         simulator.quirks.slowMethod = kind === "widget" ? "voucher" : "bank_debit";
         const { attempt } = await rig.open({ kind, ...choices });
         simulator.pay(attempt.id, { outcome });
-        await rig.see(attempt);
+        await rig.snapshotOf(attempt);
         await adapter.checkouts.close(attempt, io);
         simulator.clear(attempt.id, "succeeded");
-        await rig.see(attempt, true);
+        await rig.snapshotOf(attempt, true);
       }
     }
   }

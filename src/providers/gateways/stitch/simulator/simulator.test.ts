@@ -69,7 +69,7 @@ test("over HTTP, the page takes the payment and sends the buyer back", async () 
     expect((await request({ method: "GET", url: pageUrl })).body).toContain("500.00 ZAR");
     const back = new URL(String((await request(formPost(pageUrl, { outcome: "succeeded" }))).headers.location));
     expect([back.pathname, back.searchParams.get("externalReference")]).toEqual(["/pay/token/return", attempt.id]);
-    expect((await rig.see(attempt)).state).toBe("succeeded");
+    expect((await rig.snapshotOf(attempt)).state).toBe("succeeded");
   } finally {
     await rig.simulator.close();
   }
