@@ -41,7 +41,7 @@ export const DEPLOY_BUGS: Bug[] = [
     name: "a process without `confirm` skips the shop's check",
     patches: [
       [
-        "src/core/records/change.ts",
+        "src/core/records/transaction.ts",
         "followShop(draft, confirmation);",
         'followShop(draft, engine.settings.confirm ? confirmation : "automatic");',
       ],

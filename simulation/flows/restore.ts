@@ -1,6 +1,7 @@
 import { HOUR, MINUTE } from "../../src/platform/time.ts";
 import type { Purchase } from "../judge/journal.ts";
 import { Process } from "../stage/process.ts";
+import { CALM } from "../stage/weather.ts";
 import type { World } from "../stage/world.ts";
 import { call } from "./call.ts";
 
@@ -36,8 +37,8 @@ async function catchUp(world: World, lost: Purchase[]): Promise<void> {
     ...lost.map((purchase) => orderAgain(world, purchase)),
     ...world.redoAfterRestore.map((redo) => redo()),
   ]);
-  // A worker moves payments from suspense to the orders that have come back, once a minute.
-  await world.scheduler.clock().sleep(2 * MINUTE);
+  // A worker moves payments from suspense to the orders that have come back, and faults may hold it up.
+  while (world.weather !== CALM) await world.wait(1);
   await world.wait(3);
   world.journal.catchingUp = false;
 }

@@ -22,7 +22,7 @@ export function sumsOf(taken: BookedPayment[]): Sums {
 }
 
 function contradiction({ sale, taken, row }: OrderFile, reading: Reading, journal: Journal): string | undefined {
-  const { at, says, text = "", books } = reading;
+  const { at, answeredAt = at, says, text = "", books } = reading;
   // Once money has gone back, the order may rightly ask for it again or expire.
   const kept = taken.filter(({ refunds, disputes }) => refunds.length + disputes.length + row.credited_minor === 0);
   const whole = kept.filter(
@@ -31,7 +31,7 @@ function contradiction({ sale, taken, row }: OrderFile, reading: Reading, journa
   if (SAYS_UNPAID.includes(says) && whole.some(({ account, paidAt }) => paidAt < journal.blindSince(account, at)))
     return "they had paid";
   if (/nothing was charged/i.test(text) && taken.length > 0) return "a checkout of the order took money";
-  if (SAYS_PAID.includes(says) && sale.attested.size === 0 && !taken.some(({ paidAt }) => paidAt <= at))
+  if (SAYS_PAID.includes(says) && sale.attested.size === 0 && !taken.some(({ paidAt }) => paidAt <= answeredAt))
     return "no provider had taken anything";
   if (says === "refund" && sale.attested.size === 0 && taken.every(({ refunds }) => refunds.length === 0))
     return "no provider had refunded anything";

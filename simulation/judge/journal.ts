@@ -70,6 +70,8 @@ export interface Sums {
 export interface Reading {
   key: string;
   at: number;
+  /** When the answer came, if later than it was asked for. */
+  answeredAt?: number;
   where: "page" | "mail";
   /** The page's state, or the mail's name. */
   says: string;

@@ -58,7 +58,9 @@ export function* shippedOnce({ orders, journal }: Evidence): Iterable<Finding> {
 }
 
 /** The shop heard of all that happened, of nothing else, under one id each, and in sequence. */
-export function* toldTheTruth({ orders, disputes }: Evidence): Iterable<Finding> {
+export function* toldTheTruth({ orders, disputes, journal }: Evidence): Iterable<Finding> {
+  // A refund or dispute may have been announced while its payment was in suspense, with no order.
+  const heardAbout = index(journal.heard, ({ subjectId }) => subjectId);
   const disputesOf = index(disputes, (row) => row.payment_id);
   for (const { key, row, notices, heard, refunds, payments } of orders) {
     const first = heard.filter((notice, place) => heard.findIndex(({ id }) => id === notice.id) === place);
@@ -70,7 +72,7 @@ export function* toldTheTruth({ orders, disputes }: Evidence): Iterable<Finding>
       facts.push([`dispute.${status === "open" ? "opened" : status}`, id]);
     }
     for (const [type, subjectId] of facts) {
-      if (first.some((notice) => notice.type === type && notice.subjectId === subjectId)) continue;
+      if ((subjectId ? heardAbout(subjectId) : first).some((notice) => notice.type === type)) continue;
       yield { rule: "notice lost", key, text: `The shop never heard ${type}${subjectId ? ` for ${subjectId}` : ""}.` };
     }
     for (const { id, type, status } of notices) {

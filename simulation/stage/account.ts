@@ -60,7 +60,8 @@ export class Account<Simulated extends Simulator | StoreSimulator = Simulator> {
     const headers = Object.entries(sent.headers ?? {}).map(([name, value]) => [name, value.replace(ROTATED, "")]);
     const request = { ...sent, headers: Object.fromEntries(headers) };
     if (sender.state === "booting") {
-      this.#arriving = request;
+      // Only a changed release meets faults as it starts, since only it has another to fall back on.
+      this.#arriving = "change" in sender && sender.change ? request : undefined;
       return this.simulator.handle(request);
     }
     const { scheduler, dice, weather, history } = this.#world;
