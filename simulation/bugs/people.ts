@@ -76,8 +76,8 @@ export const PEOPLE_BUGS: Bug[] = [
     patches: [
       [
         "src/edges/pages/status.ts",
-        "const { record, order } = visit; if (record.refunds.some(",
-        'const { record, order } = visit; if (order.status === "refunded") return "refunded"; if (record.refunds.some(',
+        "function buyerState(visit: Visit, underReview: boolean): BuyerState {",
+        'function buyerState(visit: Visit, underReview: boolean): BuyerState { if (visit.order.status === "refunded") return "refunded";',
       ],
     ],
     caughtAs: ["buyer misled"],
