@@ -25,7 +25,7 @@ const IMPORTED = `
 
 type Booked = Pick<OrderRow, "key" | "id" | "amountMinor">;
 
-/** The same by every account that reports the transaction, which is what makes it count once. */
+/** Every account that reports the transaction derives the same key, so the sale gets one order. */
 function orderKey({ ids }: Engine, { store, environment }: StoredPurchase, { id }: TransactionSnapshot): string {
   return ids.derive("key", "purchase", store, environment, id);
 }

@@ -50,7 +50,7 @@ export const PURCHASE_FIELDS = `${PURCHASES.fields},
     select ${TRANSACTIONS.fields} from paidonce.purchase_transactions where purchase_id = t.id order by 3, 2) x) as transactions,
   (select min(id) from paidonce.purchases where replaces = t.id) as "replacedBy"`;
 
-/** Sandbox and production may use the same reference. */
+/** The environment is part of the id, since sandbox and production may use the same reference. */
 export function purchaseId({ ids }: Engine, accountId: number, environment: Mode, reference: string): string {
   return ids.derive("pur", accountId, environment, reference);
 }
@@ -90,7 +90,7 @@ export async function writePurchases(tx: Sql, purchases: StoredPurchase[]): Prom
 
 export function knownPurchase(purchase: StoredPurchase): KnownPurchase {
   const { reference, kind, productId, environment, customerId, details, transactions } = purchase;
-  // One that lacks its price must be read again.
+  // A transaction with no price yet is left out, so that the adapter fetches it again.
   const transactionIds = transactions.filter(({ unpricedAt }) => unpricedAt === null).map(({ id }) => id);
   return { reference, kind, productId, environment, customerId, details, transactionIds };
 }

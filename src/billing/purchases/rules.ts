@@ -52,19 +52,19 @@ export interface StoredPurchase extends PurchaseRow {
   replacedBy: string | null;
 }
 
-/** Outlasts a store's silent first day of retries, and an outage of its API as a period ends. */
+/** Access outlasts a period by this, to cover a store's first day of unannounced retries or an outage of its API. */
 const RENEWAL_LEEWAY_MS = DAY;
 
-/** Time to ask whether the grace was extended. */
+/** Access outlasts a grace by this, while we ask the store whether it was extended. */
 const GRACE_LEEWAY_MS = HOUR;
 
-/** Most refunds and resubscriptions come sooner. Later ones are left to webhooks and reconciliation. */
+/** How long an ended purchase is still polled. Later refunds and resubscriptions are left to webhooks and reconciliation. */
 const FOLLOWED_AFTER_END_MS = 90 * DAY;
 
-/** Outlasts the retries of the webhook that would bring a price. */
+/** How long a missing price is awaited before a case opens. It outlasts the retries of the webhook that would bring it. */
 const PRICE_AWAITED_MS = 3 * HOUR;
 
-/** Whether the store's word on it is that it gives access. Its end may have passed since. */
+/** Whether it gave access when the store was last asked. Its end may have passed since. */
 export function isInForce({ state, honoured, replacedBy }: StoredPurchase): boolean {
   return honoured && replacedBy === null && (state === "active" || state === "grace");
 }
@@ -136,7 +136,7 @@ export interface OwnerClues {
   twins: StoredPurchase[];
   /** The purchase that it replaces or follows. */
   earlier: StoredPurchase | undefined;
-  /** Who handed it in. That counts only where nothing else is known. */
+  /** The customer that `purchases.check` was called for. That counts only where nothing else is known. */
   claimant: string | null;
 }
 

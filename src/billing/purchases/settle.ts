@@ -16,7 +16,7 @@ import { customerBehind } from "./tokens.ts";
 /** What one look-up showed of one purchase. */
 export interface FetchedPurchase extends Fetched {
   seen: PurchaseSnapshot;
-  /** Who handed it in. */
+  /** The customer that `purchases.check` was called for. */
   claimant?: string | undefined;
 }
 
@@ -61,7 +61,7 @@ function withPeriodIds(stored: StoredPurchase | undefined, seen: PurchaseSnapsho
   return { ...seen, transactions };
 }
 
-/** Whether the store tells of anything that our records lack, for a look that changes nothing. */
+/** Whether the store shows anything that our records lack. It is for dry runs, which change nothing. */
 export function isNews(stored: StoredPurchase | undefined, seen: PurchaseSnapshot): boolean {
   if (!stored || stored.state !== seen.state || stored.accessUntil !== seen.accessUntil) return true;
   return withPeriodIds(stored, seen).transactions.some(({ id, refundedMinor }) => {
@@ -103,13 +103,13 @@ async function planFor(
         lookedAt,
       ),
   );
-  // A move is believed at once, since buyers do switch back and forth, but a stale answer can make one too.
+  // A move to another customer is applied at once, as buyers do switch back and forth. It is rechecked in case it was stale.
   const moved = Boolean(stored?.customerId) && stored?.customerId !== customerId;
   if (stale || undid || early || moved) row.recheckAt = now + PROVIDER_LAG_MS;
   row.dueAt = nextLookAt(row, now);
   if (early) row.dueAt = Math.min(row.dueAt ?? Infinity, now + SECOND_LOOK_MS);
 
-  // What one account has learnt, the other is asked about at once, so that neither keeps granting what has ended.
+  // Other accounts that report this purchase fetch it at once, so that none keeps granting access that has ended.
   const affected = twins.filter((twin) => news || twin.customerId !== customerId);
   const others: StoredPurchase[] = affected.map((twin) => ({ ...twin, customerId, dueAt: now }));
   if (earlier && earlier.id === row.replaces && earlier.replacedBy === null)

@@ -231,7 +231,7 @@ const HISTORY_COLUMNS = { orderId: "text", revision: "integer", at: "time", ...C
 
 export const HISTORY = new Table<HistoryRow>("history", { fixed: HISTORY_COLUMNS });
 
-/** Written, and read only into notices. */
+/** History with the copy of the order that its notices carry. Only notices read that copy. */
 export const HISTORY_WITH_ORDER = new Table<HistoryRow & Shown>("history", {
   fixed: { ...HISTORY_COLUMNS, orderShown: "json", orderChanges: "json" },
 });
