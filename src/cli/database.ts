@@ -14,7 +14,7 @@ export const PRIVATE_DIRECTORY = ".paidonce";
 const WATCH_MS = 3 * SECOND;
 
 export interface Opening {
-  /** Whether a private PostgreSQL may be made. Most commands would only be misled by an empty one. */
+  /** Whether a private PostgreSQL may be made. Most commands would give misleading results on an empty one. */
   create?: boolean;
   /** Starts the private PostgreSQL again if it dies, since nobody else will. */
   keepRunning?: boolean;
@@ -36,11 +36,11 @@ export async function usePrivateDatabase({ create, keepRunning }: Opening = {}):
   const opening = openPrivateDatabase({ directory: PRIVATE_DIRECTORY });
   // A signal may come while it is still starting.
   atExit(async () => (await opening.catch(() => undefined))?.stop());
-  if (keepRunning) watchOver(await opening);
+  if (keepRunning) restartIfItDies(await opening);
   return opening;
 }
 
-function watchOver(database: PrivateDatabase): void {
+function restartIfItDies(database: PrivateDatabase): void {
   const stopping = new AbortController();
   const log = createLogger();
   async function watch(): Promise<void> {

@@ -21,7 +21,7 @@ async function run(args: string[]): Promise<void> {
 }
 
 function fail(error: unknown): void {
-  // An interrupted command has its database stopped under it, which is no news.
+  // An interrupted command has its database stopped under it, so the error that follows is not worth printing.
   if (wasInterrupted()) return;
   printError(messageOf(error));
   if (process.env.PAIDONCE_LOG_LEVEL === "debug") console.error(error);

@@ -2,7 +2,7 @@ import type { Payments } from "../edges/create-payments.ts";
 import { MINUTE, SECOND, systemClock } from "../platform/time.ts";
 import { printNote } from "./output.ts";
 
-/** A shop that is up takes a batch well within this. */
+/** How long one batch of notices may take. A shop that is up needs far less. */
 const ROUND_MS = 5 * SECOND;
 const ALL_ROUNDS_MS = MINUTE;
 

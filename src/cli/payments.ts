@@ -4,7 +4,7 @@ import { SECOND, systemClock } from "../platform/time.ts";
 import { orPrivateDatabase } from "./database.ts";
 import type { CommonOptions } from "./options.ts";
 
-/** The command's own work is committed by then. Only a handler of the shop's that hangs can hold a connection. */
+/** How long closing may take. The command's work is committed, so only a shop's hung handler can delay it. */
 const CLOSE_MS = 2 * SECOND;
 
 /** Opens the configured installation for one command. No worker runs unless the command runs it. */

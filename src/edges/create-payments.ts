@@ -9,7 +9,7 @@ import { createLifecycle } from "./library/lifecycle.ts";
 export interface Payments extends Library, Handlers {
   /** Migrates, checks the database and the accounts, and starts the workers unless `workers` is false. */
   start(options?: { workers?: boolean }): Promise<void>;
-  /** Waits for the work in hand, and closes the pool if it is ours. */
+  /** Waits for the work in progress, and closes the pool if it is ours. */
   stop(): Promise<void>;
 }
 

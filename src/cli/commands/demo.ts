@@ -55,7 +55,7 @@ async function serverUrl(): Promise<string> {
 
 const MARKS = { did: " ", held: "✓", broke: "✗" };
 
-function told({ status, title, provider, steps }: Outcome): string[] {
+function describeOutcome({ status, title, provider, steps }: Outcome): string[] {
   const heading = `${status === "passed" ? "ok    " : "FAILED"} ${title} (${provider})`;
   return [heading, ...steps.map(({ kind, text }) => `     ${MARKS[kind]} ${text}`)];
 }
@@ -65,7 +65,7 @@ function lines({ ok, purchases, stories, violations }: DemoCheck): string[] {
     `${outcomes.filter(({ status }) => status === "passed").length} of ${outcomes.length}`;
   const audit = violations.length === 0 ? "found nothing" : `found these broken: ${violations.join(", ")}`;
   return [
-    ...[...purchases, ...stories].flatMap(told),
+    ...[...purchases, ...stories].flatMap(describeOutcome),
     "",
     `${ok ? "All is well" : "The check FAILED"}: ${score(purchases)} purchases and ${score(stories)} stories ended right, and the audit ${audit}.`,
   ];

@@ -31,7 +31,7 @@ async function mend(name: string, options: MendOptions): Promise<void> {
     const message = `"${name}" is not an account in the config. Use one of: ${Object.keys(accounts).join(", ")}.`;
     throw new PaidonceError("invalid_request", message);
   }
-  // By itself, because a config with both of the keys that were confused is refused.
+  // Only this account is loaded, because the whole config is refused while it holds both of the mixed-up keys.
   const alone = {
     accounts: { [name]: accounts[name] },
     database: await orPrivateDatabase(database),

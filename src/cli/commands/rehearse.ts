@@ -45,7 +45,7 @@ async function run(options: RehearseOptions): Promise<void> {
   const orderFields = options.order === undefined ? undefined : await readOrderFields(options.order);
   const server = await openThrowAwayDatabase();
   atExit(async () => {
-    // A pool of the config's own has its connections cut here. The result is out, so that is no failure.
+    // A pool of the config's own has its connections cut here. The result is already printed, so that is not a failure.
     process.on("uncaughtException", () => {});
     await server.stop();
   });

@@ -21,7 +21,7 @@ export function define(command: Command): void {
         if (!(await rotateLinks(db, systemRandom, clock.now())))
           throw new PaidonceError("invalid_config", "No shop has used this database. Check DATABASE_URL.");
       });
-      // So that every link that is fetched after this command is a new one.
+      // Waits for other processes to read the new secret, so that they give out only new links afterwards.
       await systemClock.sleep(LINKS_STALE_MS);
       printResult(options, { rotated: true }, [
         "Every earlier pay link has stopped working. Checkouts that are open at a provider can still be paid.",

@@ -37,7 +37,7 @@ async function serve({ config, port, host, role }: ServeOptions): Promise<void> 
     ...options,
     database: await orPrivateDatabase(options.database, { create: true, keepRunning: true }),
   });
-  /** Gives why the database is away, or null once it is ready. */
+  /** Gives the reason that the database is unreachable, or null once it is ready. */
   const open = (): Promise<string | null> =>
     payments.start({ workers: false }).then(
       () => null,

@@ -114,7 +114,7 @@ async function run(account: string, flags: Flags): Promise<void> {
   }
 }
 
-/** Before the run, so that nobody pays five times for a recording that can't be kept. */
+/** Checked before the run, so that nobody makes five test payments for a recording that can't be saved. */
 async function checkWritable(file: string): Promise<void> {
   try {
     await access(dirname(resolve(file)), constants.W_OK);
@@ -125,7 +125,7 @@ async function checkWritable(file: string): Promise<void> {
   if (text && !text.includes('"runId"')) throw fileError(file, "it exists, and is no recording. Name another file.");
 }
 
-/** A wait asks the same thing many times, which would crowd out the call that mattered. */
+/** Leaves out repeats, because polling sends one request many times and would hide the call that mattered. */
 function lastOf(exchanges: Exchange[]): Exchange[] {
   const latest = new Map(exchanges.map((each) => [`${each.request.url.split("?")[0]} ${each.request.body}`, each]));
   const refused = [...latest.values()].filter(({ response }) => !response || response.status >= 400);

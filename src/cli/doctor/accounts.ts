@@ -24,7 +24,7 @@ export function webhooksOf({ accounts, publicUrl }: PaymentsOptions): Webhook[] 
     .map(([account, adapter]) => ({ account, url: `${base}/webhooks/${account}`, events: adapter.webhookEvents }));
 }
 
-/** Asks each provider who we are. It needs no database, so it works when that is what is broken. */
+/** Asks each provider which account its keys belong to. It needs no database, so it works when the database is down. */
 export async function checkAccounts({ accounts }: PaymentsOptions): Promise<Check[]> {
   const asked = await Promise.all(Object.entries(accounts).map(([name, adapter]) => checkAccount(name, adapter)));
   return asked.flatMap(({ name, merchant, checks }) => {

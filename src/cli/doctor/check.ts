@@ -9,7 +9,7 @@ export interface Check {
   message: string;
 }
 
-/** Whatever the checks throw is a finding too. */
+/** Runs the checks, and reports an error that they throw as a failed check. */
 export function attempt(name: string, checks: () => Promise<Check[]>): Promise<Check[]> {
   return checks().catch((error) => {
     const fields = error instanceof PaidonceError ? error.fields : [];

@@ -4,7 +4,7 @@ import type { Check } from "./check.ts";
 
 const API_KEY_LENGTH_MIN = 16;
 
-/** What is valid, but probably not meant. */
+/** Warns of settings that are valid, but probably mistakes. */
 export function checkSettings({ accounts, publicUrl, apiKeys = [], notify, on }: PaymentsOptions): Check[] {
   const modes = new Set(Object.values(accounts).map(({ mode }) => mode));
   const isPublic = publicUrl.startsWith("https:") && !isLoopback(publicUrl);

@@ -19,7 +19,7 @@ export const EVERY_SCOPE = Object.keys(SCOPES) as Scope[];
 
 /** A bearer key that may do only what `may` lists. */
 export interface ApiKey {
-  /** Kept as the actor of a call that names nobody. */
+  /** Recorded as the actor when a request names no person. */
   name: string;
   key: string;
   may: Scope[];

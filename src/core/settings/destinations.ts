@@ -4,7 +4,7 @@ export const BUYER = "buyer";
 export const OPERATORS_EMAIL = "operators_email";
 export const OPERATORS_CHAT = "operators_chat";
 
-/** A type of its own keeps a message clear of what holds back, counts or handles the shop's notices. */
+/** Emails have their own notice types, so that the holds, counts and handlers of the shop's notices skip them. */
 export function noticeTypeOf(name: MessageName): string {
   return `email.${name}`;
 }

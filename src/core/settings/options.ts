@@ -39,7 +39,7 @@ export interface PaymentsOptions {
   notify?: { url: string; secret: string | string[]; types?: NoticeType[] } | false;
   /**
    * What stands between `paid` and `confirmed`. The default, `automatic`, is nothing. With `manual` an order waits for
-   * `orders.confirm`. It holds for the whole shop: leaving it out keeps the way that another process or release set.
+   * `orders.confirm`. It holds for the whole shop: leaving it out keeps what another process or release stored.
    */
   confirm?: "automatic" | "manual" | ConfirmCheck;
   /** Bearer keys for `/v1` and `/metrics`, which are closed without one. A bare string may do everything. */
@@ -55,14 +55,15 @@ export interface PaymentsOptions {
   checkoutMinutes?: number;
   /**
    * How long a second whole payment of a covered order waits for a person before it is refunded. The default is 24.
-   * With `false` it waits until someone resolves its case. Leaving it out keeps the shop's.
+   * With `false` it waits until someone resolves its case. Leaving it out keeps the stored value.
    */
   refundDuplicatesAfterHours?: number | false;
   /** The default is true. Without the daily run, only `paidonce reconcile` finds what both webhook and sweeper missed. */
   reconcileDaily?: boolean;
   /**
    * How many days a finished webhook's raw payload is kept. The default is 90. Payloads hold personal data, so longer
-   * keeps more of it; shorter leaves less to read or replay when a payment is questioned. Leaving it out keeps the shop's.
+   * keeps more of it; shorter leaves less to read or replay when a payment is questioned.
+   * Leaving it out keeps the stored value.
    */
   payloadDays?: number;
   /** The default is true. Set it to false where only `paidonce migrate` may change the schema. */
@@ -79,7 +80,7 @@ export interface PaymentsOptions {
   network?: Network;
 }
 
-function having<Value>(method: string, message: string): z.ZodType<Value> {
+function withMethod<Value>(method: string, message: string): z.ZodType<Value> {
   return z.custom<Value>((value) => typeof (value as Record<string, unknown> | null)?.[method] === "function", message);
 }
 
@@ -98,7 +99,7 @@ const noticeSecret = z
 
 export const optionsSchema = z.strictObject({
   database: z.union(
-    [z.string().regex(/^(postgres(ql)?|socket):/, DATABASE_HINT), having<pg.Pool>("connect", DATABASE_HINT)],
+    [z.string().regex(/^(postgres(ql)?|socket):/, DATABASE_HINT), withMethod<pg.Pool>("connect", DATABASE_HINT)],
     {
       error: DATABASE_HINT,
     },
@@ -106,7 +107,7 @@ export const optionsSchema = z.strictObject({
   publicUrl: baseUrl.refine((url) => !/[?#]/.test(url), "must have no query or fragment"),
   accounts: z.record(
     z.string().regex(/^[A-Za-z0-9][\w-]{0,39}$/),
-    having<Adapter>("lookUp", "must be made by a provider's function, imported from its own entry point"),
+    withMethod<Adapter>("lookUp", "must be made by a provider's function, imported from its own entry point"),
     {
       error: ({ code }) =>
         code === "invalid_key" ? "an account's name is up to 40 letters, digits, - and _" : undefined,
@@ -158,9 +159,9 @@ export const optionsSchema = z.strictObject({
   reconcileDaily: z.boolean().default(true),
   payloadDays: z.int().min(1).max(3650).optional(),
   migrate: z.boolean().default(true),
-  logger: having<Logger>("warn", "must be a logger such as pino's").optional(),
-  clock: having<Clock>("now", "must have now() and sleep()").optional(),
-  databaseClock: having<Pick<Clock, "now">>("now", "must have now()").optional(),
+  logger: withMethod<Logger>("warn", "must be a logger such as pino's").optional(),
+  clock: withMethod<Clock>("now", "must have now() and sleep()").optional(),
+  databaseClock: withMethod<Pick<Clock, "now">>("now", "must have now()").optional(),
   random: callable<Random>().optional(),
   network: callable<Network>().optional(),
 });

@@ -20,7 +20,7 @@ export interface Shop {
   offerToSaveCard?: boolean;
 }
 
-/** The logo is sent with every page. */
+/** The logo is inlined in every page, so its size is limited. */
 const LOGO_LENGTH_MAX = 100_000;
 const LOGO = /^(data:image\/(png|jpeg|gif|webp|avif|svg\+xml);base64,[A-Za-z0-9+/]+=*|\/(?!\/)[\w./%~@?=&-]+)$/;
 

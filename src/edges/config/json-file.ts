@@ -32,7 +32,7 @@ export async function readJsonFile(file: string): Promise<unknown> {
     {
       onObjectBegin: () => void namesSeen.push(new Set()),
       onObjectEnd: () => void namesSeen.pop(),
-      // JSON lets the last one win, which would drop an account without a word.
+      // JSON lets the last one win, which would silently drop an account.
       onObjectProperty(name, _offset, _length, line) {
         if (namesSeen.at(-1)?.has(name)) throw fileError(file, `"${name}" is given twice. Keep one.`, line + 1);
         namesSeen.at(-1)?.add(name);

@@ -2,11 +2,11 @@ import { html, raw } from "hono/html";
 import type { Markup, Query } from "./visit.ts";
 
 export interface Field {
-  /** The library's name for it, so that the library's complaint is drawn beside it. */
+  /** The library's name for the field, so that a validation error is shown beside it. */
   name: string;
   label: string;
   hint?: string;
-  /** What it starts with. */
+  /** Its initial value. */
   value?: string;
   optional?: boolean;
   choices?: [value: string, label: string][];

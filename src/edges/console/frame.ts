@@ -42,7 +42,7 @@ const SECTIONS: [path: string, name: string, icon: string][] = [
   ["/reconciliations", "Reconciliation", "M8 1.5a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM5.2 8.2l2 2 3.6-4"],
 ];
 
-/** What every page tells, whatever it is about. */
+/** What the frame shows on every page. */
 export interface Standing {
   /** As it is shown, such as "20+". Null with none. */
   openCases: string | null;

@@ -26,8 +26,8 @@ export function status(name: string): Markup {
   return badge(statusWord(name), tone);
 }
 
-/** Somebody else's text, which can't turn the line around it. */
-export function theirs(text: string | null | undefined): Content {
+/** Text from a user or provider, isolated so that right-to-left characters can't reorder the line. */
+export function userText(text: string | null | undefined): Content {
   return text ? html`<bdi>${text}</bdi>` : null;
 }
 

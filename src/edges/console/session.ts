@@ -15,7 +15,7 @@ type Account = Engine["settings"]["console"]["operators"][number];
 const COOKIES = {
   /** Outlasts a working day. */
   session: { name: "paidonce_session", lifeMs: 12 * HOUR },
-  /** Marks a browser that has signed in before. It lets nobody in, but its tries are counted apart from strangers'. */
+  /** Marks a browser that has signed in before. It grants nothing, but has its own limit of sign-in tries. */
   browser: { name: "paidonce_browser", lifeMs: 180 * DAY },
 };
 
@@ -23,7 +23,7 @@ type Purpose = keyof typeof COOKIES;
 
 const TRIES_A_MINUTE_MAX = 5;
 
-/** Three hex digits make 4,096 buckets, which is all the rows that strangers can add. */
+/** Tries are counted in 4,096 buckets, which limits the rows that unknown visitors can add. */
 const BUCKET_DIGITS = 3;
 
 export function consolePath(publicUrl: string): string {
@@ -37,8 +37,9 @@ function cookieOptions({ settings: { publicUrl } }: Engine): CookieOptions {
 
 const signingKey = ({ ids }: Engine, purpose: Purpose): string => ids.derive("key", "console cookie", purpose);
 
-/** Names an operator together with their password, and gives neither away. */
-const sealOf = ({ ids }: Engine, { name, password }: Account): string => ids.derive("key", "operator", name, password);
+/** A keyed hash of the name and password, so that changing either ends the operator's sessions. */
+const fingerprintOf = ({ ids }: Engine, { name, password }: Account): string =>
+  ids.derive("key", "operator", name, password);
 
 /** Who a genuine cookie that has not expired was given to, and the digest of its id. */
 async function readCookie(
@@ -47,15 +48,15 @@ async function readCookie(
   purpose: Purpose,
 ): Promise<{ account: Account; digest: string } | undefined> {
   const value = await getSignedCookie(c, signingKey(engine, purpose), COOKIES[purpose].name);
-  const [seal = "", endsAt, id = ""] = (value || "").split(":");
+  const [fingerprint = "", endsAt, id = ""] = (value || "").split(":");
   if (!(Number(endsAt) > engine.clock.now())) return undefined;
-  const account = engine.settings.console.operators.find((each) => same(sealOf(engine, each), seal));
+  const account = engine.settings.console.operators.find((each) => same(fingerprintOf(engine, each), fingerprint));
   return account && { account, digest: hash("sha256", id) };
 }
 
 function issue(c: Context, engine: Engine, purpose: Purpose, account: Account, id = ""): Promise<void> {
   const { name, lifeMs } = COOKIES[purpose];
-  const value = `${sealOf(engine, account)}:${engine.clock.now() + lifeMs}:${id}`;
+  const value = `${fingerprintOf(engine, account)}:${engine.clock.now() + lifeMs}:${id}`;
   const options = { ...cookieOptions(engine), maxAge: lifeMs / SECOND };
   return setSignedCookie(c, name, value, signingKey(engine, purpose), options);
 }
@@ -129,7 +130,7 @@ export async function signOut(c: Context, engine: Engine): Promise<void> {
   deleteCookie(c, COOKIES.session.name, cookieOptions(engine));
 }
 
-/** A browser says where a form came from, and no page can make it lie. One that doesn't say is refused too. */
+/** Guards against CSRF by the browser's own headers, which no page can forge. A request without them is refused. */
 export function refuseOtherSites({ req }: Context, publicUrl: string): void {
   const site = req.header("sec-fetch-site");
   if (site ? site === "same-origin" : req.header("origin") === new URL(publicUrl).origin) return;

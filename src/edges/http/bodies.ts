@@ -7,7 +7,7 @@ import { type Clock, SECOND } from "../../platform/time.ts";
 /** Enough for the largest body at 50 kB a second. Providers give up sooner than this. */
 const BODY_SECONDS_MAX = 20;
 
-/** For all bodies that are still arriving. */
+/** The most memory that all unfinished bodies may take together. */
 const ARRIVING_BYTES_MAX = 64 * 1024 * 1024;
 
 /** What a chunk costs beyond its bytes, or a body sent a byte at a time would hold far more than it counts for. */
@@ -93,7 +93,7 @@ export class Bodies {
     });
   }
 
-  /** The oldest give way, so that senders who stall can't keep out those who don't. */
+  /** Drops the oldest unfinished bodies, so that stalled senders can't shut out the others. */
   #hold(body: Arriving, bytes: number): void {
     body.heldBytes += bytes;
     this.#heldBytes += bytes;

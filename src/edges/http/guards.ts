@@ -4,8 +4,8 @@ import type { ApiKey, Scope } from "../../core/settings/api-keys.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import type { Edge, EdgeEnv } from "./edge.ts";
 
-/** For each part of the site by itself, so that a crowd on a public page leaves the API its room. */
-const IN_HAND_MAX = { requests: 2000, bytes: 64 * 1024 * 1024 };
+/** The API, the buyer's pages and the console each have this limit, so a crowd on one can't block the others. */
+const IN_FLIGHT_MAX = { requests: 2000, bytes: 64 * 1024 * 1024 };
 
 // Digests have one length, so the comparison doesn't tell a key's length either.
 const digest = (key: string): Buffer => hash("sha256", key, "buffer");
@@ -41,25 +41,25 @@ export function requireScope(scope: Scope): MiddlewareHandler<EdgeEnv> {
   };
 }
 
-/** Turns a request away if too many are in hand, and otherwise reads its body into the variable `body`. */
+/** Turns a request away if too many are in flight, and otherwise reads its body into the variable `body`. */
 export function admit({ bodies }: Edge, bodyBytesMax: number): MiddlewareHandler<EdgeEnv> {
-  const inHand = { requests: 0, bytes: 0 };
+  const inFlight = { requests: 0, bytes: 0 };
   return async (c, next) => {
     const { incoming } = c.env;
     let body: Buffer = Buffer.alloc(0);
     if (c.req.method !== "GET" && c.req.method !== "HEAD")
       body = await (incoming ? bodies.ofNode(incoming, bodyBytesMax) : bodies.ofWeb(c.req.raw, bodyBytesMax));
-    // Counted only from here, so that a slow sender holds nobody's place.
-    if (inHand.requests >= IN_HAND_MAX.requests || inHand.bytes >= IN_HAND_MAX.bytes)
+    // Counted only from here, so that a slow upload doesn't use up the limit.
+    if (inFlight.requests >= IN_FLIGHT_MAX.requests || inFlight.bytes >= IN_FLIGHT_MAX.bytes)
       throw new PaidonceError("overloaded", "Too many requests are waiting. Try again shortly.");
     c.set("body", body);
-    inHand.requests++;
-    inHand.bytes += body.length;
+    inFlight.requests++;
+    inFlight.bytes += body.length;
     try {
       await next();
     } finally {
-      inHand.requests--;
-      inHand.bytes -= body.length;
+      inFlight.requests--;
+      inFlight.bytes -= body.length;
     }
   };
 }

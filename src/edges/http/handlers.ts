@@ -31,7 +31,7 @@ export function createHandlers({ ready, platform }: Lifecycle, library: Library)
   const app = createApp(edge, library, platform.settings, pathOf);
   const roots = new Set(["webhooks", ...app.routes.map(({ path }) => path.split("/")[1])]);
 
-  /** What follows must be a route of ours, or a prefix such as /pay would be taken off twice. */
+  /** Strips the prefix only if one of our routes follows it, or a prefix such as /pay would be stripped twice. */
   function unprefixed(path: string): string {
     const found = spellings.find((spelling) => path.startsWith(spelling));
     const rest = found && path.slice(found.length - 1);

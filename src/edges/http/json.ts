@@ -30,7 +30,7 @@ function parse(text: string): unknown {
   }
 }
 
-/** Refuses what would otherwise be changed or dropped without a word. */
+/** Refuses JSON that parsing would silently change or drop. */
 function check(value: unknown, path: string[]): void {
   const names = typeof value === "object" && value !== null ? Object.keys(value) : [];
   let message: string | undefined;

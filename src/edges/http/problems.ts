@@ -57,7 +57,7 @@ export function wrongMethod(allowed: string): PaidonceError {
   return new PaidonceError("method_not_allowed", `This address takes only ${allowed}.`);
 }
 
-/** An outage fails thousands of requests for one reason, which is worth a line now and then. */
+/** An outage fails thousands of requests for one reason, so that reason is logged only this often. */
 const LOG_EVERY_MS = 10 * SECOND;
 
 /** Logs a failure if it is ours, and gives what its caller may be told. `route` must hold no token. */
@@ -79,7 +79,7 @@ export function explainer({ log, clock }: Pick<Platform, "log" | "clock">): Expl
     }
     // A wrong config is no fault of the caller's, and a provider that got a 4xx might not try again.
     if (code === "invalid_config") return internalError();
-    // The driver's words name hosts and users.
+    // The database driver's message names hosts and users, so the caller doesn't get it.
     if (code === "database_unavailable")
       return new PaidonceError(code, "The database can't be used. Try again shortly.");
     return error;

@@ -8,13 +8,13 @@ import type { Handlers } from "./handlers.ts";
 /** A server that is listening. */
 export interface HttpServer {
   url: string;
-  /** Takes no more connections, and resolves once the requests in hand are answered. */
+  /** Takes no more connections, and resolves once the requests in flight are answered. */
   close(): Promise<void>;
 }
 
 const TIMEOUTS = {
   headersTimeout: 10 * SECOND,
-  // Longer than a body's own limit, whose answer is a problem document. This ends one that we already refused.
+  // Longer than a body's own limit, whose answer is a problem document. This ends a request already refused.
   requestTimeout: 30 * SECOND,
   // Outlasts the 60 seconds of common load balancers, so that it is never we who close a connection about to be used.
   keepAliveTimeout: 65 * SECOND,

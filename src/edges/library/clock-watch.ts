@@ -6,7 +6,7 @@ const PROBLEM = { kind: "clock_wrong", about: "clock" } as const;
 
 const COMPLAIN_EVERY_MS = MINUTE;
 
-/** Tells whether this process's clock lets it work. While it doesn't, the log and a case say so. */
+/** Tells whether this process's clock is right enough to work by. While it isn't, the log and a case say so. */
 export function clockWatch(engine: Engine): () => Promise<boolean> {
   const { clock, log } = engine;
   let complainedAt: number | undefined;

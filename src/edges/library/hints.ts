@@ -21,7 +21,7 @@ export function hintSender(db: Database): { send(worker: string): void; flushed(
   });
   return {
     send(worker) {
-      // A borrowed pool's connections are the app's to spend.
+      // With the app's own pool no hint is sent, so that hints never take the app's connections.
       if (db.url === undefined || waiting.has(worker)) return;
       waiting.add(worker);
       void flush(null);

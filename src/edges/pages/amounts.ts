@@ -7,7 +7,7 @@ import type { BuyerState } from "../client/index.ts";
 import { failedRefunds, type Visit } from "./status.ts";
 
 /** The sum that `{amount}` stands for: the one that the page's headline is about. */
-export function amountSpokenOf(visit: Visit, state: BuyerState): Money {
+export function headlineAmount(visit: Visit, state: BuyerState): Money {
   const { record, order } = visit;
   if (state === "refund_failed") {
     const owed = failedRefunds(visit);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { html, raw } from "hono/html";
 import { stylesheet } from "./style.ts";
-import type { Markup, Voice } from "./voice.ts";
+import type { Markup, Translator } from "./translator.ts";
 
 /** One page, apart from the frame that all share. */
 export interface Screen {
@@ -10,7 +10,7 @@ export interface Screen {
   /** Names the page for the script and for tests. */
   state: string;
   testMode?: boolean;
-  /** A quiet link back to the shop. */
+  /** A less prominent link back to the shop. */
   backUrl?: string | null;
   /** The script loads `pageUrl` once `statusUrl` gives another state. */
   watch?: { statusUrl: string; pageUrl: string };
@@ -26,7 +26,7 @@ export const PRIVATE_HEADERS = {
   "x-robots-tag": "noindex, nofollow",
 };
 
-// It only reads the status. Asking for look-ups here would use up the ration that the buyer's return needs.
+// It only reads the status. Asking for look-ups here would use up the limit that the buyer's return needs.
 // Sending the pay form changes the state too, and a reload then would cut off the way to the provider.
 const SCRIPT = `
 const { state, statusUrl, pageUrl } = document.body.dataset;
@@ -68,13 +68,13 @@ function policy(style: string, publicUrl: string | undefined): string {
   ].join("; ");
 }
 
-function header({ shop: { name, logo }, say }: Voice, testMode: boolean): Markup {
+function header({ shop: { name, logo }, say }: Translator, testMode: boolean): Markup {
   const initial = name && html`<span class="initial" aria-hidden="true">${[...name][0]?.toUpperCase()}</span>`;
   return html`<header>${logo ? html`<img src="${logo}" alt="">` : initial}${name && html`<bdi>${name}</bdi>`}
 ${testMode && html`<span class="test">${say("testMode")}</span>`}</header>`;
 }
 
-function footer({ shop: { supportEmail, supportUrl }, say }: Voice, backUrl: Screen["backUrl"]): Markup {
+function footer({ shop: { supportEmail, supportUrl }, say }: Translator, backUrl: Screen["backUrl"]): Markup {
   const mailto = `mailto:${supportEmail?.split("@").map(encodeURIComponent).join("@")}`;
   return html`<footer>${backUrl && html`<a href="${backUrl}">${say("backToShop")}</a>`}
 <p>${say("help")}</p>
@@ -83,18 +83,23 @@ ${supportUrl && html`<a href="${supportUrl}">${say("helpLink")}</a>`}</p></foote
 }
 
 /** Everything put into `html` is escaped, so only our own style and script are `raw`. */
-export async function render(voice: Voice, screen: Screen, status: number, publicUrl?: string): Promise<Response> {
+export async function render(
+  translator: Translator,
+  screen: Screen,
+  status: number,
+  publicUrl?: string,
+): Promise<Response> {
   const { title, content, state, testMode = false, backUrl, watch, reloadSeconds } = screen;
-  const style = stylesheet(voice.shop.colour);
+  const style = stylesheet(translator.shop.colour);
   const reload =
     reloadSeconds && html`<meta http-equiv="refresh" content="${reloadSeconds}${watch && `; url=${watch.pageUrl}`}">`;
   const page = await html`<!doctype html>
-<html lang="${voice.language}" dir="${voice.direction}">
+<html lang="${translator.language}" dir="${translator.direction}">
 <head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${title}${voice.shop.name && ` · ${voice.shop.name}`}</title><link rel="icon" href="data:,">
+<title>${title}${translator.shop.name && ` · ${translator.shop.name}`}</title><link rel="icon" href="data:,">
 ${reload && html`<noscript>${reload}</noscript>`}<style>${raw(style)}</style></head>
 <body data-state="${state}" data-status-url="${watch?.statusUrl}" data-page-url="${watch?.pageUrl}">
-${header(voice, testMode)}<main>${content}</main>${footer(voice, backUrl)}
+${header(translator, testMode)}<main>${content}</main>${footer(translator, backUrl)}
 <script>${raw(SCRIPT)}</script></body></html>`;
   const headers = {
     ...PRIVATE_HEADERS,

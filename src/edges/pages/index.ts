@@ -12,20 +12,20 @@ import { orderScreen, pageModel } from "./order-screen.ts";
 import { consentText } from "./pay-form.ts";
 import { askAgainScreen, badLinkScreen, downScreen, handOverScreen, unknownReturnScreen } from "./screens.ts";
 import { startFromForm } from "./start.ts";
-import { buyerStatus, liveCheckout, needsFreshLook, type Visit } from "./status.ts";
-import { type Voice, voiceOf } from "./voice.ts";
+import { buyerStatus, liveCheckout, needsFreshLookUp, type Visit } from "./status.ts";
+import { type Translator, translatorFor } from "./translator.ts";
 
-/** One request under a genuine pay link. */
+/** One request whose pay link has been verified. */
 interface Call {
   request: Context["req"];
   engine: Engine;
   orderId: string;
   payUrl: string;
-  voice: Voice;
+  translator: Translator;
 }
 
 type Answer = (call: Call) => Promise<Response>;
-type Fail = (error: PaidonceError, voice: Voice, publicUrl?: string) => Promise<Response> | Response;
+type Fail = (error: PaidonceError, translator: Translator, publicUrl?: string) => Promise<Response> | Response;
 type FindOrder = (engine: Engine, request: Context["req"]) => Promise<string | null> | string | null;
 
 const byToken: FindOrder = async ({ links }, request) => {
@@ -55,12 +55,12 @@ export function buyerPages(ready: () => Promise<Engine>): Hono {
         const orderId = await findOrder(engine, c.req);
         if (!orderId) throw badLink();
         await engine.links.keepFresh();
-        const voice = voiceOf(engine.settings.shop, acceptLanguage);
-        return await answer({ request: c.req, engine, orderId, payUrl: engine.links.pay(orderId), voice });
+        const translator = translatorFor(engine.settings.shop, acceptLanguage);
+        return await answer({ request: c.req, engine, orderId, payUrl: engine.links.pay(orderId), translator });
       } catch (error) {
-        const voice = voiceOf(engine?.settings.shop ?? {}, acceptLanguage);
+        const translator = translatorFor(engine?.settings.shop ?? {}, acceptLanguage);
         const isGenuine = engine?.links.orderIdOf(c.req.param("token") ?? "");
-        return (isGenuine ? failGenuine : fail)(publicError(error, engine), voice, engine?.settings.publicUrl);
+        return (isGenuine ? failGenuine : fail)(publicError(error, engine), translator, engine?.settings.publicUrl);
       }
     };
   const page = (answer: Answer) => route(answer, failAsPage);
@@ -93,13 +93,13 @@ async function visitOf({ engine, orderId }: Call): Promise<Visit> {
 /** The order, after asking the provider if the buyer is about to be told that they have not paid. */
 async function checkedVisit(call: Call): Promise<Visit> {
   const visit = await visitOf(call);
-  if (!needsFreshLook(visit)) return visit;
+  if (!needsFreshLookUp(visit)) return visit;
   await promptLookUp(call.engine, call.orderId, "read");
   return visitOf(call);
 }
 
-function show({ voice, engine }: Call, screen: Screen, httpStatus = 200): Promise<Response> {
-  return render(voice, screen, httpStatus, engine.settings.publicUrl);
+function show({ translator, engine }: Call, screen: Screen, httpStatus = 200): Promise<Response> {
+  return render(translator, screen, httpStatus, engine.settings.publicUrl);
 }
 
 function redirect(url: string): Response {
@@ -108,22 +108,24 @@ function redirect(url: string): Response {
 
 async function showOrder(call: Call): Promise<Response> {
   const model = pageModel(call.engine, await checkedVisit(call));
-  return show(call, orderScreen(call.voice, model, call.request.query("choose") !== undefined));
+  return show(call, orderScreen(call.translator, model, call.request.query("choose") !== undefined));
 }
 
 async function start(call: Call): Promise<Response> {
-  const { engine, request, voice, payUrl } = call;
+  const { engine, request, translator, payUrl } = call;
   const form = new URLSearchParams(await request.text());
   const visit = await visitOf(call);
-  const outcome = await startFromForm(engine, visit, form, consentText(voice, visit));
+  const outcome = await startFromForm(engine, visit, form, consentText(translator, visit));
   if (typeof outcome === "string") return redirect(outcome);
   // Closing the earlier checkout may have found it paid.
   const model = pageModel(engine, await checkedVisit(call));
-  return model.status.canPay ? show(call, orderScreen(voice, model, true, outcome), outcome.status) : redirect(payUrl);
+  return model.status.canPay
+    ? show(call, orderScreen(translator, model, true, outcome), outcome.status)
+    : redirect(payUrl);
 }
 
 async function handOver(call: Call): Promise<Response> {
-  const { engine, orderId, request, payUrl, voice } = call;
+  const { engine, orderId, request, payUrl, translator } = call;
   let visit = await visitOf(call);
   const attempt = liveCheckout(visit);
   const account = engine.accounts.all.find(({ id }) => id === attempt?.accountId);
@@ -144,13 +146,13 @@ async function handOver(call: Call): Promise<Response> {
   if (comesAgain && request.query("anyway") === undefined && (isUnanswered(live) || opensAnother)) {
     const links = { provider, checkUrl: `${payUrl}/return`, payAnywayUrl: `${payUrl}/attempts/${live.id}?anyway` };
     return show(call, {
-      ...askAgainScreen(voice, isUnanswered(live) ? "uncheckedText" : "againText", links),
+      ...askAgainScreen(translator, isUnanswered(live) ? "uncheckedText" : "againText", links),
       testMode,
     });
   }
   await noteSent(engine, live.id);
   if (live.action.kind === "redirect") return redirect(live.action.url);
-  return show(call, { ...handOverScreen(voice, live.action, provider), testMode });
+  return show(call, { ...handOverScreen(translator, live.action, provider), testMode });
 }
 
 /** What the request carries could be forged. It only decides how soon a decline that the provider confirms is shown. */
@@ -172,7 +174,7 @@ async function backOut({ engine, orderId, payUrl }: Call): Promise<Response> {
 }
 
 async function status(call: Call): Promise<Response> {
-  // A page that polls would soon spend the ration that a buyer who opens the link needs.
+  // A page that polls would soon use up the order's limit of look-ups, which a buyer who opens the link needs.
   const visit = await (call.request.query("watching") === undefined ? checkedVisit(call) : visitOf(call));
   return Response.json(buyerStatus(visit), { headers: JSON_HEADERS });
 }
@@ -197,18 +199,18 @@ function publicError(error: unknown, engine: Engine | undefined): PaidonceError 
   );
 }
 
-async function failAsPage(error: PaidonceError, voice: Voice, publicUrl?: string): Promise<Response> {
-  if (error.code === "not_found") return render(voice, badLinkScreen(voice), error.status, publicUrl);
-  const response = await render(voice, downScreen(voice), error.status, publicUrl);
+async function failAsPage(error: PaidonceError, translator: Translator, publicUrl?: string): Promise<Response> {
+  if (error.code === "not_found") return render(translator, badLinkScreen(translator), error.status, publicUrl);
+  const response = await render(translator, downScreen(translator), error.status, publicUrl);
   response.headers.set("retry-after", RETRY_SECONDS);
   response.headers.set("refresh", RETRY_SECONDS);
   return response;
 }
 
 /** Whoever comes back from a provider may have just paid, so they are not told to get a new link. */
-function failAsReturn(error: PaidonceError, voice: Voice, publicUrl?: string): Promise<Response> {
-  if (error.code !== "not_found") return failAsPage(error, voice, publicUrl);
-  return render(voice, unknownReturnScreen(voice), error.status, publicUrl);
+function failAsReturn(error: PaidonceError, translator: Translator, publicUrl?: string): Promise<Response> {
+  if (error.code !== "not_found") return failAsPage(error, translator, publicUrl);
+  return render(translator, unknownReturnScreen(translator), error.status, publicUrl);
 }
 
 function failAsJson({ code, status, message }: PaidonceError): Response {

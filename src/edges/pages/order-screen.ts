@@ -5,13 +5,13 @@ import { attemptView } from "../../core/records/views.ts";
 import { wasLatelyPayable } from "../../core/rules/doubts.ts";
 import { WORDING, type Wording } from "../../core/settings/page-wording.ts";
 import type { BuyerState, OrderStatus } from "../client/index.ts";
-import { amountSpokenOf } from "./amounts.ts";
+import { headlineAmount } from "./amounts.ts";
 import type { Screen } from "./frame.ts";
 import { type Offer, offersFor, unclosableCheckout } from "./offer.ts";
 import { lead, type Sign, summary } from "./parts.ts";
 import { isAboutEmail, payForm, type Rejection } from "./pay-form.ts";
 import { buyerStatus, lastAttempt, liveCheckout, type Visit, wasReviewed } from "./status.ts";
-import type { Blanks, Markup, Voice } from "./voice.ts";
+import type { Blanks, Markup, Translator } from "./translator.ts";
 
 /** What an order's page shows. */
 export interface PageModel {
@@ -82,7 +82,7 @@ const REVIEW_TEXTS = {
   refused: "refusedText",
 } as const;
 
-/** Without a script. A page with a form is never reloaded, since that would lose what was typed. */
+/** How often a page reloads without a script. One with a form never does, since that would lose what was typed. */
 const RELOAD_SECONDS: Partial<Record<BuyerState, number>> = {
   confirming: 5,
   processing: 60,
@@ -91,21 +91,28 @@ const RELOAD_SECONDS: Partial<Record<BuyerState, number>> = {
 };
 
 /** With `choosing`, the buyer says that the open checkout is unpaid, and is shown the ways to pay. */
-export function orderScreen(voice: Voice, model: PageModel, choosing: boolean, rejection?: Rejection): Screen {
+export function orderScreen(
+  translator: Translator,
+  model: PageModel,
+  choosing: boolean,
+  rejection?: Rejection,
+): Screen {
   const { visit, status, payUrl } = model;
   const { state, canPay, settled } = status;
   const { order } = visit;
   const asking = state === "pay" || (state === "confirming" && canPay && choosing);
   const hasForm = asking || (canPay && state !== "confirming");
-  const { amountMinor, currency } = amountSpokenOf(visit, state);
-  const blanks = { amount: voice.money(amountMinor, currency), provider: model.provider };
-  const { title, top } = asking ? request(voice, model, blanks) : news(voice, model, newsOf(model, state), blanks);
+  const { amountMinor, currency } = headlineAmount(visit, state);
+  const blanks = { amount: translator.money(amountMinor, currency), provider: model.provider };
+  const { title, top } = asking
+    ? request(translator, model, blanks)
+    : news(translator, model, newsOf(model, state), blanks);
   const leaving = settled && order.returnUrl;
   const plain =
     asking && !order.description && !order.reference && !order.lines?.length && visit.record.payments.length === 0;
-  const content = html`${top}${notices(voice, model, asking, rejection)}${!plain && summary(voice, visit, canPay)}
-${hasForm ? form(voice, model, blanks, rejection) : waiting(voice, model, blanks)}
-${leaving && html`<a class="button" href="${leaving}">${voice.say("backToShop")}</a>`}`;
+  const content = html`${top}${notices(translator, model, asking, rejection)}${!plain && summary(translator, visit, canPay)}
+${hasForm ? form(translator, model, blanks, rejection) : waiting(translator, model, blanks)}
+${leaving && html`<a class="button" href="${leaving}">${translator.say("backToShop")}</a>`}`;
   return {
     title,
     content,
@@ -135,57 +142,57 @@ interface Top {
   top: Markup;
 }
 
-function request({ say, sayPlainly }: Voice, { visit }: PageModel, blanks: Blanks): Top {
+function request({ say, plainText }: Translator, { visit }: PageModel, blanks: Blanks): Top {
   if (visit.order.kind === "card_setup")
-    return { title: sayPlainly("saveCardTitle"), top: html`<h1>${say("saveCardTitle")}</h1>` };
+    return { title: plainText("saveCardTitle"), top: html`<h1>${say("saveCardTitle")}</h1>` };
   const top = html`<div class="ask"><h1>${say("payTitle", blanks)}</h1><p class="sum"><bdi>${blanks.amount}</bdi></p></div>`;
-  return { title: sayPlainly("payTitle", blanks), top };
+  return { title: plainText("payTitle", blanks), top };
 }
 
-function news(voice: Voice, { visit, status }: PageModel, [sign, usual, text]: News, blanks: Blanks): Top {
-  const { say, sayPlainly } = voice;
+function news(translator: Translator, { visit, status }: PageModel, [sign, usual, text]: News, blanks: Blanks): Top {
+  const { say, plainText } = translator;
   const title = status.state === "confirming" && visit.order.kind === "card_setup" ? "confirmingCardTitle" : usual;
   return {
-    title: sayPlainly(title, blanks),
-    top: lead(sign, say(title, blanks), say(text, blanks), declineReason(voice, status)),
+    title: plainText(title, blanks),
+    top: lead(sign, say(title, blanks), say(text, blanks), declineReason(translator, status)),
   };
 }
 
-function declineReason({ say }: Voice, { state, decline }: OrderStatus): Markup | null {
+function declineReason({ say }: Translator, { state, decline }: OrderStatus): Markup | null {
   if (!decline) return null;
   const reason = decline.message === WORDING.declineReason ? say("declineReason") : html`<bdi>${decline.message}</bdi>`;
   return state === "failed" ? reason : html`${say("earlierDecline")} ${reason}`;
 }
 
 function notices(
-  voice: Voice,
+  translator: Translator,
   { visit, status, offers, payUrl }: PageModel,
   asking: boolean,
   rejection?: Rejection,
 ): Markup {
-  const { say } = voice;
+  const { say } = translator;
   const provider = offers.find(({ account }) => account.name === rejection?.account)?.account.adapter.label;
   const problem = !isAboutEmail(rejection) && rejection?.problem;
   const unsure = asking && status.state === "confirming";
   const warns = unsure || (status.canPay && status.state !== "confirming" && mayJustHavePaid(visit));
   return html`${problem && html`<p class="alert" role="alert">${say(problem, { provider })}</p>`}
-${unsure && status.decline && html`<p class="alert">${declineReason(voice, status)}</p>`}
+${unsure && status.decline && html`<p class="alert">${declineReason(translator, status)}</p>`}
 ${warns && html`<p class="alert mild">${say("maybePaid")} <a href="${payUrl}/return">${say("checkStatus")}</a></p>`}`;
 }
 
 function form(
-  voice: Voice,
+  translator: Translator,
   { visit, status, payUrl, offers, earlier }: PageModel,
   blanks: Blanks,
   rejection?: Rejection,
 ): Markup {
   const first = visit.order.kind === "card_setup" ? "saveCardButton" : "payButton";
-  const button = voice.say(status.state === "failed" && !mayJustHavePaid(visit) ? "retryButton" : first, blanks);
-  return html`${earlier && html`<p class="alert mild">${voice.say("earlierOpen", { provider: earlier.provider })}</p>`}
-${payForm(voice, visit, { payUrl, offers, button, rejection, warnedOf: earlier?.id })}`;
+  const button = translator.say(status.state === "failed" && !mayJustHavePaid(visit) ? "retryButton" : first, blanks);
+  return html`${earlier && html`<p class="alert mild">${translator.say("earlierOpen", { provider: earlier.provider })}</p>`}
+${payForm(translator, visit, { payUrl, offers, button, rejection, warnedOf: earlier?.id })}`;
 }
 
-function waiting({ say }: Voice, model: PageModel, blanks: Blanks): Markup | null {
+function waiting({ say }: Translator, model: PageModel, blanks: Blanks): Markup | null {
   const { visit, status, payUrl, resumeUrl, offers, emailWillBeSent } = model;
   if (status.state !== "confirming" && status.state !== "processing") return null;
   const typedEmail = visit.order.buyerEmail !== null && offers.some(({ asksEmail }) => asksEmail);

@@ -4,7 +4,7 @@ import { discountMinor, outstandingMinor, refundsMinor, takesMoney } from "../..
 import type { Wording } from "../../core/settings/page-wording.ts";
 import { sumOf } from "../../platform/money/amounts.ts";
 import type { Visit } from "./status.ts";
-import type { Markup, Voice } from "./voice.ts";
+import type { Markup, Translator } from "./translator.ts";
 
 const RING = "M12 2a10 10 0 1 0 0 20 10 10 0 0 0 0-20";
 
@@ -21,7 +21,7 @@ const SIGNS = {
 
 export type Sign = keyof typeof SIGNS;
 
-/** The top of a page that gives news. */
+/** The icon, headline and text at the top of a status page. */
 export function lead(sign: Sign, title: Markup, text: Markup, reason?: Markup | null): Markup {
   return html`<div class="lead">
 <svg class="sign ${sign}" viewBox="0 0 24 24" aria-hidden="true"><path d="${SIGNS[sign]}"/></svg>
@@ -29,7 +29,7 @@ export function lead(sign: Sign, title: Markup, text: Markup, reason?: Markup | 
 }
 
 /** What was bought, and each sum that is not zero. */
-export function summary({ say, money }: Voice, { record, order }: Visit, canPay: boolean): Markup | null {
+export function summary({ say, money }: Translator, { record, order }: Visit, canPay: boolean): Markup | null {
   if (order.kind === "card_setup") return null;
   const row = (label: Markup, value: string): Markup => html`<div><dt>${label}</dt><dd><bdi>${value}</bdi></dd></div>`;
   const sum = (key: keyof Wording, amountMinor: number, currency = order.currency): Markup | false =>

@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import type { Wording } from "../../core/settings/page-wording.ts";
 import type { Offer } from "./offer.ts";
 import { lastAttempt, type Visit } from "./status.ts";
-import type { Markup, Voice } from "./voice.ts";
+import type { Markup, Translator } from "./translator.ts";
 
 /** What the buyer sent, and why it started nothing. */
 export interface Rejection {
@@ -13,15 +13,15 @@ export interface Rejection {
   saveCard: boolean;
 }
 
-/** Such a problem is shown beside the field. */
+/** Whether the problem is with the email address, and so is shown beside that field. */
 export function isAboutEmail(rejection: Rejection | undefined): rejection is Rejection & { problem: `email${string}` } {
   return rejection?.problem.startsWith("email") === true;
 }
 
 /** The words beside "save this card", which are kept with the card. */
-export function consentText(voice: Voice, { record, order }: Visit): string {
+export function consentText(translator: Translator, { record, order }: Visit): string {
   const shops = order.kind === "card_setup" ? record.attempts[0]?.cardConsent : null;
-  return shops ?? voice.sayPlainly("saveCardConsent");
+  return shops ?? translator.plainText("saveCardConsent");
 }
 
 export interface PayForm {
@@ -33,8 +33,12 @@ export interface PayForm {
   warnedOf: string | undefined;
 }
 
-export function payForm(voice: Voice, visit: Visit, { payUrl, offers, button, rejection, warnedOf }: PayForm): Markup {
-  const { say } = voice;
+export function payForm(
+  translator: Translator,
+  visit: Visit,
+  { payUrl, offers, button, rejection, warnedOf }: PayForm,
+): Markup {
+  const { say } = translator;
   const [first] = offers;
   if (!first) return html`<p class="alert mild">${say("noAccountProblem")}</p>`;
   const chosen =
@@ -57,7 +61,7 @@ data-email="${String(offer.asksEmail)}" data-card="${String(offer.maySaveCard)}"
 <input id="email" name="email" type="email" dir="ltr" autocomplete="email" maxlength="254" value="${rejection?.email}"
 aria-describedby="email-hint" ${wrong && html`aria-invalid="true" autofocus`}>
 <p id="email-hint" ${wrong && html`role="alert"`}>${say(wrong ? rejection.problem : hint, { provider: chosen.account.adapter.label })}</p></div>`;
-  const consent = html`<bdi>${consentText(voice, visit)}</bdi>`;
+  const consent = html`<bdi>${consentText(translator, visit)}</bdi>`;
   const saveCard = html`<label class="consent">
 <input type="checkbox" name="saveCard" value="yes" ${rejection?.saveCard && "checked"}>${consent}</label>`;
   // The server checks the email. A browser would refuse to send the form over a field that the choice has hidden.

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import type { OrderRecord, OrderRow } from "../../core/rules/record.ts";
 import { totalUp } from "../../core/rules/sums.ts";
 import { HOUR, MINUTE, SECOND } from "../../platform/time.ts";
-import { amountSpokenOf } from "./amounts.ts";
+import { headlineAmount } from "./amounts.ts";
 import { declineForBuyer } from "./declines.ts";
 import { buyerStatus } from "./status.ts";
 
@@ -138,7 +138,7 @@ test.each<[string, object, string, number]>([
 ])("%s", (_name, facts, state, amountMinor) => {
   const visit = visitOf(facts);
   const status = buyerStatus(visit);
-  expect([status.state, amountSpokenOf(visit, status.state).amountMinor]).toEqual([state, amountMinor]);
+  expect([status.state, headlineAmount(visit, status.state).amountMinor]).toEqual([state, amountMinor]);
 });
 
 test.each([

@@ -28,7 +28,7 @@ export interface Visit {
 const SECOND_TRY_MIN_MS = 15 * SECOND;
 
 /** Long enough for a webhook or the sweeper to bring what the look-up on a return missed. */
-const RETURN_DOUBT_MS = 2 * MINUTE;
+const RETURN_GRACE_MS = 2 * MINUTE;
 
 const SETTLED: BuyerState[] = ["paid", "confirmed", "reserved", "card_saved", "overpaid", "refunded", "charged_back"];
 
@@ -48,7 +48,7 @@ export function buyerStatus(visit: Visit): OrderStatus {
     decline: decline ? declineForBuyer(decline) : null,
     refundAt: state === "overpaid" ? isoTime(surplusRefundAt(visit)) : null,
     canPay: mayStart && acceptsPayment(visit),
-    settled: SETTLED.includes(state) || (hasEnded && isQuiet(record)) || wasReviewed(record, state),
+    settled: SETTLED.includes(state) || (hasEnded && nothingPending(record)) || wasReviewed(record, state),
     currency: order.currency,
     amountMinor: order.amountMinor,
     paidMinor: order.paidMinor,
@@ -73,10 +73,10 @@ export function failedRefunds({ record, order }: Visit): RefundRow[] {
 }
 
 /**
- * Whether the status rests on a declined or abandoned checkout's being unpaid still. A buyer can pay one at any
- * moment, with no word to us, so the provider is asked before they are told to pay or to order again.
+ * Whether the status assumes that a declined or abandoned checkout is still unpaid. A buyer can pay one at any
+ * moment, without a webhook, so the provider is asked before they are told to pay or to order again.
  */
-export function needsFreshLook({ record, order }: Visit): boolean {
+export function needsFreshLookUp({ record, order }: Visit): boolean {
   const isUnpaid = needsPaying(order) || (order.cancelReason === "expired" && !holdsMoney(record));
   const isWaiting = record.attempts.some(({ status }) => status === "open" || status === "processing");
   return isUnpaid && !isWaiting && record.attempts.some(mayYetBePaid);
@@ -90,12 +90,12 @@ function buyerState(visit: Visit, underReview: boolean): BuyerState {
   if (underReview) return "under_review";
   if (!needsPaying(order)) {
     if (surplusMinor(record, order) > 0 || holdsOtherCurrency(visit)) return "overpaid";
-    return goneBackState(record) ?? (order.paidMinor > 0 ? "paid" : "confirmed");
+    return returnedMoneyState(record) ?? (order.paidMinor > 0 ? "paid" : "confirmed");
   }
   if (order.reservedMinor > 0) return "reserved";
-  // A person took the money that came as enough, whatever the sums say.
+  // An operator accepted what was paid as enough, even if it is short.
   if (order.terms === "accepted")
-    return holdsMoney(record) ? "confirmed" : (goneBackState(record) ?? unpaidState(visit));
+    return holdsMoney(record) ? "confirmed" : (returnedMoneyState(record) ?? unpaidState(visit));
   return unpaidState(visit);
 }
 
@@ -107,7 +107,7 @@ function surplusRefundAt({ record, order }: Visit): Instant | null {
 }
 
 /** Where the buyer's money went, if the shop holds none of it. What is still undecided comes first. */
-function goneBackState(record: OrderRecord): BuyerState | null {
+function returnedMoneyState(record: OrderRecord): BuyerState | null {
   if (holdsMoney(record)) return null;
   const chargebacks = record.disputes.filter(takesMoney);
   if (chargebacks.some(({ status }) => status === "open")) return "disputed";
@@ -119,7 +119,7 @@ function goneBackState(record: OrderRecord): BuyerState | null {
 function cancelledState(visit: Visit): BuyerState {
   const { record, order } = visit;
   if (holdsMoney(record)) return "paid_after_cancel";
-  const goneBack = goneBackState(record);
+  const goneBack = returnedMoneyState(record);
   if (goneBack) return goneBack;
   if (order.cancelReason !== "expired") return "cancelled";
   return waitingState(visit) ?? "expired";
@@ -150,9 +150,9 @@ function waitingState(visit: Visit): BuyerState | null {
 function mayHaveBeenPaid(attempt: AttemptRow, { record, now }: Visit): boolean {
   if (!mayYetBePaid(attempt)) return false;
   if (attempt.status === "open" || isUnanswered(attempt) || isBeingTried(attempt)) return true;
-  // The provider has answered since the buyer came back, but its reads may trail a payment.
+  // The provider has answered since the buyer came back, but its API may lag behind a payment.
   const { returnedAt, payable } = attempt;
-  if (returnedAt === null || !payable || now - returnedAt >= RETURN_DOUBT_MS) return false;
+  if (returnedAt === null || !payable || now - returnedAt >= RETURN_GRACE_MS) return false;
   return !record.attempts.some(({ declines }) => declines.some(({ at }) => at > returnedAt - SECOND_TRY_MIN_MS));
 }
 
@@ -172,7 +172,7 @@ function holdsOtherCurrency({ record, order }: Visit): boolean {
   return record.payments.some((payment) => payment.currency !== order.currency && leftMinor(record, payment) > 0);
 }
 
-function isQuiet({ attempts, refunds }: OrderRecord): boolean {
+function nothingPending({ attempts, refunds }: OrderRecord): boolean {
   return attempts.every(({ dueAt }) => dueAt === null) && refunds.every(({ status }) => status !== "pending");
 }
 

@@ -1,7 +1,7 @@
 const DEFAULT_COLOUR = "#2f49d1";
 
 /** Black or white, whichever contrasts more. The better of the two is above WCAG's 4.5 on any colour. */
-function inkOn(colour: string): string {
+function textColourOn(colour: string): string {
   const luminance = [0.2126, 0.7152, 0.0722].reduce((sum, weight, channel) => {
     const value = Number.parseInt(colour.slice(1 + 2 * channel, 3 + 2 * channel), 16) / 255;
     return sum + weight * (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
@@ -10,7 +10,7 @@ function inkOn(colour: string): string {
 }
 
 export function stylesheet(colour = DEFAULT_COLOUR): string {
-  return `:root{--brand:${colour};--on-brand:${inkOn(colour)}}${RULES}`;
+  return `:root{--brand:${colour};--on-brand:${textColourOn(colour)}}${RULES}`;
 }
 
 const RULES = `

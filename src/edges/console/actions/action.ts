@@ -152,7 +152,7 @@ export async function takeAction(visit: Visit, action: Action, sent: Query): Pro
     const confirm = agreed === undefined && read().confirm;
     if (confirm && isStale) throw await staleError();
     if (confirm) return confirming(visit, form, { ...typed, key }, confirm);
-    // Read only after the claim: a second click finds the money gone, and must not complain of it.
+    // Read only after the claim: a second click finds the money already moved, and must not show an error.
     await once(engine, key, [operator.name, path, query, typed], async () => {
       const intent = read();
       if (intent.confirm && intent.confirm.button !== agreed)
@@ -163,7 +163,7 @@ export async function takeAction(visit: Visit, action: Action, sent: Query): Pro
   } catch (error) {
     if (!(error instanceof PaidonceError) || (error.status >= 500 && error.code !== "provider_unavailable"))
       throw error;
-    // What has changed explains any other complaint, and the form comes back as things now stand.
+    // A change to the order explains any other error, so it is reported and the form is drawn afresh.
     if (error.code === "order_changed") return asking(visit, await formOf(visit, action), key, typed, error);
     return asking(visit, form, key, typed, isStale ? await staleError() : error);
   }

@@ -1,6 +1,6 @@
 import type { Acting } from "../../../core/records/acting.ts";
 import { counted, moneyText } from "../format.ts";
-import { statusWord, theirs } from "../parts.ts";
+import { statusWord, userText } from "../parts.ts";
 import { customerPath, type Visit } from "../visit.ts";
 import { type Action, amountField, amountOf, done, type Form } from "./action.ts";
 import { MONEY_ACTIONS } from "./money.ts";
@@ -33,7 +33,7 @@ async function aboutMembership(
 ): Promise<Pick<Form, "lead" | "back"> & { price: string; priceMinor: number; currency: string }> {
   const { entitlement, customerId, amountMinor, currency, interval } = await visit.library.memberships.get(visit.id);
   const price = `${moneyText(amountMinor, currency)} a ${interval}`;
-  const lead = [theirs(entitlement), " for ", theirs(customerId), `, ${price}`];
+  const lead = [userText(entitlement), " for ", userText(customerId), `, ${price}`];
   return { lead, back: at("memberships")(visit), price, priceMinor: amountMinor, currency };
 }
 

@@ -9,7 +9,7 @@ import type { RefundInput } from "../../../flows/payments/refunds.ts";
 import { sumOf } from "../../../platform/money/amounts.ts";
 import type { Field } from "../fields.ts";
 import { methodText, moneyText, words } from "../format.ts";
-import { code, theirs } from "../parts.ts";
+import { code, userText } from "../parts.ts";
 import type { Visit } from "../visit.ts";
 import { type Action, amountField, amountOf, done, type Form, wrong } from "./action.ts";
 
@@ -23,9 +23,9 @@ export function orderName({ kind, reference, description, id }: Order): string {
 
 function aboutOrder(order: Order): Pick<Form, "lead" | "back" | "shown"> {
   const { amountMinor, currency, customer, id } = order;
-  const buyer = customer.email && [", by ", theirs(customer.email)];
+  const buyer = customer.email && [", by ", userText(customer.email)];
   return {
-    lead: ["Order ", theirs(orderName(order)), ` for ${moneyText(amountMinor, currency)}`, buyer],
+    lead: ["Order ", userText(orderName(order)), ` for ${moneyText(amountMinor, currency)}`, buyer],
     back: `/orders/${id}`,
     shown: { orderId: id, revision: order.revision },
   };
@@ -34,7 +34,7 @@ function aboutOrder(order: Order): Pick<Form, "lead" | "back" | "shown"> {
 function aboutPayment(payment: Payment): Pick<Form, "lead" | "back" | "shown"> {
   const { id, orderId, amountMinor, currency, providerReference } = payment;
   return {
-    lead: [`${moneyText(amountMinor, currency)}, `, theirs(methodText(payment)), ", ", code(providerReference)],
+    lead: [`${moneyText(amountMinor, currency)}, `, userText(methodText(payment)), ", ", code(providerReference)],
     back: orderId ? `/orders/${orderId}` : `/payments/${id}`,
     shown: { orderId, revision: payment.revision },
   };
@@ -139,7 +139,7 @@ const refund: Action = async (visit) => {
             ["Refunded already, or on its way", backMinor > 0 && moneyText(backMinor, currency)],
             ["Left of the payment afterwards", moneyText(refundableMinor - amountMinor, currency)],
             ["Paid back from", paidFrom && [words(paidFrom), ", ", code(reference)]],
-            ["Reason", theirs(reason)],
+            ["Reason", userText(reason)],
           ],
           button: paidFrom ? `Record a refund of ${sum}` : `Refund ${sum}`,
           warning: paidFrom ? "This records money that you have paid back." : "A refund can't be taken back.",
@@ -211,7 +211,7 @@ const reverse: Action = async ({ library, id }) => {
     fields: [{ name: "reason", label: "Reason", hint: "For a payment that was recorded by mistake." }],
     read: ({ reason = "" }) => ({
       confirm: {
-        facts: [["Reason", theirs(reason)]],
+        facts: [["Reason", userText(reason)]],
         button: `Reverse ${sum}`,
         warning: "The payment stops counting towards its order. No money is sent to anyone.",
       },
@@ -286,9 +286,9 @@ const cancel: Action = async ({ library, id }) => {
     read: ({ reason }) => ({
       confirm: {
         facts: [
-          ["Order", theirs(orderName(order))],
+          ["Order", userText(orderName(order))],
           ["Released to the buyer", released],
-          ["Reason", theirs(reason)],
+          ["Reason", userText(reason)],
         ],
         button: "Cancel the order",
         warning: "Its pay link stops taking money.",
@@ -309,7 +309,7 @@ const confirm: Action = async ({ library, id }) => {
       confirm: {
         facts: [
           ["Outstanding", moneyText(order.outstandingMinor, order.currency)],
-          ["Terms", theirs(terms)],
+          ["Terms", userText(terms)],
         ],
         button: "Confirm the order",
         warning: "The shop is told to ship.",

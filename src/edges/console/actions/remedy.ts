@@ -7,7 +7,7 @@ import { sumOf } from "../../../platform/money/amounts.ts";
 import { isCurrency } from "../../../platform/money/currencies.ts";
 import type { Field } from "../fields.ts";
 import { moneyText } from "../format.ts";
-import { code, type Fact, small, theirs } from "../parts.ts";
+import { code, type Fact, small, userText } from "../parts.ts";
 import type { Query, Visit } from "../visit.ts";
 import { type Action, amountOf, done, type Intent, wrong } from "./action.ts";
 import { orderName } from "./money.ts";
@@ -105,13 +105,13 @@ export const remedy: Action = async (visit) => {
     const sum = currency ? { amountMinor: amountOf(typed, currency), currency } : undefined;
     if (orderId && !/^ord_\w+$/.test(orderId)) throw wrong("orderId", "Copy the id from the order's page.");
     const facts: Fact[] = [
-      ["Case", theirs(found.summary)],
-      ["Order", order && [theirs(orderName(order)), small(theirs(order.customer.email))]],
+      ["Case", userText(found.summary)],
+      ["Order", order && [userText(orderName(order)), small(userText(order.customer.email))]],
       ...sums.facts,
       ["Amount", sum && moneyText(sum.amountMinor, sum.currency)],
       ["Of", code(paymentId ?? transactionId ?? null)],
       ["To the order", code(orderId ?? null)],
-      ["Note", theirs(note)],
+      ["Note", userText(note)],
     ];
     const button = sums.total ? `${chosen === "refund" ? "Refund" : "Credit"} ${sums.total}` : label;
     return {
@@ -131,7 +131,7 @@ export const remedy: Action = async (visit) => {
   const button = needs.includes("money") ? undefined : label;
   return {
     title: label,
-    lead: !needs.includes("money") && theirs(found.summary),
+    lead: !needs.includes("money") && userText(found.summary),
     back: `/cases/${id}`,
     shown: about ? { orderId: found.orderId, revision: about.revision } : undefined,
     fields,

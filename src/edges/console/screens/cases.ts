@@ -18,7 +18,7 @@ import {
   split,
   status,
   tabs,
-  theirs,
+  userText,
 } from "../parts.ts";
 import { type Content, filtersOf, type Markup, type Show, type Visit } from "../visit.ts";
 import { historyCard } from "./timeline.ts";
@@ -55,7 +55,7 @@ export const casesScreen: Show = async (visit) => {
   const wanted = visit.query.status === "resolved" ? "resolved" : "open";
   const page = await visit.library.cases.list({ ...filtersOf<object>(visit), status: wanted });
   const columns: Column<Case>[] = [
-    ["Case", (each) => [caseLink(visit, each), small(theirs(each.summary))]],
+    ["Case", (each) => [caseLink(visit, each), small(userText(each.summary))]],
     ["Order", ({ orderId }) => orderId && html`<span class="sum">${orderLink(visit, orderId)}</span>`],
     ["Opened", ({ openedAt }) => when(visit, openedAt)],
     ["", (each) => remedyButtons(visit, { ...each, remedies: each.remedies.slice(0, 1) }), "end"],
@@ -93,9 +93,9 @@ function evidenceOf(visit: Visit, { evidence }: Case): Fact[] {
 function actionText({ actor, action, note }: Case["actions"][number]): Content {
   if (actor === null) return `The case ${action}. ${note ?? ""}`;
   return [
-    theirs(actor),
+    userText(actor),
     ` chose "${REMEDY_WORDS[action as Remedy]?.label ?? action}"`,
-    note ? [": ", theirs(note)] : ".",
+    note ? [": ", userText(note)] : ".",
   ];
 }
 

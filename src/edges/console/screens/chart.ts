@@ -33,7 +33,7 @@ export function barChart(summary: string, bars: Bar[], currency: string): Markup
     return html`<line x2="100%" y1="${y}" y2="${y}"/><text x="-8" y="${y}" dy="4" text-anchor="end">${label}</text>`;
   });
   const shapes = bars.map(({ label, amountMinor, text }, index) => {
-    // A small day still shows. One that a reversal made negative has no bar, and the table has its figure.
+    // A small amount still gets a visible bar. A negative one gets none, but is in the table.
     const height = Math.max(amountMinor / (step * GRID_LINES), 0.008);
     const bar = html`<rect x="${percent((index + 0.16) * slot)}" width="${percent(slot * 0.68)}" y="${percent(1 - height)}"
 height="${percent(height)}" rx="2"><title>${label}: ${text}</title></rect>`;

@@ -1,6 +1,6 @@
 import { offer } from "../actions/action.ts";
 import { methodText, money, when, words } from "../format.ts";
-import { badge, card, empty, type Fact, facts, link, listing, small, tableCard, theirs } from "../parts.ts";
+import { badge, card, empty, type Fact, facts, link, listing, small, tableCard, userText } from "../parts.ts";
 import { customerPath, filtersOf, type Show, withQuery } from "../visit.ts";
 import { membershipColumns } from "./memberships.ts";
 import { orderColumns } from "./orders.ts";
@@ -13,8 +13,8 @@ export const customersScreen: Show = async (visit) => ({
     noun: "customers",
     whenNone: "A customer shows here once an order or a membership names their id.",
     columns: [
-      ["Customer", ({ id }) => link(visit, customerPath(id), theirs(id))],
-      ["Email", ({ email }) => theirs(email)],
+      ["Customer", ({ id }) => link(visit, customerPath(id), userText(id))],
+      ["Email", ({ email }) => userText(email)],
       ["Latest order", ({ lastOrderAt }) => when(visit, lastOrderAt)],
     ],
   }),
@@ -40,29 +40,29 @@ export const customerScreen: Show = async (visit) => {
     ),
     tableCard("Memberships", memberships.data, membershipColumns(visit)),
     tableCard("Access", customer.entitlements, [
-      ["To", ({ name }) => theirs(name)],
+      ["To", ({ name }) => userText(name)],
       ["Status", ({ active }) => (active ? badge("Active", "good") : badge("Ended"))],
       ["Until", ({ until }) => when(visit, until) ?? "For good"],
     ]),
     tableCard("Saved cards", customer.cards, [
       [
         "Card",
-        ({ brand, last4 }) => theirs(methodText({ source: "provider", method: { type: "card", brand, last4 } })),
+        ({ brand, last4 }) => userText(methodText({ source: "provider", method: { type: "card", brand, last4 } })),
       ],
       [
         "Expires",
         ({ expiryMonth, expiryYear }) => expiryYear && `${String(expiryMonth).padStart(2, "0")}/${expiryYear}`,
       ],
       ["Account", ({ account }) => account],
-      ["Agreed to", ({ consent }) => [when(visit, consent.at), small(theirs(consent.text))]],
+      ["Agreed to", ({ consent }) => [when(visit, consent.at), small(userText(consent.text))]],
       ["", (saved) => offer(visit, "remove-card", id, "Remove", { query: { card: saved.id } }), "end"],
     ]),
     await actionsCard(visit, id),
   ];
   return {
     title: `Customer ${id}`,
-    heading: theirs(id),
-    lead: theirs(orders.data.find((order) => order.customer.email)?.customer.email),
+    heading: userText(id),
+    lead: userText(orders.data.find((order) => order.customer.email)?.customer.email),
     section: "/customers",
     content: cards.some(Boolean)
       ? cards

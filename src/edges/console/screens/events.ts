@@ -18,7 +18,7 @@ import {
   status,
   statusTabs,
   tabs,
-  theirs,
+  userText,
 } from "../parts.ts";
 import { filtersOf, type Show, type Visit } from "../visit.ts";
 import { actionsCard } from "./timeline.ts";
@@ -27,7 +27,10 @@ export function eventColumns(visit: Visit, withOrder = true): Column<GatewayEven
   const columns: Column<GatewayEvent>[] = [
     [
       "Event",
-      ({ id, type, detail }) => [link(visit, `/events/${id}`, theirs(type || `Event ${id}`)), small(theirs(detail))],
+      ({ id, type, detail }) => [
+        link(visit, `/events/${id}`, userText(type || `Event ${id}`)),
+        small(userText(detail)),
+      ],
     ],
     ["Status", (event) => status(event.status)],
     ["Account", ({ account }) => account],

@@ -20,8 +20,8 @@ export function dayText(date: string): string {
   return DAY_FORMAT.format(new Date(date));
 }
 
-/** Names the money that may be added together: one currency, test or live, real sums or a store's prices. */
-export function potOf({ engine }: Visit, { currency, mode, indicative }: RowKey): string {
+/** Names a group of rows that may be added up: one currency, test or live, real sums or a store's prices. */
+export function currencyGroupOf({ engine }: Visit, { currency, mode, indicative }: RowKey): string {
   return `${currency}${mode === engine.accounts.defaultMode ? "" : ` (${mode})`}${indicative ? " (store prices)" : ""}`;
 }
 
@@ -42,7 +42,7 @@ export type Totals = Pick<
 > &
   Pick<ReportRow, "failedAttempts">;
 
-/** Adds rows of one pot. One unknown fee makes the total fee and the net unknown. */
+/** Adds rows of one group. One unknown fee makes the total fee and the net unknown. */
 export function totalsOf(rows: ReportRow[]): Totals {
   const sum = (name: keyof Totals): number => sumOf(rows, (row) => row[name] ?? 0);
   const feesKnown = rows.every(({ feesMinor }) => feesMinor !== null);

@@ -14,7 +14,7 @@ import {
   split,
   status,
   statusTabs,
-  theirs,
+  userText,
 } from "../parts.ts";
 import { type Content, customerPath, filtersOf, type Show, type Visit } from "../visit.ts";
 import { actionsCard } from "./timeline.ts";
@@ -24,7 +24,7 @@ const price = ({ amountMinor, currency, interval }: Membership): Content => [
   ` a ${interval}`,
 ];
 
-const standing = ({ status: state, cancelAtPeriodEnd }: Membership): Content => [
+const statusBadges = ({ status: state, cancelAtPeriodEnd }: Membership): Content => [
   status(state),
   cancelAtPeriodEnd && state !== "ended" && [" ", badge("Ending")],
 ];
@@ -33,10 +33,10 @@ export function membershipColumns(visit: Visit): Column<Membership>[] {
   return [
     [
       "Membership",
-      ({ id, description, entitlement }) => link(visit, `/memberships/${id}`, theirs(description ?? entitlement)),
+      ({ id, description, entitlement }) => link(visit, `/memberships/${id}`, userText(description ?? entitlement)),
     ],
-    ["Customer", ({ customerId }) => link(visit, customerPath(customerId), theirs(customerId))],
-    ["Status", standing],
+    ["Customer", ({ customerId }) => link(visit, customerPath(customerId), userText(customerId))],
+    ["Status", statusBadges],
     ["Price", price, "end"],
     ["Renews", ({ renewsAt }) => when(visit, renewsAt)],
   ];
@@ -67,15 +67,15 @@ export const membershipScreen: Show = async (visit) => {
     ["Ended", endReason && [when(visit, membership.endedAt), ` (${words(endReason).toLowerCase()})`]],
   ]);
   const details = facts([
-    ["Customer", link(visit, customerPath(customerId), theirs(customerId))],
-    ["Gives access to", theirs(membership.entitlement)],
+    ["Customer", link(visit, customerPath(customerId), userText(customerId))],
+    ["Gives access to", userText(membership.entitlement)],
     ["Started", when(visit, membership.startsAt)],
     ["Membership id", code(id)],
     ["Key", code(membership.key)],
   ]);
   return {
     title: `Membership ${name}`,
-    heading: [theirs(name), standing(membership)],
+    heading: [userText(name), statusBadges(membership)],
     section: "/memberships",
     buttons: membership.status !== "ended" && [
       renewsAt

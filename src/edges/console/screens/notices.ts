@@ -1,6 +1,6 @@
 import { offerNow } from "../actions/action.ts";
 import { when } from "../format.ts";
-import { code, link, listing, orderLink, small, status, statusTabs, theirs } from "../parts.ts";
+import { code, link, listing, orderLink, small, status, statusTabs, userText } from "../parts.ts";
 import { filtersOf, type Show } from "../visit.ts";
 
 export const noticesScreen: Show = async (visit) => ({
@@ -13,7 +13,7 @@ export const noticesScreen: Show = async (visit) => ({
     whenNone: "A notice goes out when an order is paid, confirmed, cancelled or refunded.",
     filters: statusTabs(visit, ["pending", "parked", "withheld", "delivered"]),
     columns: [
-      ["Notice", ({ type, lastError, deliveredAt }) => [type, !deliveredAt && small(theirs(lastError))]],
+      ["Notice", ({ type, lastError, deliveredAt }) => [type, !deliveredAt && small(userText(lastError))]],
       ["Status", (notice) => status(notice.status)],
       ["To", ({ destination }) => destination],
       ["Order", ({ orderId }) => orderLink(visit, orderId)],

@@ -17,7 +17,7 @@ import {
   status,
   statusTabs,
   tableCard,
-  theirs,
+  userText,
 } from "../parts.ts";
 import { type Content, customerPath, filtersOf, type Show, type Visit } from "../visit.ts";
 import { caseAlarms } from "./cases.ts";
@@ -25,7 +25,7 @@ import { moneyBackCards, paymentColumns } from "./payments.ts";
 import { timelineCard } from "./timeline.ts";
 
 /** Its status, and whatever about its money the status doesn't say. */
-function standing(visit: Visit, order: Order): Content {
+function statusBadges(visit: Visit, order: Order): Content {
   const { paidMinor, refundedMinor, refundPendingMinor, disputedMinor, dueMinor, outstandingMinor, reservedMinor } =
     order;
   const marks = [
@@ -45,11 +45,11 @@ function standing(visit: Visit, order: Order): Content {
 
 export function orderColumns(visit: Visit): Column<Order>[] {
   return [
-    ["Order", (order) => link(visit, `/orders/${order.id}`, theirs(orderName(order)))],
+    ["Order", (order) => link(visit, `/orders/${order.id}`, userText(orderName(order)))],
     ["Amount", ({ amountMinor, currency }) => money(amountMinor, currency), "end"],
-    ["Status", (order) => standing(visit, order)],
-    ["Customer", ({ customer }) => theirs(customer.email ?? customer.id)],
-    ["Paid with", ({ payments: [first] }) => first && theirs(methodText(first).replaceAll(" ", "\u00a0"))],
+    ["Status", (order) => statusBadges(visit, order)],
+    ["Customer", ({ customer }) => userText(customer.email ?? customer.id)],
+    ["Paid with", ({ payments: [first] }) => first && userText(methodText(first).replaceAll(" ", "\u00a0"))],
     ["Created", ({ createdAt }) => when(visit, createdAt)],
   ];
 }
@@ -60,7 +60,7 @@ export const ordersScreen: Show = async (visit) => {
   const only = email ?? reference ?? customerId;
   return {
     title: "Orders",
-    lead: only && ["Only those of ", theirs(only), ". ", link(visit, "/orders", "Show all")],
+    lead: only && ["Only those of ", userText(only), ". ", link(visit, "/orders", "Show all")],
     content: listing(visit, page, {
       noun: "orders",
       columns: orderColumns(visit),
@@ -110,18 +110,18 @@ function sums(order: Order): Content {
 function details(visit: Visit, order: Order): Content {
   const { id: customerId, email } = order.customer;
   const lines = order.lines.map(({ name, quantity, unitAmountMinor }) =>
-    small([`${quantity} × `, theirs(name), " at ", money(unitAmountMinor, order.currency)]),
+    small([`${quantity} × `, userText(name), " at ", money(unitAmountMinor, order.currency)]),
   );
   const list = facts([
-    ["Email", email && link(visit, `/orders?${new URLSearchParams({ email })}`, theirs(email))],
-    ["Customer", customerId && link(visit, customerPath(customerId), theirs(customerId))],
-    ["Description", theirs(order.description)],
+    ["Email", email && link(visit, `/orders?${new URLSearchParams({ email })}`, userText(email))],
+    ["Customer", customerId && link(visit, customerPath(customerId), userText(customerId))],
+    ["Description", userText(order.description)],
     ["Items", lines.length > 0 && lines],
-    ["Reference", theirs(order.reference)],
+    ["Reference", userText(order.reference)],
     ["Order id", code(order.id)],
     ["Key", code(order.key)],
-    ["Terms", theirs(order.terms)],
-    ["Cancelled because", theirs(order.cancelReason)],
+    ["Terms", userText(order.terms)],
+    ["Cancelled because", userText(order.cancelReason)],
     ["Created", when(visit, order.createdAt)],
     ["Expires", order.status === "pending" && when(visit, order.expiresAt)],
     ["Pay link", order.outstandingMinor > 0 && order.status !== "cancelled" && code(order.payUrl)],
@@ -156,14 +156,14 @@ export const orderScreen: Show = async (visit) => {
     timelineCard(visit, order, timeline),
     tableCard("Attempts", order.attempts, [
       ["Attempt", (attempt) => [`${order.attempts.indexOf(attempt) + 1}. ${attempt.account}`, small(code(attempt.id))]],
-      ["Status", (attempt) => [status(attempt.status), small(theirs(attempt.declines.at(-1)?.message))]],
+      ["Status", (attempt) => [status(attempt.status), small(userText(attempt.declines.at(-1)?.message))]],
       ["Amount", ({ amountMinor, currency }) => money(amountMinor, currency), "end"],
       ["Began", ({ createdAt }) => when(visit, createdAt)],
     ]),
   ];
   return {
     title: `Order ${orderName(order)}`,
-    heading: [theirs(orderName(order)), standing(visit, order)],
+    heading: [userText(orderName(order)), statusBadges(visit, order)],
     section: "/orders",
     buttons: buttons(visit, order),
     content: [caseAlarms(visit, cases.data), split(main, details(visit, order))],

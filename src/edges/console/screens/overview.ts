@@ -40,7 +40,7 @@ function accountsCard(visit: Visit, accounts: AccountHealth[], cases: Case[]): C
         ({ name, mode, webhookUrl, lastWebhookAt }) => [
           link(visit, `/events?account=${name}`, name),
           mode !== visit.engine.accounts.defaultMode && [" ", badge(words(mode))],
-          // The address matters until the provider has used it.
+          // The webhook address is shown until the provider has sent a webhook to it.
           !lastWebhookAt && small(code(webhookUrl)),
         ],
       ],

@@ -18,7 +18,7 @@ import {
   statusTabs,
   table,
   tableCard,
-  theirs,
+  userText,
 } from "../parts.ts";
 import { type Content, filtersOf, type Show, type Visit } from "../visit.ts";
 import { eventColumns } from "./events.ts";
@@ -40,7 +40,7 @@ export function paymentColumns(visit: Visit): Column<Payment>[] {
         reversedAt && [" ", badge("Reversed")],
       ],
     ],
-    ["Paid with", (payment) => [theirs(methodText(payment)), small(code(payment.providerReference))]],
+    ["Paid with", (payment) => [userText(methodText(payment)), small(code(payment.providerReference))]],
     ["Fee", (payment) => payment.source === "provider" && fee(payment), "end"],
     ["Paid", ({ paidAt }) => when(visit, paidAt)],
     ["", (payment) => buttons(visit, payment), "end"],
@@ -63,13 +63,13 @@ function refundColumns(visit: Visit): Column<Refund>[] {
       "Status",
       (refund) => [
         status(refund.status),
-        small(theirs(refund.failureReason)),
+        small(userText(refund.failureReason)),
         refund.owedMinor > 0 && small([money(refund.owedMinor, refund.currency), " is still owed"]),
         refund.replaces && small("Replaces a refund that failed"),
       ],
     ],
     ["Made", ({ origin }) => ORIGINS[origin]],
-    ["Reason", ({ reason }) => theirs(reason)],
+    ["Reason", ({ reason }) => userText(reason)],
     ["Created", ({ createdAt }) => when(visit, createdAt)],
   ];
 }
@@ -81,7 +81,7 @@ export function moneyBackCards(visit: Visit, { refunds, disputes }: Pick<Order, 
       ["Amount", ({ amountMinor, currency }) => money(amountMinor, currency)],
       ["Kind", ({ inquiry }) => (inquiry ? "Inquiry" : "Chargeback")],
       ["Status", (dispute) => status(dispute.status)],
-      ["Reason", ({ reason, providerReference }) => [theirs(reason), small(code(providerReference))]],
+      ["Reason", ({ reason, providerReference }) => [userText(reason), small(code(providerReference))]],
       ["Respond by", ({ respondBy }) => when(visit, respondBy)],
     ]),
   ];
@@ -118,7 +118,7 @@ export const paymentScreen: Show = async (visit) => {
   ];
   const details = facts([
     ["Order", orderLink(visit, orderId) ?? "None: it is in suspense"],
-    ["Paid with", theirs(methodText(payment))],
+    ["Paid with", userText(methodText(payment))],
     ["Through", payment.account ?? words(payment.source)],
     ["Provider's reference", code(payment.providerReference)],
     ["Fee", payment.source === "provider" && fee(payment)],

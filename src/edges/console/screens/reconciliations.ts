@@ -1,6 +1,6 @@
 import { offerNow } from "../actions/action.ts";
 import { grouped, when, words } from "../format.ts";
-import { badge, code, listing, orderLink, small, status, tableCard, theirs } from "../parts.ts";
+import { badge, code, listing, orderLink, small, status, tableCard, userText } from "../parts.ts";
 import { filtersOf, type Show } from "../visit.ts";
 
 export const reconciliationsScreen: Show = async (visit) => {
@@ -10,7 +10,7 @@ export const reconciliationsScreen: Show = async (visit) => {
     noun: "runs",
     whenNone: "Each account is reconciled once a day, unless that is turned off.",
     columns: [
-      ["Account", ({ account, error }) => [account, small(theirs(error))]],
+      ["Account", ({ account, error }) => [account, small(userText(error))]],
       ["Status", (run) => [status(run.status), run.dryRun && [" ", badge("Dry run")]]],
       ["Started", ({ startedAt }) => when(visit, startedAt)],
       ["Covers from", ({ from }) => when(visit, from)],

@@ -6,9 +6,9 @@ import { notFound, PaidonceError } from "../../../platform/errors.ts";
 import { field } from "../fields.ts";
 import { amountText, grouped, when, words } from "../format.ts";
 import { HEADERS } from "../frame.ts";
-import { type Column, card, code, empty, link, note, pager, small, table, theirs } from "../parts.ts";
+import { type Column, card, code, empty, link, note, pager, small, table, userText } from "../parts.ts";
 import { type Content, filtersOf, type Markup, type Query, type Show, type Visit, withQuery } from "../visit.ts";
-import { addDays, methodWords, potOf, type Totals, today, totalsOf } from "./figures.ts";
+import { addDays, currencyGroupOf, methodWords, type Totals, today, totalsOf } from "./figures.ts";
 
 const ROW_NAMES = ["provider", "method", "currency", "mode", "indicative"] as const;
 
@@ -54,7 +54,7 @@ function sumColumns<Row extends Sums>(rows: Row[], currencyOf: (row: Row) => str
     .map(([label, name]) => [label, (row) => amount(row[name], currencyOf(row)), "end"]);
 }
 
-function potCard(visit: Visit, { timeZone }: Report, pot: string, rows: [ReportRow, ...ReportRow[]]): Markup {
+function currencyCard(visit: Visit, { timeZone }: Report, group: string, rows: [ReportRow, ...ReportRow[]]): Markup {
   type Line = Totals & { row?: ReportRow };
   const lines = rows.map((row): Line => ({ ...row, row }));
   const open = (row: ReportRow | undefined, label: Content): Content => {
@@ -63,7 +63,7 @@ function potCard(visit: Visit, { timeZone }: Report, pot: string, rows: [ReportR
     return link(visit, withQuery("/report/payments", { from: row.from, to: row.to, timeZone, ...key }), label);
   };
   const columns: Column<Line>[] = [
-    ["Method", ({ row }) => open(row, row ? theirs(methodWords(row.method)) : "Total")],
+    ["Method", ({ row }) => open(row, row ? userText(methodWords(row.method)) : "Total")],
     ["Provider", ({ row }) => row && words(row.provider)],
     ["Payments", ({ row, payments }) => open(row, grouped(payments)), "end"],
     ...sumColumns(lines, () => rows[0].currency),
@@ -72,7 +72,7 @@ function potCard(visit: Visit, { timeZone }: Report, pot: string, rows: [ReportR
   ];
   if (rows[0].period)
     columns.splice(1, 0, ["Period", ({ row }) => row && html`<span class="sum">${row.period}</span>`]);
-  return card(pot, table(`Payments in ${pot}`, lines, columns, rows.length > 1 ? totalsOf(rows) : undefined));
+  return card(group, table(`Payments in ${group}`, lines, columns, rows.length > 1 ? totalsOf(rows) : undefined));
 }
 
 export const reportScreen: Show = async (visit) => {
@@ -95,8 +95,8 @@ ${field({ name: "by", label: "Split by", choices: groupings }, query.by)}${field
     lead: "From the ledger. A later refund belongs to its own day, so past figures don't move.",
   };
   if (report instanceof PaidonceError) return { ...about, status: 400, content: [form, note(report.message, "bad")] };
-  const pots = [...Map.groupBy(report.data, (row) => potOf(visit, row))].map(([pot, rows]) =>
-    potCard(visit, report, pot, rows),
+  const groups = [...Map.groupBy(report.data, (row) => currencyGroupOf(visit, row))].map(([group, rows]) =>
+    currencyCard(visit, report, group, rows),
   );
   return {
     ...about,
@@ -104,7 +104,10 @@ ${field({ name: "by", label: "Split by", choices: groupings }, query.by)}${field
       download(visit, "report", query, "Report as CSV"),
       download(visit, "journal", intervalOf(visit), "Journal as CSV"),
     ],
-    content: [form, pots.length > 0 ? pots : card(null, empty("No money moved in this interval", "Try a longer one."))],
+    content: [
+      form,
+      groups.length > 0 ? groups : card(null, empty("No money moved in this interval", "Try a longer one.")),
+    ],
   };
 };
 
@@ -128,7 +131,7 @@ export const reportPaymentsScreen: Show = async (visit) => {
       "Payment",
       (row) => [
         link(visit, `/payments/${row.paymentId}`, code(row.providerReference)),
-        small(theirs(row.orderReference)),
+        small(userText(row.orderReference)),
       ],
     ],
     ["Posted", ({ postedAt }) => when(visit, postedAt)],
@@ -140,7 +143,7 @@ export const reportPaymentsScreen: Show = async (visit) => {
   const none = empty("No payments", "This row holds only failed attempts, or nothing at all.");
   return {
     title: `${query.method ? methodWords(query.method) : "All"} payments${query.currency ? ` in ${query.currency}` : ""}`,
-    lead: [query.provider && [theirs(words(query.provider)), ", "], bound(query.from), " to ", bound(query.to)],
+    lead: [query.provider && [userText(words(query.provider)), ", "], bound(query.from), " to ", bound(query.to)],
     section: "/report",
     buttons: data.length > 0 && download(visit, "payments", query, "These payments as CSV"),
     content: card(null, [data.length > 0 ? table("Payments", data, columns) : none, pager(visit, next)]),

@@ -1,6 +1,6 @@
 import type { Order } from "../../../core/shapes/orders.ts";
 import { redirect } from "../frame.ts";
-import { card, empty, link, tableCard, theirs } from "../parts.ts";
+import { card, empty, link, tableCard, userText } from "../parts.ts";
 import { type Content, customerPath, type Show, type Visit, withQuery } from "../visit.ts";
 import { caseRows } from "./cases.ts";
 import { eventColumns } from "./events.ts";
@@ -28,7 +28,7 @@ export const searchScreen: Show = async (visit) => {
   ];
   if (only && others.length === 0) return redirect(visit.href(only));
   const results = [
-    tableCard("Customers", customerIds, [["Customer", (id) => link(visit, customerPath(id), theirs(id))]]),
+    tableCard("Customers", customerIds, [["Customer", (id) => link(visit, customerPath(id), userText(id))]]),
     tableCard("Orders", orders, orderColumns(visit), moreOrders && allOrders(visit, q, orders)),
     tableCard("Payments in suspense", payments, paymentColumns(visit)),
     tableCard("Events", events, eventColumns(visit)),
@@ -37,7 +37,7 @@ export const searchScreen: Show = async (visit) => {
   ];
   return {
     title: "Search",
-    lead: ["For ", theirs(q)],
+    lead: ["For ", userText(q)],
     content: only ? results : card(null, empty("Nothing matches", HELP)),
   };
 };

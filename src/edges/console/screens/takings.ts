@@ -3,7 +3,7 @@ import { grouped, money, moneyText } from "../format.ts";
 import { card, empty, facts, link, table, tabs } from "../parts.ts";
 import { type Markup, type Visit, withQuery } from "../visit.ts";
 import { barChart } from "./chart.ts";
-import { addDays, dayText, potOf, today, totalsOf } from "./figures.ts";
+import { addDays, currencyGroupOf, dayText, today, totalsOf } from "./figures.ts";
 
 const SPANS_IN_DAYS = ["7", "30", "90"];
 const USUAL_SPAN = "30";
@@ -21,10 +21,10 @@ export async function takingsCard(visit: Visit): Promise<Markup> {
     SPANS_IN_DAYS.map((days) => [days, `${days} days`]),
     USUAL_SPAN,
   );
-  const pots = [...Map.groupBy(data, (row) => potOf(visit, row))].sort(
+  const groups = [...Map.groupBy(data, (row) => currencyGroupOf(visit, row))].sort(
     ([, a], [, b]) => totalsOf(b).payments - totalsOf(a).payments,
   );
-  const chosen = pots.find(([name]) => name === query.currency) ?? pots[0];
+  const chosen = groups.find(([name]) => name === query.currency) ?? groups[0];
   if (!chosen)
     return card(
       "Takings",
@@ -32,7 +32,7 @@ export async function takingsCard(visit: Visit): Promise<Markup> {
       spans,
     );
 
-  const [pot, rows] = chosen;
+  const [group, rows] = chosen;
   const [{ currency }] = rows;
   const byDay = Map.groupBy(rows, ({ period }) => period);
   const days = Array.from({ length: span }, (_, index) => addDays(from, index)).map((date) => ({
@@ -50,7 +50,7 @@ export async function takingsCard(visit: Visit): Promise<Markup> {
     "figures",
   );
   const chart = barChart(
-    `Gross takings by day in ${pot}, ${moneyText(total.grossMinor, currency)} in all. The table below has each day.`,
+    `Gross takings by day in ${group}, ${moneyText(total.grossMinor, currency)} in all. The table below has each day.`,
     days.map(({ date, grossMinor }) => ({
       label: dayText(date),
       amountMinor: grossMinor,
@@ -65,12 +65,12 @@ export async function takingsCard(visit: Visit): Promise<Markup> {
     ["Refunds", ({ refundsMinor }) => money(refundsMinor, currency), "end"],
   ]);
   const currencies =
-    pots.length > 1 &&
+    groups.length > 1 &&
     tabs(
       visit,
       "currency",
-      pots.map(([name]) => [name, name]),
-      pot,
+      groups.map(([name]) => [name, name]),
+      group,
     );
   const asTable = html`<details><summary>Show as a table</summary>${list}</details>`;
   return card("Takings", [figures, chart, asTable], [currencies, spans]);

@@ -12,26 +12,26 @@ export interface Blanks {
   provider?: string;
 }
 
-/** The shop's words, and sums as this buyer writes them. */
-export interface Voice {
+/** Gives the shop's wording, and formats amounts for the buyer's locale. */
+export interface Translator {
   shop: Shop;
   language: string;
   direction: "ltr" | "rtl";
   say(key: keyof Wording, blanks?: Blanks): Markup;
-  sayPlainly(key: keyof Wording, blanks?: Blanks): string;
+  plainText(key: keyof Wording, blanks?: Blanks): string;
   money(amountMinor: number, currency: string): string;
 }
 
 const RIGHT_TO_LEFT_SCRIPTS = ["Arab", "Hebr", "Thaa", "Syrc", "Nkoo", "Adlm", "Rohg"];
 const LANGUAGE_HEADER_LENGTH_MAX = 200;
 
-export function voiceOf(shop: Shop, acceptLanguage = ""): Voice {
+export function translatorFor(shop: Shop, acceptLanguage = ""): Translator {
   const language = shop.locale ?? "en";
   const asked = parseAccept(acceptLanguage.slice(0, LANGUAGE_HEADER_LENGTH_MAX)).filter(({ q }) => q > 0);
   const locales = [...asked.map(({ type }) => type).filter(isLocale), language, "en"];
   const words = (key: keyof Wording): string => shop.wording?.[key] ?? WORDING[key];
 
-  /** Odd places hold what was filled in. */
+  /** Splits a sentence at its placeholders. The values are at the odd indexes. */
   const parts = (key: keyof Wording, { amount = "", provider = words("theProvider") }: Blanks = {}): string[] => {
     const values: Record<string, string> = { shop: shop.name ?? words("theShop"), amount, provider };
     return words(key)
@@ -46,7 +46,7 @@ export function voiceOf(shop: Shop, acceptLanguage = ""): Voice {
     // Each <bdi> keeps text that runs the other way from reordering what is around it.
     say: (key, blanks) =>
       html`<span dir="auto">${parts(key, blanks).map((part, place) => (place % 2 ? html`<bdi>${part}</bdi>` : part))}</span>`,
-    sayPlainly: (key, blanks) => parts(key, blanks).join(""),
+    plainText: (key, blanks) => parts(key, blanks).join(""),
     money(amountMinor, currency) {
       // Intl's own digits are for display, and would round some currencies.
       const digits = currencyDigits(currency);
