@@ -2,12 +2,13 @@ import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Acting } from "../../core/records/acting.ts";
 import { callProvider, providerFailure } from "../../core/settlement/provider-calls.ts";
+import type { Purchase } from "../../core/shapes/purchases.ts";
 import { required } from "../../platform/collections.ts";
 import { invalidFields, PaidonceError, validate } from "../../platform/errors.ts";
 import { id, text } from "../../platform/input.ts";
 import { changePurchase } from "./change.ts";
 import { lookAtPurchases, purchasesOf } from "./look-up.ts";
-import { getPurchase, type Purchase, purchaseView } from "./read.ts";
+import { getPurchase, purchaseView } from "./read.ts";
 import { accountToken } from "./tokens.ts";
 
 export const checkInput = z.strictObject({

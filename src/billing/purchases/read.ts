@@ -1,42 +1,13 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
+import type { Purchase } from "../../core/shapes/purchases.ts";
 import { listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
 import { notFound, validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { isoTime } from "../../platform/time.ts";
-import { PURCHASE_STATES, type PurchaseKind, type PurchaseState } from "../../providers/contract/purchases.ts";
+import { PURCHASE_STATES } from "../../providers/contract/purchases.ts";
 import { findPurchase, PURCHASE_FIELDS } from "./rows.ts";
 import { isInForce, leewayMs, type StoredPurchase } from "./rules.ts";
-
-/** A subscription or a one-off purchase that a store or a provider sold, as it was last fetched. */
-export interface Purchase {
-  id: string;
-  account: string;
-  /** Who took the money. */
-  store: string;
-  /** The store's name for it. */
-  reference: string;
-  kind: PurchaseKind;
-  productId: string;
-  state: PurchaseState;
-  sandbox: boolean;
-  /** Null until it is known whom it serves. */
-  customerId: string | null;
-  /** The names that it unlocks while it is `active`. */
-  entitlements: string[];
-  /** Whether it gives its customer access now. */
-  active: boolean;
-  /** The end of the paid period or of the grace. Null if it never ends. */
-  until: string | null;
-  renews: boolean;
-  /** The purchase that took over from it. */
-  replacedBy: string | null;
-  /** Set while the store waits for our acknowledgement. */
-  acknowledgeBy: string | null;
-  /** Oldest first. A free period has no order. */
-  transactions: { id: string; at: string; orderId: string | null }[];
-  createdAt: string;
-}
 
 export function purchaseView({ accounts, clock }: Engine, purchase: StoredPurchase): Purchase {
   const { id, store, reference, kind, productId, state, customerId, entitlements, renews, replacedBy } = purchase;
