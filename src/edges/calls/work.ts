@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { isPaused as isWorkPaused, pause as pauseWork, resume as resumeWork } from "../../backoffice/restore/pause.ts";
+import type { Engine } from "../../core/engine/engine.ts";
+import type { Worker } from "../../core/engine/worker.ts";
 import { flag, int, shape } from "../../core/shapes/parts.ts";
 import { HOUR } from "../../platform/time.ts";
 import { runOnce as runDueWork, sweep as sweepNow } from "../library/run-due.ts";
@@ -33,7 +35,7 @@ export const runOnce = call(runDueWork, {
 });
 
 /** The workers one by one, for a host that schedules them apart. */
-export const workers = call(workersOf);
+export const workers = call((engine: Engine): Worker[] => workersOf(engine));
 
 /** Stops money calls and notices from leaving, in every process. It is the first step after a restore. */
 export const pause = call(pauseWork, {
