@@ -13,6 +13,8 @@ create table paidonce.duties (
   -- When such a process first found it unattended.
   missed_at timestamptz,
   missing boolean not null default false,
+  -- Until then a process with no workers has it in its settings, so it can't be dropped.
+  held_until timestamptz not null default 'epoch',
   lease bigint,
   leased_until timestamptz,
   tries integer not null default 0

@@ -148,6 +148,7 @@ type Listening = Account & { adapter: Required<Pick<Account["adapter"], "verify"
 function webhookAccount(engine: Engine, name: string): Listening {
   const account = engine.accounts.find(name);
   if (account?.adapter.verify) return account as Listening;
+  engine.accounts.refuseSetAside(name);
   const why = account
     ? "This account's provider sends no webhooks."
     : "No account has this name. The address is /webhooks/<account name>.";

@@ -1,4 +1,4 @@
-import { dropsDuty, dutiesOf, HEARTBEAT_MS, readDutyId } from "../../core/engine/duties.ts";
+import { dropsDuty, dutiesOf, dutyId, HEARTBEAT_MS, readDutyId } from "../../core/engine/duties.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
 import { clearCase, raiseCase } from "../../core/records/cases.ts";
@@ -16,6 +16,8 @@ interface Duty extends Leased {
   dueAt: Instant;
   missedAt: Instant | null;
   missing: boolean;
+  /** A process with no workers has it in its settings. */
+  held: boolean;
 }
 
 /**
@@ -33,7 +35,8 @@ const QUEUE = new Queue<Duty>(`
       and (t.id = any($3) or t.watch_at <= $1)
     order by t.due_at limit $2 for no key update skip locked))
   returning t.id, t.lease, t.tries, t.address, ${instant("t.due_at")} as "dueAt",
-    ${instant("t.missed_at")} as "missedAt", t.missing`);
+    ${instant("t.missed_at")} as "missedAt", t.missing,
+    t.held_until > $1 as held`);
 
 const RELEASED = "lease = null, leased_until = null, tries = 0";
 
@@ -44,6 +47,8 @@ const HEARTBEAT = `
 const RECORD_MISSED = `
   update paidonce.duties set watch_at = ${timestamp("$3")}, missed_at = ${timestamp("$4")}, missing = $5, ${RELEASED}
   where id = $1 and lease = $2`;
+
+const DROP = `delete from paidonce.duties where id = $1 and lease = $2 and held_until <= ${timestamp("$3")} returning 1`;
 
 const BRING_BACK_NOTICES = `
   update paidonce.notices set waits_for = null, due_at = ${timestamp("$2")} where id = any(array(
@@ -112,9 +117,10 @@ async function sendHeartbeat(engine: Engine, duties: Duty[]): Promise<void> {
 
 async function checkMissed(engine: Engine, duty: Duty): Promise<void> {
   const now = engine.clock.now();
-  const missedAt = duty.missedAt ?? now;
-  const missing = now - missedAt >= ABSENCE_MS;
-  if (missing && dropsDuty(engine, duty)) return drop(engine, duty);
+  const needsNoWorker = duty.id === dutyId("confirm", "manual");
+  const missedAt = duty.held && needsNoWorker ? null : (duty.missedAt ?? now);
+  const missing = missedAt !== null && now - missedAt >= ABSENCE_MS;
+  if (missing && !duty.held && dropsDuty(engine, duty)) return drop(engine, duty);
   // The case opens one check after the duty is marked missing, because a heartbeat closes it only if it finds that mark.
   if (duty.missing) {
     const problem = await problemOf(engine, duty.id);
@@ -129,9 +135,8 @@ async function drop(engine: Engine, { id, lease, dueAt }: Duty): Promise<void> {
   if (kind === "confirm" && subject === "manual") await holdOrdersLeftByHand(engine, dueAt);
   await clearCase(engine, caseAbout(id));
   await engine.db.plainTransaction(async (tx) => {
-    const dropped = await tx.query("delete from paidonce.duties where id = $1 and lease = $2 returning 1", [id, lease]);
-    if (dropped.length === 0) return;
     const now = engine.clock.now();
+    if ((await tx.query(DROP, [id, lease, now])).length === 0) return;
     if (kind === "confirm") await wakeWaitingOrders(tx, now);
     else if (kind === "send") await tx.query(WITHHOLD_NOTICES, [subject]);
     else await tx.query(BRING_BACK_NOTICES, [[id], now]);
@@ -140,11 +145,11 @@ async function drop(engine: Engine, { id, lease, dueAt }: Duty): Promise<void> {
 }
 
 /** Undefined while no work waits for the duty. Orders that wait for `confirm` have cases of their own. */
-async function problemOf({ db }: Engine, id: string): Promise<Omit<Problem, "kind" | "about"> | undefined> {
+async function problemOf({ db, accounts }: Engine, id: string): Promise<Omit<Problem, "kind" | "about"> | undefined> {
   const [kind, subject] = readDutyId(id);
   const ifNoticesWait = async (values: unknown[], setting: string, off: string): ReturnType<typeof problemOf> => {
     if ((await db.query(NOTICES_WAIT, values)).length === 0) return undefined;
-    const summary = `Notices are waiting, because no running process has ${setting}: put it back, or set \`${off}\` if it was dropped on purpose.`;
+    const summary = `Notices are waiting, because no process that runs workers has ${setting}: give it to one, or set \`${off}\` if it was dropped on purpose.`;
     return { summary, evidence: { setting: id } };
   };
   switch (kind) {
@@ -161,7 +166,9 @@ async function problemOf({ db }: Engine, id: string): Promise<Omit<Problem, "kin
         tx.query<{ name: string; waiting: string[] }>(ACCOUNT_WORK, [subject]),
       );
       if (!account?.waiting.length) return undefined;
-      const summary = `Work is waiting on the account "${account.name}", but no running process has that merchant's key: put it back in the config, under any name.`;
+      const summary =
+        accounts.setAsideFor(Number(subject))?.why ??
+        `Work is waiting on the account "${account.name}", but no process that runs workers has that merchant's key: put it in their config, under any name.`;
       return { summary, accountId: Number(subject), evidence: { waiting: account.waiting.join(", ") } };
     }
     default:

@@ -1,13 +1,13 @@
-import { Accounts, STORED_FIELDS, type StoredAccount, withAdapter } from "../../core/engine/accounts.ts";
+import { Accounts, type SetAside, STORED_FIELDS, type StoredAccount, withAdapter } from "../../core/engine/accounts.ts";
 import type { Platform } from "../../core/engine/engine.ts";
-import { lockInstallation, STAGE, type Stage, stageWith, storeStage } from "../../core/engine/live.ts";
+import { lockInstallation, STAGE, type Stage, StageWatch, stageWith, storeStage } from "../../core/engine/live.ts";
 import type { Ids } from "../../core/rules/ids.ts";
 import { withoutSecrets } from "../../core/settlement/provider-calls.ts";
 import { allFinished, required } from "../../platform/collections.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import { messageOf, PaidonceError } from "../../platform/errors.ts";
-import { DAY, type Instant, SECOND } from "../../platform/time.ts";
+import { type Clock, DAY, type Instant, SECOND } from "../../platform/time.ts";
 import type { Adapter, ProviderIo } from "../../providers/contract/adapter.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 import { seesAny, tracesOf } from "./proof.ts";
@@ -30,6 +30,8 @@ export interface Entry {
   row?: AccountRow | undefined;
   /** A stored account of the same name that has no history yet, so any key may take it. */
   unused?: AccountRow | undefined;
+  /** Why it can't be told yet whose key this is. */
+  unproven?: string;
 }
 
 const FIELDS = `${STORED_FIELDS}, merchant_id as "merchantId", fingerprints, proven_apart as "provenApart"`;
@@ -58,10 +60,7 @@ export async function registerAccounts(platform: Platform, ids: Ids): Promise<Ac
   const known = await readAccounts(db);
   // Before any provider is asked, so that a key of the wrong mode is never used.
   await stageOf(db, known);
-  const entries = await allFinished(
-    Object.entries(settings.accounts).map(([name, adapter]) => recognise(platform, known, name, adapter, ids)),
-  );
-  refuseListedTwice(entries);
+  const { entries, setAside } = await proveKeys(platform, ids, known);
   await allFinished(entries.map((entry) => compareWithNeighbours(platform, entry, entries)));
   return db.transaction(async (tx) => {
     await lockInstallation(tx);
@@ -76,8 +75,26 @@ export async function registerAccounts(platform: Platform, ids: Ids): Promise<Ac
       if (entries.some(({ row }) => row?.id === entry.unused?.id)) entry.unused = undefined;
       accounts.push(withAdapter(await saveAccount(tx, entry, clock.now()), entry.adapter));
     }
-    return new Accounts(accounts, stored, stage);
+    return new Accounts(accounts, stored, setAside, new StageWatch(platform, stage));
   });
+}
+
+type Asker = Pick<Platform, "db" | "network"> & { clock: Clock; settings: Pick<Platform["settings"], "accounts"> };
+
+/** Asks the providers about the keys that are new, and stores nothing. */
+export async function proveKeys(
+  asker: Asker,
+  ids: Ids,
+  known: AccountRow[],
+): Promise<{ entries: Entry[]; setAside: SetAside[] }> {
+  const all = await allFinished(
+    Object.entries(asker.settings.accounts).map(([name, adapter]) => recognise(asker, known, name, adapter, ids)),
+  );
+  refuseListedTwice(all);
+  return {
+    entries: all.filter(({ unproven }) => !unproven),
+    setAside: all.flatMap(({ name, adapter, unproven: why }) => (why ? [{ name, adapter, why }] : [])),
+  };
 }
 
 export function sameKind({ provider, mode }: Adapter, other: { provider: string; mode: string }): boolean {
@@ -97,13 +114,13 @@ function byKeyOrId(stored: AccountRow[], entry: Entry): AccountRow | undefined {
   );
 }
 
-function startUpIo({ network, clock }: Platform): ProviderIo {
+function startUpIo({ network, clock }: Asker): ProviderIo {
   return { request: (request) => network(request, ANSWER_TIMEOUT_MS), now: () => clock.now() };
 }
 
 /** The provider is asked only the first time that a key is seen. */
 async function recognise(
-  platform: Platform,
+  platform: Asker,
   known: AccountRow[],
   name: string,
   adapter: Adapter,
@@ -120,22 +137,25 @@ async function recognise(
   for (const row of candidates.sort((a, b) => Number(b.name === name) - Number(a.name === name))) {
     const traces = await tracesOf(platform.db, row.id, "newest");
     if (traces.length === 0 && row.name === name) entry.unused = row;
-    const same = await seesAny(adapter, io, traces).catch((error) => Promise.reject(notProven(entry, row, error)));
-    if (same) return { ...entry, row };
+    try {
+      if (await seesAny(adapter, io, traces)) return { ...entry, row };
+    } catch (error) {
+      return { ...entry, unproven: whyUnproven(entry, row, error) };
+    }
     if (traces[0]?.conclusive) entry.provenApart.push(row.id);
   }
   return entry;
 }
 
-function notProven({ name, adapter }: Entry, row: AccountRow, error: unknown): PaidonceError {
+/** Throws for a key that the provider refuses, since waiting won't mend that. */
+function whyUnproven({ name, adapter }: Entry, row: AccountRow, error: unknown): string {
   const why = withoutSecrets(adapter, messageOf(error)).slice(0, 500);
   const problem = `accounts: "${name}" has a new key, which can't be used until it is known whether its merchant is that of the stored account "${row.name}".`;
-  return error instanceof ProviderError && error.kind === "credentials"
-    ? new PaidonceError("invalid_config", `${problem} The provider refuses it (${why}). Check it and its permissions.`)
-    : new PaidonceError(
-        "provider_unavailable",
-        `${problem} The provider could not be asked (${why}). Try again shortly, or start with the old key.`,
-      );
+  if (error instanceof ProviderError && error.kind === "credentials") {
+    const remedy = "Check it and its permissions.";
+    throw new PaidonceError("invalid_config", `${problem} The provider refuses it (${why}). ${remedy}`);
+  }
+  return `${problem} The provider could not be asked (${why}), so the account is set aside until it answers.`;
 }
 
 /** Two keys that were listed before either had a payment are told apart as soon as one has. */

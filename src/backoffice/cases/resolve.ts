@@ -14,6 +14,7 @@ import type { Case } from "../../core/shapes/orders.ts";
 import { resendNotice } from "../../flows/notices/list.ts";
 import { command } from "../../flows/operations/command.ts";
 import { lookAtPayments, questionAbout } from "../../flows/operations/run.ts";
+import { whyCopy } from "../../flows/payments/copies.ts";
 import { checkRoute } from "../../flows/payments/refunds.ts";
 import { replayEvent } from "../../inbox/events.ts";
 import { required } from "../../platform/collections.ts";
@@ -63,7 +64,10 @@ export async function resolveCase(
     key = { orderId, paymentIds: [row.paymentId] };
   }
   const acting = { ...by, actor: by?.actor ?? "the shop" };
-  if (row.kind === "unmatched_payment" && MOVES_MONEY.includes(remedy)) await refuseCopy(engine, row);
+  if (row.kind === "unmatched_payment" && MOVES_MONEY.includes(remedy)) {
+    const why = await whyCopy(engine.db, row.paymentId);
+    if (why) throw new PaidonceError("remedy_not_offered", `${why} Dismiss the case.`);
+  }
   if (row.status === "open" && MOVES_MONEY.includes(remedy)) await lookAfresh(engine, key, remedy);
   const offered = row.status === "open" && CASE_REMEDIES[row.kind].includes(remedy) ? remedy : null;
   const bookPrice = offered === "record_price" ? await preparePrice(engine, row, choice, acting) : null;
@@ -87,22 +91,6 @@ export async function resolveCase(
 }
 
 const MOVES_MONEY: Remedy[] = ["refund", "credit", "accept", "assign"];
-
-const ORIGINAL = `
-  select original.order_id as "orderId" from paidonce.payments copy
-  join paidonce.payments original on (original.reference, original.amount_minor, original.currency, original.mode)
-    = (copy.reference, copy.amount_minor, copy.currency, copy.mode)
-  join paidonce.accounts here on here.id = copy.account_id
-  join paidonce.accounts there on there.id = original.account_id and there.provider = here.provider and there.id <> here.id
-  where copy.id = $1 and original.order_id is not null and there.id <> all(here.proven_apart) and here.id <> all(there.proven_apart)`;
-
-/** One merchant under two accounts may have a payment booked on both. Refunding the copy would take back the original. */
-async function refuseCopy({ db }: Engine, { paymentId }: CaseRow): Promise<void> {
-  const [original] = await db.query<{ orderId: string }>(ORIGINAL, [paymentId]);
-  if (!original) return;
-  const why = `This is the payment of ${original.orderId}, seen again through another account of the same merchant.`;
-  throw new PaidonceError("remedy_not_offered", `${why} There is no second sum, so dismiss the case.`);
-}
 
 /** Money may have gone back in a provider's dashboard, on any of the order's payments, without our hearing of it. */
 async function lookAfresh(engine: Engine, key: RecordKey, remedy: Remedy): Promise<void> {

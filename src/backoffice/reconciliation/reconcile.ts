@@ -61,7 +61,11 @@ export async function reconcile(engine: Engine, input: ReconcileInput = {}, by?:
   }
   const accounts = name ? [engine.accounts.named(name)] : engine.accounts.all;
   await keepAction(engine, by, `reconciled ${name ? `"${name}"` : "every account"}`, { subjectId: name });
-  return allFinished(accounts.map((account) => reconcileAccount(engine, account, { ...choices, onProgress })));
+  const runs = await allFinished(
+    accounts.map((account) => reconcileAccount(engine, account, { ...choices, onProgress })),
+  );
+  if (!name) engine.accounts.refuseSetAside();
+  return runs;
 }
 
 type Choices = {

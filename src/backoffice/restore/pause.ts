@@ -27,6 +27,7 @@ export async function isPaused({ db }: Pick<Engine, "db">): Promise<boolean> {
 /** Refuses until every account has been reconciled since the pause, unless forced. */
 export async function resume(engine: Engine, options: { force?: boolean } = {}): Promise<void> {
   const { db, accounts, clock } = engine;
+  if (!options.force) accounts.refuseSetAside();
   const behind = await db.query<{ id: number }>(
     `select a.id from paidonce.accounts a, paidonce.installation i
      where a.id = any($1) and i.paused_at is not null and (a.reconciled_to is null or a.reconciled_to < i.paused_at) order by a.id`,

@@ -1,6 +1,7 @@
-import { readAccounts } from "../../backoffice/accounts/register.ts";
+import { type AccountRow, proveKeys, readAccounts } from "../../backoffice/accounts/register.ts";
 import { isPaused } from "../../backoffice/restore/pause.ts";
 import { STAGE, type Stage, stageWith } from "../../core/engine/live.ts";
+import { Ids } from "../../core/rules/ids.ts";
 import type { PaymentsOptions } from "../../core/settings/options.ts";
 import { checkServer } from "../../edges/library/open.ts";
 import { required } from "../../platform/collections.ts";
@@ -8,6 +9,7 @@ import { Database } from "../../platform/database/database.ts";
 import { pendingMigrations } from "../../platform/database/migrate.ts";
 import { instant } from "../../platform/database/table.ts";
 import { createLogger } from "../../platform/log.ts";
+import { systemNetwork } from "../../platform/network.ts";
 import { type Instant, systemClock } from "../../platform/time.ts";
 import { orPrivateDatabase, PRIVATE_DIRECTORY } from "../database.ts";
 import { counted } from "../output.ts";
@@ -56,8 +58,23 @@ function checkDurability({ unsafe }: Server): Check {
 
 async function checkStage(db: Database, accounts: PaymentsOptions["accounts"]): Promise<Check[]> {
   const [row] = await db.query<{ stage: Stage }>(STAGE);
-  const stage = stageWith(row?.stage ?? "test", accounts, await readAccounts(db));
-  return stage === "staging" ? [{ name: "accounts", status: "ok", message: "The database is a staging copy." }] : [];
+  const known = await readAccounts(db);
+  const stage = stageWith(row?.stage ?? "test", accounts, known);
+  const checks = await checkNewKeys(db, accounts, known);
+  if (stage === "staging") checks.push({ name: "accounts", status: "ok", message: "The database is a staging copy." });
+  return checks;
+}
+
+async function checkNewKeys(
+  db: Database,
+  accounts: PaymentsOptions["accounts"],
+  known: AccountRow[],
+): Promise<Check[]> {
+  const [row] = await db.query<{ prefix: string; secret: string }>("select prefix, secret from paidonce.installation");
+  if (!row) return [];
+  const asker = { db, network: systemNetwork, clock: systemClock, settings: { accounts } };
+  const { setAside } = await proveKeys(asker, new Ids(row.prefix, row.secret), known);
+  return setAside.map(({ name, why }) => ({ name: `key ${name}`, status: "fail", message: why }));
 }
 
 async function checkSchema(db: Database, { migrate = true, accounts }: PaymentsOptions): Promise<Check[]> {

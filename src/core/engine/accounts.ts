@@ -5,7 +5,7 @@ import { type Instant, SECOND } from "../../platform/time.ts";
 import type { Adapter } from "../../providers/contract/adapter.ts";
 import type { Mode } from "../../providers/contract/snapshot.ts";
 import type { AccountFacts } from "../rules/draft.ts";
-import type { Stage } from "./live.ts";
+import type { Stage, StageWatch } from "./live.ts";
 
 export interface StoredAccount {
   id: number;
@@ -54,18 +54,44 @@ export function withAdapter(stored: StoredAccount, adapter: Adapter): Account {
   };
 }
 
+/** An account of the config whose new key could not be proven yet. Nothing is sent or settled with it. */
+export interface SetAside {
+  name: string;
+  adapter: Adapter;
+  why: string;
+}
+
 export class Accounts {
   readonly all: Account[];
   /** Orders are live as soon as one account is, so that test money can't pay them. */
   readonly defaultMode: Mode;
-  readonly stage: Stage;
+  readonly setAside: SetAside[];
+  readonly watch: StageWatch;
   readonly #stored: Map<number, StoredAccount>;
 
-  constructor(configured: Account[], stored: StoredAccount[], stage: Stage) {
-    this.stage = stage;
+  constructor(configured: Account[], stored: StoredAccount[], setAside: SetAside[], watch: StageWatch) {
+    this.setAside = setAside;
+    this.watch = watch;
     this.all = configured;
-    this.defaultMode = configured.length > 0 && configured.every(({ mode }) => mode === "test") ? "test" : "live";
+    const modes = [...configured, ...setAside].map(({ adapter }) => adapter.mode);
+    this.defaultMode = modes.length > 0 && modes.every((mode) => mode === "test") ? "test" : "live";
     this.#stored = new Map([...stored, ...configured].map((account) => [account.id, account]));
+  }
+
+  get stage(): Stage {
+    return this.watch.current;
+  }
+
+  /** Throws if the account of this name is set aside, or with no name, if any is. */
+  refuseSetAside(name?: string): void {
+    const found = this.setAside.find((each) => name === undefined || each.name === name);
+    if (found) throw new PaidonceError("provider_unavailable", found.why);
+  }
+
+  /** The key that may turn out to be this stored account's. */
+  setAsideFor(id: number): SetAside | undefined {
+    const stored = this.#stored.get(id);
+    return this.setAside.find(({ adapter }) => adapter.provider === stored?.provider && adapter.mode === stored.mode);
   }
 
   /** Learns of the accounts that other processes have added since this one started. */
@@ -81,6 +107,7 @@ export class Accounts {
   named(name: string): Account {
     const account = this.find(name);
     if (account) return account;
+    this.refuseSetAside(name);
     const message = `is not an account here. Use one of: ${this.all.map((known) => known.name).join(", ")}`;
     throw invalidFields("invalid_request", [{ field: "account", message }]);
   }
@@ -88,9 +115,14 @@ export class Accounts {
   withId(id: number): Account {
     const account = this.all.find((known) => known.id === id);
     if (account) return account;
+    const unproven = this.setAsideFor(id);
+    if (unproven) this.refuseSetAside(unproven.name);
+    const name = this.nameOf(id);
     throw new PaidonceError(
       "not_supported",
-      `The account "${this.nameOf(id)}" is no longer in the config. Add it again to use it.`,
+      this.find(name)
+        ? `This belongs to the merchant account that "${name}" used to be, and "${name}" now has another's key. Add the earlier key to the config, under any name.`
+        : `The account "${name}" is no longer in the config. Add it again to use it.`,
     );
   }
 

@@ -1,5 +1,7 @@
 import type { Database, Sql } from "../../platform/database/database.ts";
-import { PaidonceError } from "../../platform/errors.ts";
+import { messageOf, PaidonceError } from "../../platform/errors.ts";
+import type { Logger } from "../../platform/log.ts";
+import { type Clock, type Instant, SECOND } from "../../platform/time.ts";
 import type { Adapter } from "../../providers/contract/adapter.ts";
 import type { StoredAccount } from "./accounts.ts";
 
@@ -42,6 +44,60 @@ export function stageWith(stage: Stage, accounts: Record<string, Adapter>, store
 /** Makes whoever else would change the stage or the accounts wait until this transaction ends. */
 export async function lockInstallation(tx: Sql): Promise<void> {
   await tx.query("select from paidonce.installation for update");
+}
+
+/** For how long after a change of stage a running process may not know of it. */
+const STAGE_STALE_MS = 2 * SECOND;
+
+interface Surroundings {
+  db: Database;
+  clock: Clock;
+  log: Logger;
+  settings: { accounts: Record<string, Adapter> };
+}
+
+/** Follows the stage while a process runs, so that keys which would be refused at a start also stop being used. */
+export class StageWatch {
+  current: Stage;
+  /** Why this process must do nothing, while its keys are of the wrong mode. */
+  fault: PaidonceError | undefined;
+  readonly #around: Surroundings;
+  #readAt: Instant;
+  #reading: Promise<void> | undefined;
+
+  constructor(around: Surroundings, stage: Stage) {
+    this.#around = around;
+    this.current = stage;
+    this.#readAt = around.clock.now();
+  }
+
+  keepFresh(): Promise<void> | undefined {
+    const { db, clock } = this.#around;
+    if (Math.abs(clock.now() - this.#readAt) < STAGE_STALE_MS) return undefined;
+    // A caller may be holding the last of the app's connections.
+    this.#reading ??= db
+      .unqueued(() => this.#read())
+      .finally(() => {
+        this.#reading = undefined;
+      });
+    return this.#reading;
+  }
+
+  async #read(): Promise<void> {
+    const { db, clock, log, settings } = this.#around;
+    const askedAt = clock.now();
+    const [row] = await db.query<{ stage: Stage }>("select stage from paidonce.installation");
+    this.#readAt = askedAt;
+    if (!row || row.stage === this.current) return;
+    this.current = row.stage;
+    this.fault = undefined;
+    try {
+      stageWith(row.stage, settings.accounts, []);
+    } catch (error) {
+      this.fault = new PaidonceError("invalid_config", `This process has stopped working. ${messageOf(error)}`);
+      log.error({ code: this.fault.code }, this.fault.message);
+    }
+  }
 }
 
 export async function storeStage(sql: Sql, stage: Stage): Promise<void> {

@@ -45,7 +45,9 @@ export function queueWorker<Row extends Leased>(engine: Engine, plan: WorkerPlan
   const { name, queue, values = [], sizeMax, batchesMax = 4, work } = plan;
   const claim = async (): Promise<Batch> => {
     await engine.clock.keepInStep();
-    const rows = engine.clock.fault() ? [] : await queue.claim(engine.db, engine.clock.now(), sizeMax, ...values);
+    await engine.accounts.watch.keepFresh();
+    const fault = engine.clock.fault() ?? engine.accounts.watch.fault;
+    const rows = fault ? [] : await queue.claim(engine.db, engine.clock.now(), sizeMax, ...values);
     return {
       size: rows.length,
       full: rows.length >= sizeMax,

@@ -28,8 +28,8 @@ export function holdForPerson(draft: Draft): void {
 export function confirmationProblems({ order }: Draft): Problem[] {
   if (order?.confirmation !== "unattended" || !awaitsConfirmation(order)) return [];
   const summary =
-    "The order is paid, but no running process has the shop's `confirm` setting: " +
-    'put it back, or set `confirm: "automatic"` if it was dropped on purpose.';
+    "The order is paid, but no process that runs workers has the shop's `confirm` setting: " +
+    'give it to one, or set `confirm: "automatic"` if it was dropped on purpose.';
   const evidence = { dueMinor: order.dueMinor, currency: order.currency };
   return [{ kind: "confirmation_waiting", about: order.id, summary, evidence }];
 }

@@ -1,4 +1,5 @@
 import type { Engine } from "../../core/engine/engine.ts";
+import type { Purpose } from "../library/holds.ts";
 import { Call, type Route } from "./call.ts";
 import * as calls from "./list.ts";
 
@@ -14,17 +15,24 @@ type Bound<Declared> = Declared extends { action: (engine: Engine, ...args: infe
 /** Every call that the HTTP API has. Each throws a `PaidonceError` for an expected failure. */
 export interface Library extends Bound<typeof calls> {}
 
-export function createLibrary(ready: () => Promise<Engine>): Library {
+type Ready = (purpose?: Purpose) => Promise<Engine>;
+
+const PURPOSES = new Map<Call | Route | undefined, Purpose>();
+for (const call of [calls.orders.create, calls.memberships.create])
+  PURPOSES.set(call, "order").set(call.route, "order");
+for (const call of [calls.runOnce, calls.workers]) PURPOSES.set(call, "work").set(call.route, "work");
+
+export function createLibrary(ready: Ready): Library {
   const bind = (declared: Call | Group): unknown =>
     declared instanceof Call
-      ? async (...args: never[]) => declared.action(await engineForCall(ready), ...args)
+      ? async (...args: never[]) => declared.action(await engineForCall(ready, declared), ...args)
       : Object.fromEntries(Object.entries(declared).map(([name, each]) => [name, bind(each)]));
   return bind(calls) as Library;
 }
 
 /** Another process may have rotated the secret that pay links are made with. */
-export async function engineForCall(ready: () => Promise<Engine>): Promise<Engine> {
-  const engine = await ready();
+export async function engineForCall(ready: Ready, called: Call | Route): Promise<Engine> {
+  const engine = await ready(PURPOSES.get(called));
   await engine.links.keepFresh();
   return engine;
 }

@@ -13,18 +13,26 @@ export async function loadEnvFile(): Promise<void> {
 
 const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
 
-/** Replaces `${NAME}` in every string of a JSON value. `$${NAME}` stays as the text `${NAME}`. */
+const OPTIONAL = /^\$\{([A-Za-z_]\w*)\?\}$/;
+
+/**
+ * Replaces `${NAME}` in every string of a JSON value. `$${NAME}` stays as the text `${NAME}`. A setting that is just
+ * `${NAME?}` is left out where the variable has no value.
+ */
 export function fillInVariables<Value>(json: Value, env: NodeJS.ProcessEnv): Value {
   const problems: FieldProblem[] = [];
+  const read = (name: string): string | undefined => (Object.hasOwn(env, name) ? env[name] : undefined);
   const fill = (value: unknown, path: string[]): unknown => {
     if (Array.isArray(value)) return value.map((item, index) => fill(item, [...path, String(index)]));
     if (typeof value === "object" && value !== null) {
       return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fill(item, [...path, key])]));
     }
     if (typeof value !== "string") return value;
+    const [, optional] = OPTIONAL.exec(value) ?? [];
+    if (optional) return read(optional) || undefined;
     return value.replace(REFERENCE, (reference, escaped: string, name: string) => {
       if (escaped) return reference.slice(1);
-      const found = Object.hasOwn(env, name) ? env[name] : undefined;
+      const found = read(name);
       if (found) return found;
       const message = `${name} is ${found === "" ? "empty" : "not set"}: set it in the environment or in ${ENV_FILE}`;
       problems.push({ field: path.join("."), message });

@@ -51,6 +51,8 @@ export async function starterFor({
     for (const [setting, rule] of await requiredSettings(provider)) {
       account[setting] = variable(variableName(provider, setting), `${setting} ${rule}`);
     }
+    // `sandbox --write-env` sets this with its keys, which must never go to the real provider.
+    account.apiUrl = `\${${variableName(provider, "apiUrl")}?}`;
     accounts[provider] = account;
   }
   return {

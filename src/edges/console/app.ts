@@ -3,6 +3,7 @@ import { html } from "hono/html";
 import { routePath } from "hono/route";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Settings } from "../../core/settings/options.ts";
+import { withoutReturnIds } from "../../flows/attempts/fixed-return.ts";
 import { notFound, PaidonceError } from "../../platform/errors.ts";
 import type { Library } from "../calls/library.ts";
 import { type Action, showAction, takeAction } from "./actions/action.ts";
@@ -48,7 +49,8 @@ export function consoleApp(
     });
     if (screen instanceof Response) return screen;
     const page = await render(visit, screen, await standingOf(visit));
-    return operator.role === "act" ? page : new Response(engine.links.withheldFrom(await page.text()), page);
+    if (operator.role === "act") return page;
+    return new Response(await withoutReturnIds(engine, engine.links.withheldFrom(await page.text())), page);
   };
 
   app.use(async (c, next) => {

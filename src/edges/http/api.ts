@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { Context, Handler } from "hono";
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
+import { withoutReturnIds } from "../../flows/attempts/fixed-return.ts";
 import { type FieldProblem, invalidFields, notFound, PaidonceError, validate } from "../../platform/errors.ts";
 import { id as idSchema, text } from "../../platform/input.ts";
 import { NOTHING, type Route, takesKey } from "../calls/call.ts";
@@ -31,13 +32,13 @@ export function apiHandler(ready: () => Promise<Engine>, route: Route): Handler<
     const { name, may } = c.var.caller;
     const input = route.method === "GET" ? queryOf(c, route.takes) : await bodyOf(c, route, ids[0] ?? "", ready);
     const by = { actor: person ?? name, ifRevision: revisionOf(c, route) };
-    const engine = await engineForCall(ready);
+    const engine = await engineForCall(ready, route);
     const returned = await route.serve(engine, { ids, input, by, person });
     const result = Array.isArray(returned) ? { data: returned } : returned;
     c.header("cache-control", "no-store");
     if (!(result instanceof ReadableStream)) {
       if (may.includes("sell")) return c.json(result);
-      return c.body(withoutPayLinks(engine, result), 200, { "content-type": "application/json" });
+      return c.body(await withoutPayLinks(engine, result), 200, { "content-type": "application/json" });
     }
     return c.body(result, 200, {
       "content-type": "text/csv; charset=utf-8",
@@ -47,10 +48,9 @@ export function apiHandler(ready: () => Promise<Engine>, route: Route): Handler<
 }
 
 /** A checkout's id goes too, because the return address that all orders share trades it for a pay link. */
-function withoutPayLinks({ links }: Engine, result: unknown): string {
-  return links.withheldFrom(
-    JSON.stringify(result, (name, value) => (name === "checkoutId" && value ? "withheld" : value)),
-  );
+function withoutPayLinks(engine: Engine, result: unknown): Promise<string> {
+  const json = JSON.stringify(result, (name, value) => (name === "checkoutId" && value ? "withheld" : value));
+  return withoutReturnIds(engine, engine.links.withheldFrom(json));
 }
 
 function revisionOf(c: Context, route: Route): number | undefined {

@@ -27,14 +27,15 @@ export async function openEngine(platform: Platform): Promise<Engine> {
   );
   const { prefix, secret, linkSecret } = required(row, "the installation");
   await registerDestinations(platform);
-  const ids = new Ids(prefix, secret);
-  const engine = {
-    ...platform,
-    ids,
-    links: new Links(platform, settings.publicUrl, { secret, linkSecret }),
-    accounts: await registerAccounts(platform, ids),
-  };
+  const links = new Links(platform, settings.publicUrl, { secret, linkSecret });
+  return withAccounts({ ...platform, ids: new Ids(prefix, secret), links });
+}
+
+/** Gives a new engine, with every account of the config whose key can be proven now. */
+export async function withAccounts(base: Omit<Engine, "accounts">): Promise<Engine> {
+  const engine = { ...base, accounts: await registerAccounts(base, base.ids) };
   await registerDuties(engine);
+  for (const { name, why } of engine.accounts.setAside) engine.log.error({ account: name }, why);
   return engine;
 }
 

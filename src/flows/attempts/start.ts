@@ -152,8 +152,10 @@ async function startCheckout(
 
 async function onlyAccount(engine: Engine, orderId: string): Promise<Account> {
   const order = orderOf(await readRecord(engine.db, { orderId }));
-  const candidates = engine.accounts.all.length === 1 ? engine.accounts.all : accountsFor(engine, order);
+  const { all, setAside } = engine.accounts;
+  const candidates = all.length === 1 && setAside.length === 0 ? all : accountsFor(engine, order);
   const [only] = candidates;
+  if (!only) engine.accounts.refuseSetAside();
   if (only && candidates.length === 1) return only;
   const message = `is required. ${only ? `Use one of: ${candidates.map(({ name }) => name).join(", ")}` : "No account can take this order"}`;
   throw invalidFields("invalid_request", [{ field: "account", message }]);

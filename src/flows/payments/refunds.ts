@@ -17,6 +17,7 @@ import { amountMinor, id, idempotencyKey, text } from "../../platform/input.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 import { command } from "../operations/command.ts";
 import { lookAtPayments } from "../operations/run.ts";
+import { whyCopy } from "./copies.ts";
 import { locatePayment } from "./read.ts";
 
 export const refundInput = z.strictObject({
@@ -85,9 +86,12 @@ export async function createRefund(engine: Engine, input: RefundInput, by?: Acti
   const place = await locatePayment(engine, paymentId);
   const guarded = revisionSeen(by) !== undefined || typeof replaces === "string";
   if (guarded) await assertNothingUnheard(engine, place, { id: refundId, paymentId, byHand });
+  const isCopyBecause = place.orderId ? undefined : await whyCopy(engine.db, paymentId);
   const record = await command(engine, place, by, (draft) => {
     const payment = byId(draft.payments, paymentId);
     const earlier = earlierRefund(draft, { id: refundId, paymentId, byHand });
+    if (!earlier && isCopyBecause)
+      throw new PaidonceError("not_supported", `${isCopyBecause} Refund the order's own payment.`);
     if (!earlier) checkRoute(engine, payment, byHand?.paidFrom);
     const amount = asked ?? earlier?.amountMinor ?? Math.max(wholeMinor(draft, payment, replaces), 1);
     requestRefund(draft, { id: refundId, paymentId, amountMinor: amount, reason, byHand, replaces, guarded });

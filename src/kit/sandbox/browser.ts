@@ -19,9 +19,11 @@ async function load(request: NetworkRequest, redirects = 0): Promise<Page> {
   if (typeof location === "string" && redirects < REDIRECTS_MAX) {
     return load({ method: "GET", url: new URL(location, request.url).href }, redirects + 1);
   }
-  if (status !== 200)
-    throw new Error(`${request.method} ${new URL(request.url).pathname} was answered with ${status}.`);
-  return { url: request.url, html: body };
+  if (status === 200) return { url: request.url, html: body };
+  const alert = elements(body, "p").find((each) => attribute(each, "role") === "alert");
+  const says = alert ? ` The page says: ${textOf(alert)}` : "";
+  const remedy = /<input id="email"[^>]*aria-invalid/.test(body) ? " Create the order with `customer.email`." : "";
+  throw new Error(`${request.method} ${new URL(request.url).pathname} was answered with ${status}.${says}${remedy}`);
 }
 
 export function visit(url: string): Promise<Page> {
@@ -42,10 +44,12 @@ function elements(markup: string, tag: string): string[] {
   return markup.match(new RegExp(`<${tag}[\\s>].*?</${tag}>`, "gs")) ?? [];
 }
 
+function textOf(element: string): string {
+  return unescaped(element.replace(/<[^>]*>/g, "")).trim();
+}
+
 function reads(element: string, label: string): boolean {
-  return unescaped(element.replace(/<[^>]*>/g, ""))
-    .trim()
-    .startsWith(label);
+  return textOf(element).startsWith(label);
 }
 
 /** Follows the first link whose text starts with `label`. */

@@ -3,6 +3,7 @@ import { stringify } from "csv-stringify/sync";
 import { BUYER } from "../conformance/stand-in.ts";
 import type { Played } from "./play.ts";
 import type { Exchange } from "./session.ts";
+import { withStandIns } from "./stand-ins.ts";
 
 // Each is matched against a field's name, as lower-case words with spaces between.
 const SECRET =
@@ -14,6 +15,10 @@ const PERSONAL =
 /** What another system on the account wrote here could be anything. */
 const FREE_TEXT =
   /\b(description|metadata|notes?|comments?|memo|narration|custom|evidence|user defined|merchant data)\b/;
+/** Charges a saved card, or opens a checkout. */
+const TOKEN = /\b(token( id)?|(authorization|access) code|payment method)$/;
+/** Some such fields hold a plain word instead. */
+const TOKEN_VALUE = /^(?=.*\d)[\w+/=-]{10,}$/;
 /** Says what an object is, and nothing of a person. */
 const STRUCTURAL = /^(id|typename|object|type|status)$/;
 
@@ -23,12 +28,16 @@ const REMOVED = "[removed]";
 
 type Kind = "plain" | "free_text" | "personal" | "secret";
 
-function kindOf(field: string, around: Kind): Kind {
-  const words = field
+function wordsOf(field: string): string {
+  return field
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .replace(/[^a-z]+/gi, " ")
     .trim()
     .toLowerCase();
+}
+
+function kindOf(field: string, around: Kind): Kind {
+  const words = wordsOf(field);
   if (around === "secret" || SECRET.test(words) || PRIVATE_LINK.test(words)) return "secret";
   if (around === "personal" && STRUCTURAL.test(words)) return "plain";
   if (around === "personal" || PERSONAL.test(words)) return "personal";
@@ -41,6 +50,13 @@ export function redact(played: Played[], secrets: string[], runId: string): Play
     .filter(Boolean)
     .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)]);
   const sent = played.flatMap(({ exchanges }) => exchanges.map(({ request }) => request.body ?? "")).join();
+
+  const tokens = new Set<string>();
+  function noteToken(name: unknown, value: unknown): void {
+    if (typeof name !== "string" || !TOKEN.test(wordsOf(name))) return;
+    const token = typeof value === "object" && value !== null && "id" in value ? value.id : value;
+    if (typeof token === "string" && TOKEN_VALUE.test(token)) tokens.add(token);
+  }
 
   function text(value: string): string {
     return spellings.reduce((rest, secret) => rest.replaceAll(secret, REMOVED), value).replace(EMAIL, BUYER.email);
@@ -59,6 +75,9 @@ export function redact(played: Played[], secrets: string[], runId: string): Play
     if (typeof value !== "object" || value === null) return value;
     if (JSON.isRawJSON(value)) return kind === "plain" ? value : 0;
     if (Array.isArray(value)) return value.map((item) => json(item, kind));
+    const fields = value as Record<string, unknown>;
+    noteToken(fields.object ?? fields.entity, value);
+    for (const [name, item] of Object.entries(fields)) noteToken(name, item);
     // An error's description is the provider's own, and is what a failure is read by.
     const inner = ([name, item]: [string, unknown]): unknown =>
       name === "description" && "code" in value ? json(item, kind) : json(item, kindOf(name, kind));
@@ -66,12 +85,14 @@ export function redact(played: Played[], secrets: string[], runId: string): Play
   }
 
   function form(value: string): string {
+    for (const [name, item] of new URLSearchParams(value)) noteToken(name, item);
     const pairs = [...new URLSearchParams(value)].map(([name, item]) => [name, field(item, kindOf(name, "plain"))]);
     return String(new URLSearchParams(pairs));
   }
 
   function csv(value: string): string {
     const [header = [], ...rows]: string[][] = parse(value, { bom: true, skip_empty_lines: true });
+    for (const row of rows) for (const [column, item] of row.entries()) noteToken(header[column], item);
     const cell = (item: string, column: number): string => field(item, kindOf(header[column] ?? "", "plain"));
     return stringify([header, ...rows.map((row) => row.map(cell))]);
   }
@@ -108,12 +129,13 @@ export function redact(played: Played[], secrets: string[], runId: string): Play
     };
   }
 
-  return played.map(({ detail, exchanges, bodies, ...rest }) => ({
+  const redacted = played.map(({ detail, exchanges, bodies, ...rest }) => ({
     ...rest,
     detail: text(detail),
     exchanges: exchanges.map(exchange),
     bodies: bodies.map((each) => each.map(body)),
   }));
+  return JSON.parse(withStandIns(JSON.stringify(redacted), tokens));
 }
 
 /** An id past 2^53, or a sum such as 10.50, must come back as it was written. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createWorld } from "../../support/world.ts";
-import { openKinds, release, run } from "./support.ts";
+import { openKinds, release, run, sell } from "./support.ts";
 
 const newWorld = (confirm?) => createWorld({ providers: ["stripe"], reconcileDaily: false, confirm });
 const soldOut = () => ({ refuse: "sold out" });
@@ -66,4 +66,32 @@ test.each([
   expect([found.orderId, more]).toEqual([kept.id, []]);
   await next.cases.resolve(found.id, { remedy: "accept" });
   expect((await world.get(kept)).status).toBe("confirmed");
+});
+
+test.each([
+  ["manual", "automatic", []],
+  ["manual", undefined, []],
+  [() => true, "automatic", ["confirmation_waiting"]],
+])("%s, on a silent process with no workers, holds against workers that have %s", async (confirm, theirs, cases) => {
+  const world = await newWorld();
+  const [web, worker] = [confirm, theirs].map((each) => world.open({ confirm: each as never }));
+  const { id } = await web.orders.create({ key: "sale", amountMinor: 100, currency: "USD" });
+  const attempt = await web.attempts.create(id);
+  await run(world, [worker], 12);
+  world.simulator.pay(attempt.id);
+  await run(world, [worker], 1);
+  expect([(await worker.orders.get(id)).status, await openKinds(world)]).toEqual(["paid", cases]);
+});
+
+test("a process with no workers holds `manual` until orders are made without it", async () => {
+  const world = await newWorld();
+  const [web, next] = (["manual", "automatic"] as const).map((confirm) => world.open({ confirm }));
+  await web.start({ workers: false });
+  await run(world, [next]);
+  const kept = await sell(web, world.simulator, "stripe");
+  await run(world, [next]);
+  const fresh = await sell(next, world.simulator, "stripe");
+  await run(world, [next]);
+  expect([(await world.get(kept)).status, (await world.get(fresh)).status]).toEqual(["paid", "confirmed"]);
+  expect(await openKinds(world)).toEqual(["confirmation_refused"]);
 });

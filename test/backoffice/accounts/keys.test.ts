@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR, isoTime } from "../../../src/platform/time.ts";
 import { PROVIDER_NAMES } from "../../../src/providers/list.ts";
+import { installation } from "../../cli/support.ts";
 import { adapterFor, createWorld } from "../../support/world.ts";
 import { openKinds, otherMerchant, release, run, secondKey, sell } from "./support.ts";
 
@@ -45,7 +46,9 @@ test("a restricted key that hides the merchant's id gets a saved card only if it
       key: "charge",
     });
   };
-  await expect(charge((await otherMerchant(world, "stripe")).adapter)).rejects.toThrow("no longer in the config");
+  await expect(charge((await otherMerchant(world, "stripe")).adapter)).rejects.toThrow(
+    `"stripe" now has another's key`,
+  );
   expect((await charge(await secondKey(world.simulator))).status).toBe("succeeded");
 });
 
@@ -80,19 +83,48 @@ describe("where the provider gives no merchant id", () => {
     expect(await accountCount(world)).toBe(1);
   });
 
-  test.each([
-    ["unreachable", "provider_unavailable"],
-    ["unauthorized", "invalid_config"],
-  ] as const)("a new key is not taken while the provider is %s, and a known one is", async (fault, code) => {
+  test("a new key is not taken while the provider refuses it, and a known one is", async () => {
     const world = await newWorld();
     await world.paidOrder();
     const rotated = release(world, { accounts: { paystack: await secondKey(world.simulator) } });
-    world.simulator.faults.api = () => fault;
-    await expect(rotated.start({ workers: false })).rejects.toMatchObject({ code });
+    world.simulator.faults.api = () => "unauthorized";
+    await expect(rotated.start({ workers: false })).rejects.toMatchObject({ code: "invalid_config" });
     await release(world).start({ workers: false });
     world.simulator.faults.api = () => undefined;
     await rotated.start({ workers: false });
     expect(await accountCount(world)).toBe(1);
+  });
+
+  test("a new key whose provider is down is set aside until it is proven, and the rest goes on", async () => {
+    const world = await newWorld();
+    const paid = await world.paidOrder();
+    const cards = await otherMerchant(world, "stripe");
+    const errors: string[] = [];
+    const logger = { debug() {}, info() {}, warn() {}, error: (_fields, message) => errors.push(message) };
+    const accounts = { paystack: await secondKey(world.simulator), cards: cards.adapter };
+    const rotated = release(world, { accounts, logger });
+    world.simulator.faults.api = () => "unreachable";
+    expect(await sell(rotated, cards.simulator, "cards")).toMatchObject({ status: "confirmed" });
+    expect(errors).toEqual([expect.stringContaining("set aside")]);
+
+    const refund = () => rotated.refunds.create({ key: "refund", paymentId: paid.payments[0].id });
+    const webhook = () => rotated.fetch(new Request(`${world.url}/webhooks/paystack`, { method: "POST", body: "{}" }));
+    const setAside = { code: "provider_unavailable", message: expect.stringContaining("set aside") };
+    const { id } = await world.order();
+    await expect(refund()).rejects.toMatchObject(setAside);
+    await expect(rotated.attempts.create(id, { account: "paystack" })).rejects.toMatchObject(setAside);
+    expect((await webhook()).status).toBe(503);
+    const { simulator: down } = await otherMerchant(world, "paystack");
+    down.faults.api = () => "unreachable";
+    const doctor = await installation([down], world.database).run("doctor");
+    expect(doctor).toMatchObject({ code: 1, stdout: expect.stringContaining("set aside") });
+
+    world.simulator.faults.api = () => undefined;
+    await run(world, [rotated], 1);
+    await refund();
+    expect((await webhook()).status).toBe(400);
+    expect(world.simulator.books()).toMatchObject([{ refunds: [{ amountMinor: 10_000 }] }]);
+    expect(await accountCount(world)).toBe(2);
   });
 
   test("a key that was replaced before any use has no claim on what its successor takes", async () => {

@@ -57,3 +57,35 @@ test("a staging copy takes test keys after one step, and can reach no real money
   expect(await cli.json("staging", name, "--undo")).toEqual({ stage: "live" });
   await expect(release(world).start()).rejects.toThrow(TEST_KEY);
 });
+
+test("a test-key process that is running when the shop goes live stops working", async () => {
+  const world = await createWorld({ providers: ["stripe"] });
+  const [worker] = await world.payments.workers();
+  const { order } = await world.checkout();
+  await world.simulator.webhooks.deliverDue();
+  const live = release(world, { accounts: { cards: (await otherMerchant(world, "stripe", "live")).adapter } });
+  await live.start({ workers: false });
+  world.clock.advance(2000);
+  expect(await worker.runOnce()).toBe(0);
+  await expect(world.order()).rejects.toThrow(TEST_KEY);
+  await expect(world.payments.runOnce()).rejects.toThrow(TEST_KEY);
+  expect((await fetch(`${world.url}/healthz`)).ok).toBe(false);
+  expect((await live.orders.get(order.id)).status).toBe("pending");
+});
+
+test("a live-key process that is running stops while its database is marked as staging", async () => {
+  const world = await createWorld({ providers: ["stripe"] });
+  const { simulator, adapter } = await otherMerchant(world, "stripe", "live");
+  const shop = release(world, { accounts: { cards: adapter } });
+  const { payments } = await sell(shop, simulator, "cards");
+  const refund = () => shop.refunds.create({ key: "refund", paymentId: payments[0].id });
+  const cli = installation([], world.database);
+  const [{ name }] = await world.sql<{ name: string }>("select current_database() as name");
+  await cli.json("staging", name);
+  world.clock.advance(2000);
+  await expect(refund()).rejects.toThrow("this database is a staging copy");
+  expect(simulator.books()).toMatchObject([{ refunds: [] }]);
+  await cli.json("staging", name, "--undo");
+  world.clock.advance(2000);
+  expect((await refund()).status).toBe("succeeded");
+});

@@ -63,7 +63,7 @@ test("mend gives one merchant's two accounts to the key that stays", async () =>
   expect(await openKinds(world)).toEqual([]);
 });
 
-test("a payment that was booked on both accounts is named by mend, and its copy's case can't refund it", async () => {
+test("a payment that was booked on both accounts is named by mend, and its copy can't be refunded", async () => {
   const world = await createWorld({ providers: ["paystack"], reconcileDaily: false });
   const { paystack } = world.accounts;
   // Taking it for another checkout books the copy, as 0.1.0 did.
@@ -76,6 +76,8 @@ test("a payment that was booked on both accounts is named by mend, and its copy'
   const [copy] = await world.openCases();
   for (const remedy of ["refund", "assign"] as const)
     await expect(twice.cases.resolve(copy.id, { remedy, orderId: order.id })).rejects.toThrow(`payment of ${order.id}`);
+  const direct = twice.refunds.create({ key: "copy", paymentId: copy.paymentId });
+  await expect(direct).rejects.toThrow(`payment of ${order.id}`);
   expect(world.simulator.books()).toMatchObject([{ refunds: [] }]);
   const mended = await installation([world.simulator], world.database).run("mend", "paystack");
   expect(mended).toMatchObject({ code: 1, stdout: expect.stringContaining(order.id) });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { adaptersFor } from "../../../src/edges/config/accounts.ts";
+import { fillInVariables } from "../../../src/edges/config/environment.ts";
 import { createPayments } from "../../../src/index.ts";
 import { serveSandbox } from "../../../src/kit/sandbox/serve.ts";
 import { listenOnLoopback } from "../../../src/kit/testing/loopback.ts";
@@ -119,4 +120,27 @@ test("it writes its settings as variables, but never over a file of the user's",
     stderr: expect.stringMatching(/real keys/),
   });
   expect(readFileSync(join(cwd, ".env"), "utf8")).toBe("KEY=mine");
+});
+
+test("the config that init writes goes to the sandbox with the sandbox's variables, and only then", async () => {
+  const cwd = temporaryFolder();
+  const read = (file) => readFileSync(join(cwd, file), "utf8");
+  await runCli(["init", "--provider", ...PROVIDER_NAMES], { cwd });
+  const sandbox = spawnCli(["sandbox", "--port", "0", "--write-env", "sandbox.env", "--json"], { cwd });
+  const served = JSON.parse((await sandbox.waitFor(/^(\{.*)\n/m))[1]).accounts;
+  const { accounts } = JSON.parse(read("paidonce.config.json"));
+  const env = { ...parseEnv(read(".env")), ...parseEnv(read("sandbox.env")) };
+  const filled = fillInVariables(accounts, env);
+  const adapters = await adaptersFor(filled);
+  for (const name of PROVIDER_NAMES)
+    expect([name, filled[name].apiUrl, adapters[name].mode]).toEqual([name, served[name].apiUrl, "test"]);
+  const real = fillInVariables({ stripe: accounts.stripe }, { ...env, STRIPE_API_URL: undefined });
+  expect(real.stripe.apiUrl).toBeUndefined();
+  await adaptersFor(real);
+});
+
+test("paying an order that lacks the email which its provider needs says so", async () => {
+  const { payments, post } = await openShop(["paystack"]);
+  const { payUrl } = await payments.orders.create({ key: "sale", amountMinor: 50_000, currency: "NGN" });
+  expect((await post("paystack/pay", { url: payUrl })).error).toContain("customer.email");
 });
