@@ -88,6 +88,11 @@ function correctionOf(before: OrderRecord, record: OrderRecord, order: OrderRow,
   return wasPromised && isRefundStopped(record, order, payment) ? "refundStopped" : null;
 }
 
+/** Whether the buyer has been told to expect this refund: it had succeeded, or it returns a case's money. */
+function wasExpected({ refunds }: OrderRecord, refundId: string | null): boolean {
+  return refunds.some(({ id, status, purpose }) => id === refundId && (status === "succeeded" || purpose === "case"));
+}
+
 function messageFor(
   { type, subjectId }: NoticeIntent,
   before: OrderRecord,
@@ -104,9 +109,7 @@ function messageFor(
     case "refund.succeeded":
       return "refund";
     case "refund.failed":
-      return before.refunds.some(({ id, status }) => id === subjectId && status === "succeeded")
-        ? "refundFailed"
-        : null;
+      return wasExpected(before, subjectId) ? "refundFailed" : null;
     case "charge.declined":
       return order.kind === "membership" ? null : "payLink";
     default:

@@ -8,7 +8,7 @@ import { describeOperation } from "./operation-rows.ts";
 import type { AttemptRow, OrderRecord, OrderRow, PaymentRow } from "./record.ts";
 import { warnAt } from "./reservations.ts";
 import { countedPayments, leftMinor, needsPaying, netMinor } from "./sums.ts";
-import { surplusMinor } from "./surplus.ts";
+import { assumedReturnedMinor, surplusMinor } from "./surplus.ts";
 import { isUnclear, unclearProblems } from "./unclear.ts";
 
 /** Longer than any provider says that a refund takes. */
@@ -68,7 +68,12 @@ function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
   } else if (extraMinor > 0) {
     const refundAt = isoTime(draft.payments.find((payment) => payment.refundAt !== null)?.refundAt ?? null);
     const next = refundAt ? `, and the second payment goes back at ${refundAt} unless someone decides otherwise` : "";
-    const summary = `The buyer paid ${sum(extraMinor)} more than the order needed${next}.`;
+    const assumedMinor = assumedReturnedMinor(draft);
+    const doubt =
+      assumedMinor > 0
+        ? ` That is after ${sum(assumedMinor)} was refunded, which is owed as well if it was for something else.`
+        : "";
+    const summary = `The buyer paid ${sum(extraMinor)} more than the order needed${next}.${doubt}`;
     yield { ...facts, kind: "surplus_payment", summary, evidence: { ...evidence, surplusMinor: extraMinor, refundAt } };
   }
   // Bank, cash and balance may come in parts by design, until time is up. A checkout was for all that was owed.

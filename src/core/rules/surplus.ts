@@ -31,6 +31,16 @@ export function surplusMinor(record: OrderRecord, order: OrderRow): number {
   return Math.min(cameMinor - order.creditedMinor - refundedMinor - disputedMinor, netMinor(order));
 }
 
+/** What has been taken off the surplus for refunds that did not say whether they were for it. */
+export function assumedReturnedMinor({ payments, refunds }: OrderRecord): number {
+  const sinceAt = payments.find((payment) => payment.surplusMinor > 0)?.recordedAt ?? Infinity;
+  const named = refunds.flatMap(({ replacements }) => replacements.filter((part) => part.named));
+  return sumOf(refunds, ({ id, status, purpose, createdAt, amountMinor }) => {
+    const isExplained = purpose !== null || named.some(({ refundId }) => refundId === id);
+    return status === "failed" || createdAt < sinceAt || isExplained ? 0 : amountMinor;
+  });
+}
+
 /** When a payment that has just come will go back by itself, if the order needed none of it. */
 export function duplicateRefundTime(draft: Draft, payment: PaymentRow, account: AccountFacts): Instant | null {
   const { order, duplicateWaitMs, now } = draft;

@@ -58,7 +58,7 @@ export const MESSAGES = {
   },
   refundFailed: {
     subject: "Your refund from {shop} did not arrive",
-    text: "A refund that we sent you has come back to us, and you are still owed {amount}. Please get in touch, so that we can pay it another way.",
+    text: "A refund to you was refused or has come back to us, and you are still owed {amount} of it. Please get in touch, so that we can pay it another way.",
   },
   payLink: {
     subject: "{shop} needs your help with a payment",

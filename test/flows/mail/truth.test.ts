@@ -111,3 +111,18 @@ test("the page and the mail claim only what is owed either way", async () => {
   expect(inbox.map(({ text }) => text.replace(/\s+/g, " ")).join()).toContain("you are still owed 20.00 USD");
   expect(wordsOf(await pageOf(order))).toContain("You are still owed $20.00");
 });
+
+test("a refund that doesn't say what it is for stops a duplicate's, and a failure of that is told too", async () => {
+  const { world, take } = await createMailWorld({ providers: ["paystack"] });
+  const order = await chargeTwice(world, { customer: { email: "ada@example.com" } });
+  await refund(world, order, 500);
+  await world.settle();
+  expect(take()).toContain("About your payment to Acme");
+  const found = await theCase(world, "surplus_payment");
+  expect(found.summary).toMatch(/paid 95.00 .* after 5.00 NGN was refunded, which is owed as well if/);
+  world.simulator.faults.slowRefunds = true;
+  await choose(world, found, "refund");
+  world.simulator.settleRefund((await world.get(order)).refunds[1].providerReference, "failed");
+  await world.settle();
+  expect(take()).toEqual(["Your refund from Acme did not arrive"]);
+});
