@@ -18,7 +18,7 @@ import { attempt, type Check, checkClock } from "./check.ts";
 interface Server {
   version: string;
   readOnly: boolean;
-  /** Those of the settings that guard against a power cut which are off. */
+  /** Lists the durability settings that are off, each of which could lose data in a power cut. */
   unsafe: string[];
   now: Instant;
 }

@@ -9,7 +9,7 @@ import type { Library } from "../calls/library.ts";
 import { type Action, showAction, takeAction } from "./actions/action.ts";
 import { ACTIONS } from "./actions/list.ts";
 import { outcomeOf } from "./actions/once.ts";
-import { redirect, render, renderAlone, type Standing } from "./frame.ts";
+import { type FrameState, redirect, render, renderAlone } from "./frame.ts";
 import { card, empty, link } from "./parts.ts";
 import { SCREENS } from "./screens/list.ts";
 import { consolePath, identityOf, refuseOtherSites, signOut } from "./session.ts";
@@ -18,7 +18,7 @@ import { type Screen, type Visit, withQuery } from "./visit.ts";
 
 const ROOT = "/console";
 
-/** More open cases than this are shown as "20+", so that no page counts a storm. */
+/** More open cases than this are shown as "20+", so that a flood of cases doesn't slow every page. */
 const CASES_COUNTED_MAX = 20;
 
 const PROBLEM_TITLES: Record<number, string> = { 403: "Not allowed", 404: "Not found", 503: "Not available just now" };
@@ -48,7 +48,7 @@ export function consoleApp(
       throw error;
     });
     if (screen instanceof Response) return screen;
-    const page = await render(visit, screen, await standingOf(visit));
+    const page = await render(visit, screen, await frameStateOf(visit));
     if (operator.role === "act") return page;
     return new Response(await withoutReturnIds(engine, engine.links.withheldFrom(await page.text())), page);
   };
@@ -96,7 +96,7 @@ function actionOf(c: Context): Action {
   return action;
 }
 
-async function standingOf({ library, engine, query }: Visit): Promise<Standing> {
+async function frameStateOf({ library, engine, query }: Visit): Promise<FrameState> {
   const [{ data, next }, paused, outcome] = await Promise.all([
     library.cases.list({ status: "open", limit: CASES_COUNTED_MAX }),
     library.isPaused(),

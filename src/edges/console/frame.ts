@@ -43,7 +43,7 @@ const SECTIONS: [path: string, name: string, icon: string][] = [
 ];
 
 /** What the frame shows on every page. */
-export interface Standing {
+export interface FrameState {
   /** As it is shown, such as "20+". Null with none. */
   openCases: string | null;
   paused: boolean;
@@ -75,7 +75,7 @@ export function renderAlone({ title, content, status }: Screen, shopName?: strin
   return respond(title, body, status);
 }
 
-function navigation({ href }: Visit, section: string, { openCases }: Standing): Markup {
+function navigation({ href }: Visit, section: string, { openCases }: FrameState): Markup {
   return html`<nav aria-label="Sections">${SECTIONS.map(
     ([path, name, icon]) => html`<a href="${href(path)}" ${path === section && raw('aria-current="page"')}>
 <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="${icon}"/></svg>${name}
@@ -92,18 +92,18 @@ aria-label="Search" aria-keyshortcuts="/" placeholder="Order, email, reference o
 ${!operator.fromHost && signOut}</div></header>`;
 }
 
-export function render(visit: Visit, screen: Screen, standing: Standing): Promise<Response> {
+export function render(visit: Visit, screen: Screen, state: FrameState): Promise<Response> {
   const { title, heading = title, lead, buttons, content, section = visit.path, status } = screen;
   const { settings, accounts } = visit.engine;
   const parent = section !== visit.path && SECTIONS.find(([path]) => path === section);
-  const { outcome, paused } = standing;
+  const { outcome, paused } = state;
   const banners: Content = [
     paused && note("Payments are paused: no refund, charge or notice leaves until `paidonce resume` is run.", "warn"),
     outcome && note(outcome.text, outcome.tone),
   ];
   const body = html`<a class="skip" href="#main">Skip to the content</a><div class="shell">
 <aside class="side" aria-label="Console"><div>${brand(settings.shop.name, accounts.defaultMode === "test" ? "Test mode" : undefined)}
-${navigation(visit, section, standing)}</div></aside>${topBar(visit)}
+${navigation(visit, section, state)}</div></aside>${topBar(visit)}
 <main id="main" tabindex="-1">${banners}<div class="head"><div>
 ${parent && html`<a class="up" href="${visit.href(parent[0])}">${parent[1]}</a>`}<h1>${heading}</h1>${lead && html`<p>${lead}</p>`}</div>
 ${buttons && html`<div class="buttons">${buttons}</div>`}</div>

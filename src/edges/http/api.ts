@@ -47,7 +47,7 @@ export function apiHandler(ready: () => Promise<Engine>, route: Route): Handler<
   };
 }
 
-/** A checkout's id goes too, because the return address that all orders share trades it for a pay link. */
+/** Hides pay links from a key that may not sell. Checkout ids too, as the return address gives a pay link for one. */
 function withoutPayLinks(engine: Engine, result: unknown): Promise<string> {
   const json = JSON.stringify(result, (name, value) => (name === "checkoutId" && value ? "withheld" : value));
   return withoutReturnIds(engine, engine.links.withheldFrom(json));

@@ -74,7 +74,7 @@ export function createLifecycle(settings: Settings): Lifecycle {
   };
 
   const ready = async (purpose?: Purpose): Promise<Engine> => {
-    // The first callers may each hold one of the app's connections.
+    // Opening skips the queue for connections, because the callers that wait for it may each be holding one.
     opening ??= db.unqueued(open).catch((error) => {
       opening = undefined;
       throw error;
