@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { ActingOnOrder } from "../../core/records/acting.ts";
 import type { Scope } from "../../core/settings/api-keys.ts";
+import type { Purpose } from "../library/holds.ts";
 
 type Method = "GET" | "POST" | "DELETE";
 
@@ -42,6 +43,8 @@ interface RouteDeclaration<Address, Takes, Response> {
   gives: z.ZodType<Response>;
   /** It acts on an order, so it takes that order's revision in If-Match. */
   ifMatch?: boolean;
+  /** Set it on a call that creates orders or does background work, since that tells what kind of process this is. */
+  purpose?: Purpose;
   /**
    * By default the action is given the path's parameters, then the input if it `takes` any, and then `by`.
    * The compiler asks for `serve` when the action's parameters or its result don't fit that.
@@ -55,7 +58,9 @@ type ServedByDefault<Address, Takes, Response> = (
 ) => ResultFor<Response>;
 
 /** One route of the HTTP API. It is served, validated and documented from this alone. */
-export interface Route extends Required<Omit<RouteDeclaration<string, z.ZodObject, unknown>, "address" | "serve">> {
+export interface Route
+  extends Required<Omit<RouteDeclaration<string, z.ZodObject, unknown>, "address" | "purpose" | "serve">> {
+  purpose?: Purpose;
   method: Method;
   path: string;
   serve(engine: Engine, request: Request): unknown;
@@ -64,10 +69,12 @@ export interface Route extends Required<Omit<RouteDeclaration<string, z.ZodObjec
 export class Call<Does extends Action = Action> {
   readonly action: Does;
   readonly route: Route | undefined;
+  readonly purpose: Purpose | undefined;
 
-  constructor(action: Does, route?: Route) {
+  constructor(action: Does, { route, purpose = route?.purpose }: { route?: Route; purpose?: Purpose } = {}) {
     this.action = action;
     this.route = route;
+    this.purpose = purpose;
   }
 }
 
@@ -92,7 +99,7 @@ export function call<
   const [method, path] = address.split(" ") as [Method, string];
   const serve: Route["serve"] = (engine, { ids, input, by }) =>
     action(engine, ...([...ids, ...(takes ? [input] : []), by] as never[]));
-  return new Call(action, { method, path, takes: takes ?? NOTHING, ifMatch, serve, ...rest });
+  return new Call(action, { route: { method, path, takes: takes ?? NOTHING, ifMatch, serve, ...rest } });
 }
 
 export function takesKey({ method, takes }: Route): boolean {

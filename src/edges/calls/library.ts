@@ -17,11 +17,6 @@ export interface Library extends Bound<typeof calls> {}
 
 type Ready = (purpose?: Purpose) => Promise<Engine>;
 
-const PURPOSES = new Map<Call | Route | undefined, Purpose>();
-for (const call of [calls.orders.create, calls.memberships.create])
-  PURPOSES.set(call, "order").set(call.route, "order");
-for (const call of [calls.runOnce, calls.workers]) PURPOSES.set(call, "work").set(call.route, "work");
-
 export function createLibrary(ready: Ready): Library {
   const bind = (declared: Call | Group): unknown =>
     declared instanceof Call
@@ -31,8 +26,8 @@ export function createLibrary(ready: Ready): Library {
 }
 
 /** Another process may have rotated the secret that pay links are made with. */
-export async function engineForCall(ready: Ready, called: Call | Route): Promise<Engine> {
-  const engine = await ready(PURPOSES.get(called));
+export async function engineForCall(ready: Ready, { purpose }: Call | Route): Promise<Engine> {
+  const engine = await ready(purpose);
   await engine.links.keepFresh();
   return engine;
 }

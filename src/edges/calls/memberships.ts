@@ -24,6 +24,7 @@ export const memberships = {
     summary: "Create a membership",
     takes: membershipInput,
     gives: Membership,
+    purpose: "order",
   }),
   get: call(getMembership, {
     name: "getMembership",

@@ -28,6 +28,7 @@ export const orders = {
     summary: "Create an order",
     takes: orderInput,
     gives: Order,
+    purpose: "order",
     serve: (engine, { input }) => createOrder(engine, input),
   }),
   get: call(getOrder, {

@@ -6,7 +6,7 @@ import { flag, int, shape } from "../../core/shapes/parts.ts";
 import { HOUR } from "../../platform/time.ts";
 import { runOnce as runDueWork, sweep as sweepNow } from "../library/run-due.ts";
 import { workersOf } from "../library/workers.ts";
-import { call } from "./call.ts";
+import { Call, call } from "./call.ts";
 
 const Worked = shape("Worked", z.object({ worked: int }));
 const Pause = shape("Pause", z.object({ paused: flag }));
@@ -32,10 +32,11 @@ export const runOnce = call(runDueWork, {
   summary: "Do all work that is due, for a cron host",
   takes: z.strictObject({ budgetMs: z.int().min(1).max(HOUR).optional() }),
   gives: Worked,
+  purpose: "work",
 });
 
 /** The workers one by one, for a host that schedules them apart. */
-export const workers = call((engine: Engine): Worker[] => workersOf(engine));
+export const workers = new Call((engine: Engine): Worker[] => workersOf(engine), { purpose: "work" });
 
 /** Stops money calls and notices from leaving, in every process. It is the first step after a restore. */
 export const pause = call(pauseWork, {
