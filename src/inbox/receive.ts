@@ -1,5 +1,5 @@
 import type { Account } from "../core/engine/accounts.ts";
-import { type Engine, oneEach } from "../core/engine/engine.ts";
+import { cachedPer, type Engine } from "../core/engine/engine.ts";
 import { accountWorkerName } from "../core/engine/worker.ts";
 import { providerIo } from "../core/settlement/provider-calls.ts";
 import { batcher } from "../platform/batcher.ts";
@@ -56,7 +56,7 @@ const COUNT_REFUSALS = `
   from json_to_recordset($1) as x(account integer, reason text, count integer) order by account, reason
   on conflict (account_id, minute, reason) do update set count = t.count + excluded.count, last_at = excluded.last_at`;
 
-const receiverOf = oneEach(({ db, clock }: Engine) => ({
+const receiverOf = cachedPer(({ db, clock }: Engine) => ({
   waiting: { deliveries: 0, bytes: 0, quietTicks: QUIET.ticks },
   store: batcher<Verified, void>({
     sizeMax: 500,

@@ -1,6 +1,6 @@
 import { bookRenewal } from "../billing/purchases/foreign-renewals.ts";
 import type { Account } from "../core/engine/accounts.ts";
-import { type Engine, oneEach } from "../core/engine/engine.ts";
+import { cachedPer, type Engine } from "../core/engine/engine.ts";
 import { accountWorkerName, type QueueWorker, queueWorker } from "../core/engine/worker.ts";
 import { clearCase, raiseCase } from "../core/records/cases.ts";
 import { isAboutAnother } from "../core/rules/imports.ts";
@@ -68,7 +68,7 @@ const ONE = new Queue<ClaimedEvent>(
 
 type Group = [ClaimedEvent, ...ClaimedEvent[]];
 
-const recorderOf = oneEach((engine: Engine) =>
+const recorderOf = cachedPer((engine: Engine) =>
   batcher<Verdict[], void>({
     sizeMax: 1000,
     run: (verdicts) => recordVerdicts(engine.db, verdicts.flat()).then(() => []),

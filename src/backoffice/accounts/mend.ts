@@ -11,7 +11,7 @@ import { allFinished, required } from "../../platform/collections.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import type { Instant } from "../../platform/time.ts";
-import { UNHURRIED } from "../reconciliation/reconcile-item.ts";
+import { BACKGROUND_CALL } from "../reconciliation/reconcile-item.ts";
 import { attemptTrace, REACHED_PROVIDER, seesAny, type Trace, tracesOf } from "./proof.ts";
 import { type AccountRow, fingerprintOf, readAccounts, sameKind, saveAccount } from "./register.ts";
 
@@ -86,7 +86,7 @@ export async function mendAccount(engine: Engine, name: string, from: Instant, b
 }
 
 function sees(engine: Engine, account: Account, traces: Trace[]): Promise<boolean> {
-  return callProvider(engine, account, UNHURRIED, (io) => seesAny(account.adapter, io, traces));
+  return callProvider(engine, account, BACKGROUND_CALL, (io) => seesAny(account.adapter, io, traces));
 }
 
 /** An account belongs to the merchant who made its earliest records, so a key that can't see those gets a new account. */
@@ -94,7 +94,7 @@ async function ownAccount(engine: Engine, account: Account, row: AccountRow, fro
   const { name, adapter } = account;
   const traces = await tracesOf(engine.db, row.id, "oldest");
   if (row.fingerprints.length === 1 || (await sees(engine, account, traces))) return row;
-  const merchantId = await callProvider(engine, account, UNHURRIED, (io) => adapter.identify(io));
+  const merchantId = await callProvider(engine, account, BACKGROUND_CALL, (io) => adapter.identify(io));
   const fingerprint = fingerprintOf(engine.ids, adapter);
   return engine.db.plainTransaction(async (tx) => {
     const now = engine.clock.now();

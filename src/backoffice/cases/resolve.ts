@@ -68,7 +68,7 @@ export async function resolveCase(
     const why = await whyCopy(engine.db, row.paymentId);
     if (why) throw new PaidonceError("remedy_not_offered", `${why} Dismiss the case.`);
   }
-  if (row.status === "open" && MOVES_MONEY.includes(remedy)) await lookAfresh(engine, key, remedy);
+  if (row.status === "open" && MOVES_MONEY.includes(remedy)) await lookUpPayments(engine, key, remedy);
   const offered = row.status === "open" && CASE_REMEDIES[row.kind].includes(remedy) ? remedy : null;
   const bookPrice = offered === "record_price" ? await preparePrice(engine, row, choice, acting) : null;
   if (offered === "end_access") await endPurchaseAccess(engine, row, acting);
@@ -81,7 +81,7 @@ export async function resolveCase(
   const record = await command(engine, key, acting, (draft) => {
     applied = applyRemedy(draft, { caseId, remedy, note, checkRefundable: (payment) => checkRoute(engine, payment) });
   }).catch(async (error) => {
-    throw await cameSecond(engine, caseId, error, { actor: acting.actor, note });
+    throw await lostRace(engine, caseId, error, { actor: acting.actor, note });
   });
   if (applied) await bookPrice?.();
   if (applied && remedy === "replay") await replayEvent(engine, String(row.evidence.eventId), by);
@@ -93,7 +93,7 @@ export async function resolveCase(
 const MOVES_MONEY: Remedy[] = ["refund", "credit", "accept", "assign"];
 
 /** Money may have gone back in a provider's dashboard, on any of the order's payments, without our hearing of it. */
-async function lookAfresh(engine: Engine, key: RecordKey, remedy: Remedy): Promise<void> {
+async function lookUpPayments(engine: Engine, key: RecordKey, remedy: Remedy): Promise<void> {
   try {
     await lookAtPayments(engine, await readRecord(engine.db, key), { priority: "buyer", cause: { cause: "sweep" } });
   } catch (error) {
@@ -105,8 +105,8 @@ async function lookAfresh(engine: Engine, key: RecordKey, remedy: Remedy): Promi
   }
 }
 
-/** Whoever finds the case changed or resolved is told so, and what they had found is kept on it. */
-async function cameSecond(
+/** Tells an operator that the case was changed or resolved before their request, and keeps their finding on the case. */
+async function lostRace(
   engine: Engine,
   caseId: string,
   error: unknown,

@@ -21,8 +21,8 @@ import type { Window } from "../../providers/contract/adapter.ts";
 import type { Activity } from "../../providers/contract/messages.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 import { reconcilePurchases } from "../reconciliation/purchases.ts";
-import { UNHURRIED, withOurRecords } from "../reconciliation/reconcile-item.ts";
-import { persistent, retrying } from "../reconciliation/retrying.ts";
+import { BACKGROUND_CALL, withOurRecords } from "../reconciliation/reconcile-item.ts";
+import { retrying, retryingIo } from "../reconciliation/retrying.ts";
 import { beginRun, endRun, recordProgress, withoutRepeats } from "../reconciliation/runs.ts";
 import { SLICE_MS } from "../reconciliation/slices.ts";
 
@@ -116,8 +116,8 @@ async function claimOwnSubscriptions({ engine, account, window: { from, to } }: 
 
 async function importSlice(run: Run, slice: Window, reportProgress: () => Promise<void>): Promise<void> {
   const { engine, account } = run;
-  await callProvider(engine, account, UNHURRIED, async (io) => {
-    for await (const page of account.adapter.listActivity?.(slice, persistent(engine, io)) ?? []) {
+  await callProvider(engine, account, BACKGROUND_CALL, async (io) => {
+    for await (const page of account.adapter.listActivity?.(slice, retryingIo(engine, io)) ?? []) {
       // A payment's look-up brings its refunds and disputes, whenever they were made.
       const payments = page.filter(({ claim }) => claim.kind === "payment");
       for (let start = 0; start < payments.length; start += BATCH_SIZE) {
@@ -175,7 +175,12 @@ async function readPayment(
 ): Promise<Candidate | null> {
   const { engine, account, cause } = run;
   const lookedAt = engine.clock.now();
-  const question = { ...UNHURRIED, subject: { ...subject, paymentReference: reference }, asked: null, thorough: true };
+  const question = {
+    ...BACKGROUND_CALL,
+    subject: { ...subject, paymentReference: reference },
+    asked: null,
+    thorough: true,
+  };
   try {
     const snapshot = await retrying(engine, () => lookUp(engine, account, question));
     const seen = snapshot?.payments.find((payment) => payment.reference === reference);

@@ -10,8 +10,8 @@ import { nextStamp } from "../../platform/database/queue.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import type { Window } from "../../providers/contract/adapter.ts";
 import type { PurchaseSubject } from "../../providers/contract/messages.ts";
-import { UNHURRIED, type Verdict } from "./reconcile-item.ts";
-import { persistent, retrying } from "./retrying.ts";
+import { BACKGROUND_CALL, type Verdict } from "./reconcile-item.ts";
+import { retrying, retryingIo } from "./retrying.ts";
 
 const PAGE_SIZE = 200;
 
@@ -39,7 +39,7 @@ export async function reconcilePurchases(engine: Engine, account: Account, compa
   const counted = new Set<string>();
 
   async function compare(subject: PurchaseSubject): Promise<void> {
-    const question = { ...UNHURRIED, subject };
+    const question = { ...BACKGROUND_CALL, subject };
     const verdicts: [string, Verdict][] = [];
     if (dryRun) {
       for (const seen of await lookUpPurchases(engine, account, question)) {
@@ -65,8 +65,8 @@ export async function reconcilePurchases(engine: Engine, account: Account, compa
     await allFinished(whole.map((subject) => limit(() => retrying(engine, () => compare(subject)))));
   }
 
-  await callProvider(engine, account, UNHURRIED, async (io) => {
-    for await (const page of purchases.listChanged?.(window, persistent(engine, io)) ?? []) await compareAll(page);
+  await callProvider(engine, account, BACKGROUND_CALL, async (io) => {
+    for await (const page of purchases.listChanged?.(window, retryingIo(engine, io)) ?? []) await compareAll(page);
   });
   for (let after: string | undefined = ""; after !== undefined; ) {
     const values: unknown[] = [account.id, after, stamp, window.from, window.to];

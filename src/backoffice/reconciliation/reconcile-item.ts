@@ -46,7 +46,7 @@ export function mismatchName(account: Account, { claim }: Activity): string {
 }
 
 // Nobody is waiting, so a call may wait long for the rate limiter.
-export const UNHURRIED = { priority: "background", waitMs: 10 * MINUTE } as const;
+export const BACKGROUND_CALL = { priority: "background", waitMs: 10 * MINUTE } as const;
 
 function agrees({ claim, amountMinor, stored }: Item): boolean {
   const status = "status" in claim ? claim.status : undefined;
@@ -72,7 +72,7 @@ function shownIn(snapshot: Snapshot | null, { claim }: Activity): boolean {
 async function withPaymentNamed(engine: Engine, account: Account, item: Item): Promise<Item | undefined> {
   const { subject, claim, amountMinor } = item;
   if (claim.kind === "payment" || subject.paymentReference || !subject.checkoutId) return undefined;
-  const snapshot = await lookUp(engine, account, { ...UNHURRIED, subject, asked: null, thorough: true });
+  const snapshot = await lookUp(engine, account, { ...BACKGROUND_CALL, subject, asked: null, thorough: true });
   const owner = snapshot?.payments.find((seen) => shownIn({ ...snapshot, payments: [seen] }, item));
   const named = owner && { subject: { ...subject, paymentReference: owner.reference }, claim, amountMinor };
   return named && (await withOurRecords(engine, account, [named]))[0];
@@ -99,7 +99,7 @@ export async function reconcileItem(
 
   const paymentReference = claim.kind === "payment" ? claim.reference : subject.paymentReference;
   const question = {
-    ...UNHURRIED,
+    ...BACKGROUND_CALL,
     subject: { ...subject, ...(paymentReference && { paymentReference }) },
     asked,
     thorough: true,

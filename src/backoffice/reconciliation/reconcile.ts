@@ -17,13 +17,13 @@ import { DAY, type Instant, MINUTE } from "../../platform/time.ts";
 import type { Window } from "../../providers/contract/adapter.ts";
 import type { Activity } from "../../providers/contract/messages.ts";
 import { reconcilePurchases } from "./purchases.ts";
-import { mismatchName, reconcileItem, UNHURRIED, type Verdict, withOurRecords } from "./reconcile-item.ts";
+import { BACKGROUND_CALL, mismatchName, reconcileItem, type Verdict, withOurRecords } from "./reconcile-item.ts";
 import { type Counts, type Finding, getReconciliation } from "./reconciliations.ts";
-import { persistent, retrying } from "./retrying.ts";
+import { retrying, retryingIo } from "./retrying.ts";
 import { beginRun, endRun, recordProgress, withoutRepeats } from "./runs.ts";
 import { slicesOf } from "./slices.ts";
 
-/** A record can show in a list well after the time that it is stamped with, so each run goes over old ground. */
+/** A record can show in a list well after the time that it is stamped with, so each run overlaps the one before. */
 const OVERLAP_MS = 2 * DAY;
 
 /** Where there are no lists, payments are asked about one by one for as long as most refunds come. */
@@ -171,9 +171,9 @@ async function compareBothWays(run: Run, window: Window): Promise<void> {
   });
 
   const busy = { from: await busyFrom(run, window), to: run.startedAt };
-  await callProvider(engine, account, UNHURRIED, async (io) => {
+  await callProvider(engine, account, BACKGROUND_CALL, async (io) => {
     for (const slice of slicesOf(window, busy)) {
-      for await (const page of account.adapter.listActivity?.(slice, persistent(engine, io)) ?? []) {
+      for await (const page of account.adapter.listActivity?.(slice, retryingIo(engine, io)) ?? []) {
         await compare(await withoutRepeats(engine, run.id, page), true);
       }
     }

@@ -13,7 +13,7 @@ export function retrying<Result>(engine: Engine, work: () => Promise<Result>): P
   });
 }
 
-export function persistent(engine: Engine, io: ProviderIo): ProviderIo {
+export function retryingIo(engine: Engine, io: ProviderIo): ProviderIo {
   return {
     now: io.now,
     request: (request) =>

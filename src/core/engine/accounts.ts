@@ -48,7 +48,7 @@ export function withAdapter(stored: StoredAccount, adapter: Adapter): Account {
       refund: refunds?.keyLifetimeMs ?? 0,
       charge: cards?.keyLifetimeMs ?? 0,
       capture: reservations?.keyLifetimeMs ?? 0,
-      // Letting go twice does no harm, and not at all keeps the buyer's money blocked until the reservation lapses.
+      // A release may always be resent: a second one is harmless, and a lost one blocks the buyer's money until the reservation lapses.
       release: Infinity,
     },
   };

@@ -7,7 +7,7 @@ import { NOTICE_TYPES, type NoticeType } from "../rules/draft.ts";
 import { BUYER, noticeTypeOf, OPERATORS_CHAT, OPERATORS_EMAIL } from "../settings/destinations.ts";
 import { messageSetting } from "../settings/mail.ts";
 import { MESSAGE_NAMES } from "../settings/mail-wording.ts";
-import { type Engine, oneEach } from "./engine.ts";
+import { cachedPer, type Engine } from "./engine.ts";
 
 export type DutyKind = "on" | "notify" | "confirm" | "account" | "send" | "payloadDays" | "duplicateHours";
 
@@ -42,7 +42,7 @@ export const DUPLICATE_HOURS = `(
   from paidonce.duties where id like 'duplicateHours:%')`;
 
 /** This process's duties. */
-export const dutiesOf = oneEach(({ settings, accounts }: Engine): string[] => {
+export const dutiesOf = cachedPer(({ settings, accounts }: Engine): string[] => {
   const { on, notify, confirm, email, alerts, payloadDays, refundDuplicatesAfterHours: hours } = settings;
   const ways = alerts || {};
   const sends = { [BUYER]: email, [OPERATORS_EMAIL]: ways.email, [OPERATORS_CHAT]: ways.webhookUrl };

@@ -27,7 +27,7 @@ export interface Engine {
 export type Platform = Omit<Engine, "ids" | "links" | "accounts">;
 
 /** Lets a module keep one batcher, cache or limiter for each engine or account. */
-export function oneEach<Owner extends object, Value>(create: (owner: Owner) => Value): (owner: Owner) => Value {
+export function cachedPer<Owner extends object, Value>(create: (owner: Owner) => Value): (owner: Owner) => Value {
   const values = new WeakMap<Owner, Value>();
   return (owner) => {
     let value = values.get(owner);

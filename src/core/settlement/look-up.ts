@@ -5,7 +5,7 @@ import type { Subject } from "../../providers/contract/messages.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 import type { Snapshot } from "../../providers/contract/snapshot.ts";
 import type { Account } from "../engine/accounts.ts";
-import { type Engine, oneEach } from "../engine/engine.ts";
+import { cachedPer, type Engine } from "../engine/engine.ts";
 import { type CallOptions, callProvider } from "./provider-calls.ts";
 import { type Fetched, type Settled, type SettleRequest, settle } from "./settle.ts";
 import type { FoundAttempt } from "./subjects.ts";
@@ -18,7 +18,7 @@ export interface Question extends CallOptions {
 }
 
 /** Bounds the sockets that one account's background work can hold while its provider is slow. */
-const inFlight = oneEach((_account: Account) => pLimit(512));
+const inFlight = cachedPer((_account: Account) => pLimit(512));
 
 const noDeliveries = async (): Promise<Buffer[]> => [];
 

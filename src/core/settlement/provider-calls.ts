@@ -7,7 +7,7 @@ import { type Instant, MINUTE, SECOND } from "../../platform/time.ts";
 import type { Adapter, ProviderIo } from "../../providers/contract/adapter.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 import type { Account } from "../engine/accounts.ts";
-import { type Engine, oneEach } from "../engine/engine.ts";
+import { cachedPer, type Engine } from "../engine/engine.ts";
 import { raiseCase } from "../records/cases.ts";
 import { type Priority, RateLimit } from "./rate-limit.ts";
 
@@ -31,8 +31,8 @@ interface AccountState {
   credentialsReportedAt: Instant;
 }
 
-const stateIn = oneEach((engine: Engine) =>
-  oneEach(
+const stateIn = cachedPer((engine: Engine) =>
+  cachedPer(
     (account: Account): AccountState => ({
       limit: new RateLimit(engine, account.id, account.adapter.requestsPerSecond),
       credentialsReportedAt: 0,

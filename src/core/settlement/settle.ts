@@ -2,7 +2,7 @@ import { batcher } from "../../platform/batcher.ts";
 import { required } from "../../platform/collections.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import type { Account } from "../engine/accounts.ts";
-import { type Engine, oneEach } from "../engine/engine.ts";
+import { cachedPer, type Engine } from "../engine/engine.ts";
 import { type Change, changeRecords } from "../records/change.ts";
 import type { Draft } from "../rules/draft.ts";
 import type { Cause, OrderRecord } from "../rules/record.ts";
@@ -49,7 +49,7 @@ export function settle(engine: Engine, request: SettleRequest): Promise<Settled>
 }
 
 // Two lanes, so that one batch is decided while another commits or waits for a lock.
-const settlerOf = oneEach((engine: Engine) =>
+const settlerOf = cachedPer((engine: Engine) =>
   batcher<SettleRequest, Settled>({ sizeMax: 250, lanes: 2, run: (requests) => settleBatch(engine, requests) }),
 );
 

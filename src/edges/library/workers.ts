@@ -5,7 +5,7 @@ import { latePayloadWorker } from "../../backoffice/privacy/strays.ts";
 import { accessWorker } from "../../billing/entitlements/access.ts";
 import { membershipWorker } from "../../billing/memberships/work.ts";
 import { purchaseWorker } from "../../billing/purchases/work.ts";
-import { type Engine, oneEach } from "../../core/engine/engine.ts";
+import { cachedPer, type Engine } from "../../core/engine/engine.ts";
 import type { QueueWorker } from "../../core/engine/worker.ts";
 import { sealingWorker } from "../../core/totals/seal.ts";
 import { attemptWorker, paymentWorker } from "../../flows/attempts/sweeper.ts";
@@ -20,7 +20,7 @@ import { eventWorker } from "../../inbox/work.ts";
 import { healthWorker, reconciliationWorker } from "./chores.ts";
 
 /** Every kind of background work that this process can do. */
-export const workersOf = oneEach((engine: Engine): QueueWorker[] => {
+export const workersOf = cachedPer((engine: Engine): QueueWorker[] => {
   const destinations = [shopDestination(engine), buyerDestination(engine), ...alertDestinations(engine)].filter(
     (destination) => destination !== null,
   );

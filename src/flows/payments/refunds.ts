@@ -103,7 +103,7 @@ export async function createRefund(engine: Engine, input: RefundInput, by?: Acti
   return refundView(record, required(earlierRefund(record, { id: refundId, paymentId, byHand }), "the refund"));
 }
 
-/** A refund either goes through the provider's API or is attested, never both, or it would be counted twice. */
+/** A refund either goes through the provider's API or is recorded as made by hand, never both, or it would be counted twice. */
 export function checkRoute({ accounts }: Engine, { accountId, indicative }: PaymentRow, paidFrom?: string): void {
   if (indicative) {
     const remedy = "Refund it in the store's console, and it is then recorded here.";

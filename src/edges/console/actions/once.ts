@@ -1,4 +1,4 @@
-import { type Engine, oneEach } from "../../../core/engine/engine.ts";
+import { cachedPer, type Engine } from "../../../core/engine/engine.ts";
 import { timestamp } from "../../../platform/database/table.ts";
 import { PaidonceError } from "../../../platform/errors.ts";
 import { DAY } from "../../../platform/time.ts";
@@ -18,7 +18,7 @@ const CLAIM = `
   with pruned as (delete from paidonce.console_forms where sent_at < ${timestamp("$3")} - interval '${KEPT_MS} ms')
   insert into paidonce.console_forms (key, digest, sent_at) values ($1, $2, ${timestamp("$3")}) on conflict do nothing returning 1`;
 
-const underWay = oneEach((_: Engine) => new Map<string, Promise<void>>());
+const underWay = cachedPer((_: Engine) => new Map<string, Promise<void>>());
 
 /**
  * Does a form's work once, however often the form is sent. A browser shows the answer to the second click of a double
