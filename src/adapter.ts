@@ -19,6 +19,7 @@ export * from "./providers/adapter-kit/text.ts";
 export * from "./providers/adapter-kit/tokens.ts";
 export type * from "./providers/contract/adapter.ts";
 export type * from "./providers/contract/messages.ts";
+export type * from "./providers/contract/payouts.ts";
 export * from "./providers/contract/provider-error.ts";
 export type * from "./providers/contract/purchases.ts";
 export type * from "./providers/contract/snapshot.ts";

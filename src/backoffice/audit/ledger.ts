@@ -113,6 +113,13 @@ export const LEDGER_INVARIANTS: Invariant[] = [
         ('payment', 'credit', array['customer_balance'], array['sales']),
         ('payout', 'payout', array['provider'], array['in_transit']),
         ('payout', 'fee', array['provider'], array['fees']),
+        ('payout', 'tax', array['provider'], array['tax']),
+        ('payout', 'reserve', array['provider'], array['reserves']),
+        ('payout', 'conversion', array['provider'], array['conversions']),
+        ('payout', 'other_system', array['provider'], array['other_systems']),
+        ('payout', 'adjustment', array['provider'], array['adjustments']),
+        ('payout', 'difference', array['provider'], array['unexplained']),
+        ('payout', 'bank_difference', array['in_transit'], array['unexplained']),
         ('statement_line', 'deposit', array['in_transit'], array['bank']),
         ('provider_charge', 'fee', array['provider'], array['fees'])
       ) as sides(subject_kind, kind, one, other) on sides.subject_kind = l.subject_kind and sides.kind = l.kind

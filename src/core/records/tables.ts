@@ -222,6 +222,7 @@ export const LEDGER = new Table<LedgerRow>("ledger", {
     method: "text",
     subjectId: "text",
     customerId: "text",
+    bank: "text",
     ...CAUSE,
     postedAt: "time",
   },

@@ -19,6 +19,7 @@ export interface Posting {
   currency?: string;
   /** The payment's refund or dispute, if the entry is about one. */
   subjectId?: string | null;
+  bank?: string;
 }
 
 /** A subject of ledger entries that is not a payment. */
@@ -34,7 +35,10 @@ export function methodName(method: PaymentRow["method"] | undefined): string {
     : method.type;
 }
 
-export function post(draft: Draft, subject: PaymentRow | OtherSubject, posting: Posting): void {
+/** The part of a draft that posting needs, so that a subject with no order's record can post too. */
+export type Journal = Pick<Draft, "now" | "cause" | "order"> & { added: Pick<Draft["added"], "ledger"> };
+
+export function post(draft: Journal, subject: PaymentRow | OtherSubject, posting: Posting): void {
   const { kind, debit, credit, amountMinor, currency = subject.currency, subjectId = null } = posting;
   if (!Number.isSafeInteger(amountMinor)) throw new RangeError(`${amountMinor} is not a whole number of minor units`);
   if (amountMinor === 0) return;
@@ -54,6 +58,7 @@ export function post(draft: Draft, subject: PaymentRow | OtherSubject, posting: 
     accountId: subject.accountId,
     method: isPayment ? methodName(subject.method) : "none",
     customerId: touchesBalance ? (draft.order?.customerId ?? null) : null,
+    ...(posting.bank && { bank: posting.bank }),
     postedAt: draft.now,
     ...draft.cause,
   });

@@ -321,7 +321,13 @@ export type LedgerAccount =
   | "surcharges"
   | "fees"
   | "refunds"
-  | "disputes";
+  | "disputes"
+  | "tax"
+  | "reserves"
+  | "conversions"
+  | "other_systems"
+  | "adjustments"
+  | "unexplained";
 
 export type LedgerKind =
   | "payment"
@@ -334,6 +340,13 @@ export type LedgerKind =
   | "top_up"
   | "credit"
   | "payout"
+  | "tax"
+  | "reserve"
+  | "conversion"
+  | "other_system"
+  | "adjustment"
+  | "difference"
+  | "bank_difference"
   | "deposit";
 
 /** What a ledger entry is about. A `provider_charge` is one that belongs to no payment, such as a monthly fee. */
@@ -356,6 +369,8 @@ export interface LedgerRow extends Cause {
   /** The payout, statement line or charge. For a payment, the refund or dispute if the entry is about one. */
   subjectId: string | null;
   customerId: string | null;
+  /** The shop's bank account, where one side is `bank` and we know which. */
+  bank?: string;
   postedAt: Instant;
 }
 

@@ -2,6 +2,7 @@ import type { Money } from "../../platform/money/amounts.ts";
 import type { NetworkRequest, NetworkResponse } from "../../platform/network.ts";
 import type { Instant } from "../../platform/time.ts";
 import type { Activity, Delivery, Message, Refusal, Subject } from "./messages.ts";
+import type { Payouts } from "./payouts.ts";
 import type { Purchases } from "./purchases.ts";
 import type { CardSnapshot, Details, Mode, RefundSnapshot, Snapshot } from "./snapshot.ts";
 import type { Permission, TestMode } from "./test-mode.ts";
@@ -55,6 +56,7 @@ export interface Adapter {
   cards?: Cards;
   reservations?: Reservations;
   purchases?: Purchases;
+  payouts?: Payouts;
 
   /** For a provider whose keys can be restricted: all that the engine will need, for `doctor` to probe. */
   permissions?: Permission[];

@@ -1,6 +1,7 @@
 import { Api } from "./api.ts";
 import { unrefundedMinor } from "./books.ts";
 import type { SimulatorDefinition, World } from "./definition.ts";
+import { movementsOf } from "./payouts.ts";
 import { type Listening, serveOnLoopback } from "./server.ts";
 import type { Simulator, SimulatorOptions } from "./simulator.ts";
 import { formPost } from "./wire.ts";
@@ -19,6 +20,8 @@ import { RunningWorld } from "./world.ts";
 export function buildSimulator(options: SimulatorOptions, describe: (world: World) => SimulatorDefinition): Simulator {
   const world = new RunningWorld(options);
   const definition = describe(world);
+  const { balance } = world;
+  balance.policy = definition.payouts && { movements: () => movementsOf(definition.books()), ...definition.payouts };
   const api = new Api(world, definition);
   let serving: { server: Listening; stop: AbortController; delivering: Promise<void> | undefined } | undefined;
 
@@ -95,6 +98,11 @@ export function buildSimulator(options: SimulatorOptions, describe: (world: Worl
     capture: (attemptId, amountMinor) => world.act(() => definition.capture?.(attemptId, amountMinor) ?? null),
     release: (attemptId) => world.act(() => definition.release?.(attemptId) ?? false),
     books: () => world.act(() => definition.books()),
+    payOut: (choices) => world.act(() => balance.payOut({ currency: definition.currency, ...choices })),
+    failPayout: (reference) => world.act(() => balance.fail(reference)),
+    adjustBalance: (adjustment) => world.act(() => balance.adjust({ currency: definition.currency, ...adjustment })),
+    payouts: () => world.act(() => balance.payouts.all()),
+    balance: () => world.act(() => balance.sums()),
   };
 }
 

@@ -1,9 +1,11 @@
+import type { Money } from "../../platform/money/amounts.ts";
 import type { NetworkResponse } from "../../platform/network.ts";
 import type { Random } from "../../platform/random.ts";
 import type { Instant } from "../../platform/time.ts";
 import type { KeyPolicy } from "./idempotency.ts";
 import type { PayPage } from "./pay-page.ts";
-import type { CardOutcome, Faults, Simulator } from "./simulator.ts";
+import type { PayoutPolicy } from "./payouts.ts";
+import type { BookedLine, BookedPayout, CardOutcome, Faults, Simulator } from "./simulator.ts";
 import type { Indexes, Table } from "./table.ts";
 import type { NewWebhook, WebhookPolicy } from "./webhook-queue.ts";
 import type { Call, Route } from "./wire.ts";
@@ -18,6 +20,10 @@ export interface World {
   /** The definition obeys `feeDelayMs` and `slowRefunds`, and `lagMs` by reading `table.lagged`. The kit does the rest. */
   readonly faults: Faults;
   table<Row extends { id: string }, Index extends string = never>(indexes?: Indexes<Row, Index>): Table<Row, Index>;
+  /** The kit makes the payouts, and the definition's routes show them. */
+  readonly payouts: Table<BookedPayout>;
+  /** What the merchant has not been paid yet: line by line, and as a sum for each currency. */
+  readonly balance: { unpaid(): BookedLine[]; sums(): Money[] };
   raise(webhook: NewWebhook): void;
   /** Runs `task` with `now()` standing at `at`, before anything later happens. Gives a function that calls it off. */
   schedule(at: Instant, task: () => void): () => void;
@@ -53,6 +59,8 @@ export interface SimulatorDefinition
   /** Headers for every answer of the API, such as a request id. */
   responseHeaders?(call: Call): Record<string, string>;
   keys?: KeyPolicy;
+  /** Left out where the provider makes no payouts. */
+  payouts?: PayoutPolicy;
   webhooks: WebhookPolicy;
   /** As `Simulator.refund`. The kit works out the sum where the caller gave none. */
   refund?(paymentReference: string, amountMinor: number): string | null;

@@ -6,6 +6,7 @@ export type { Failure, SimulatorDefinition, World } from "./definition.ts";
 export type { KeyPolicy } from "./idempotency.ts";
 export * from "./paging.ts";
 export { type PayPage, simulatorPage } from "./pay-page.ts";
+export { movementsOf, netOf, type PayoutPolicy } from "./payouts.ts";
 export type * from "./simulator.ts";
 export * from "./store.ts";
 export { givesAccess, type StoreChange, type StoreRecords, transactionOf } from "./store-records.ts";

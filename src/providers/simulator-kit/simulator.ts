@@ -70,6 +70,64 @@ export interface Simulator {
   cardOutcome: CardOutcome | ((attemptId: string) => CardOutcome);
   /** The provider's own books: all captured money, as it is now. */
   books(): BookedPayment[];
+
+  /** Pays the whole balance to the bank. Gives the payout's reference, or null if the provider would make none. */
+  payOut(options?: PayOutOptions): string | null;
+  /** The bank sends a payout back, and its money returns to the balance. */
+  failPayout(payoutReference: string): void;
+  /** Moves the balance for a reason that is no payment's. The next payout has it as a line. */
+  adjustBalance(adjustment: BalanceAdjustment): void;
+  /** The provider's own record of its payouts, oldest first. */
+  payouts(): BookedPayout[];
+  /** What the provider holds for the shop now, in each currency that has anything to pay out. */
+  balance(): Money[];
+}
+
+/** How a payout differs from the usual one. */
+export interface PayOutOptions {
+  /** The default is the simulator's. */
+  currency?: string;
+  /** Pays this much less than its lines come to, and says nothing of it. */
+  shortMinor?: number;
+  /** What the payout itself costs. */
+  feeMinor?: number;
+  /** How many credits it arrives as. */
+  parts?: number;
+}
+
+/** A standalone fee or tax, a reserve, a conversion or a correction. */
+export interface BalanceAdjustment {
+  kind: "fee" | "tax" | "reserve" | "conversion" | "adjustment";
+  /** Negative for a charge or a hold, and positive for a release. */
+  amountMinor: number;
+  /** The default is the simulator's. */
+  currency?: string;
+}
+
+/** One payout in the provider's own books. Its amount is the net of its lines, less `feeMinor` and `shortMinor`. */
+export interface BookedPayout extends Money {
+  /** The provider's reference. */
+  id: string;
+  status: "paid" | "failed";
+  feeMinor: number;
+  shortMinor: number;
+  createdAt: Instant;
+  arrivesAt: Instant;
+  failedAt: Instant | null;
+  /** What the bank statement would show. */
+  credits: { bankReference: string; amountMinor: number }[];
+  lines: BookedLine[];
+}
+
+/** One movement of the balance, by `amountMinor - feeMinor`. */
+export interface BookedLine extends Money {
+  id: string;
+  /** `carried` is the sum of the failed payout that `reference` names. */
+  kind: "payment" | "refund" | "dispute" | "carried" | BalanceAdjustment["kind"];
+  reference: string;
+  paymentReference: string | null;
+  feeMinor: number;
+  at: Instant;
 }
 
 /** How a charge of a saved card ends. `needs_buyer`: the bank wants the cardholder present. */

@@ -3,6 +3,7 @@ import { type Random, systemRandom } from "../../platform/random.ts";
 import { type Clock, DAY, type Instant, systemClock } from "../../platform/time.ts";
 import type { World } from "./definition.ts";
 import { PAY_PAGE_PATH } from "./pay-page.ts";
+import { Balance } from "./payouts.ts";
 import type { CardOutcome, Faults, Simulator, SimulatorOptions } from "./simulator.ts";
 import { type Indexes, Table } from "./table.ts";
 import { Timeline } from "./timeline.ts";
@@ -27,6 +28,8 @@ export class RunningWorld implements World {
   readonly mode: "test" | "live";
   readonly faults = noFaults();
   readonly queue: WebhookQueue;
+  readonly balance: Balance = new Balance(this);
+  readonly payouts = this.balance.payouts;
   url: string;
   cardOutcomes: Simulator["cardOutcome"] = "succeeded";
   readonly #clock: Clock;
