@@ -99,6 +99,6 @@ const DOUBT_IMPORTED = `
     and created_at <= (select case when paused_at is null then resumed_at else 'infinity' end from paidonce.installation)`;
 
 /** A restore loses an import with the refunds that we made on it. They come back with past dates, which `resume` passes over. */
-export async function doubtImportedRefunds(tx: Sql, paymentIds: string[]): Promise<void> {
+async function doubtImportedRefunds(tx: Sql, paymentIds: string[]): Promise<void> {
   await tx.query(DOUBT_IMPORTED, [paymentIds]);
 }
