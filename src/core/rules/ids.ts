@@ -28,8 +28,12 @@ export class Ids {
 
   /** A checkout's id begins with its order's, so that its money finds the order even if a restore has lost the attempt. */
   ofCheckout(orderId: string, random: string): string {
-    const order = orderId.slice("ord_".length).slice(0, ORDER_DIGITS);
-    return this.#prefix + order + this.#digest("attempt", [random]).slice(ORDER_DIGITS);
+    return this.checkoutPrefixOf(orderId) + this.#digest("attempt", [random]).slice(ORDER_DIGITS);
+  }
+
+  /** How the ids of an order's checkouts begin. */
+  checkoutPrefixOf(orderId: string): string {
+    return this.#prefix + orderId.slice("ord_".length).slice(0, ORDER_DIGITS);
   }
 
   /** How the id of a checkout's order begins. */

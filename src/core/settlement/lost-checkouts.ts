@@ -23,6 +23,27 @@ const FORGOTTEN_CHARGES = `
   where p.order_id is null and p.details->>'carriedAttemptId' = any($2)
     and not exists (select from paidonce.attempts a where a.id = p.details->>'carriedAttemptId')`;
 
+// Only a database that has been paused can have been restored, so no other has its suspense searched.
+const MAY_HAVE_LOST = `
+  select from paidonce.installation i, paidonce.orders o
+  where i.one_row and coalesce(i.paused_at, i.resumed_at) is not null and o.id = $1 and (
+    o.created_at <= i.paused_at and exists (
+      select from paidonce.accounts a
+      where a.id = any($2) and (a.reconciled_to is null or a.reconciled_to < i.paused_at))
+    or exists (
+      select from (${UNMATCHED}) x
+      where x.mode = o.mode and starts_with(x."attemptId", $3)
+        and not exists (select from paidonce.attempts a where a.id = x."attemptId")))`;
+
+/**
+ * Whether the order may have been paid on a checkout that a restore has lost: an account has yet to be reconciled
+ * since the pause, or the payment has been found and has yet to be moved onto the order.
+ */
+export async function mayHaveLostPayment({ db, accounts, ids }: Engine, orderId: string): Promise<boolean> {
+  const accountIds = accounts.all.map(({ id }) => id);
+  return (await db.query(MAY_HAVE_LOST, [orderId, accountIds, ids.checkoutPrefixOf(orderId)])).length > 0;
+}
+
 /** Moves payments whose checkout a restore has lost out of suspense, onto their orders, where those exist by now. */
 export async function matchLostCheckouts(engine: Engine): Promise<void> {
   const { db, ids } = engine;

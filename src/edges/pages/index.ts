@@ -3,6 +3,7 @@ import type { Engine } from "../../core/engine/engine.ts";
 import { readRecord } from "../../core/records/load.ts";
 import { isBeingTried, isUnanswered } from "../../core/rules/doubts.ts";
 import { orderOf } from "../../core/rules/draft.ts";
+import { mayHaveLostPayment } from "../../core/settlement/lost-checkouts.ts";
 import { orderOfReturn } from "../../flows/attempts/fixed-return.ts";
 import { noteReturn, noteSent, promptLookUp } from "../../flows/attempts/prompt.ts";
 import { messageOf, PaidonceError } from "../../platform/errors.ts";
@@ -86,8 +87,10 @@ export function buyerPages(ready: () => Promise<Engine>): Hono {
 }
 
 async function visitOf({ engine, orderId }: Call): Promise<Visit> {
+  // Asked first, or a payment that joins its order between the two reads would show in neither.
+  const awaitsRestore = await mayHaveLostPayment(engine, orderId);
   const record = await readRecord(engine.db, { orderId });
-  return { record, order: orderOf(record), now: engine.clock.now() };
+  return { record, order: orderOf(record), now: engine.clock.now(), awaitsRestore };
 }
 
 /** The order, after asking the provider if the buyer is about to be told that they have not paid. */

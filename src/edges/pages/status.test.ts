@@ -77,7 +77,7 @@ function visitOf({ order: facts, ...rows }: { order?: object }) {
     ...rows,
   };
   totalUp(record, order);
-  return { record, order, now: NOW };
+  return { record, order, now: NOW, awaitsRestore: false };
 }
 
 test.each<[string, object, string, number]>([

@@ -22,6 +22,8 @@ export interface Visit {
   record: OrderRecord;
   order: OrderRow;
   now: Instant;
+  /** A restore may have lost a payment of this order, which the record doesn't show yet. */
+  awaitsRestore: boolean;
 }
 
 /** A buyer who is back this soon after a decline has had no time to try another card. */
@@ -48,7 +50,7 @@ export function buyerStatus(visit: Visit): OrderStatus {
     decline: decline ? declineForBuyer(decline) : null,
     refundAt: state === "overpaid" ? isoTime(surplusRefundAt(visit)) : null,
     canPay: mayStart && acceptsPayment(visit),
-    settled: SETTLED.includes(state) || (hasEnded && nothingPending(record)) || wasReviewed(record, state),
+    settled: SETTLED.includes(state) || (hasEnded && nothingPending(visit)) || wasReviewed(record, state),
     currency: order.currency,
     amountMinor: order.amountMinor,
     paidMinor: order.paidMinor,
@@ -144,6 +146,7 @@ function waitingState(visit: Visit): BuyerState | null {
     return slow.oddities.length > 0 || slow.kind === "card" || order.kind === "card_setup"
       ? "confirming"
       : "processing";
+  if (visit.awaitsRestore) return "confirming";
   return record.attempts.some((attempt) => mayHaveBeenPaid(attempt, visit)) ? "confirming" : null;
 }
 
@@ -172,7 +175,8 @@ function holdsOtherCurrency({ record, order }: Visit): boolean {
   return record.payments.some((payment) => payment.currency !== order.currency && leftMinor(record, payment) > 0);
 }
 
-function nothingPending({ attempts, refunds }: OrderRecord): boolean {
+function nothingPending({ record: { attempts, refunds }, awaitsRestore }: Visit): boolean {
+  if (awaitsRestore) return false;
   return attempts.every(({ dueAt }) => dueAt === null) && refunds.every(({ status }) => status !== "pending");
 }
 
@@ -182,6 +186,7 @@ function hasExpired({ order, now }: Visit): boolean {
 
 function acceptsPayment(visit: Visit): boolean {
   const { record, order } = visit;
+  if (visit.awaitsRestore) return false;
   return needsPaying(order) && !hasExpired(visit) && record.attempts.every(({ status }) => status !== "processing");
 }
 

@@ -15,6 +15,7 @@ import {
 import { byId, type Draft, orderOf } from "../../core/rules/draft.ts";
 import type { AttemptRow, Cause, OrderRow } from "../../core/rules/record.ts";
 import { outstandingMinor } from "../../core/rules/sums.ts";
+import { mayHaveLostPayment } from "../../core/settlement/lost-checkouts.ts";
 import { callProvider, providerFailure } from "../../core/settlement/provider-calls.ts";
 import type { StartedAttempt } from "../../core/shapes/orders.ts";
 import { invalidFields, messageOf, PaidonceError, validate } from "../../platform/errors.ts";
@@ -99,6 +100,13 @@ async function startCheckout(
       { field: "terms", message: "goes with `cardId`. Otherwise confirm the order on terms" },
     ]);
   const account = choices.account ? engine.accounts.named(choices.account) : await onlyAccount(engine, orderId);
+  if (await mayHaveLostPayment(engine, orderId)) {
+    const problem = "The order may have been paid on a checkout that a restore has lost.";
+    throw new PaidonceError(
+      "payment_processing",
+      `${problem} Try again a minute after \`paidonce reconcile\` has run.`,
+    );
+  }
   const reserve = choices.reserve || account.guaranteesReservations;
   let emailBefore: string | null = null;
   const { record, result: attempt } = await withSlot(engine, orderId, cause, {

@@ -111,6 +111,51 @@ describe.runIf(existsSync(join(bin, "pg_dump")))("restoring a backup", () => {
     expect((await restored.audit()).violations).toEqual([]);
   });
 
+  test("asks no buyer to pay while their payment on a lost checkout may yet come back", async () => {
+    const world = await createWorld({ providers: ["stripe"] });
+    const paid = await world.order();
+    const expired = await world.order({ expiresAt: new Date(world.clock.now() + 60 * MINUTE) });
+    const unpaid = await world.order();
+    const dump = join(temporaryFolder(), "backup.dump");
+    await tool("pg_dump", "--format=custom", "--file", dump, world.database);
+    const lost = await world.order();
+    for (const order of [paid, expired, lost]) await world.pay(order);
+    world.dropWebhooks();
+
+    const database = await createDatabase();
+    await tool("pg_restore", "--single-transaction", "--no-owner", "--dbname", database, dump);
+    world.clock.advance(90 * MINUTE);
+    const restored = world.open({ database });
+    await restored.pause();
+    await restored.runOnce();
+    const statusOf = async ({ payUrl }) => (await restored.fetch(new Request(`${payUrl}/status`))).json();
+    const waiting = { state: "confirming", canPay: false, settled: false };
+    for (const order of [paid, expired, unpaid]) expect(await statusOf(order)).toMatchObject(waiting);
+    expect(await (await restored.fetch(new Request(`${paid.payUrl}?choose`))).text()).not.toContain("<form");
+    const posted = await restored.fetch(new Request(paid.payUrl, { method: "POST", body: "account=stripe" }));
+    expect(posted.headers.get("location")).toBe(paid.payUrl);
+    await expect(restored.attempts.create(paid.id)).rejects.toMatchObject({ code: "payment_processing" });
+
+    world.clock.advance(1);
+    const { amountMinor, currency } = lost;
+    const fresh = await restored.orders.create({ key: "since the pause", amountMinor, currency });
+    expect(await statusOf(fresh)).toMatchObject({ state: "pay", canPay: true });
+
+    // The payments are found, and wait in suspense until they are matched.
+    await restored.reconcile();
+    expect(await statusOf(paid)).toMatchObject(waiting);
+    expect(await statusOf(unpaid)).toMatchObject({ state: "pay", canPay: true });
+    await restored.resume();
+    expect(await statusOf(paid)).toMatchObject({ state: "paid" });
+
+    expect(await statusOf(await restored.orders.create({ key: lost.key, amountMinor, currency }))).toMatchObject(
+      waiting,
+    );
+    world.clock.advance(MINUTE);
+    await restored.runOnce();
+    expect(await statusOf(lost)).toMatchObject({ state: "paid" });
+  });
+
   test.each(["before", "after"])(
     "charges no member who paid by link, with the backup from %s the decline",
     async (when) => {
