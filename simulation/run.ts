@@ -70,7 +70,11 @@ const IDLE_TICKS_MAX = 300;
 
 async function untilIdle(world: World, gapMs: number): Promise<void> {
   for (let ticks = 0; world.busy > 0; ticks++) {
-    if (ticks === IDLE_TICKS_MAX) return world.history.surprise(null, `${world.busy} people are still waiting.`);
+    if (ticks === IDLE_TICKS_MAX) {
+      // Whoever is stuck is trying again, so the latest line is probably theirs.
+      const latest = world.history.lines.at(-1);
+      return world.history.surprise(latest?.about || null, `${world.busy} people are still waiting: ${latest?.text}`);
+    }
     await world.tick(gapMs);
   }
 }

@@ -40,8 +40,7 @@ export async function readPage(world: World, { key, id, payUrl }: Purchase, retu
     const moved = before && before.refunds.length + before.disputes.length > 0;
     const after = moved ? await payments.orders.get(id) : null;
     const books = moved && after?.revision === before.revision ? booksIfHeard(world, before) : undefined;
-    if (!world.journal.catchingUp)
-      world.journal.readings.push({ key, at, answeredAt: world.scheduler.now, where: "page", says: state, books });
+    world.journal.readings.push({ key, at, answeredAt: world.scheduler.now, where: "page", says: state, books });
     world.history.note(key, `the page says ${state}`);
     world.history.count("page read");
   });

@@ -1,7 +1,6 @@
 import { HOUR, MINUTE } from "../../src/platform/time.ts";
 import type { Purchase } from "../judge/journal.ts";
 import { Process } from "../stage/process.ts";
-import { CALM } from "../stage/weather.ts";
 import type { World } from "../stage/world.ts";
 import { call } from "./call.ts";
 
@@ -20,7 +19,7 @@ export async function backUp(world: World): Promise<() => Promise<void>> {
     const lost = await world.alone(async () => {
       await server.restore();
       await new Process(world, "the command line", null).pause();
-      return rewind();
+      return rewind(scheduler.now);
     });
     await world.tick(2 * HOUR);
     world.spawn(() => catchUp(world, lost));
@@ -37,10 +36,6 @@ async function catchUp(world: World, lost: Purchase[]): Promise<void> {
     ...lost.map((purchase) => orderAgain(world, purchase)),
     ...world.redoAfterRestore.map((redo) => redo()),
   ]);
-  // A worker moves payments from suspense to the orders that have come back, and faults may hold it up.
-  while (world.weather !== CALM) await world.wait(1);
-  await world.wait(3);
-  world.journal.catchingUp = false;
 }
 
 /** The old key gives the old id. */

@@ -178,7 +178,8 @@ export class Story {
       paymentId,
       amountMinor,
       reason: key,
-      replaces,
+      // `null` would say that it is not for the surplus.
+      replaces: shown ? undefined : replaces,
     };
     await this.call(purchase, `refund ${amountMinor} as ${key} (${purpose})`, async ({ refunds }) => {
       asked.unrefusedTries++;

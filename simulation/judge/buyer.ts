@@ -1,5 +1,5 @@
 import type { BookedPayment } from "../../src/providers/simulator-kit/simulator.ts";
-import { chargedBackMinor, type Evidence, type Finding, index, type OrderFile, total } from "./evidence.ts";
+import { chargedBackMinor, type Evidence, type Finding, index, type OrderFile, type Taken, total } from "./evidence.ts";
 import type { Journal, Reading, Sums } from "./journal.ts";
 
 /** States of the page, and names of mail, that tell the buyer that they have not paid. */
@@ -28,8 +28,12 @@ function contradiction({ sale, taken, row }: OrderFile, reading: Reading, journa
   const whole = kept.filter(
     ({ currency, amountMinor }) => currency === sale.currency && amountMinor >= sale.amountMinor,
   );
-  if (SAYS_UNPAID.includes(says) && whole.some(({ account, paidAt }) => paidAt < journal.blindSince(account, at)))
-    return "they had paid";
+  const couldBeKnown = ({ account, attemptId, paidAt }: Taken): boolean => {
+    // A lost checkout can't be looked up. What it takes after the restore waits for a webhook or the next reconciliation.
+    const lostAt = at < journal.settledAt ? journal.lostCheckouts.get(attemptId ?? "") : undefined;
+    return paidAt < Math.min(journal.blindSince(account, at), lostAt ?? Infinity);
+  };
+  if (SAYS_UNPAID.includes(says) && whole.some(couldBeKnown)) return "they had paid";
   if (/nothing was charged/i.test(text) && taken.length > 0) return "a checkout of the order took money";
   if (SAYS_PAID.includes(says) && sale.attested.size === 0 && !taken.some(({ paidAt }) => paidAt <= answeredAt))
     return "no provider had taken anything";

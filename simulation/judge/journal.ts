@@ -130,8 +130,8 @@ export class Journal {
   /** Whether the shop's usual release checks its stock before an order ships. */
   checksStock = false;
   restored = false;
-  /** From a restore until the lost payments are back on their orders. Pages show the backup's state meanwhile. */
-  catchingUp = false;
+  /** When a restore lost each checkout that was handed out after the backup, by attempt. */
+  readonly lostCheckouts = new Map<string, number>();
   /** Orders whose hung or frozen handler still had its transaction minutes later. */
   readonly leftLocked: (string | null)[] = [];
 
@@ -163,12 +163,14 @@ export class Journal {
    * Marks a backup. The function that it gives forgets what a restore is known to lose, and gives the lost orders.
    * The shop's own tables go back with ours, and so does what it has heard. What buyers read meanwhile is not judged.
    */
-  mark(backedUpAt: number): () => Purchase[] {
+  mark(backedUpAt: number): (restoredAt: number) => Purchase[] {
+    const checkouts = this.checkouts.size;
     const heard = this.heard.length;
     const readings = this.readings.length;
     const acknowledged = new Map(this.acknowledged);
-    return () => {
-      this.restored = this.catchingUp = true;
+    return (restoredAt) => {
+      this.restored = true;
+      for (const attemptId of this.checkouts.keys().drop(checkouts)) this.lostCheckouts.set(attemptId, restoredAt);
       this.heard.length = heard;
       this.readings.length = readings;
       for (const account of this.acknowledged.keys()) this.acknowledged.set(account, acknowledged.get(account) ?? 0);

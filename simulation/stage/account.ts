@@ -108,7 +108,6 @@ export class Account<Simulated extends Simulator | StoreSimulator = Simulator> {
     const request = this.#arriving;
     if (!request) return undefined;
     if (this.isStranger) {
-      if (kind === "write") for (const id of idsIn(request)) journal.strayed.add(id);
       if (kind === "money") journal.misdirected.push({ key: this.about(request), call: this.#name(request) });
       return undefined;
     }

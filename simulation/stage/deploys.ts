@@ -47,13 +47,24 @@ export async function deployChanges(world: World, seed: number): Promise<void> {
   }
 }
 
+/** Notes each checkout that it begins. The provider can't, where a checkout is only a form that we sign. */
+function wrongAdapter(world: World, account: Account, kind: "test" | "other"): Adapter {
+  const twin = world.twinOf(account, kind);
+  const adapter = twin.newAdapter();
+  const create: Adapter["checkouts"]["create"] = (request, io) => {
+    if (twin.isStranger) world.journal.strayed.add(request.attemptId);
+    return adapter.checkouts.create(request, io);
+  };
+  return { ...adapter, checkouts: { ...adapter.checkouts, create } };
+}
+
 /** The `accounts` setting of a release. */
 export function adaptersFor(world: World, change: Change | null): Record<string, Adapter> {
   const adapters = new Map(world.stores.map((store) => [store.name, store.newAdapter()]));
   for (const account of world.accounts) {
     const kind = change?.account === account ? change.kind : undefined;
-    if (change?.kind === "the test keys") adapters.set(account.name, world.twinOf(account, "test").newAdapter());
-    else if (kind === "another merchant's key") adapters.set(account.name, world.twinOf(account, "other").newAdapter());
+    if (change?.kind === "the test keys") adapters.set(account.name, wrongAdapter(world, account, "test"));
+    else if (kind === "another merchant's key") adapters.set(account.name, wrongAdapter(world, account, "other"));
     else if (kind !== "an account removed") adapters.set(account.name, account.newAdapter(kind === "a rotated key"));
   }
   return Object.fromEntries(adapters);
