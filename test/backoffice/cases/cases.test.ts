@@ -87,7 +87,9 @@ test("a payment of ours that fits no order waits in suspense, to be assigned or 
   const { simulator } = world;
   const other = await world.attempt(await world.order());
   for (const [index, remedy] of (["assign", "refund"] as const).entries()) {
-    simulator.payElsewhere({ amountMinor: 10_000, currency: simulator.currency, attemptId: `${other.id}${index}` });
+    // This installation's prefix, and then no order's id.
+    const attemptId = other.id.replace(/-.*/, `-${String(index).repeat(24)}`);
+    simulator.payElsewhere({ amountMinor: 10_000, currency: simulator.currency, attemptId });
     await world.settle();
     await world.pass(11 * MINUTE);
     const unmatched = await theCase(world, "unmatched_payment");
