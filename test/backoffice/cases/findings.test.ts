@@ -12,7 +12,7 @@ const ANN = randomUUID();
 async function disputeEvent(world) {
   const body = JSON.stringify({ type: "dispute.lost", data: {} });
   const at = new Date(Math.floor(world.clock.now() / 1000) * 1000);
-  const signature = new Webhook(world.simulator.settings().webhookSecret).sign("msg_1", at, body);
+  const signature = new Webhook(world.simulator.settings.webhookSecret).sign("msg_1", at, body);
   const headers = { "svix-id": "msg_1", "svix-timestamp": String(at.getTime() / 1000), "svix-signature": signature };
   expect((await fetch(`${world.url}/webhooks/stitch`, { method: "POST", body, headers })).ok).toBe(true);
   await world.settle();
