@@ -30,6 +30,8 @@ export const ERROR_STATUS = {
   amount_not_accepted: 422,
   not_supported: 422,
   checkout_refused: 422,
+  statement_unreadable: 422,
+  statement_unclear: 422,
   too_many_attempts: 429,
   body_already_read: 500,
   internal_error: 500,
