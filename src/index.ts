@@ -8,6 +8,7 @@ export type { Acting, ActingOnOrder } from "./core/records/acting.ts";
 export type { CaseKind, Remedy } from "./core/rules/case-kinds.ts";
 export type { NoticeType } from "./core/rules/draft.ts";
 export type { ApiKey, Scope } from "./core/settings/api-keys.ts";
+export type { Bank } from "./core/settings/banks.ts";
 export type { ConsoleSettings, Identify, Operator } from "./core/settings/console.ts";
 export type { AlertSettings, EmailSettings, Mail, MailContent } from "./core/settings/mail.ts";
 export type { ConfirmCheck, PaymentsOptions, Shop } from "./core/settings/options.ts";

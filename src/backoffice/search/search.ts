@@ -4,6 +4,7 @@ import type { Engine } from "../../core/engine/engine.ts";
 import { loadRecords } from "../../core/records/load.ts";
 import { orderView } from "../../core/records/views.ts";
 import type { Found } from "../../core/shapes/support.ts";
+import { findQuotedOrders } from "../../flows/orders/by-reference.ts";
 import { ORDER_EMAIL } from "../../flows/orders/read.ts";
 import { getPayment } from "../../flows/payments/read.ts";
 import { getEvent } from "../../inbox/events.ts";
@@ -36,7 +37,7 @@ const SEARCH = `
     )})))
   select
     array(select id from paidonce.orders where id = any(array(
-      ${["id = $1", "key = $1", "reference = $1", "customer_id = $1", `${ORDER_EMAIL} = lower($1)`].map(newestOrders).join(" union ")}
+      ${["id = $1", "id = any($3)", "key = $1", "reference = $1", "customer_id = $1", `${ORDER_EMAIL} = lower($1)`].map(newestOrders).join(" union ")}
       union ${branches(
         "order_id from paidonce.attempts where id = $1",
         "order_id from paidonce.attempts where checkout_id = $1",
@@ -53,13 +54,14 @@ const SEARCH = `
     array(select $1 where exists (select from paidonce.orders where customer_id = $1)
       or exists (select from paidonce.memberships where customer_id = $1)) as "customerIds"`;
 
-/** Matches whole values only. Emails match in any case, and a pay link finds its order. */
+/** Matches whole values only. Emails match in any case, and a pay link or a text with a transfer reference finds its order. */
 export async function search(engine: Engine, query: z.input<typeof searchQuery>): Promise<Found> {
   const { q } = validate(searchQuery, query);
   const sought = engine.links.orderIdOf(/\/pay\/(\w+)/.exec(q)?.[1] ?? "") ?? q;
   const [row] = await engine.db.query<Record<Exclude<keyof Found, "moreOrders">, string[]>>(SEARCH, [
     sought,
     /^\d{1,15}$/.test(q) ? q : null,
+    (await findQuotedOrders(engine.db, [q])).flat(),
   ]);
   const ids = required(row, "the matches");
   const each = <View>(found: string[], get: (engine: Engine, id: string) => Promise<View>): Promise<View[]> =>

@@ -15,6 +15,7 @@ import type {
 } from "../rules/record.ts";
 import { revisionOf } from "../rules/revisions.ts";
 import { isCovered, leftMinor, outstandingMinor } from "../rules/sums.ts";
+import { transferReference } from "../rules/transfer-references.ts";
 import type { Attempt, Capture, Case, Dispute, Order, Payment, Refund } from "../shapes/orders.ts";
 
 type Viewer = Pick<Engine, "accounts" | "links">;
@@ -42,6 +43,7 @@ export function orderView(viewer: Viewer, record: OrderRecord): Order {
     terms: order.terms,
     customer: { id: order.customerId, email: order.customerEmail ?? order.buyerEmail },
     reference: order.reference,
+    transferReference: transferReference(order.id),
     description: order.description,
     lines: order.lines ?? [],
     returnUrl: order.returnUrl,
@@ -109,6 +111,7 @@ export function paymentView({ accounts }: Viewer, record: OrderRecord, payment: 
     feeCurrency: payment.feeCurrency,
     refundableMinor: Math.max(leftMinor(record, payment), 0),
     creditedMinor: payment.creditedMinor,
+    writtenOffMinor: payment.writtenOffMinor,
     paidAt: isoTime(payment.paidAt),
     reversedAt: isoTime(payment.reversedAt),
     refundAt: isoTime(payment.refundAt),

@@ -1,6 +1,6 @@
 import { PaidonceError } from "../../platform/errors.ts";
 import { describeAmount } from "../../platform/money/amounts.ts";
-import { clamp } from "../../platform/time.ts";
+import { clamp, type Instant } from "../../platform/time.ts";
 import { assertPayable } from "./attempts.ts";
 import { byId, type Draft, note, notify, orderOf } from "./draft.ts";
 import { HELD_IN, post } from "./ledger.ts";
@@ -14,6 +14,17 @@ export interface AttestedPayment {
   reference: string;
   referenceKey: string | null;
   amountMinor: number;
+  /** When the money arrived, if that was before now. */
+  paidAt?: Instant | undefined;
+  bank?: string | undefined;
+}
+
+/** Dates the entries from `first` on at the payment's value date, so that the ledger's bank agrees with the statement. */
+function bookAtValueDate(draft: Draft, { paidAt, recordedAt, bank }: PaymentRow, first: number): void {
+  for (const entry of draft.added.ledger.slice(first)) {
+    if (paidAt < recordedAt) entry.postedAt = paidAt;
+    if (bank && (entry.debit === "bank" || entry.credit === "bank")) entry.bank = bank;
+  }
 }
 
 /** Records money that no provider confirms: bank or cash that an operator reports, or the customer's own balance. */
@@ -31,8 +42,10 @@ export function recordPayment(draft: Draft, facts: AttestedPayment): void {
   if (source === "balance") assertSpendable(draft, amountMinor);
   const order = orderOf(draft);
   const stillOwed = outstandingMinor(order) > 0;
+  const firstEntry = draft.added.ledger.length;
   const payment = addPayment(draft, {
     ...facts,
+    paidAt: Math.min(facts.paidAt ?? draft.now, draft.now),
     mode: order.mode,
     currency: order.currency,
     method: { type: source },
@@ -42,6 +55,7 @@ export function recordPayment(draft: Draft, facts: AttestedPayment): void {
   // One transfer that overshoots becomes credit. A second payment for a paid order stays a case.
   if (source === "bank_transfer" && stillOwed && order.customerId !== null)
     creditCustomer(draft, payment, payment.surplusMinor);
+  bookAtValueDate(draft, payment, firstEntry);
 }
 
 /** Whether the balance is enough is settled under its own lock, as the ledger lines are written. */
@@ -72,12 +86,21 @@ export function reversePayment(draft: Draft, paymentId: string, reason: string):
       "Part of this payment was refunded, so it can't have been a mistake as a whole.",
     );
   }
+  const firstEntry = draft.added.ledger.length;
   creditCustomer(draft, payment, -payment.creditedMinor);
   post(draft, payment, {
     kind: "payment_reversal",
     debit: "sales",
     credit: HELD_IN[payment.source],
     amountMinor: payment.amountMinor,
+  });
+  // Otherwise a transfer that is moved to another order would count twice in the month of its value date.
+  bookAtValueDate(draft, payment, firstEntry);
+  post(draft, payment, {
+    kind: "write_off",
+    debit: "sales",
+    credit: "write_offs",
+    amountMinor: payment.writtenOffMinor,
   });
   payment.reversedAt = draft.now;
   // Whatever came after it as a surplus is now needed, up to the sum that has gone.

@@ -33,6 +33,7 @@ export function addPayment(draft: Draft, facts: NewPayment): PaymentRow {
     accountId: null,
     surchargeMinor: 0,
     discountMinor: 0,
+    writtenOffMinor: 0,
     indicative: false,
     surplusMinor: draft.order ? surplusOf(draft, draft.order, facts) : 0,
     creditedMinor: 0,

@@ -167,11 +167,15 @@ export interface PaymentRow extends Charged {
   reference: string;
   /** For bank and cash: the reference without its spelling, which is recorded once. */
   referenceKey: string | null;
+  /** The shop's bank account that a transfer reached, where that is known. */
+  bank?: string | null;
   amountMinor: number;
   currency: string;
   surchargeMinor: number;
   /** What the provider took off the price by the shop's own offer, which the order therefore doesn't owe. */
   discountMinor: number;
+  /** The shortfall that was forgiven when this payment left its order a little short. */
+  writtenOffMinor: number;
   /** Its sum is the price that a store reports, and not what the store will pay the shop. */
   indicative: boolean;
   /** How much of it the order did not need when it came. */
@@ -321,6 +325,7 @@ export type LedgerAccount =
   | "surcharges"
   | "fees"
   | "refunds"
+  | "write_offs"
   | "disputes"
   | "tax"
   | "reserves"
@@ -339,6 +344,7 @@ export type LedgerKind =
   | "assignment"
   | "top_up"
   | "credit"
+  | "write_off"
   | "payout"
   | "tax"
   | "reserve"

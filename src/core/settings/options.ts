@@ -10,6 +10,7 @@ import { NOTICE_TYPES, type NoticeType } from "../rules/draft.ts";
 import type { NoticeHandlers } from "../shapes/notices.ts";
 import type { Order } from "../shapes/orders.ts";
 import { type ApiKey, apiKeysSchema } from "./api-keys.ts";
+import { type Bank, banksSchema } from "./banks.ts";
 import { type ConsoleSettings, consoleSchema } from "./console.ts";
 import { type AlertSettings, alertsSchema, type EmailSettings, emailSchema, orOff } from "./mail.ts";
 import { type Shop, shopSchema } from "./shop.ts";
@@ -30,6 +31,8 @@ export interface PaymentsOptions {
   publicUrl: string;
   /** Merchant accounts by name. The name is in the account's webhook address, and may change without losing history. */
   accounts: Record<string, Adapter>;
+  /** The shop's own bank accounts by name. Statements are imported into one, and buyers can pay into one with `details`. */
+  banks?: Record<string, Bank>;
   /** Handlers for notices. One that throws is called again with the same notice id. `false` drops one for good. */
   on?: NoticeHandlers;
   /**
@@ -113,6 +116,7 @@ export const optionsSchema = z.strictObject({
         code === "invalid_key" ? "an account's name is up to 40 letters, digits, - and _" : undefined,
     },
   ),
+  banks: banksSchema.default({}),
   on: z
     .partialRecord(
       z.enum(NOTICE_TYPES),

@@ -80,6 +80,9 @@ const payment = object({
   refundableMinor: int,
   /** What went to the customer's balance. */
   creditedMinor: int,
+  /** The shortfall that was forgiven when it left its order a little short. */
+  writtenOffMinor: int,
+  /** For bank and cash, noon of its value date if it was given one. */
   paidAt: time,
   reversedAt: maybeTime,
   /** When it will be refunded as a second whole payment, unless someone decides otherwise. */
@@ -149,7 +152,7 @@ const order = object({
   status: z.enum(ORDER_STATUSES),
   /** Grows with every change. Pass it as `ifRevision` to have an action refused if the order has changed since. */
   revision: int,
-  /** The amount, less any part of a reservation that was released. */
+  /** The amount, less any part of a reservation that was released, and any shortfall that was written off. */
   dueMinor: int,
   /** All that was captured. */
   paidMinor: int,
@@ -167,6 +170,8 @@ const order = object({
   terms: maybeText,
   customer: object({ id: maybeText, email: maybeText }),
   reference: maybeText,
+  /** What the buyer quotes on a bank transfer: 16 letters and digits, of which two are check digits. */
+  transferReference: text,
   description: maybeText,
   lines: z.array(line),
   returnUrl: maybeText,

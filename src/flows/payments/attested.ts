@@ -10,8 +10,9 @@ import { referenceKey } from "../../core/rules/references.ts";
 import type { Payment } from "../../core/shapes/orders.ts";
 import { required } from "../../platform/collections.ts";
 import { isStatementError } from "../../platform/database/database.ts";
-import { PaidonceError, validate } from "../../platform/errors.ts";
+import { invalidFields, PaidonceError, validate } from "../../platform/errors.ts";
 import { amountMinor, id, text } from "../../platform/input.ts";
+import { DAY, type Instant } from "../../platform/time.ts";
 import { withSlot } from "../attempts/slot.ts";
 import { command } from "../operations/command.ts";
 import { locatePayment } from "./read.ts";
@@ -22,10 +23,81 @@ export const paymentInput = z.strictObject({
   amountMinor: amountMinor(1),
   /** The bank's or courier's reference, or your own name for a spend of balance. Each is recorded once. */
   reference: text(255).regex(/\S/, "must not be blank"),
+  /** The day on which bank or cash money arrived, which the books then count it in. The default is now. */
+  valueDate: z.iso.date({ error: "must be a date such as 2027-01-31" }).optional(),
+  /** Which of the config's `banks` a transfer reached. */
+  bank: text(40).optional(),
 });
 
 /** What `payments.record` takes. */
 export type PaymentInput = z.input<typeof paymentInput>;
+
+/** Noon in the console's time zone, which falls on the same date in a report for any zone near it. */
+export function valueTime({ settings }: Pick<Engine, "settings">, valueDate: string): Instant {
+  const { timeZone } = settings.console;
+  return Temporal.PlainDate.from(valueDate).toZonedDateTime({ timeZone, plainTime: "12:00" }).epochMilliseconds;
+}
+
+type Attested = Pick<rules.AttestedPayment, "source" | "reference" | "amountMinor" | "paidAt" | "bank">;
+
+/** The record's payments that have this reference, reversed or not. */
+function named(record: OrderRecord, { source, reference }: Attested): PaymentRow[] {
+  const key = source === "balance" ? null : referenceKey(reference);
+  return record.payments.filter((payment) =>
+    payment.source === "provider" || payment.source === "balance"
+      ? payment.source === source && payment.reference === reference
+      : referenceKey(payment.reference) === key,
+  );
+}
+
+function standing(record: OrderRecord, facts: Attested): PaymentRow | undefined {
+  const unreversed = named(record, facts).filter(({ reversedAt }) => reversedAt === null);
+  return unreversed.find((payment) => isSpeltAlike(payment, facts)) ?? unreversed[0];
+}
+
+function isSpeltAlike(payment: PaymentRow, { source, reference }: Attested): boolean {
+  return payment.source === source && payment.reference === reference;
+}
+
+/** The rule that records money once for its reference. It gives the payment's id. */
+export function attest(draft: Draft, facts: Attested): string {
+  const { source, reference, amountMinor: amount } = facts;
+  // A reference whose payment was reversed can be recorded again.
+  const reversals = named(draft, facts).filter((payment) => isSpeltAlike(payment, facts)).length;
+  const id = standing(draft, facts)?.id ?? draft.ids.derive("pay", source, orderOf(draft).id, reference, reversals);
+  rules.recordPayment(draft, { ...facts, id, referenceKey: source === "balance" ? null : referenceKey(reference) });
+  // Cash is collected at the door, so the goods have gone whether or not it is all there.
+  const { status, amountMinor: total } = orderOf(draft);
+  if (source === "cash_on_delivery" && status === "pending" && amount < total) confirmOrder(draft, source);
+  return id;
+}
+
+/** An older value date is far more likely a slip in the year, and would change a month that was closed long ago. */
+const VALUE_DATE_AGE_MAX_MS = 366 * DAY;
+
+function factsOf(engine: Engine, orderId: string, input: PaymentInput): Attested {
+  const { method: source, amountMinor, reference, valueDate, bank } = validate(paymentInput, input);
+  const refuse = (field: string, message: string): never => {
+    throw invalidFields("invalid_request", [{ field, message }]);
+  };
+  const paidAt = valueDate === undefined ? undefined : valueTime(engine, valueDate);
+  if (paidAt !== undefined) {
+    const ageMs = engine.clock.now() - paidAt;
+    if (source === "balance") refuse("valueDate", "is only for bank and cash");
+    // It may be tomorrow already where the bank is.
+    if (ageMs < -DAY) refuse("valueDate", "must not be in the future");
+    if (ageMs > VALUE_DATE_AGE_MAX_MS) refuse("valueDate", "must be within the last year");
+  }
+  if (bank !== undefined) {
+    const names = Object.keys(engine.settings.banks);
+    if (source !== "bank_transfer") refuse("bank", "is only for a bank transfer");
+    if (!names.includes(bank))
+      refuse("bank", `must be one of the config's banks: ${names.join(", ") || "it has none"}`);
+  }
+  // A balance's references are the shop's own, and need only be unique within the order.
+  const scope = source === "balance" ? `${validate(id, orderId)}/` : "";
+  return { source, amountMinor, reference: scope + reference.trim(), paidAt, bank };
+}
 
 /** Records bank or cash money on an operator's word, or spends the customer's balance. */
 export async function recordPayment(
@@ -34,42 +106,22 @@ export async function recordPayment(
   input: PaymentInput,
   by?: ActingOnOrder,
 ): Promise<Payment> {
-  const { method: source, amountMinor: amount, reference: given } = validate(paymentInput, input);
-  // A balance's references are the shop's own, and need only be unique within the order.
-  const reference = source === "balance" ? `${validate(id, orderId)}/${given.trim()}` : given.trim();
-  const key = source === "balance" ? null : referenceKey(reference);
-  const named = (record: OrderRecord): PaymentRow[] =>
-    record.payments.filter((payment) =>
-      payment.source === "provider" || payment.source === "balance"
-        ? payment.source === source && payment.reference === reference
-        : referenceKey(payment.reference) === key,
-    );
-  const standing = (record: OrderRecord): PaymentRow | undefined => {
-    const unreversed = named(record).filter(({ reversedAt }) => reversedAt === null);
-    return unreversed.find((payment) => payment.source === source && payment.reference === reference) ?? unreversed[0];
-  };
+  const facts = factsOf(engine, orderId, input);
+  const { source, amountMinor: amount, bank } = facts;
   const apply = (draft: Draft): true => {
-    // A reference whose payment was reversed can be recorded again.
-    const reversals = named(draft).filter(
-      (payment) => payment.source === source && payment.reference === reference,
-    ).length;
-    rules.recordPayment(draft, {
-      id: standing(draft)?.id ?? draft.ids.derive("pay", source, orderId, reference, reversals),
-      source,
-      reference,
-      referenceKey: key,
-      amountMinor: amount,
-    });
-    // Cash is collected at the door, so the goods have gone whether or not it is all there.
-    const { status, amountMinor: total } = orderOf(draft);
-    if (source === "cash_on_delivery" && status === "pending" && amount < total) confirmOrder(draft, source);
+    const { currency } = orderOf(draft);
+    if (bank !== undefined && engine.settings.banks[bank]?.currency !== currency)
+      throw invalidFields("invalid_request", [
+        { field: "bank", message: `is not in the order's currency, ${currency}` },
+      ]);
+    attest(draft, facts);
     return true;
   };
   const changing =
     source === "balance"
       ? withSlot(engine, orderId, causeOf(by), {
           ifRevision: revisionSeen(by),
-          repeated: (draft) => (named(draft).length > 0 ? apply(draft) : undefined),
+          repeated: (draft) => (named(draft, facts).length > 0 ? apply(draft) : undefined),
           take(draft) {
             assertRestIsPayable(engine, orderOf(draft), amount);
             return apply(draft);
@@ -83,7 +135,7 @@ export async function recordPayment(
       "This reference is recorded on another order. Reverse it there, or give each part of a shared transfer its own reference.",
     );
   });
-  return paymentView(engine, record, required(standing(record) ?? named(record).at(-1), "the payment"));
+  return paymentView(engine, record, required(standing(record, facts) ?? named(record, facts).at(-1), "the payment"));
 }
 
 export const reversalInput = z.strictObject({ reason: text(500) });
