@@ -42,7 +42,7 @@ test("every command and flag that a sentence names exists", async () => {
   const { commands } = await idleProgram();
   const unknown = PAGES.flatMap(({ path, spans }) =>
     spans.flatMap((span) => {
-      const name = /^(?:npx )?paidonce ([a-z]+)/.exec(span)?.[1];
+      const name = /^(?:npx )?paidonce ([a-z][a-z-]*)/.exec(span)?.[1];
       const command = commands.find((each) => each.name() === name);
       const exists = command && (span.match(/--[a-z-]+/g) ?? []).every((flag) => flagsOf(command).includes(flag));
       return name === undefined || exists ? [] : [`${path}: ${span}`];

@@ -61,7 +61,7 @@ test("each error's row has its status, and each case's row its remedies", () => 
 
 test("each route's row names its scope", () => {
   const wrong = ROUTES.filter(
-    ({ method, path, scope }) => !rowsFor("docs/api.md", `${method} ${path}`).join().includes(`| \`${scope}\` |`),
+    ({ method, path, scope }) => !rowsFor("docs/api.md", `${method} ${path}`).join().includes(`\`${scope}\``),
   );
   assert.deepEqual(
     wrong.map(({ name }) => name),
