@@ -12,7 +12,13 @@ export const DEPLOY_BUGS: Bug[] = [
   },
   {
     name: "another merchant's key joins the account of the same name",
-    patches: [["src/backoffice/accounts/register.ts", "if (same) return", "if (same || row.name === name) return"]],
+    patches: [
+      [
+        "src/backoffice/accounts/register.ts",
+        "history.traces)) return",
+        "history.traces) || row.name === name) return",
+      ],
+    ],
     caughtAs: ["wrong merchant", "payment lost"],
     flows: "refunds",
     troubles: "deploys",

@@ -35,8 +35,6 @@ export async function deployChanges(world: World, seed: number): Promise<void> {
     const kind = kinds[turn % kinds.length] as Change["kind"];
     const skewMs = kind === "a clock that is far off" ? dice.pick(FAR_OFF_MS) : 0;
     const change = { kind, account: dice.pick(world.accounts), skewMs };
-    // With nothing to prove it against, a new key opens a new account, and a rollback then leaves that one unattended.
-    if (kind === "a rotated key" && change.account.simulator.books().length === 0) continue;
     const everywhere = dice.chance(0.5);
     history.fault(`deploy with ${kind}`, null, `${everywhere ? "every" : "one"} process, ${change.account.name}`);
     const chosen = everywhere ? undefined : world.anyProcess();

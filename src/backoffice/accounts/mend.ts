@@ -12,7 +12,7 @@ import type { Sql } from "../../platform/database/database.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import type { Instant } from "../../platform/time.ts";
 import { BACKGROUND_CALL } from "../reconciliation/reconcile-item.ts";
-import { attemptTrace, REACHED_PROVIDER, seesAny, type Trace, tracesOf } from "./proof.ts";
+import { attemptTrace, historyOf, REACHED_PROVIDER, seesAny, type Trace } from "./proof.ts";
 import { type AccountRow, fingerprintOf, readAccounts, sameKind, saveAccount } from "./register.ts";
 
 /** What `paidonce mend` did. */
@@ -92,7 +92,7 @@ function sees(engine: Engine, account: Account, traces: Trace[]): Promise<boolea
 /** An account belongs to the merchant who made its earliest records, so a key that can't see those gets a new account. */
 async function ownAccount(engine: Engine, account: Account, row: AccountRow, from: Instant): Promise<AccountRow> {
   const { name, adapter } = account;
-  const traces = await tracesOf(engine.db, row.id, "oldest");
+  const { traces } = await historyOf(engine, row.id, "oldest");
   if (row.fingerprints.length === 1 || (await sees(engine, account, traces))) return row;
   const merchantId = await callProvider(engine, account, BACKGROUND_CALL, (io) => adapter.identify(io));
   const fingerprint = fingerprintOf(engine.ids, adapter);

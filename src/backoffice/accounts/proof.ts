@@ -1,8 +1,11 @@
 import { knownPurchase, PURCHASE_FIELDS } from "../../billing/purchases/rows.ts";
 import type { StoredPurchase } from "../../billing/purchases/rules.ts";
+import { PROVIDER_LAG_MS } from "../../core/rules/snapshots.ts";
 import { attemptJson, type FoundAttempt } from "../../core/settlement/subjects.ts";
 import type { Database } from "../../platform/database/database.ts";
+import { timestamp } from "../../platform/database/table.ts";
 import type { Money } from "../../platform/money/amounts.ts";
+import { type Clock, DAY } from "../../platform/time.ts";
 import type { Adapter, ProviderIo } from "../../providers/contract/adapter.ts";
 
 /** A payment, purchase or checkout of an account. Only the same merchant's key can look it up, which proves whose a key is. */
@@ -25,32 +28,63 @@ interface KnownPayment extends Money {
 /** SQL for the attempts of the account `$1` that reached its provider. */
 export const REACHED_PROVIDER = "account_id = $1 and (action is not null or checkout_id is not null or kind = 'card')";
 
-/** The account's payments, or else its purchases, or else its checkouts. Empty where it has no history. */
-export function tracesOf(db: Database, accountId: number, end: "oldest" | "newest"): Promise<Trace[]> {
+/** What a key is tried against. */
+export interface History {
+  /** Empty where the account has none. */
+  traces: Trace[];
+  /** All are so new that the provider's reads may not show them yet, even to the right key. */
+  isRecent: boolean;
+}
+
+/** A few of the account's payments, or else its purchases, or else its checkouts. Recent ones are a last resort. */
+export function historyOf(
+  { db, clock }: { db: Database; clock: Clock },
+  accountId: number,
+  end: "oldest" | "newest",
+): Promise<History> {
   const few = `${end === "oldest" ? "asc" : "desc"} limit ${TRACES_MAX}`;
+  const until = timestamp("$2");
   return db.snapshot(async (tx) => {
-    const payments = await tx.query<KnownPayment>(
-      `select reference, amount_minor as "amountMinor", currency, ${attemptJson("p.attempt_id")} as attempt
-       from paidonce.payments p where account_id = $1 and not indicative order by paid_at ${few}`,
-      [accountId],
-    );
-    if (payments.length > 0) return payments.map(paymentTrace);
-    const some = `select ${PURCHASE_FIELDS} from paidonce.purchases t where account_id = $1 order by position ${few}`;
-    const purchases = (await tx.query<StoredPurchase>(some, [accountId])).map(knownPurchase);
-    if (purchases.length > 0) {
-      return purchases.map((known) => ({
-        conclusive: true,
-        isSeenBy: async (adapter, io) =>
-          Boolean((await adapter.purchases?.lookUp({ ...ASKING, reference: known.reference, known }, io))?.length),
-      }));
+    async function find<Row>(sql: string, traceOf: (row: Row) => Trace): Promise<History | undefined> {
+      for (const isRecent of [false, true]) {
+        // A provider's clock may date a payment ahead of ours.
+        const rows = await tx.query<Row>(sql, [accountId, clock.now() + (isRecent ? DAY : -PROVIDER_LAG_MS)]);
+        if (rows.length > 0) return { traces: rows.map(traceOf), isRecent };
+      }
+      return undefined;
     }
-    const attempts = await tx.query<{ attempt: FoundAttempt }>(
-      `select ${attemptJson("a.id")} as attempt
-       from (select id from paidonce.attempts where ${REACHED_PROVIDER} order by position ${few}) a`,
-      [accountId],
+    const payments = `
+      select reference, amount_minor as "amountMinor", currency, ${attemptJson("p.attempt_id")} as attempt
+      from paidonce.payments p where account_id = $1 and not indicative and paid_at <= ${until} order by paid_at ${few}`;
+    const purchases = `
+      select ${PURCHASE_FIELDS} from paidonce.purchases t
+      where account_id = $1 and created_at <= ${until} order by position ${few}`;
+    const attempts = `
+      select ${attemptJson("a.id")} as attempt from (
+        select id from paidonce.attempts where ${REACHED_PROVIDER} and created_at <= ${until} order by position ${few}) a`;
+    return (
+      (await find(payments, paymentTrace)) ??
+      (await find(purchases, purchaseTrace)) ??
+      (await find<{ attempt: FoundAttempt }>(attempts, ({ attempt }) => attemptTrace(attempt))) ?? {
+        traces: [],
+        isRecent: false,
+      }
     );
-    return attempts.map(({ attempt }) => attemptTrace(attempt));
   });
+}
+
+/** Whether a key that sees none of it must be another merchant's. */
+export function tellsApart({ traces, isRecent }: History): boolean {
+  return !isRecent && traces[0]?.conclusive === true;
+}
+
+function purchaseTrace(stored: StoredPurchase): Trace {
+  const known = knownPurchase(stored);
+  return {
+    conclusive: true,
+    isSeenBy: async (adapter, io) =>
+      Boolean((await adapter.purchases?.lookUp({ ...ASKING, reference: known.reference, known }, io))?.length),
+  };
 }
 
 function idsOf(attempt: FoundAttempt): { attemptId: string; checkoutId: string | undefined } {

@@ -10,7 +10,7 @@ import { messageOf, PaidonceError } from "../../platform/errors.ts";
 import { type Clock, DAY, type Instant, SECOND } from "../../platform/time.ts";
 import type { Adapter, ProviderIo } from "../../providers/contract/adapter.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
-import { seesAny, tracesOf } from "./proof.ts";
+import { historyOf, seesAny, tellsApart } from "./proof.ts";
 
 export interface AccountRow extends StoredAccount {
   merchantId: string | null;
@@ -30,8 +30,10 @@ export interface Entry {
   row?: AccountRow | undefined;
   /** A stored account of the same name that has no history yet, so any key may take it. */
   unused?: AccountRow | undefined;
+  /** The account without history that its key was filed under, until it was proven to be `row`. */
+  vacated?: AccountRow | undefined;
   /** Why it can't be told yet whose key this is. */
-  unproven?: string;
+  unproven?: string | undefined;
 }
 
 const FIELDS = `${STORED_FIELDS}, merchant_id as "merchantId", fingerprints, proven_apart as "provenApart"`;
@@ -39,6 +41,8 @@ const FIELDS = `${STORED_FIELDS}, merchant_id as "merchantId", fingerprints, pro
 export function readAccounts(sql: Sql): Promise<AccountRow[]> {
   return sql.query<AccountRow>(`select ${FIELDS} from paidonce.accounts order by id`);
 }
+
+const FORGET_KEY = "update paidonce.accounts set fingerprints = array_remove(fingerprints, $2) where id = $1";
 
 /** Start-up must not hang on a provider that is down. */
 const ANSWER_TIMEOUT_MS = 3 * SECOND;
@@ -66,6 +70,7 @@ export async function registerAccounts(platform: Platform, ids: Ids): Promise<Ac
     await lockInstallation(tx);
     const stage = await stageOf(tx, known);
     await storeStage(tx, stage);
+    for (const { vacated, fingerprint } of entries) if (vacated) await tx.query(FORGET_KEY, [vacated.id, fingerprint]);
     // Another process may have stored the same key meanwhile.
     const stored = await readAccounts(tx);
     for (const entry of entries) entry.row = byKeyOrId(stored, entry) ?? stored.find(({ id }) => id === entry.row?.id);
@@ -118,7 +123,10 @@ function startUpIo({ network, clock }: Asker): ProviderIo {
   return { request: (request) => network(request, ANSWER_TIMEOUT_MS), now: () => clock.now() };
 }
 
-/** The provider is asked only the first time that a key is seen. */
+/**
+ * The provider is asked the first time that a key is seen. It is asked again while the key's account has no history
+ * and another has lost its key, because a rotation that had nothing to be proven by may have been rolled back.
+ */
 async function recognise(
   platform: Asker,
   known: AccountRow[],
@@ -130,27 +138,47 @@ async function recognise(
   const entry: Entry = { name, adapter, fingerprint, merchantId: adapter.merchantId ?? null, provenApart: [] };
   const io = startUpIo(platform);
   if (!byKeyOrId(known, entry)) entry.merchantId ??= await adapter.identify(io).catch(() => null);
-  entry.row = byKeyOrId(known, entry);
-  if (entry.row) return { ...entry, merchantId: entry.row.merchantId ?? entry.merchantId };
+  const own = byKeyOrId(known, entry);
+  entry.merchantId = own?.merchantId ?? entry.merchantId;
+  const listed = Object.values(platform.settings.accounts).map((each) => fingerprintOf(ids, each));
+  const isListed = ({ fingerprints }: AccountRow): boolean => fingerprints.some((key) => listed.includes(key));
+  const candidates = known.filter(
+    (row) =>
+      sameKind(adapter, row) &&
+      mayBeOne(entry, row) &&
+      (!own || (entry.merchantId === null && !isListed(row) && !areApart(own, row))),
+  );
+  if (own && (candidates.length === 0 || (await historyOf(platform, own.id, "newest")).traces.length > 0))
+    return { ...entry, row: own };
 
-  const candidates = known.filter((row) => sameKind(adapter, row) && mayBeOne(entry, row));
   for (const row of candidates.sort((a, b) => Number(b.name === name) - Number(a.name === name))) {
-    const traces = await tracesOf(platform.db, row.id, "newest");
-    if (traces.length === 0 && row.name === name) entry.unused = row;
+    const history = await historyOf(platform, row.id, "newest");
+    if (history.traces.length === 0 && row.name === name) entry.unused = row;
     try {
-      if (await seesAny(adapter, io, traces)) return { ...entry, row };
+      if (await seesAny(adapter, io, history.traces)) return { ...entry, row, vacated: own, unproven: undefined };
     } catch (error) {
       return { ...entry, unproven: whyUnproven(entry, row, error) };
     }
-    if (traces[0]?.conclusive) entry.provenApart.push(row.id);
+    if (tellsApart(history)) entry.provenApart.push(row.id);
+    // Test keys are swapped often, and no money rides on them, so they are not kept waiting.
+    else if (history.isRecent && adapter.mode === "live" && !isListed(row))
+      entry.unproven = `${unprovenKey(entry, row)} It can't see that account's records, but none is an hour old and the provider may be slow to show them, so the account is set aside until one is.`;
   }
-  return entry;
+  return { ...entry, row: own };
+}
+
+function areApart(one: AccountRow, other: AccountRow): boolean {
+  return one.provenApart.includes(other.id) || other.provenApart.includes(one.id);
+}
+
+function unprovenKey({ name }: Entry, row: AccountRow): string {
+  return `accounts: "${name}" has a new key, which can't be used until it is known whether its merchant is that of the stored account "${row.name}".`;
 }
 
 /** Throws for a key that the provider refuses, since waiting won't mend that. */
-function whyUnproven({ name, adapter }: Entry, row: AccountRow, error: unknown): string {
-  const why = withoutSecrets(adapter, messageOf(error)).slice(0, 500);
-  const problem = `accounts: "${name}" has a new key, which can't be used until it is known whether its merchant is that of the stored account "${row.name}".`;
+function whyUnproven(entry: Entry, row: AccountRow, error: unknown): string {
+  const why = withoutSecrets(entry.adapter, messageOf(error)).slice(0, 500);
+  const problem = unprovenKey(entry, row);
   if (error instanceof ProviderError && error.kind === "credentials") {
     const remedy = "Check it and its permissions.";
     throw new PaidonceError("invalid_config", `${problem} The provider refuses it (${why}). ${remedy}`);
@@ -163,12 +191,12 @@ async function compareWithNeighbours(platform: Platform, entry: Entry, entries: 
   for (const other of entries) {
     const { row } = other;
     if (!entry.row || !row || other === entry || !sameKind(entry.adapter, row) || !mayBeOne(entry, other)) continue;
-    if (entry.row.provenApart.includes(row.id) || row.provenApart.includes(entry.row.id)) continue;
-    const traces = await tracesOf(platform.db, row.id, "oldest");
+    if (areApart(entry.row, row)) continue;
+    const history = await historyOf(platform, row.id, "oldest");
     // Both keys are in use already, so an outage is no reason to stay down. The next start asks again.
-    const same = await seesAny(entry.adapter, startUpIo(platform), traces).catch(() => undefined);
+    const same = await seesAny(entry.adapter, startUpIo(platform), history.traces).catch(() => undefined);
     if (same) throw listedTwice(...(entries.filter((each) => each === entry || each === other) as [Entry, Entry]));
-    if (same === false && traces[0]?.conclusive) entry.provenApart.push(row.id);
+    if (same === false && tellsApart(history)) entry.provenApart.push(row.id);
   }
 }
 

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { DAY, HOUR, isoTime } from "../../../src/platform/time.ts";
+import { DAY, HOUR, isoTime, MINUTE } from "../../../src/platform/time.ts";
 import { PROVIDER_NAMES } from "../../../src/providers/list.ts";
 import { installation } from "../../cli/support.ts";
 import { adapterFor, createWorld } from "../../support/world.ts";
 import { openKinds, otherMerchant, release, run, secondKey, sell } from "./support.ts";
+
+const NAIRA_SALE = { amountMinor: 10_000, currency: "NGN", customer: { email: "buyer@example.com" } };
 
 const accountCount = async (world) => (await world.sql("select from paidonce.accounts")).length;
 
@@ -133,6 +135,49 @@ describe("where the provider gives no merchant id", () => {
     const order = await sell(release(world, { accounts: { paystack: adapter } }), simulator, "paystack");
     const both = release(world, { accounts: { first: world.accounts.paystack, second: adapter } });
     expect((await both.orders.get(order.id)).payments).toMatchObject([{ account: "second" }]);
+  });
+
+  test("a rotation before any history can be rolled back, though it opened another account", async () => {
+    const world = await newWorld();
+    const rotated = release(world, { accounts: { renamed: await secondKey(world.simulator) } });
+    const order = await rotated.orders.create({ key: "sale", ...NAIRA_SALE });
+    world.dropWebhooks();
+    world.simulator.pay((await rotated.attempts.create(order.id)).id);
+
+    const rolledBack = world.open();
+    await run(world, [rolledBack]);
+    expect(await rolledBack.orders.get(order.id)).toMatchObject({ payments: [{ account: "paystack" }] });
+    expect(await openKinds(world)).toEqual([]);
+  });
+
+  test("a new key is proven by older payments while the provider is slow to show the latest", async () => {
+    const world = await newWorld();
+    await world.paidOrder();
+    world.clock.advance(2 * HOUR);
+    for (const _ of [1, 2, 3]) await world.paidOrder();
+    world.simulator.faults.lagMs = 20 * MINUTE;
+    await release(world, { accounts: { paystack: await secondKey(world.simulator) } }).start({ workers: false });
+    expect(await accountCount(world)).toBe(1);
+  });
+
+  test.each([
+    ["its merchant's", 1],
+    ["another merchant's", 2],
+  ])("a live key that is %s waits while an account's only payment is too new to tell by", async (_whose, accounts) => {
+    const world = await newWorld();
+    const live = await otherMerchant(world, "paystack", "live");
+    await sell(release(world, { accounts: { live: live.adapter } }), live.simulator, "live");
+    live.simulator.faults.lagMs = 20 * MINUTE;
+    const key =
+      accounts === 1 ? await secondKey(live.simulator) : (await otherMerchant(world, "paystack", "live")).adapter;
+    const next = release(world, { accounts: { live: key } });
+    const { id } = await next.orders.create({ key: "next", ...NAIRA_SALE });
+    await expect(next.attempts.create(id)).rejects.toThrow("none is an hour old");
+
+    world.clock.advance(HOUR + MINUTE);
+    await next.runOnce();
+    expect(await next.attempts.create(id)).toMatchObject({ status: "open" });
+    expect(await world.sql("select from paidonce.accounts where mode = 'live'")).toHaveLength(accounts);
   });
 
   test("a second key beside the first is refused once there is a payment to tell by", async () => {

@@ -52,6 +52,8 @@ test("mend gives one merchant's two accounts to the key that stays", async () =>
   const { paystack } = world.accounts;
   const twice = release(world, { accounts: { paystack, second: { ...paystack, secrets: ["a second key"] } } });
   const order = await sell(twice, world.simulator, "second");
+  // A key whose account had no history would join the other at its next start.
+  await twice.attempts.create((await world.order()).id, { account: "paystack" });
   await twice.reconcile();
   expect(await openKinds(world)).toEqual(["account_listed_twice"]);
 
