@@ -7,7 +7,7 @@ import type { Table } from "./table.ts";
 /** All that is particular to one provider's payouts. Its routes read `world.payouts`. */
 export interface PayoutPolicy {
   /** A new payout's id. */
-  reference(): string;
+  reference(payout: { feeMinor: number; parts: number }): string;
   /** What the bank statement shows for one credit. The default is the payout's id. */
   bankReference?(reference: string): string;
   /**
@@ -94,7 +94,7 @@ export class Balance {
     const amountMinor = netOf(lines) - feeMinor - shortMinor;
     if (!policy || amountMinor === 0 || (amountMinor < 0 && !policy.debitsBank)) return null;
     this.#take(lines, 1);
-    const id = policy.reference();
+    const id = policy.reference({ feeMinor, parts });
     const share = Math.trunc(amountMinor / parts);
     const credits = Array.from({ length: parts }, (_, index) => ({
       bankReference: policy.bankReference?.(id) ?? id,

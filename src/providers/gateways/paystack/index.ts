@@ -7,6 +7,7 @@ import { chargeCard, removeCard } from "./cards.ts";
 import { createCheckout } from "./checkouts.ts";
 import { listActivity, listSnapshots } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
+import { listLines, listPayouts } from "./payouts.ts";
 import { sendRefund } from "./refunds.ts";
 import { type PaystackSettings, readSettings } from "./settings.ts";
 import { TEST_MODE } from "./test-mode.ts";
@@ -66,6 +67,11 @@ export function paystack(settings: PaystackSettings): Adapter {
       // References are not known to expire. Past a month, a person should decide whether the charge is still wanted.
       keyLifetimeMs: 30 * DAY,
       savesWithoutPayment: false,
+    },
+    payouts: {
+      list: (window, io) => listPayouts(api(io), window),
+      lines: (payout, io) => listLines(api(io), payout),
+      failedKeepsLines: false,
     },
   };
 }

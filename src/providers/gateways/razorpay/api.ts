@@ -59,12 +59,13 @@ export class Api extends ProviderApi<Account> {
     address: string,
     filter: Record<string, string>,
     row: z.ZodType<Row>,
+    pageSize = PAGE_SIZE,
   ): AsyncGenerator<Row[]> {
     const schema = collection(row);
     return followPages(`Razorpay's list of ${address}`, async (_cursor, skip) => {
-      const query = new URLSearchParams({ ...filter, count: String(PAGE_SIZE), skip: String(skip) });
+      const query = new URLSearchParams({ ...filter, count: String(pageSize), skip: String(skip) });
       const rows = await this.get(`${address}?${query}`, schema);
-      return { rows, hasMore: rows.length >= PAGE_SIZE, next: rows[0]?.id };
+      return { rows, hasMore: rows.length >= pageSize, next: rows[0]?.id };
     });
   }
 }

@@ -9,6 +9,7 @@ import { listActivity, listSnapshots } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
 import { collection } from "./objects.ts";
 import { LATE_CAPTURE_MS } from "./orders.ts";
+import { listLines, listPayouts } from "./payouts.ts";
 import { sendRefund } from "./refunds.ts";
 import { type RazorpaySettings, readSettings } from "./settings.ts";
 import { TEST_MODE } from "./test-mode.ts";
@@ -71,6 +72,11 @@ export function razorpay(settings: RazorpaySettings): Adapter {
       // An order whose debit is still waiting may take a second one.
       keyLifetimeMs: 0,
       savesWithoutPayment: false,
+    },
+    payouts: {
+      list: (window, io) => listPayouts(api(io), window),
+      lines: (payout, io) => listLines(api(io), payout),
+      failedKeepsLines: false,
     },
   };
 }

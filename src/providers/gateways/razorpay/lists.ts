@@ -14,7 +14,7 @@ import { isCaptured, paymentSnapshot, showsRefunds, snapshotOf } from "./snapsho
 const EARLIEST = Date.UTC(2000, 0, 2);
 
 /** A second wider on each side, since Razorpay doesn't say whether its bounds are included. */
-function between({ from, to }: Window): Record<string, string> {
+export function between({ from, to }: Window): Record<string, string> {
   return { from: String(Math.floor(Math.max(from, EARLIEST) / SECOND) - 1), to: String(Math.ceil(to / SECOND) + 1) };
 }
 

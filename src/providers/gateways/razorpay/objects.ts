@@ -4,9 +4,9 @@ import { lenient, optionalText, text } from "../../adapter-kit/fields.ts";
 import { ourIdIn } from "../../adapter-kit/snapshots.ts";
 import { isTaken } from "./amounts.ts";
 
-const amount = z.int().nonnegative();
-const currency = z.string().toUpperCase().refine(isTaken, "not a currency that Razorpay takes");
-const time = z.int().transform((seconds) => seconds * SECOND);
+export const amount = z.int().nonnegative();
+export const currency = z.string().toUpperCase().refine(isTaken, "not a currency that Razorpay takes");
+export const time = z.int().transform((seconds) => seconds * SECOND);
 /** Some events give it as "1". */
 export const flag = lenient(z.union([z.boolean(), z.stringbool()]));
 /** Empty notes are `[]` or null. */

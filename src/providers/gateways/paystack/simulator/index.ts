@@ -3,6 +3,7 @@ import { books } from "./books.ts";
 import { clear, pay, payElsewhere, payPage } from "./payments.ts";
 import { readRoutes } from "./reads.ts";
 import { openDispute, refundByHand, settleDispute, settleRefund } from "./reversals.ts";
+import { payoutPolicy } from "./settlements.ts";
 import { newState, type Quirks } from "./state.ts";
 import { failure, webhookPolicy } from "./wire.ts";
 import { writeRoutes } from "./writes.ts";
@@ -27,6 +28,7 @@ export function paystackSimulator(options: OptionsWithQuirks<Quirks> = {}): Simu
       routes: [...writeRoutes(state), ...readRoutes(state)],
       authorized: `Bearer ${state.secretKey}`,
       failure,
+      payouts: payoutPolicy(state),
       webhooks: webhookPolicy(world.mode),
       ...actionsWith(state, { payPage, pay, clear, payElsewhere, books }),
       ...actionsWith(state, { refund: refundByHand, settleRefund, dispute: openDispute, settleDispute }),

@@ -10,6 +10,7 @@ import {
   takePage,
   type View,
 } from "../../../simulator-kit/index.ts";
+import { settledTransactions, settlementView } from "./settlements.ts";
 import type { Dispute, Refund, State, Transaction } from "./state.ts";
 import { disputeView, refundView, transactionView } from "./views.ts";
 import { ok, refuse, wholeNumber } from "./wire.ts";
@@ -50,6 +51,17 @@ export function readRoutes(state: State): Route[] {
       const query = queryOf(state, call);
       const rows = reversalsFor(state.disputes.lagged, query);
       return listAnswer("Disputes retrieved", rows, query, (row) => disputeView(state, row));
+    }),
+    readRoute("/settlement", (call) => {
+      const query = queryOf(state, call);
+      const rows = [...state.world.payouts.lagged.newestFirst(spanOf(query))];
+      return listAnswer("Settlements retrieved", rows, query, (row) => settlementView(state, row));
+    }),
+    readRoute("/settlement/:id/transactions", (call) => {
+      const payout = state.world.payouts.get(call.params.id ?? "") ?? refuse("not_found", "Settlement not found", 404);
+      const rows = payout.status === "paid" ? settledTransactions(state, payout) : [];
+      const view = (row: Transaction): object => ({ ...transactionView(state, row), fees: row.fees });
+      return listAnswer("Transactions retrieved", rows, queryOf(state, call), view);
     }),
   ];
 }

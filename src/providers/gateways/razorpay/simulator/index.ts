@@ -9,6 +9,7 @@ import { books } from "./books.ts";
 import { clear, pay, payElsewhere, payPage } from "./payments.ts";
 import { readRoutes } from "./reads.ts";
 import { openDispute, refundByHand, settleDispute, settleRefund } from "./reversals.ts";
+import { payoutPolicy } from "./settlements.ts";
 import { newState, type Quirks } from "./state.ts";
 import { failure, REFUND_KEYS, WEBHOOKS } from "./wire.ts";
 import { writeRoutes } from "./writes.ts";
@@ -32,6 +33,7 @@ export function razorpaySimulator(options: OptionsWithQuirks<Quirks> = {}): Simu
       routes: [...writeRoutes(state), ...readRoutes(state)],
       authorized: basicAuthorization(keyId, keySecret),
       keys: REFUND_KEYS,
+      payouts: payoutPolicy(state),
       webhooks: WEBHOOKS,
       ...actionsWith(state, { failure, payPage, pay, clear, payElsewhere, books }),
       ...actionsWith(state, { refund: refundByHand, settleRefund, dispute: openDispute, settleDispute }),

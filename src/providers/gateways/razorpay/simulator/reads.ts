@@ -2,6 +2,7 @@ import { z } from "zod";
 import { DAY, SECOND } from "../../../../platform/time.ts";
 import {
   BadInput,
+  type BookedPayout,
   type Call,
   json,
   type Route,
@@ -10,6 +11,7 @@ import {
   type Span,
   takePage,
 } from "../../../simulator-kit/index.ts";
+import { instantSettlementView, isInstant, reconRows, settlementView } from "./settlements.ts";
 import type { Order, State } from "./state.ts";
 import { collectionView, disputeView, orderView, paymentView, refundView, tokenView } from "./views.ts";
 import { existing } from "./wire.ts";
@@ -22,6 +24,16 @@ const parameters = z.object({
   count: whole.min(1).max(100).default(10),
   skip: whole.default(0),
   receipt: z.string().optional(),
+});
+const reconParameters = z.object({
+  year: z.string().regex(/^\d{4}$/),
+  month: z.string().regex(/^\d\d$/),
+  day: z
+    .string()
+    .regex(/^\d\d$/)
+    .default(""),
+  count: whole.min(1).max(1000).default(10),
+  skip: whole.default(0),
 });
 type Asked = z.output<typeof parameters> & Pick<Call, "params"> & { id: string; span: Span; expand: string[] };
 
@@ -36,7 +48,11 @@ function read({ quirks }: State, { query, params }: Call): Asked {
   return { ...asked, params, id: params.id ?? "", span, expand };
 }
 
-function page<Row>(rows: Iterable<Row>, { count, skip }: Asked, view: (row: Row) => object): object {
+function page<Row>(
+  rows: Iterable<Row>,
+  { count, skip }: Pick<Asked, "count" | "skip">,
+  view: (row: Row) => object,
+): object {
   return collectionView(takePage(rows, count, skip).rows.map(view));
 }
 
@@ -68,6 +84,8 @@ export function readRoutes(state: State): Route[] {
       ...((withCard || expand.includes("payments")) && { payments: tries(order, withCard) }),
     };
   };
+  const payouts = ({ span }: Asked, instant: boolean): BookedPayout[] =>
+    [...world.payouts.lagged.newestFirst(span)].filter((payout) => isInstant(payout) === instant);
   const answers: Record<string, (asked: Asked) => object> = {
     "/orders": (asked) => page(listed(asked), asked, (order) => expanded(order, asked)),
     "/orders/:id": ({ id }) => orderView(recent(id)),
@@ -81,8 +99,17 @@ export function readRoutes(state: State): Route[] {
     "/disputes": (asked) => page(disputes.lagged.newestFirst(), asked, disputeView),
     "/disputes/:id": ({ id }) => disputeView(existing(disputes.lagged.get(id))),
     "/customers/:id/tokens/:token": ({ id, params }) => tokenView(tokenOf(state, id, params.token)),
+    "/settlements": (asked) => page(payouts(asked, false), asked, settlementView),
+    "/settlements/ondemand": (asked) =>
+      page(payouts(asked, true), asked, (row) => instantSettlementView(row, asked.expand.includes("ondemand_payouts"))),
   };
-  return Object.entries(answers).map(([path, answer]) =>
-    readRoute(`/v1${path}`, (call) => json(answer(read(state, call)))),
-  );
+  return [
+    ...Object.entries(answers).map(([path, answer]) =>
+      readRoute(`/v1${path}`, (call) => json(answer(read(state, call)))),
+    ),
+    readRoute("/v1/settlements/recon/combined", ({ query }) => {
+      const { year, month, day, ...paging } = readForm(query, reconParameters);
+      return json(page(reconRows(state, `${year}-${month}-${day}`), paging, (row) => row));
+    }),
+  ];
 }
