@@ -96,9 +96,11 @@ function paymentTrace({ reference, amountMinor, currency, attempt }: KnownPaymen
     conclusive: true,
     async isSeenBy(adapter, io) {
       const query = { ...ASKING, ...(attempt && idsOf(attempt)), paymentReference: reference, attempt };
-      const payments = (await adapter.lookUp(query, io))?.payments ?? [];
+      const snapshot = await adapter.lookUp(query, io);
+      // Where payments are numbered in turn, another merchant may have one with this number, for another attempt.
+      if (!snapshot || (attempt && snapshot.attemptId && snapshot.attemptId !== attempt.id)) return false;
       // An imported payment's reference may be a plain order number, which another merchant has too.
-      return payments.some(
+      return snapshot.payments.some(
         (seen) => seen.reference === reference && seen.amountMinor === amountMinor && seen.currency === currency,
       );
     },

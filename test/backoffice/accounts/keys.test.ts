@@ -35,6 +35,18 @@ test("two merchants whose unpaid checkouts have the same number are not taken fo
   expect(await accountCount(world)).toBe(2);
 });
 
+test("two merchants whose payments have the same number and sum are not taken for one", async () => {
+  const world = await createWorld({ providers: ["myfatoorah"] });
+  const other = await otherMerchant(world, "myfatoorah");
+  const accounts = { first: world.accounts.myfatoorah, second: other.adapter };
+  const both = release(world, { accounts });
+  await sell(both, world.simulator, "first");
+  await sell(both, other.simulator, "second");
+  expect(await world.sql("select distinct reference, amount_minor from paidonce.payments")).toHaveLength(1);
+  await release(world, { accounts }).start({ workers: false });
+  expect(await accountCount(world)).toBe(2);
+});
+
 test("a restricted key that hides the merchant's id gets a saved card only if it is that merchant's", async () => {
   const world = await createWorld({ providers: ["stripe"] });
   const setup = await world.payments.customers.saveCard("ada", { key: "card", account: "stripe", currency: "USD" });
