@@ -79,6 +79,11 @@ async function untilIdle(world: World, gapMs: number): Promise<void> {
   }
 }
 
+/** A release that was rolled back before its workers ever ran holds its settings until the shop's next order. */
+async function orderOnceMore(world: World): Promise<void> {
+  await new Story(world, world.dice.pick(world.accounts), "checkout-0").order();
+}
+
 async function plot(world: World, plan: Plan): Promise<void> {
   const { dice, history } = world;
   for (let processes = dice.between(2, 3); processes > 0; processes--) world.startProcess();
@@ -116,6 +121,7 @@ async function plot(world: World, plan: Plan): Promise<void> {
   await untilIdle(world, 20 * MINUTE);
   for (const [tick, gapMs] of RUN_ON_MS.entries()) {
     await world.tick(gapMs);
+    if (tick === 0 && world.troubles.includes("deploys")) world.spawn(() => orderOnceMore(world));
     if (tick === 1) world.spawn(() => workCases(world));
     if (tick === 2) world.journal.settledAt = world.scheduler.now;
     if (tick <= 3) moveRefunds(world, false);

@@ -25,6 +25,14 @@ export const DEPLOY_BUGS: Bug[] = [
     seed: 41,
   },
   {
+    name: "a key that can't see the latest payment yet is taken for another merchant's",
+    patches: [["src/backoffice/accounts/register.ts", "history.isRecent && adapter.mode", "false && adapter.mode"]],
+    caughtAs: ["payment lost", "work left hanging"],
+    flows: "checkout",
+    troubles: "deploys",
+    seed: 9,
+  },
+  {
     name: "a live shop starts with test keys",
     patches: [["src/core/engine/live.ts", "if (test) {", "if (false) {"]],
     caughtAs: ["shipped uncovered"],

@@ -65,6 +65,14 @@ export const PEOPLE_BUGS: Bug[] = [
     seed: 24,
   },
   {
+    name: "after a restore, a buyer who paid on a lost checkout is asked to pay",
+    patches: [["src/edges/pages/index.ts", "await mayHaveLostPayment(engine, orderId)", "false"]],
+    caughtAs: ["buyer misled"],
+    flows: "checkout,two-tabs,paid-twice",
+    troubles: "restore",
+    seed: 8,
+  },
+  {
     name: "a buyer who may have paid is told that it failed",
     patches: [["src/core/rules/doubts.ts", "attempt.stamp < attempt.unansweredStamp", "false"]],
     caughtAs: ["buyer misled"],
