@@ -1,4 +1,4 @@
-// What the manual's snippets use without defining it. Each page's scene gives the values.
+// What the manual's snippets use without defining it. Each page's set-up gives the values.
 import type { Order, Payment, Payments, PaymentsOptions } from "paidonce";
 import type { ConformanceSubject } from "paidonce/adapter";
 import type pg from "pg";

@@ -7,9 +7,9 @@ import { after, before, describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { parseArgs, promisify } from "node:util";
 import { type Block, blocksIn, PAGES, placeOf, ROOT } from "./manual.ts";
-import { SCENES } from "./scenes.ts";
+import { API_KEY, type ManualSandbox, openManualSandbox } from "./sandbox.ts";
+import { SETUPS } from "./setups.ts";
 import { commandsIn } from "./shell.ts";
-import { API_KEY, openStage, type Stage } from "./stage.ts";
 
 /** Inside the package, so that `paidonce` resolves through its own `exports`. */
 const FOLDER = join(ROOT, ".build", "docs");
@@ -44,8 +44,8 @@ async function typeCheck(language: string): Promise<void> {
 }
 
 /** Sends what curl would, and only to the sandbox. */
-async function curl(stage: Stage, code: string, given: object): Promise<unknown> {
-  const [[, ...args], ...more] = commandsIn(code, { ...given, PAIDONCE_URL: stage.url, PAIDONCE_API_KEY: API_KEY });
+async function curl(sandbox: ManualSandbox, code: string, given: object): Promise<unknown> {
+  const [[, ...args], ...more] = commandsIn(code, { ...given, PAIDONCE_URL: sandbox.url, PAIDONCE_API_KEY: API_KEY });
   assert.deepEqual(more, [], "Give each request a block of its own.");
   const { values, positionals } = parseArgs({
     args,
@@ -57,7 +57,7 @@ async function curl(stage: Stage, code: string, given: object): Promise<unknown>
     },
   });
   const [url] = positionals;
-  assert.ok(url.startsWith(`${stage.url}/`), "Begin the address with $PAIDONCE_URL.");
+  assert.ok(url.startsWith(`${sandbox.url}/`), "Begin the address with $PAIDONCE_URL.");
   const body = values.json ?? values.data;
   const headers = Object.fromEntries((values.header ?? []).map((header) => header.split(": ")));
   const response = await fetch(url, { method: body ? "POST" : "GET", headers, body });
@@ -66,34 +66,34 @@ async function curl(stage: Stage, code: string, given: object): Promise<unknown>
   return JSON.parse(text);
 }
 
-async function play(stage: Stage, block: Block, index: number): Promise<void> {
-  const setScene = SCENES[block.page]?.[index];
-  assert.ok(setScene, "Add a scene for this block to test/docs/scenes.ts.");
+async function play(sandbox: ManualSandbox, block: Block, index: number): Promise<void> {
+  const prepare = SETUPS[block.page]?.[index];
+  assert.ok(prepare, "Add a set-up for this block to test/docs/setups.ts.");
   // The engine that the block makes should hear only of its own orders.
-  await stage.settle();
-  const { given = {}, check } = await setScene(stage);
-  let engine = stage.shop;
+  await sandbox.settle();
+  const { given = {}, check } = await prepare(sandbox);
+  let engine = sandbox.shop;
   const createPayments = (options) => {
-    engine = stage.open(options);
+    engine = sandbox.open(options);
     return engine;
   };
-  const names = { payments: stage.shop, options: stage.options, createPayments, ...given };
+  const names = { payments: sandbox.shop, options: sandbox.options, createPayments, ...given };
   Object.assign(globalThis, names);
   try {
     let result: unknown;
-    if (block.language === "sh") result = await curl(stage, block.code, given);
-    else if (block.language === "sql") await stage.sql(block.code);
+    if (block.language === "sh") result = await curl(sandbox, block.code, given);
+    else if (block.language === "sql") await sandbox.sql(block.code);
     else result = await import(pathToFileURL(fileOf(block)).href);
     await check(engine, result);
   } finally {
     for (const name of Object.keys(names)) delete globalThis[name];
     // The next block is about another shop, which never had this one's check or `notify`.
-    await stage.sql("delete from paidonce.duties where id ~ '^(confirm|notify):'");
+    await sandbox.sql("delete from paidonce.duties where id ~ '^(confirm|notify):'");
   }
 }
 
 describe("code blocks", () => {
-  let stage: Stage;
+  let sandbox: ManualSandbox;
   before(async () => {
     await rm(FOLDER, { recursive: true, force: true });
     for (const block of blocksIn("ts", "js")) {
@@ -101,9 +101,9 @@ describe("code blocks", () => {
       // Padded, so that an error's line is the page's.
       await writeFile(fileOf(block), `${"\n".repeat(block.line - 1)}${block.code}\nexport {};\n`);
     }
-    stage = await openStage();
+    sandbox = await openManualSandbox();
   });
-  after(() => stage?.close());
+  after(() => sandbox?.close());
 
   for (const language of ["ts", "js"]) test(`every ${language} block type-checks`, () => typeCheck(language));
 
@@ -113,9 +113,9 @@ describe("code blocks", () => {
 
   for (const { blocks } of PAGES) {
     for (const [index, block] of blocks.filter(needsScene).entries()) {
-      test(`${placeOf(block)} runs`, () => play(stage, block, index));
+      test(`${placeOf(block)} runs`, () => play(sandbox, block, index));
     }
   }
 
-  test("the books are whole afterwards", async () => assert.deepEqual((await stage.payments.audit()).violations, []));
+  test("the books are whole afterwards", async () => assert.deepEqual((await sandbox.payments.audit()).violations, []));
 });

@@ -5,7 +5,7 @@ import { createSandbox, type Sandbox } from "paidonce/testing";
 
 export const API_KEY = "key-of-the-manual";
 
-export interface Stage extends Sandbox {
+export interface ManualSandbox extends Sandbox {
   /** An engine whose accounts have the names that the manual uses. */
   shop: Payments;
   options: PaymentsOptions;
@@ -15,7 +15,7 @@ export interface Stage extends Sandbox {
   savedCard(customerId: string): Promise<string>;
 }
 
-export async function openStage(): Promise<Stage> {
+export async function openManualSandbox(): Promise<ManualSandbox> {
   const sandbox = await createSandbox({
     providers: ["stripe", "klarna"],
     stores: ["app-store"],
