@@ -5,3 +5,6 @@ alter table paidonce.payments
   add written_off_minor bigint not null default 0;
 
 alter table paidonce.report_slots add written_off_minor bigint not null default 0;
+
+-- When the buyer last said that they would pay by bank transfer.
+alter table paidonce.orders add transfer_chosen_at timestamptz;

@@ -35,6 +35,18 @@ export function isoTime(at: Instant | null): string | null {
   return lastWritten.text;
 }
 
+/** A time for a person to read, with the month in words and the zone named. */
+export function describeTime(at: Instant, timeZone: string, locale = "en-GB"): string {
+  const date = { day: "numeric", month: "long", year: "numeric" } as const;
+  return new Date(at).toLocaleString(locale, {
+    ...date,
+    hour: "2-digit",
+    minute: "2-digit",
+    timeZone,
+    timeZoneName: "short",
+  });
+}
+
 export function clamp(value: number, least: number, most: number): number {
   return Math.min(Math.max(value, least), most);
 }

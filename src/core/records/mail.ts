@@ -7,6 +7,7 @@ import type { AttemptRow, OrderRecord, OrderRow, PaymentRow } from "../rules/rec
 import { isReviewClosed } from "../rules/reviews.ts";
 import { holdsMoney, leftMinor, needsPaying } from "../rules/sums.ts";
 import { surplusMinor } from "../rules/surplus.ts";
+import { isAwaitingTransfer, shortTransfer } from "../rules/transfers.ts";
 import { BUYER, noticeTypeOf, OPERATORS_CHAT, OPERATORS_EMAIL } from "../settings/destinations.ts";
 import { messageSetting } from "../settings/mail.ts";
 import type { MessageName } from "../settings/mail-wording.ts";
@@ -41,12 +42,13 @@ export function cancellationMessage({
   order,
   attempts,
   payments,
-}: OrderRecord): "released" | "lapsed" | "cancelled" | null {
+}: OrderRecord): "released" | "lapsed" | "transferLapsed" | "cancelled" | null {
   if (order?.status !== "cancelled" || attempts.some(isOpen)) return null;
   const mayBeCharged =
     payments.some(({ reversedAt }) => reversedAt === null) ||
     attempts.some(({ status }) => status === "processing" || status === "succeeded");
   if (mayBeCharged) return "cancelled";
+  if (order.transferChosenAt) return "transferLapsed";
   if (!attempts.some(wasTried)) return null;
   return attempts.some(mayYetBePaid) ? "lapsed" : "released";
 }
@@ -56,7 +58,7 @@ export function allAttemptsEndedUnpaid(record: OrderRecord): boolean {
   const { order, attempts } = record;
   const last = attempts.at(-1);
   if (order?.status !== "pending" || !last || last.kind === "card") return false;
-  if (order.expiresAt !== null && !holdsMoney(record)) return false;
+  if ((order.expiresAt !== null && !holdsMoney(record)) || isAwaitingTransfer(record, order)) return false;
   const allEnded = attempts.every(({ endedAt }) => endedAt !== null) && !attempts.some(isUnanswered);
   return allEnded && last.status !== "succeeded" && attempts.some(wasTried);
 }
@@ -68,6 +70,7 @@ export function paymentMessage(record: OrderRecord, order: OrderRow, payment: Pa
   if (payment.currency !== order.currency) return needsPaying(order) ? "underReview" : "overpaid";
   if (payment.surplusMinor > 0 && surplusMinor(record, order) > 0)
     return payment.refundAt === null ? "overpaid" : "paidTwice";
+  if (shortTransfer(record, order) === payment) return "transferShort";
   // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
   const fellShort = payment.source === "provider" && order.reservedMinor === 0 && needsPaying(order);
   return fellShort && order.status === "pending" ? "underReview" : null;
@@ -175,6 +178,10 @@ export function buyerNotices(
     const place = { id: `${orderId} farewell`, stream: orderId, sequence: 0 };
     notices.push(buyerNotice(engine, place, { message: cancellation, orderId }, now));
   }
+  if (order.transferChosenAt && !(before.order?.transferChosenAt && addressOf(before.order))) {
+    const id = `${orderId} transfer`;
+    notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message: "transferDetails", orderId }, now));
+  }
   if (allAttemptsEndedUnpaid(record) && !allAttemptsEndedUnpaid(before)) {
     // A stream of its own, so that no receipt waits behind it.
     const id = record.attempts.findLast(wasTried)?.id ?? orderId;
@@ -184,7 +191,9 @@ export function buyerNotices(
   return notices;
 }
 
-const RECURRING_TYPES = (["notPaid", "released", "lapsed", "cancelled", "refundStopped"] as const).map(noticeTypeOf);
+const RECURRING_TYPES = (
+  ["notPaid", "released", "lapsed", "transferLapsed", "cancelled", "refundStopped"] as const
+).map(noticeTypeOf);
 
 /** Whether the same mail, with the same id, can be called for again because its order returns to that state. */
 export function mayRecur({ type }: NoticeRow): boolean {

@@ -52,6 +52,7 @@ export const ORDERS = new Table<OrderRow>("orders", {
     terms: "text",
     shippable: "boolean",
     shipmentHeld: "boolean",
+    transferChosenAt: "time",
     paidAt: "time",
     confirmedAt: "time",
     cancelledAt: "time",

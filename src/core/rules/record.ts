@@ -76,6 +76,8 @@ export interface OrderRow {
   /** Whether the ship notice may leave now. */
   shippable: boolean;
   shipmentHeld: boolean;
+  /** When the buyer last said that they would pay by bank transfer. */
+  transferChosenAt?: Instant | null;
   expiresAt: Instant | null;
   createdAt: Instant;
   /** When it was first covered. */

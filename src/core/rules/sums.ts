@@ -40,6 +40,11 @@ export function discountMinor(record: OrderRecord, order: OrderRow): number {
   return Math.max(0, ...countedPayments(record, order).map((each) => (each.surplusMinor > 0 ? 0 : each.discountMinor)));
 }
 
+/** Shortfalls that were forgiven. Each stands for as long as the payment that left it. */
+export function writtenOffMinor(record: OrderRecord, order: OrderRow): number {
+  return sumOf(countedPayments(record, order), (payment) => payment.writtenOffMinor);
+}
+
 export function netMinor(order: OrderRow): number {
   return order.paidMinor - order.refundedMinor - order.refundingMinor - order.disputedMinor - order.creditedMinor;
 }
@@ -88,5 +93,6 @@ export function totalUp(record: OrderRecord, order: OrderRow): void {
   }
   order.dueMinor =
     Math.max(order.amountMinor - releasedMinor, Math.min(order.paidMinor, order.amountMinor)) -
-    discountMinor(record, order);
+    discountMinor(record, order) -
+    sumOf(payments, (payment) => payment.writtenOffMinor);
 }

@@ -12,6 +12,18 @@ export const MESSAGES = {
     subject: "Your order with {shop} is confirmed",
     text: "Thank you. Your order of {amount} is confirmed. Its page shows what has been paid so far.",
   },
+  transferDetails: {
+    subject: "How to pay {shop} by bank transfer",
+    text: "Please send {amount} by bank transfer, unless you already have. Quote the reference below, so that we can tell that the money is yours.\n\nIt can take a few working days for us to see it.",
+  },
+  transferShort: {
+    subject: "Part of your payment to {shop} has arrived",
+    text: "We have received your transfer, but {amount} is still to pay. Banks sometimes take a charge on the way.\n\nPlease send the rest with the same reference, unless you already have. If you think that this is wrong, please get in touch.",
+  },
+  transferLapsed: {
+    subject: "Your order with {shop} was released",
+    text: "We have seen no transfer for your order, which is now cancelled, so please don't send one.\n\nIf you already have, we will write when it arrives, and refund it or restore the order.",
+  },
   notPaid: {
     subject: "Your payment to {shop} did not go through",
     text: "We have not received your payment, and {amount} is still to pay. If you have just paid, please don't pay again. Otherwise, if you still want the order, its page shows what you can do.",

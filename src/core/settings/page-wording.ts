@@ -22,6 +22,7 @@ export const WORDING = {
   disputedLabel: "Disputed with your bank",
   chargedBackLabel: "Returned by your bank",
   creditedLabel: "Added to your balance",
+  writtenOffLabel: "Waived",
   owedLabel: "Left to pay",
 
   payTitle: "Pay for your order",
@@ -46,6 +47,26 @@ export const WORDING = {
   saveCardButton: "Agree and continue",
   handOverTitle: "Continue to {provider}",
   handOverButton: "Continue",
+
+  transferChoice: "Pay by bank transfer",
+  transferSumLabel: "Amount",
+  transferReferenceLabel: "Reference",
+  transferDeadlineLabel: "Must arrive by",
+  transferHint: "Quote the reference, so that {shop} can tell that the money is yours.",
+  transferDeadlineHint: "A transfer can take a few days. If it can't arrive in time, please don't send it.",
+  transferEmailHint: "Optional. We will send you these details, and a receipt.",
+  transferEmailPromise: "We will email you these details.",
+  transferButton: "I will pay by transfer",
+  awaitingTransferTitle: "We are waiting for your transfer",
+  awaitingTransferText:
+    "We have not seen it yet, and it can take a few working days to show here. If you have sent it, please don't pay again.",
+  shortTransferTitle: "Part of your payment has arrived",
+  shortTransferText:
+    "There is {amount} left to pay. Banks sometimes take a charge on the way. If you have sent the rest, please don't pay again.",
+  transferSent:
+    "If you have already sent your transfer, please don't pay again. It can take a few working days to show.",
+  transferLapsedText:
+    "We have seen no transfer, so please don't send one now. If you have sent it, don't order again yet: this page will show it when it arrives, for {shop} to refund it or restore the order.",
 
   confirmingTitle: "We are confirming your payment",
   confirmingCardTitle: "We are confirming your card",

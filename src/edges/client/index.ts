@@ -3,6 +3,8 @@ export type BuyerState =
   | "pay"
   | "confirming"
   | "processing"
+  | "awaiting_transfer"
+  | "short_transfer"
   | "failed"
   | "paid"
   | "confirmed"

@@ -13,13 +13,18 @@ export interface Offer {
   reserve: boolean;
 }
 
-/** The ways in which the buyer can pay this order. */
-export function offersFor(engine: Engine, { record, order }: Visit): Offer[] {
-  const { accounts, settings } = engine;
-  // Where the shop asked for a hold on the card, a second try must not take the money outright.
-  const reserve = record.attempts.some(
+/** Where the shop asked for a hold on the card, a second try must not take the money outright. */
+export function wantsHold({ accounts }: Engine, { record }: Visit): boolean {
+  return record.attempts.some(
     (attempt) => attempt.reserve && !accounts.all.find(({ id }) => id === attempt.accountId)?.guaranteesReservations,
   );
+}
+
+/** The accounts through which the buyer can pay this order. */
+export function offersFor(engine: Engine, visit: Visit): Offer[] {
+  const { order } = visit;
+  const { settings } = engine;
+  const reserve = wantsHold(engine, visit);
   const hasOwner = order.customerId !== null && order.kind !== "card_setup";
   return accountsFor(engine, order)
     .filter(({ adapter }) => !reserve || adapter.reservations)

@@ -11,6 +11,7 @@ import { type Offer, offersFor, unclosableCheckout } from "./offer.ts";
 import { lead, type Sign, summary } from "./parts.ts";
 import { isAboutEmail, payForm, type Rejection } from "./pay-form.ts";
 import { buyerStatus, lastAttempt, liveCheckout, type Visit, wasReviewed } from "./status.ts";
+import { BY_TRANSFER, type TransferOffer, transferFacts, transferForm, transferOffer } from "./transfer.ts";
 import type { Blanks, Markup, Translator } from "./translator.ts";
 
 /** What an order's page shows. */
@@ -19,6 +20,7 @@ export interface PageModel {
   status: OrderStatus;
   payUrl: string;
   offers: Offer[];
+  transfer: TransferOffer | undefined;
   /** The label of the account that the buyer is waiting on. */
   provider: string | undefined;
   /** Leads back to the checkout that is still open. */
@@ -39,6 +41,7 @@ export function pageModel(engine: Engine, visit: Visit): PageModel {
     status: buyerStatus(visit),
     payUrl: engine.links.pay(visit.order.id),
     offers: offersFor(engine, visit),
+    transfer: transferOffer(engine, visit),
     provider: labelOf(lastAttempt(visit.record)?.accountId),
     earlier: earlier && { id: earlier.id, provider: labelOf(earlier.accountId) },
     resumeUrl: live ? attemptView(engine, live).url : null,
@@ -51,6 +54,8 @@ type News = [sign: Sign, title: keyof Wording, text: keyof Wording];
 const NEWS: Record<Exclude<BuyerState, "pay">, News> = {
   confirming: ["busy", "confirmingTitle", "confirmingText"],
   processing: ["slow", "processingTitle", "processingText"],
+  awaiting_transfer: ["slow", "awaitingTransferTitle", "awaitingTransferText"],
+  short_transfer: ["attention", "shortTransferTitle", "shortTransferText"],
   failed: ["declined", "failedTitle", "failedText"],
   paid: ["done", "paidTitle", "paidText"],
   confirmed: ["done", "confirmedTitle", "confirmedText"],
@@ -100,8 +105,11 @@ export function orderScreen(
   const { visit, status, payUrl } = model;
   const { state, canPay, settled } = status;
   const { order } = visit;
-  const asking = state === "pay" || (state === "confirming" && canPay && choosing);
-  const hasForm = asking || (canPay && state !== "confirming");
+  const onTransfer = state === "awaiting_transfer" || state === "short_transfer";
+  // With the bank's details gone from the config, there is nothing to show but the other ways to pay.
+  const waits = state === "confirming" || (onTransfer && model.transfer !== undefined);
+  const asking = state === "pay" || (waits && canPay && choosing);
+  const hasForm = asking || (canPay && !waits);
   const { amountMinor, currency } = headlineAmount(visit, state);
   const blanks = { amount: translator.money(amountMinor, currency), provider: model.provider };
   const { title, top } = asking
@@ -110,7 +118,8 @@ export function orderScreen(
   const leaving = settled && order.returnUrl;
   const plain =
     asking && !order.description && !order.reference && !order.lines?.length && visit.record.payments.length === 0;
-  const content = html`${top}${notices(translator, model, asking, rejection)}${!plain && summary(translator, visit, canPay)}
+  const content = html`${top}${notices(translator, model, asking, rejection)}${onTransfer && !hasForm && awaitedTransfer(translator, model)}
+${!plain && summary(translator, visit, canPay)}
 ${hasForm ? form(translator, model, blanks, rejection) : waiting(translator, model, blanks)}
 ${leaving && html`<a class="button" href="${leaving}">${translator.say("backToShop")}</a>`}`;
   return {
@@ -134,6 +143,8 @@ function newsOf({ visit, status }: PageModel, state: keyof typeof NEWS): News {
   if (wasReviewed(visit.record, state)) return state === "refund_failed" ? REFUND_CLOSED : REVIEWED;
   if (state === "failed" && mayJustHavePaid(visit)) return LAST_TRY_DECLINED;
   const [sign, title, text] = NEWS[state];
+  if ((state === "expired" || state === "cancelled") && visit.order.transferChosenAt)
+    return [sign, title, "transferLapsedText"];
   return [sign, title, status.review ? REVIEW_TEXTS[status.review] : text];
 }
 
@@ -175,30 +186,39 @@ function notices(
   const problem = !isAboutEmail(rejection) && rejection?.problem;
   const unsure = asking && status.state === "confirming";
   const warns = unsure || (status.canPay && status.state !== "confirming" && mayJustHavePaid(visit));
-  return html`${problem && html`<p class="alert" role="alert">${say(problem, { provider })}</p>`}
+  const maySend = visit.order.transferChosenAt && (asking || status.state === "failed");
+  return html`${maySend ? html`<p class="alert mild">${say("transferSent")}</p>` : null}${problem && html`<p class="alert" role="alert">${say(problem, { provider })}</p>`}
 ${unsure && status.decline && html`<p class="alert">${declineReason(translator, status)}</p>`}
 ${warns && html`<p class="alert mild">${say("maybePaid")} <a href="${payUrl}/return">${say("checkStatus")}</a></p>`}`;
 }
 
 function form(
   translator: Translator,
-  { visit, status, payUrl, offers, earlier }: PageModel,
+  { visit, status, payUrl, offers, transfer, earlier }: PageModel,
   blanks: Blanks,
   rejection?: Rejection,
 ): Markup {
   const first = visit.order.kind === "card_setup" ? "saveCardButton" : "payButton";
   const button = translator.say(status.state === "failed" && !mayJustHavePaid(visit) ? "retryButton" : first, blanks);
+  const isOnlyWay = transfer !== undefined && offers.length === 0;
+  const [ofTransfer, ofCheckout] = rejection?.account === BY_TRANSFER ? [rejection] : [undefined, rejection];
   return html`${earlier && html`<p class="alert mild">${translator.say("earlierOpen", { provider: earlier.provider })}</p>`}
-${payForm(translator, visit, { payUrl, offers, button, rejection, warnedOf: earlier?.id })}`;
+${!isOnlyWay && payForm(translator, visit, { payUrl, offers, button, rejection: ofCheckout, warnedOf: earlier?.id })}
+${transfer && transferForm(translator, visit, { offer: transfer, payUrl, isOnlyWay, rejection: ofTransfer })}`;
+}
+
+function awaitedTransfer(translator: Translator, { visit, transfer, offers, payUrl }: PageModel): Markup {
+  const other = html`<div class="actions"><a class="link" href="${payUrl}?choose">${translator.say("chooseAgain")}</a></div>`;
+  return html`${transfer && transferFacts(translator, visit, transfer)}${offers.length > 0 && other}`;
 }
 
 function waiting({ say }: Translator, model: PageModel, blanks: Blanks): Markup | null {
-  const { visit, status, payUrl, resumeUrl, offers, emailWillBeSent } = model;
+  const { visit, status, payUrl, resumeUrl, offers, transfer, emailWillBeSent } = model;
   if (status.state !== "confirming" && status.state !== "processing") return null;
   const typedEmail = visit.order.buyerEmail !== null && offers.some(({ asksEmail }) => asksEmail);
   const ways = html`<div class="actions"><p class="small">${say("notFinished")}</p>
 ${resumeUrl && html`<a class="button second" href="${resumeUrl}">${say("resumeButton", blanks)}</a>`}
-${(!resumeUrl || offers.length > 1) && html`<a class="link" href="${payUrl}/back">${say("chooseAgain")}</a>`}
+${(!resumeUrl || offers.length > 1 || transfer) && html`<a class="link" href="${payUrl}/back">${say("chooseAgain")}</a>`}
 ${typedEmail && html`<a class="link" href="${payUrl}/back">${say("changeEmail")}</a>`}</div>`;
   return html`<p class="note">${say(emailWillBeSent ? "emailPromise" : "updatesItself")}</p>${status.canPay && ways}`;
 }

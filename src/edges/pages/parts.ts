@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import { byId } from "../../core/rules/draft.ts";
-import { discountMinor, outstandingMinor, refundsMinor, takesMoney } from "../../core/rules/sums.ts";
+import { discountMinor, outstandingMinor, refundsMinor, takesMoney, writtenOffMinor } from "../../core/rules/sums.ts";
 import type { Wording } from "../../core/settings/page-wording.ts";
 import { sumOf } from "../../platform/money/amounts.ts";
 import type { Visit } from "./status.ts";
@@ -53,6 +53,7 @@ ${(itemised ? lines : []).map(({ name, quantity, unitAmountMinor }) =>
 )}
 ${row(html`<b>${say("totalLabel")}</b>`, money(order.amountMinor, order.currency))}
 ${sum("discountLabel", discountMinor(record, order))}${sum("paidLabel", order.paidMinor)}
+${sum("writtenOffLabel", writtenOffMinor(record, order))}
 ${inOtherCurrency.flatMap((payment) => [
   sum("paidLabel", payment.amountMinor, payment.currency),
   sum("refundingLabel", refundsMinor(record, payment, "pending"), payment.currency),

@@ -2,11 +2,13 @@ import type { Engine } from "../../core/engine/engine.ts";
 import { isBeingCreated, slotHolder } from "../../core/rules/attempts.ts";
 import { spendPromptBudget } from "../../flows/attempts/prompt.ts";
 import { startAttempt } from "../../flows/attempts/start.ts";
+import { chooseTransfer } from "../../flows/payments/transfers.ts";
 import { type ErrorCode, PaidonceError } from "../../platform/errors.ts";
 import { emailAddress } from "../../platform/input.ts";
 import { offersFor, unclosableCheckout } from "./offer.ts";
 import type { Rejection } from "./pay-form.ts";
 import { buyerStatus, liveCheckout, type Visit } from "./status.ts";
+import { BY_TRANSFER, transferOffer } from "./transfer.ts";
 
 /** The engine's own messages are for the shop, and name its accounts. */
 const PROBLEMS: Partial<Record<ErrorCode, Rejection["problem"]>> = {
@@ -41,12 +43,32 @@ export async function startFromForm(
     email,
     saveCard,
   });
+  const holder = slotHolder(record);
+  // Replacing a checkout costs calls to close it, and while those fail no attempt is added for the limit to count.
+  const mayReplace = async (): Promise<boolean> =>
+    !holder || isBeingCreated(holder) || (await spendPromptBudget(engine, holder.id));
+  const refused = (error: unknown): string | Rejection => {
+    if (!(error instanceof PaidonceError)) throw error;
+    if (error.code === "order_not_payable") return payUrl;
+    const problem = PROBLEMS[error.code];
+    if (!problem) throw error;
+    if (!offer) return reject("earlierCheckoutProblem", error.status);
+    if (problem === "providerProblem" || problem === "refusedProblem")
+      engine.log.warn({ orderId: order.id, error: error.message }, "a buyer could not start a checkout");
+    // Providers have rules of their own for an address, and no common way of saying that it broke one.
+    const mayBeEmail = error.code === "checkout_refused" && offer.asksEmail;
+    return reject(mayBeEmail ? "emailRefusedProblem" : problem, error.status);
+  };
+
+  if (account === BY_TRANSFER && transferOffer(engine, visit)) {
+    if (email !== "" && !emailAddress.safeParse(email).success) return reject("emailProblem", 400);
+    if (!(await mayReplace())) return reject("earlierCheckoutProblem", 429);
+    return chooseTransfer(engine, order.id, email || null).then(() => payUrl, refused);
+  }
   if (!offer) return reject("choiceProblem", 400);
   const address = offer.asksEmail ? email || (order.buyerEmail ?? "") : undefined;
   if (address !== undefined && !emailAddress.safeParse(address).success) return reject("emailProblem", 400);
 
-  // Replacing a checkout costs calls to close it, and while those fail no attempt is added for the limit to count.
-  const holder = slotHolder(record);
   const live = liveCheckout(visit);
   const keepsCard = saveCard || order.kind === "card_setup";
   const keepsEmail = address === undefined || address === order.buyerEmail;
@@ -54,22 +76,13 @@ export async function startFromForm(
   const earlier = unclosableCheckout(engine, visit);
   const wasWarned = earlier?.id === form.get("warnedOf");
   if (earlier && form.has("warnedOf") && !wasWarned && !resumes) return reject("staleFormProblem", 409);
-  if (holder && !isBeingCreated(holder) && !resumes && !(await spendPromptBudget(engine, holder.id)))
-    return reject("earlierCheckoutProblem", 429);
+  if (!resumes && !(await mayReplace())) return reject("earlierCheckoutProblem", 429);
 
   try {
     const choices = { saveCard, consent, reserve: offer.reserve, email: address };
     const { url } = await startAttempt(engine, order.id, { account: offer.account.name, ...choices });
     return wasWarned ? `${url}?warned` : url;
   } catch (error) {
-    if (!(error instanceof PaidonceError)) throw error;
-    if (error.code === "order_not_payable") return payUrl;
-    const problem = PROBLEMS[error.code];
-    if (!problem) throw error;
-    if (problem === "providerProblem" || problem === "refusedProblem")
-      engine.log.warn({ orderId: order.id, error: error.message }, "a buyer could not start a checkout");
-    // Providers have rules of their own for an address, and no common way of saying that it broke one.
-    const mayBeEmail = error.code === "checkout_refused" && offer.asksEmail;
-    return reject(mayBeEmail ? "emailRefusedProblem" : problem, error.status);
+    return refused(error);
   }
 }

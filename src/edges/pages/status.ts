@@ -12,6 +12,7 @@ import {
   takesMoney,
 } from "../../core/rules/sums.ts";
 import { surplusMinor } from "../../core/rules/surplus.ts";
+import { isAwaitingTransfer, shortTransfer } from "../../core/rules/transfers.ts";
 import { sumOf } from "../../platform/money/amounts.ts";
 import { type Instant, isoTime, MINUTE, SECOND } from "../../platform/time.ts";
 import type { BuyerState, OrderStatus } from "../client/index.ts";
@@ -43,7 +44,7 @@ export function buyerStatus(visit: Visit): OrderStatus {
   const state = buyerState(visit, review !== null);
   const decline = state === "failed" || state === "confirming" ? lastAttempt(record)?.declines.at(-1) : undefined;
   const hasEnded = order.status === "cancelled" && (state === "cancelled" || state === "expired");
-  const mayStart = ["pay", "failed", "owing", "confirming"].includes(state);
+  const mayStart = ["pay", "failed", "owing", "confirming", "awaiting_transfer", "short_transfer"].includes(state);
   return {
     state,
     review: state === "under_review" ? review : null,
@@ -132,7 +133,9 @@ function unpaidState(visit: Visit): BuyerState {
   const waiting = waitingState(visit);
   if (waiting) return waiting;
   if (hasExpired(visit)) return "expired";
-  if (lastAttempt(record)?.status === "failed") return "failed";
+  if (lastAttempt(record)?.status === "failed" && !isAwaitingTransfer(record, order)) return "failed";
+  if (shortTransfer(record, order)) return "short_transfer";
+  if (order.transferChosenAt) return "awaiting_transfer";
   return order.status === "confirmed" ? "owing" : "pay";
 }
 
@@ -167,8 +170,9 @@ function reviewReason(visit: Visit): OrderStatus["review"] {
   if (order.status !== "pending") return null;
   if (record.cases.some(({ kind, status }) => kind === "reservation_mismatch" && status === "open")) return "mismatch";
   // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
-  const byProvider = countedPayments(record, order).at(-1)?.source === "provider";
-  return byProvider && order.reservedMinor === 0 && netMinor(order) > 0 ? "short" : null;
+  const source = countedPayments(record, order).at(-1)?.source;
+  const fellShort = source === "provider" || (source === "bank_transfer" && hasExpired(visit) && !waitingState(visit));
+  return fellShort && order.reservedMinor === 0 && netMinor(order) > 0 ? "short" : null;
 }
 
 function holdsOtherCurrency({ record, order }: Visit): boolean {

@@ -61,6 +61,14 @@ dt{color:var(--quiet)}
 dl div:has(b) *{color:var(--ink);font-weight:600}
 dd{flex:none;max-width:65%;font-variant-numeric:tabular-nums;font-weight:500;text-align:end}
 
+summary{padding:.875rem 0 0;border-top:1px solid var(--line);font-weight:600;cursor:pointer}
+details form{margin-top:1rem}
+.bank{gap:.75rem;padding:1rem;border-radius:.625rem;background:#f3f5f8}
+.bank div{display:grid;gap:0}
+.bank dt{font-size:.8125rem}
+.bank dd{max-width:none;justify-self:start;font-weight:600;text-align:start;overflow-wrap:anywhere;user-select:all}
+.reference{font-family:ui-monospace,monospace;font-size:1.125rem;letter-spacing:.06em}
+
 form,.actions{display:grid;grid-template-columns:minmax(0,1fr);gap:1rem}
 .actions{gap:.625rem}
 fieldset{display:grid;gap:.5rem;min-width:0;padding:0;border:0}

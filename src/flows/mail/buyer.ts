@@ -12,16 +12,20 @@ import { owedMinor } from "../../core/rules/debts.ts";
 import { byId, orderOf } from "../../core/rules/draft.ts";
 import type { OrderRecord } from "../../core/rules/record.ts";
 import { needsPaying } from "../../core/rules/sums.ts";
+import { transferDetails } from "../../core/settings/banks.ts";
 import { BUYER } from "../../core/settings/destinations.ts";
 import { type MailContent, messageSetting } from "../../core/settings/mail.ts";
 import { fill, MESSAGES, type MessageName } from "../../core/settings/mail-wording.ts";
+import type { Settings } from "../../core/settings/options.ts";
 import type { Order, Payment } from "../../core/shapes/orders.ts";
 import { describeAmount, type Money } from "../../platform/money/amounts.ts";
+import { describeTime, type Instant } from "../../platform/time.ts";
 import { promptLookUp } from "../attempts/prompt.ts";
 import type { Destination } from "../notices/deliver.ts";
 import { layOut, oneLine } from "./layout.ts";
 import { sendMail } from "./transport.ts";
 
+const ASKS_FOR_TRANSFER: MessageName[] = ["transferDetails", "transferShort"];
 const ASKS_TO_PAY: MessageName[] = ["notPaid", "payLink", "renewal"];
 
 /** Email to buyers. Null where this process has no `email`. */
@@ -38,7 +42,7 @@ export function buyerDestination(engine: Engine): Destination | null {
       // A checkout that can't be closed may have been paid while the mail waited.
       if (message === "notPaid") await promptLookUp(engine, orderId, "read");
       const record = await readRecord(engine.db, { orderId });
-      const name = stillTrue(occasion, record);
+      const name = stillTrue(occasion, record, engine.clock.now());
       const setting = name && messageSetting(email, name);
       const order = orderView(engine, record);
       // The address may have been erased while the mail waited.
@@ -60,12 +64,23 @@ export function buyerDestination(engine: Engine): Destination | null {
 }
 
 /** Mail can wait a long time for its server, and the order may have moved on meanwhile. */
-function stillTrue(occasion: Occasion, record: OrderRecord): MessageName | null {
+function stillTrue(occasion: Occasion, record: OrderRecord, now: Instant): MessageName | null {
   const { message, refundId = null, paymentId = null } = occasion;
   const order = orderOf(record);
-  if (message === "released" || message === "lapsed" || message === "cancelled") return cancellationMessage(record);
-  if (message === "paidAfterCancel" || message === "underReview" || message === "paidTwice" || message === "overpaid")
-    return paymentMessage(record, order, byId(record.payments, paymentId));
+  if (message === "released" || message === "lapsed" || message === "transferLapsed" || message === "cancelled")
+    return cancellationMessage(record);
+  const hasExpired = order.status === "pending" && (order.expiresAt ?? Infinity) <= now;
+  if (
+    message === "paidAfterCancel" ||
+    message === "underReview" ||
+    message === "paidTwice" ||
+    message === "overpaid" ||
+    message === "transferShort"
+  ) {
+    const current = paymentMessage(record, order, byId(record.payments, paymentId));
+    // It is too late to ask for the rest, so a person decides.
+    return current === "transferShort" && hasExpired ? "underReview" : current;
+  }
   const isDue = (): boolean => needsPaying(order) && !record.attempts.some(({ status }) => status === "processing");
   const checks = {
     receipt: () => record.payments.some(({ reversedAt }) => reversedAt === null),
@@ -75,6 +90,7 @@ function stillTrue(occasion: Occasion, record: OrderRecord): MessageName | null 
     refundFailed: () => owedMinor(record, byId(record.refunds, refundId)) > 0,
     credited: () => true,
     refundStopped: () => isRefundStopped(record, order, byId(record.payments, paymentId)),
+    transferDetails: () => isDue() && !hasExpired,
     payLink: isDue,
     renewal: isDue,
   };
@@ -86,6 +102,7 @@ function amountQuoted({ message, refundId, paymentId }: Occasion, record: OrderR
     const { amountMinor, owedMinor, currency } = byId(order.refunds, refundId);
     return { amountMinor: message === "refundFailed" ? owedMinor : amountMinor, currency };
   }
+  if (ASKS_FOR_TRANSFER.includes(message)) return { amountMinor: order.outstandingMinor, currency: order.currency };
   if (paymentId) {
     const { amountMinor, surplusMinor, creditedMinor, currency } = byId(record.payments, paymentId);
     if (message === "credited") return { amountMinor: creditedMinor, currency };
@@ -98,13 +115,14 @@ function amountQuoted({ message, refundId, paymentId }: Occasion, record: OrderR
 }
 
 function compose(
-  { settings: { shop }, clock }: Engine,
+  { settings, clock }: Engine,
   message: MessageName,
   { amountMinor, currency }: Money,
   order: Order,
   own: { subject?: string; text?: string },
 ): MailContent {
   const { subject = MESSAGES[message].subject, text = MESSAGES[message].text } = own;
+  const { shop } = settings;
   const asksToPay = ASKS_TO_PAY.includes(message);
   const blanks = {
     shop: oneLine(shop.name ?? "the shop"),
@@ -114,6 +132,7 @@ function compose(
   const facts: [string, string][] = [["Order", blanks.order]];
   if (order.description) facts.push(["For", order.description]);
   if (message === "receipt") facts.push(...receiptFacts(order));
+  if (ASKS_FOR_TRANSFER.includes(message)) facts.push(...transferFacts(settings, order));
   const support = [shop.supportEmail, shop.supportUrl].filter(Boolean).join(" or ");
   const hasExpired = order.status === "pending" && Date.parse(order.expiresAt ?? "") <= clock.now();
   const isTest = order.mode === "test";
@@ -125,6 +144,19 @@ function compose(
     link: { label: asksToPay && !hasExpired ? `Pay ${blanks.amount}` : "View your order", url: order.payUrl },
     footer: support ? `Need help? ${support}` : null,
   });
+}
+
+function transferFacts({ banks, console, shop }: Settings, order: Order): [string, string][] {
+  const { currency, paidMinor, status, expiresAt } = order;
+  const facts: [string, string][] = [
+    ["Amount", describeAmount(order.outstandingMinor, currency)],
+    ["Reference", order.transferReference],
+    ...Object.entries(transferDetails(banks, currency) ?? {}),
+  ];
+  if (paidMinor > 0) facts.unshift(["Received so far", describeAmount(paidMinor, currency)]);
+  if (status === "pending" && expiresAt)
+    facts.push(["Must arrive by", describeTime(Date.parse(expiresAt), console.timeZone, shop.locale)]);
+  return facts;
 }
 
 function receiptFacts({ lines, payments, currency }: Order): [string, string][] {
