@@ -3,35 +3,21 @@ import type { Engine } from "../../core/engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
 import { type NoticeRow, SHOP, shopNotice, writeNotices } from "../../core/records/notices.ts";
 import type { Entitlement } from "../../core/shapes/entitlements.ts";
+import { integer, json, nullable, type RowOf, text, time } from "../../platform/columns.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { type Leased, Queue } from "../../platform/database/queue.ts";
 import { Table, toJson } from "../../platform/database/table.ts";
-import type { Instant } from "../../platform/time.ts";
-import { entitlementsOf, type GrantRow, review, type Told } from "./rules.ts";
+import { entitlementsOf, GRANT_COLUMNS, type GrantRow, review, type Told } from "./rules.ts";
 
-export const GRANTS = new Table<GrantRow>("grants", {
-  fixed: {
-    source: "text",
-    sourceId: "text",
-    mode: "text",
-    name: "text",
-    customerId: "text",
-    until: "time",
-    leewayMs: "bigint",
-  },
-});
+export const GRANTS = new Table<GrantRow>("grants", GRANT_COLUMNS);
 
-interface AccessRow {
-  id: string;
-  told: Told[];
-  noticeCount: number;
-  dueAt: Instant | null;
-}
+const ACCESS_COLUMNS = {
+  fixed: { id: text },
+  changing: { told: json<Told[]>(), noticeCount: integer, dueAt: nullable(time) },
+};
+interface AccessRow extends RowOf<typeof ACCESS_COLUMNS> {}
 
-const ACCESS = new Table<AccessRow>("access", {
-  fixed: { id: "text" },
-  changing: { told: "json", noticeCount: "integer", dueAt: "time" },
-});
+const ACCESS = new Table<AccessRow>("access", ACCESS_COLUMNS);
 
 // Test money grants nothing once any account is live.
 const READ = `

@@ -1,16 +1,20 @@
 import type { Entitlement } from "../../core/shapes/entitlements.ts";
+import { bigint, nullable, oneOf, type RowOf, text, time } from "../../platform/columns.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import type { Mode } from "../../providers/contract/snapshot.ts";
 
-export interface GrantRow {
-  source: string;
-  sourceId: string;
-  mode: Mode;
-  name: string;
-  customerId: string;
-  until: Instant | null;
-  leewayMs: number;
-}
+export const GRANT_COLUMNS = {
+  fixed: {
+    source: text,
+    sourceId: text,
+    mode: oneOf<Mode>(),
+    name: text,
+    customerId: text,
+    until: nullable(time),
+    leewayMs: bigint,
+  },
+};
+export interface GrantRow extends RowOf<typeof GRANT_COLUMNS> {}
 
 /** What the shop was last told of one entitlement. `starts` counts the times that access began. */
 export interface Told extends Entitlement {

@@ -1,7 +1,7 @@
 import type { Interval } from "../../core/shapes/enums.ts";
 import { DAY, type Instant } from "../../platform/time.ts";
 
-export interface Schedule {
+interface Schedule {
   anchorAt: Instant;
   interval: Interval;
   timeZone: string;

@@ -1,10 +1,10 @@
 import type { Links } from "../../core/engine/links.ts";
-import type { EndReason, MembershipStatus } from "../../core/shapes/enums.ts";
+import type { EndReason, Interval, MembershipStatus } from "../../core/shapes/enums.ts";
 import type { Membership } from "../../core/shapes/memberships.ts";
+import { bigint, boolean, integer, json, nullable, oneOf, type RowOf, text, time } from "../../platform/columns.ts";
 import { Table } from "../../platform/database/table.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import type { Mode } from "../../providers/contract/snapshot.ts";
-import type { Schedule } from "./calendar.ts";
 
 export interface Period {
   /** A trial is 0. */
@@ -20,73 +20,46 @@ export interface Period {
   renewalTold: boolean;
 }
 
-export interface MembershipRow extends Schedule {
-  id: string;
-  key: string;
-  request: Record<string, string | number | null>;
-  mode: Mode;
-  customerId: string;
-  customerEmail: string | null;
-  entitlement: string;
-  description: string | null;
-  returnUrl: string | null;
-  metadata: Record<string, unknown> | null;
-  amountMinor: number;
-  currency: string;
-  graceDays: number;
-  cardId: string | null;
-  /** The last attempt whose saved card became the membership's. It is not applied twice, which would undo a later choice. */
-  cardSavedBy: string | null;
-  status: MembershipStatus;
-  startsAt: Instant;
-  anchorNumber: number;
-  period: Period | null;
-  nextTryAt: Instant | null;
-  cancelAtPeriodEnd: boolean;
-  pausedAt: Instant | null;
-  endedAt: Instant | null;
-  endReason: EndReason | null;
-  noticeCount: number;
-  createdAt: Instant;
-  dueAt: Instant | null;
-}
-
-export const MEMBERSHIPS = new Table<MembershipRow>("memberships", {
+const MEMBERSHIP_COLUMNS = {
   fixed: {
-    id: "text",
-    key: "text",
-    request: "json",
-    mode: "text",
-    customerId: "text",
-    customerEmail: "text",
-    entitlement: "text",
-    description: "text",
-    returnUrl: "text",
-    metadata: "json",
-    currency: "text",
-    interval: "text",
-    timeZone: "text",
-    graceDays: "integer",
-    startsAt: "time",
-    createdAt: "time",
+    id: text,
+    key: text,
+    request: json<Record<string, string | number | null>>(),
+    mode: oneOf<Mode>(),
+    customerId: text,
+    customerEmail: nullable(text),
+    entitlement: text,
+    description: nullable(text),
+    returnUrl: nullable(text),
+    metadata: nullable(json<Record<string, unknown>>()),
+    currency: text,
+    interval: oneOf<Interval>(),
+    timeZone: text,
+    graceDays: integer,
+    startsAt: time,
+    createdAt: time,
   },
   changing: {
-    amountMinor: "bigint",
-    cardId: "text",
-    cardSavedBy: "text",
-    status: "text",
-    anchorAt: "time",
-    anchorNumber: "integer",
-    period: "json",
-    nextTryAt: "time",
-    cancelAtPeriodEnd: "boolean",
-    pausedAt: "time",
-    endedAt: "time",
-    endReason: "text",
-    noticeCount: "integer",
-    dueAt: "time",
+    amountMinor: bigint,
+    cardId: nullable(text),
+    /** The last attempt whose saved card became the membership's. It is not applied twice, which would undo a later choice. */
+    cardSavedBy: nullable(text),
+    status: oneOf<MembershipStatus>(),
+    anchorAt: time,
+    anchorNumber: integer,
+    period: nullable(json<Period>()),
+    nextTryAt: nullable(time),
+    cancelAtPeriodEnd: boolean,
+    pausedAt: nullable(time),
+    endedAt: nullable(time),
+    endReason: nullable(oneOf<EndReason>()),
+    noticeCount: integer,
+    dueAt: nullable(time),
   },
-});
+};
+export interface MembershipRow extends RowOf<typeof MEMBERSHIP_COLUMNS> {}
+
+export const MEMBERSHIPS = new Table<MembershipRow>("memberships", MEMBERSHIP_COLUMNS);
 
 export function willRenew({ endedAt, pausedAt, cancelAtPeriodEnd }: MembershipRow): boolean {
   return endedAt === null && pausedAt === null && !cancelAtPeriodEnd;

@@ -3,46 +3,17 @@ import type { Sql } from "../../platform/database/database.ts";
 import { Table, toJson } from "../../platform/database/table.ts";
 import type { KnownPurchase } from "../../providers/contract/purchases.ts";
 import type { Mode } from "../../providers/contract/snapshot.ts";
-import type { PurchaseRow, StoredPurchase, TransactionRow } from "./rules.ts";
+import {
+  PURCHASE_COLUMNS,
+  type PurchaseRow,
+  type StoredPurchase,
+  TRANSACTION_COLUMNS,
+  type TransactionRow,
+} from "./rules.ts";
 
-const PURCHASES = new Table<PurchaseRow>("purchases", {
-  fixed: { id: "text", accountId: "integer", reference: "text", environment: "text", createdAt: "time" },
-  changing: {
-    store: "text",
-    relayed: "boolean",
-    kind: "text",
-    productId: "text",
-    state: "text",
-    honoured: "boolean",
-    customerId: "text",
-    namedCustomerId: "text",
-    entitlements: "json",
-    accessUntil: "time",
-    accessEndedAt: "time",
-    renews: "boolean",
-    replaces: "text",
-    acknowledgeBy: "time",
-    oddities: "json",
-    details: "jsonb",
-    stamp: "bigint",
-    changedAt: "time",
-    recheckAt: "time",
-    dueAt: "time",
-  },
-});
+const PURCHASES = new Table<PurchaseRow>("purchases", PURCHASE_COLUMNS);
 
-const TRANSACTIONS = new Table<TransactionRow>("purchase_transactions", {
-  fixed: {
-    purchaseId: "text",
-    id: "text",
-    at: "time",
-    orderId: "text",
-    unpricedAt: "time",
-    refundedMinor: "bigint",
-    refundedAt: "time",
-    reversedAt: "time",
-  },
-});
+const TRANSACTIONS = new Table<TransactionRow>("purchase_transactions", TRANSACTION_COLUMNS);
 
 /** A select list that makes a `StoredPurchase` of the purchase `t`. */
 export const PURCHASE_FIELDS = `${PURCHASES.fields},

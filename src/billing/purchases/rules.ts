@@ -1,49 +1,63 @@
+import {
+  bigint,
+  boolean,
+  integer,
+  json,
+  jsonb,
+  nullable,
+  oneOf,
+  type RowOf,
+  text,
+  time,
+} from "../../platform/columns.ts";
 import { clamp, DAY, HOUR, type Instant, isoTime, MINUTE } from "../../platform/time.ts";
 import type { PurchaseKind, PurchaseState } from "../../providers/contract/purchases.ts";
 import type { Details, Mode } from "../../providers/contract/snapshot.ts";
 
-export interface PurchaseRow {
-  id: string;
-  accountId: number;
-  reference: string;
-  environment: Mode;
-  store: string;
-  relayed: boolean;
-  kind: PurchaseKind;
-  productId: string;
-  state: PurchaseState;
-  honoured: boolean;
-  customerId: string | null;
-  namedCustomerId: string | null;
-  entitlements: string[];
-  accessUntil: Instant | null;
-  /** When a person ended its access. That stands until the store shows a later charge. */
-  accessEndedAt: Instant | null;
-  renews: boolean;
-  replaces: string | null;
-  acknowledgeBy: Instant | null;
-  oddities: string[];
-  details: Details;
-  stamp: number;
-  createdAt: Instant;
-  /** When its state or its period last changed. */
-  changedAt: Instant;
-  /** When a store whose answer may have been stale will have caught up. */
-  recheckAt: Instant | null;
-  dueAt: Instant | null;
-}
+export const PURCHASE_COLUMNS = {
+  fixed: { id: text, accountId: integer, reference: text, environment: oneOf<Mode>(), createdAt: time },
+  changing: {
+    store: text,
+    relayed: boolean,
+    kind: oneOf<PurchaseKind>(),
+    productId: text,
+    state: oneOf<PurchaseState>(),
+    honoured: boolean,
+    customerId: nullable(text),
+    namedCustomerId: nullable(text),
+    entitlements: json<string[]>(),
+    accessUntil: nullable(time),
+    /** When a person ended its access. That stands until the store shows a later charge. */
+    accessEndedAt: nullable(time),
+    renews: boolean,
+    replaces: nullable(text),
+    acknowledgeBy: nullable(time),
+    oddities: json<string[]>(),
+    details: jsonb<Details>(),
+    stamp: bigint,
+    /** When its state or its period last changed. */
+    changedAt: time,
+    /** When a store whose answer may have been stale will have caught up. */
+    recheckAt: nullable(time),
+    dueAt: nullable(time),
+  },
+};
+export interface PurchaseRow extends RowOf<typeof PURCHASE_COLUMNS> {}
 
-export interface TransactionRow {
-  purchaseId: string;
-  id: string;
-  at: Instant;
-  orderId: string | null;
-  unpricedAt: Instant | null;
-  refundedMinor: number;
-  /** When `refundedMinor` last rose, and when it last fell. */
-  refundedAt: Instant | null;
-  reversedAt: Instant | null;
-}
+export const TRANSACTION_COLUMNS = {
+  fixed: {
+    purchaseId: text,
+    id: text,
+    at: time,
+    orderId: nullable(text),
+    unpricedAt: nullable(time),
+    refundedMinor: bigint,
+    /** When `refundedMinor` last rose, and when it last fell. */
+    refundedAt: nullable(time),
+    reversedAt: nullable(time),
+  },
+};
+export interface TransactionRow extends RowOf<typeof TRANSACTION_COLUMNS> {}
 
 /** A purchase, with what other rows say about it. */
 export interface StoredPurchase extends PurchaseRow {

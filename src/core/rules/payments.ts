@@ -31,6 +31,7 @@ export function addPayment(draft: Draft, facts: NewPayment): PaymentRow {
     orderId: draft.order?.id ?? null,
     attemptId: null,
     accountId: null,
+    bank: null,
     surchargeMinor: 0,
     discountMinor: 0,
     writtenOffMinor: 0,

@@ -1,3 +1,15 @@
+import {
+  bigint,
+  boolean,
+  integer,
+  json,
+  jsonb,
+  nullable,
+  oneOf,
+  type RowOf,
+  text,
+  time,
+} from "../../platform/columns.ts";
 import type { Instant } from "../../platform/time.ts";
 import type { AttemptKind, CheckoutAction, OrderLine } from "../../providers/contract/adapter.ts";
 import type {
@@ -38,57 +50,63 @@ export type OrderKind = "sale" | "top_up" | "card_setup" | "membership" | "purch
  */
 type Confirmation = "automatic" | "check" | "manual" | "unattended";
 
-export interface OrderRow {
-  id: string;
-  key: string;
-  mode: Mode;
-  kind: OrderKind;
-  status: OrderStatus;
-  amountMinor: number;
-  currency: string;
-  dueMinor: number;
-  paidMinor: number;
-  refundedMinor: number;
-  /** Refunds that are still pending. */
-  refundingMinor: number;
-  disputedMinor: number;
-  reservedMinor: number;
-  /** Surplus that went to the customer's balance. */
-  creditedMinor: number;
-  /** What a top-up has put in the customer's balance. */
-  toppedUpMinor: number;
-  customerId: string | null;
-  customerEmail: string | null;
-  /** Given at checkout, where the shop gave none. */
-  buyerEmail: string | null;
-  reference: string | null;
-  description: string | null;
-  lines: OrderLine[] | null;
-  returnUrl: string | null;
-  metadata: Record<string, unknown> | null;
-  /** How the shop confirmed orders when this one last changed. */
-  confirmation: Confirmation;
-  awaitsCheck: boolean;
-  /** Why the shop's check refused it. */
-  refusal: string | null;
-  /** The terms on which it may ship before it is paid in full, such as `net 30`. */
-  terms: string | null;
-  /** Whether the ship notice may leave now. */
-  shippable: boolean;
-  shipmentHeld: boolean;
-  /** When the buyer last said that they would pay by bank transfer. */
-  transferChosenAt?: Instant | null;
-  expiresAt: Instant | null;
-  createdAt: Instant;
-  /** When it was first covered. */
-  paidAt: Instant | null;
-  confirmedAt: Instant | null;
-  cancelledAt: Instant | null;
-  cancelReason: string | null;
-  revision: number;
-  noticeCount: number;
-  dueAt: Instant | null;
-}
+const MONEY = { amountMinor: bigint, currency: text };
+
+export const ORDER_COLUMNS = {
+  fixed: {
+    id: text,
+    key: text,
+    mode: oneOf<Mode>(),
+    kind: oneOf<OrderKind>(),
+    ...MONEY,
+    customerId: nullable(text),
+    customerEmail: nullable(text),
+    reference: nullable(text),
+    description: nullable(text),
+    lines: nullable(json<OrderLine[]>()),
+    returnUrl: nullable(text),
+    metadata: nullable(json<Record<string, unknown>>()),
+    expiresAt: nullable(time),
+    createdAt: time,
+  },
+  changing: {
+    status: oneOf<OrderStatus>(),
+    dueMinor: bigint,
+    paidMinor: bigint,
+    refundedMinor: bigint,
+    /** Refunds that are still pending. */
+    refundingMinor: bigint,
+    disputedMinor: bigint,
+    reservedMinor: bigint,
+    /** Surplus that went to the customer's balance. */
+    creditedMinor: bigint,
+    /** What a top-up has put in the customer's balance. */
+    toppedUpMinor: bigint,
+    /** Given at checkout, where the shop gave none. */
+    buyerEmail: nullable(text),
+    /** How the shop confirmed orders when this one last changed. */
+    confirmation: oneOf<Confirmation>(),
+    awaitsCheck: boolean,
+    /** Why the shop's check refused it. */
+    refusal: nullable(text),
+    /** The terms on which it may ship before it is paid in full, such as `net 30`. */
+    terms: nullable(text),
+    /** Whether the ship notice may leave now. */
+    shippable: boolean,
+    shipmentHeld: boolean,
+    /** When the buyer last said that they would pay by bank transfer. */
+    transferChosenAt: nullable(time),
+    /** When it was first covered. */
+    paidAt: nullable(time),
+    confirmedAt: nullable(time),
+    cancelledAt: nullable(time),
+    cancelReason: nullable(text),
+    revision: integer,
+    noticeCount: integer,
+    dueAt: nullable(time),
+  },
+};
+export interface OrderRow extends RowOf<typeof ORDER_COLUMNS> {}
 
 export type AttemptStatus = "open" | "processing" | "failed" | "abandoned" | "succeeded";
 
@@ -101,110 +119,116 @@ export interface Reservation extends ReservationSnapshot {
   guaranteed: boolean;
 }
 
-export interface AttemptRow {
-  id: string;
-  orderId: string;
-  accountId: number;
-  kind: AttemptKind;
-  status: AttemptStatus;
-  amountMinor: number;
-  currency: string;
-  /** Whether the provider says that it could still be paid. */
-  payable: boolean;
-  /** The one attempt of its order that we send buyers to. */
-  holdsSlot: boolean;
-  checkoutId: string | null;
-  /** Null until the provider has made the checkout, and for a saved card. */
-  action: CheckoutAction | null;
-  details: Details;
-  declines: Decline[];
-  /** How many declines it had at its last `charge.declined` notice. */
-  declinesTold: number | null;
-  /** The buyer's payment was under way at some time, whatever became of it. */
-  tried: boolean;
-  /** The buyer came back from it to hear the outcome. Rules only read this. */
-  returned: boolean;
-  /** When the buyer last came back in a way that may follow a payment. Rules only read this and the next two. */
-  returnedAt: Instant | null;
-  /** Until a look-up with a later stamp is applied, it may have been paid without our knowing. */
-  unansweredStamp: number;
-  /** How many declines it had when the buyer was last sent to it. Null if they never were. */
-  declinesWhenSent: number | null;
-  oddities: string[];
-  /** A person found that nothing was paid. Only an answer that we understand overrules that. */
-  writtenOff: boolean;
-  reserve: boolean;
-  reservation: Reservation | null;
-  /** The words under which the buyer agreed to save a card. */
-  cardConsent: string | null;
-  /** The card that it charges, or that it saved. */
-  cardId: string | null;
-  stamp: number;
-  createdAt: Instant;
-  statusAt: Instant;
-  lookedAt: Instant | null;
-  /** When its payment window ends. */
-  closeAt: Instant;
-  closeTriedAt: Instant | null;
-  /** When we stopped expecting money from it. */
-  endedAt: Instant | null;
-  overdueAt: Instant | null;
-  dueAt: Instant | null;
-}
+export const ATTEMPT_COLUMNS = {
+  fixed: {
+    id: text,
+    orderId: text,
+    accountId: integer,
+    kind: oneOf<AttemptKind>(),
+    ...MONEY,
+    reserve: boolean,
+    /** The words under which the buyer agreed to save a card. */
+    cardConsent: nullable(text),
+    /** The buyer came back from it to hear the outcome. Rules only read this. */
+    returned: boolean,
+    /** When the buyer last came back in a way that may follow a payment. Rules only read this and the next two. */
+    returnedAt: nullable(time),
+    /** Until a look-up with a later stamp is applied, it may have been paid without our knowing. */
+    unansweredStamp: bigint,
+    /** How many declines it had when the buyer was last sent to it. Null if they never were. */
+    declinesWhenSent: nullable(integer),
+    createdAt: time,
+  },
+  changing: {
+    status: oneOf<AttemptStatus>(),
+    statusAt: time,
+    stamp: bigint,
+    /** Whether the provider says that it could still be paid. */
+    payable: boolean,
+    /** The one attempt of its order that we send buyers to. */
+    holdsSlot: boolean,
+    checkoutId: nullable(text),
+    /** Null until the provider has made the checkout, and for a saved card. */
+    action: nullable(json<CheckoutAction>()),
+    details: jsonb<Details>(),
+    declines: json<Decline[]>(),
+    /** How many declines it had at its last `charge.declined` notice. */
+    declinesTold: nullable(integer),
+    /** The buyer's payment was under way at some time, whatever became of it. */
+    tried: boolean,
+    /** A person found that nothing was paid. Only an answer that we understand overrules that. */
+    writtenOff: boolean,
+    oddities: json<string[]>(),
+    reservation: nullable(json<Reservation>()),
+    /** The card that it charges, or that it saved. */
+    cardId: nullable(text),
+    lookedAt: nullable(time),
+    /** When its payment window ends. */
+    closeAt: time,
+    closeTriedAt: nullable(time),
+    /** When we stopped expecting money from it. */
+    endedAt: nullable(time),
+    overdueAt: nullable(time),
+    dueAt: nullable(time),
+  },
+};
+export interface AttemptRow extends RowOf<typeof ATTEMPT_COLUMNS> {}
 
 export type PaymentSource = "provider" | "bank_transfer" | "cash_on_delivery" | "balance";
 
-export interface Charged {
-  feeMinor: number | null;
-  feeCurrency: string | null;
-}
+const FEE = { feeMinor: nullable(bigint), feeCurrency: nullable(text) };
+export interface Charged extends RowOf<{ fixed: typeof FEE }> {}
 
-export interface PaymentRow extends Charged {
-  id: string;
-  orderId: string | null;
-  attemptId: string | null;
-  source: PaymentSource;
-  accountId: number | null;
-  mode: Mode;
-  reference: string;
-  /** For bank and cash: the reference without its spelling, which is recorded once. */
-  referenceKey: string | null;
-  /** The shop's bank account that a transfer reached, where that is known. */
-  bank?: string | null;
-  amountMinor: number;
-  currency: string;
-  surchargeMinor: number;
-  /** What the provider took off the price by the shop's own offer, which the order therefore doesn't owe. */
-  discountMinor: number;
-  /** The shortfall that was forgiven when this payment left its order a little short. */
-  writtenOffMinor: number;
-  /** Its sum is the price that a store reports, and not what the store will pay the shop. */
-  indicative: boolean;
-  /** How much of it the order did not need when it came. */
-  surplusMinor: number;
-  creditedMinor: number;
-  method: PaymentMethod | null;
-  details: Details;
-  /** What we can't interpret in the provider's answer. They are kept on the attempt, where there is one. */
-  oddities: string[];
-  foundBy: CauseKind;
-  entryCount: number;
-  stamp: number;
-  paidAt: Instant;
-  recordedAt: Instant;
-  reversedAt: Instant | null;
-  /** When it goes back by itself, as a second whole payment of a covered order. */
-  refundAt: Instant | null;
-  dueAt: Instant | null;
-}
+export const PAYMENT_COLUMNS = {
+  fixed: {
+    id: text,
+    source: oneOf<PaymentSource>(),
+    accountId: nullable(integer),
+    mode: oneOf<Mode>(),
+    reference: text,
+    ...MONEY,
+    surchargeMinor: bigint,
+    /** Its sum is the price that a store reports, and not what the store will pay the shop. */
+    indicative: boolean,
+    /** For bank and cash: the reference without its spelling, which is recorded once. */
+    referenceKey: nullable(text),
+    /** The shop's bank account that a transfer reached, where that is known. */
+    bank: nullable(text),
+    foundBy: oneOf<CauseKind>(),
+    paidAt: time,
+    recordedAt: time,
+  },
+  changing: {
+    orderId: nullable(text),
+    attemptId: nullable(text),
+    /** How much of it the order did not need when it came. */
+    surplusMinor: bigint,
+    /** What the provider took off the price by the shop's own offer, which the order therefore doesn't owe. */
+    discountMinor: bigint,
+    /** The shortfall that was forgiven when this payment left its order a little short. */
+    writtenOffMinor: bigint,
+    creditedMinor: bigint,
+    ...FEE,
+    method: nullable(json<PaymentMethod>()),
+    details: jsonb<Details>(),
+    /** What we can't interpret in the provider's answer. They are kept on the attempt, where there is one. */
+    oddities: json<string[]>(),
+    entryCount: integer,
+    stamp: bigint,
+    reversedAt: nullable(time),
+    /** When it goes back by itself, as a second whole payment of a covered order. */
+    refundAt: nullable(time),
+    dueAt: nullable(time),
+  },
+};
+export interface PaymentRow extends RowOf<typeof PAYMENT_COLUMNS> {}
 
-interface Changing {
+const STATUS_CHANGES = {
+  statusAt: time,
+  stamp: bigint,
   /** How often its status has changed, which tells its notices apart. */
-  changes: number;
-  stamp: number;
-  createdAt: Instant;
-  statusAt: Instant;
-}
+  changes: integer,
+};
 
 /** The part of a later refund that makes good a failed one. */
 export interface Replacement {
@@ -214,73 +238,89 @@ export interface Replacement {
   named: boolean;
 }
 
-export interface RefundRow extends Charged, Changing {
-  /** A refund that we ask a provider for shares its id with its operation. */
-  id: string;
-  paymentId: string;
-  origin: "requested" | "provider" | "by_hand";
-  paidFrom: LedgerAccount;
-  reference: string | null;
-  status: RefundStatus;
-  amountMinor: number;
-  postedMinor: number;
-  reason: string | null;
-  failureReason: string | null;
-  /** What the provider last said, if we can't tell what it means. */
-  unclear: string | null;
-  /** Found at the provider after a restore, so the next request for the same sum may be a repeat of it. */
-  maybeOurs: boolean;
-  replacements: Replacement[];
-  /** `case` where a case worked out its sum, and `other` where it said that it is for neither a debt nor a surplus. */
-  purpose: "case" | "other" | null;
-  /** For a refund that was decided from how the order stood: what had gone back without our asking, on any of the order's payments. */
-  returnedBeforeMinor: number | null;
-  /** It failed unsent because its reason had gone, so it leaves no debt. */
-  withdrawn: boolean;
-}
+export const REFUND_COLUMNS = {
+  fixed: {
+    /** A refund that we ask a provider for shares its id with its operation. */
+    id: text,
+    paymentId: text,
+    origin: oneOf<"requested" | "provider" | "by_hand">(),
+    paidFrom: oneOf<LedgerAccount>(),
+    reason: nullable(text),
+    /** `case` where a case worked out its sum, and `other` where it said that it is for neither a debt nor a surplus. */
+    purpose: nullable(oneOf<"case" | "other">()),
+    /** For a refund that was decided from how the order stood: what had gone back without our asking, on any of the order's payments. */
+    returnedBeforeMinor: nullable(bigint),
+    createdAt: time,
+  },
+  changing: {
+    status: oneOf<RefundStatus>(),
+    ...STATUS_CHANGES,
+    reference: nullable(text),
+    amountMinor: bigint,
+    postedMinor: bigint,
+    ...FEE,
+    failureReason: nullable(text),
+    /** What the provider last said, if we can't tell what it means. */
+    unclear: nullable(text),
+    /** Found at the provider after a restore, so the next request for the same sum may be a repeat of it. */
+    maybeOurs: boolean,
+    replacements: json<Replacement[]>(),
+    /** It failed unsent because its reason had gone, so it leaves no debt. */
+    withdrawn: boolean,
+  },
+};
+export interface RefundRow extends RowOf<typeof REFUND_COLUMNS> {}
 
-export interface DisputeRow extends Charged, Changing {
-  id: string;
-  paymentId: string;
-  reference: string;
-  status: DisputeStatus;
-  inquiry: boolean;
-  amountMinor: number;
-  withdrawnMinor: number;
-  /** What the provider last said, if we can't tell what it means. */
-  unclear: string | null;
-  reason: string | null;
-  respondBy: Instant | null;
-}
+export const DISPUTE_COLUMNS = {
+  fixed: { id: text, paymentId: text, createdAt: time },
+  changing: {
+    status: oneOf<DisputeStatus>(),
+    ...STATUS_CHANGES,
+    reference: text,
+    amountMinor: bigint,
+    withdrawnMinor: bigint,
+    /** What the provider last said, if we can't tell what it means. */
+    unclear: nullable(text),
+    inquiry: boolean,
+    ...FEE,
+    reason: nullable(text),
+    respondBy: nullable(time),
+  },
+};
+export interface DisputeRow extends RowOf<typeof DISPUTE_COLUMNS> {}
 
 export type OperationKind = "refund" | "charge" | "capture" | "release";
 type OperationStatus = "planned" | "sent" | "succeeded" | "refused" | "unknown";
 
-export interface OperationRow {
-  id: string;
-  kind: OperationKind;
-  status: OperationStatus;
-  accountId: number;
-  orderId: string | null;
-  attemptId: string | null;
-  /** The payment that it refunds or, once seen, that it captured. */
-  paymentId: string | null;
-  amountMinor: number;
-  currency: string;
-  releasesRest: boolean;
-  sends: number;
-  /** False once nothing more can be learnt, or safely risked, by sending it again. */
-  mayResend: boolean;
-  problem: string | null;
-  createdAt: Instant;
-  firstSentAt: Instant | null;
-  sentAt: Instant | null;
-  /** The latest send must leave and be answered by then. After it, its outcome is unknown. */
-  deadline: Instant | null;
-  /** When an unknown outcome becomes a case. */
-  escalateAt: Instant | null;
-  dueAt: Instant | null;
-}
+export const OPERATION_COLUMNS = {
+  fixed: {
+    id: text,
+    kind: oneOf<OperationKind>(),
+    accountId: integer,
+    attemptId: nullable(text),
+    ...MONEY,
+    createdAt: time,
+  },
+  changing: {
+    status: oneOf<OperationStatus>(),
+    orderId: nullable(text),
+    /** The payment that it refunds or, once seen, that it captured. */
+    paymentId: nullable(text),
+    releasesRest: boolean,
+    sends: integer,
+    /** False once nothing more can be learnt, or safely risked, by sending it again. */
+    mayResend: boolean,
+    problem: nullable(text),
+    firstSentAt: nullable(time),
+    sentAt: nullable(time),
+    /** The latest send must leave and be answered by then. After it, its outcome is unknown. */
+    deadline: nullable(time),
+    /** When an unknown outcome becomes a case. */
+    escalateAt: nullable(time),
+    dueAt: nullable(time),
+  },
+};
+export interface OperationRow extends RowOf<typeof OPERATION_COLUMNS> {}
 
 interface CaseAction {
   at: Instant;
@@ -290,21 +330,21 @@ interface CaseAction {
   note: string | null;
 }
 
-export interface CaseRow {
-  id: string;
-  kind: CaseKind;
-  status: "open" | "resolved";
-  orderId: string | null;
-  paymentId: string | null;
-  accountId: number | null;
-  summary: string;
-  evidence: Details;
-  actions: CaseAction[];
-  decided: boolean;
-  openings: number;
-  openedAt: Instant;
-  resolvedAt: Instant | null;
-}
+export const CASE_COLUMNS = {
+  fixed: { id: text, kind: oneOf<CaseKind>(), paymentId: nullable(text), accountId: nullable(integer) },
+  changing: {
+    status: oneOf<"open" | "resolved">(),
+    orderId: nullable(text),
+    summary: text,
+    evidence: json<Details>(),
+    actions: json<CaseAction[]>(),
+    decided: boolean,
+    openings: integer,
+    openedAt: time,
+    resolvedAt: nullable(time),
+  },
+};
+export interface CaseRow extends RowOf<typeof CASE_COLUMNS> {}
 
 export type CauseKind =
   "event" | "return" | "sweep" | "reconciliation" | "import" | "operation" | "expiry" | "shop" | "operator" | "engine";
@@ -394,18 +434,21 @@ export interface HistoryRow extends Cause {
   steps: Step[];
 }
 
-export interface CardRow {
-  id: string;
-  customerId: string;
-  accountId: number;
-  attemptId: string;
-  token: string;
-  details: Details;
-  brand: string | null;
-  last4: string | null;
-  expiryMonth: number | null;
-  expiryYear: number | null;
-  consent: string;
-  consentAt: Instant;
-  createdAt: Instant;
-}
+export const CARD_COLUMNS = {
+  fixed: {
+    id: text,
+    customerId: text,
+    accountId: integer,
+    attemptId: text,
+    token: text,
+    details: json<Details>(),
+    brand: nullable(text),
+    last4: nullable(text),
+    expiryMonth: nullable(integer),
+    expiryYear: nullable(integer),
+    consent: text,
+    consentAt: time,
+    createdAt: time,
+  },
+};
+export interface CardRow extends RowOf<typeof CARD_COLUMNS> {}

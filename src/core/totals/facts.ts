@@ -1,39 +1,23 @@
+import { integer, oneOf, type RowOf, text, time } from "../../platform/columns.ts";
 import { Table } from "../../platform/database/table.ts";
 import type { Instant } from "../../platform/time.ts";
 import type { Mode } from "../../providers/contract/snapshot.ts";
 import { methodName } from "../rules/ledger.ts";
 import type { OrderRecord } from "../rules/record.ts";
 
-export interface DeclineRow {
-  attemptId: string;
-  accountId: number;
-  mode: Mode;
-  currency: string;
-  method: string;
-  recordedAt: Instant;
-}
+const DECLINE_COLUMNS = {
+  fixed: { attemptId: text, accountId: integer, mode: oneOf<Mode>(), currency: text, method: text, recordedAt: time },
+};
+export interface DeclineRow extends RowOf<typeof DECLINE_COLUMNS> {}
 
-export interface LateFactRow {
-  paymentId: string;
-  fact: "fee" | "method";
-  method: string;
-  learntAt: Instant;
-}
+const LATE_FACT_COLUMNS = {
+  fixed: { paymentId: text, fact: oneOf<"fee" | "method">(), method: text, learntAt: time },
+};
+export interface LateFactRow extends RowOf<typeof LATE_FACT_COLUMNS> {}
 
-export const DECLINES = new Table<DeclineRow>("declines", {
-  fixed: {
-    attemptId: "text",
-    accountId: "integer",
-    mode: "text",
-    currency: "text",
-    method: "text",
-    recordedAt: "time",
-  },
-});
+export const DECLINES = new Table<DeclineRow>("declines", DECLINE_COLUMNS);
 
-export const LATE_FACTS = new Table<LateFactRow>("late_facts", {
-  fixed: { paymentId: "text", fact: "text", method: "text", learntAt: "time" },
-});
+export const LATE_FACTS = new Table<LateFactRow>("late_facts", LATE_FACT_COLUMNS);
 
 /** The declines that one decision added. */
 export function newDeclines(before: OrderRecord, { order, attempts }: OrderRecord, now: Instant): DeclineRow[] {

@@ -1,4 +1,4 @@
-type ColumnType = "text" | "integer" | "bigint" | "boolean" | "json" | "jsonb" | "time";
+import type { ColumnType } from "../columns.ts";
 
 type Columns<Row> = { [Field in keyof Row]?: ColumnType };
 
