@@ -18,6 +18,7 @@ export type * from "./core/shapes/entitlements.ts";
 export type * from "./core/shapes/memberships.ts";
 export type { HandledNotice, NoticeData, NoticeHandlers } from "./core/shapes/notices.ts";
 export type * from "./core/shapes/orders.ts";
+export type { Payout, PayoutLine, PayoutStatus } from "./core/shapes/payouts.ts";
 export type * from "./core/shapes/purchases.ts";
 export type * from "./core/shapes/reports.ts";
 export type * from "./core/shapes/support.ts";

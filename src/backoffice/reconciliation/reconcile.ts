@@ -6,16 +6,18 @@ import type { Acting } from "../../core/records/acting.ts";
 import { keepAction } from "../../core/records/actions.ts";
 import { clearCase } from "../../core/records/cases.ts";
 import { caseId } from "../../core/rules/cases.ts";
-import { callProvider } from "../../core/settlement/provider-calls.ts";
+import { callProvider, providerIo } from "../../core/settlement/provider-calls.ts";
 import type { Reconciliation } from "../../core/shapes/accounts.ts";
 import { allFinished, required } from "../../platform/collections.ts";
 import { isDatabaseDown } from "../../platform/database/database.ts";
-import { instant, timestamp } from "../../platform/database/table.ts";
+import { instant, timestamp, toJson } from "../../platform/database/table.ts";
 import { invalidFields, messageOf, validate } from "../../platform/errors.ts";
 import { id, time } from "../../platform/input.ts";
 import { DAY, type Instant, MINUTE } from "../../platform/time.ts";
 import type { Window } from "../../providers/contract/adapter.ts";
 import type { Activity } from "../../providers/contract/messages.ts";
+import { reviewPayoutCases } from "../payouts/cases.ts";
+import { findPayouts } from "../payouts/find.ts";
 import { reconcilePurchases } from "./purchases.ts";
 import { BACKGROUND_CALL, mismatchName, reconcileItem, type Verdict, withOurRecords } from "./reconcile-item.ts";
 import { type Counts, type Finding, getReconciliation } from "./reconciliations.ts";
@@ -92,6 +94,8 @@ export async function reconcileAccount(engine: Engine, account: Account, choices
   try {
     // A window that ends now reaches a little past it, since the provider's clock may be ahead of ours.
     await compareBothWays(run, { from, to: choices.to ?? to + MINUTE });
+    // After the payments, so that a payout's lines find those which this run has repaired.
+    if (!choices.dryRun) await reconcilePayouts(run);
   } catch (thrown) {
     if (isDatabaseDown(thrown)) throw thrown;
     error = messageOf(thrown);
@@ -114,6 +118,14 @@ interface Run extends Choices {
   startedAt: Instant;
   counts: Counts;
   findings: Finding[];
+}
+
+async function reconcilePayouts({ engine, account, id: runId, from, to }: Run): Promise<void> {
+  const io = retryingIo(engine, providerIo(engine, account, BACKGROUND_CALL));
+  const outcome = await findPayouts(engine, account, io, { from, to });
+  if (!outcome) return;
+  await engine.db.query("update paidonce.reconciliations set payouts = $2 where id = $1", [runId, toJson(outcome)]);
+  await reviewPayoutCases(engine);
 }
 
 const COUNT_OF: Record<Verdict, keyof Counts> = {

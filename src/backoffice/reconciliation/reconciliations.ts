@@ -12,7 +12,7 @@ export type Counts = Reconciliation["counts"];
 
 export type Finding = Reconciliation["findings"][number];
 
-interface Row extends Pick<Reconciliation, "status" | "dryRun" | "counts" | "findings" | "error"> {
+interface Row extends Pick<Reconciliation, "status" | "dryRun" | "counts" | "findings" | "payouts" | "error"> {
   id: number;
   accountId: number;
   from: Instant;
@@ -22,10 +22,10 @@ interface Row extends Pick<Reconciliation, "status" | "dryRun" | "counts" | "fin
 }
 
 const FIELDS = `id, account_id as "accountId", status, ${instant("window_from")} as "from", ${instant("window_to")} as "to", dry_run as "dryRun",
-  counts, findings, error, ${instant("started_at")} as "startedAt", ${instant("finished_at")} as "finishedAt"`;
+  counts, findings, payouts, error, ${instant("started_at")} as "startedAt", ${instant("finished_at")} as "finishedAt"`;
 
 function view({ accounts }: Engine, row: Row): Reconciliation {
-  const { status, dryRun, counts, findings, error } = row;
+  const { status, dryRun, counts, findings, payouts, error } = row;
   const times = {
     from: isoTime(row.from),
     to: isoTime(row.to),
@@ -39,6 +39,7 @@ function view({ accounts }: Engine, row: Row): Reconciliation {
     dryRun,
     counts,
     findings,
+    payouts,
     error,
     ...times,
   };

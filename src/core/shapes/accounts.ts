@@ -42,6 +42,8 @@ const reconciliation = object({
       verdict: z.enum(["repaired", "needs_repair", "mismatch"]),
     }),
   ),
+  /** Null for a dry run, and where the provider lists no payouts. An `error` here doesn't fail the run. */
+  payouts: object({ read: int, added: int, error: maybeText }).nullable(),
   error: maybeText,
   startedAt: time,
   finishedAt: maybeTime,

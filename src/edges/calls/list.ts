@@ -4,6 +4,7 @@ export * from "./customers.ts";
 export * from "./memberships.ts";
 export * from "./orders.ts";
 export * from "./payments.ts";
+export * from "./payouts.ts";
 export * from "./purchases.ts";
 export * from "./reports.ts";
 export * from "./support.ts";
