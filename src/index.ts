@@ -33,3 +33,4 @@ export type { Page } from "./platform/database/pages.ts";
 export { type ErrorCode, PaidonceError } from "./platform/errors.ts";
 export { formatAmount, type Money, parseAmount } from "./platform/money/amounts.ts";
 export { currencyDigits } from "./platform/money/currencies.ts";
+export type { AgreedRate } from "./providers/contract/fees.ts";

@@ -75,6 +75,14 @@ export const LEDGER_INVARIANTS: Invariant[] = [
     ),
   },
   {
+    name: "ledger_has_write_offs",
+    description: "The ledger has each shortfall that was written off, unless its payment was reversed.",
+    brokenBy: disagreeing(
+      booked("payment_id", touching("write_offs"), "debit = 'write_offs'"),
+      "select id, currency, written_off_minor from paidonce.payments where written_off_minor <> 0 and reversed_at is null",
+    ),
+  },
+  {
     name: "ledger_has_top_ups",
     description: "The ledger has what each top-up put in its customer's balance.",
     brokenBy: disagreeing(
@@ -110,6 +118,7 @@ export const LEDGER_INVARIANTS: Invariant[] = [
         ('payment', 'dispute', array['provider'], array['disputes']),
         ('payment', 'assignment', array['suspense'], array['sales', 'refunds']),
         ('payment', 'top_up', array['customer_balance'], array['sales']),
+        ('payment', 'write_off', array['write_offs'], array['sales']),
         ('payment', 'credit', array['customer_balance'], array['sales']),
         ('payout', 'payout', array['provider'], array['in_transit']),
         ('payout', 'fee', array['provider'], array['fees']),

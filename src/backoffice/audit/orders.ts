@@ -56,11 +56,12 @@ export const ORDER_INVARIANTS: Invariant[] = [
   {
     name: "order_due_sum",
     description:
-      "An order owes its whole amount, less a provider's discount, unless part of a reservation was released.",
+      "An order owes its whole amount, less a provider's discount and write-offs, unless part of a reservation was released.",
     brokenBy: `
       select id, amount_minor as "amountMinor", due_minor as "dueMinor" from paidonce.orders o
       where due_minor <> amount_minor - coalesce((
         select max(discount_minor) from paidonce.payments p where p.order_id = o.id and p.surplus_minor = 0), 0)
+        - coalesce((select sum(written_off_minor) from paidonce.payments p where p.order_id = o.id and p.reversed_at is null), 0)
       and not exists (
         select from paidonce.attempts a where a.order_id = o.id and a.reservation->>'status' = 'ended')`,
   },
@@ -69,7 +70,7 @@ export const ORDER_INVARIANTS: Invariant[] = [
     description: "An order that was paid had the money for it, and one that is refunded gave money back.",
     brokenBy: `
       select o.id, status, due_minor as "dueMinor", coalesce(came.minor, 0) as "receivedMinor" from paidonce.orders o
-      left join (select order_id, currency, sum(amount_minor) as minor from paidonce.payments group by 1, 2) came
+      left join (select order_id, currency, sum(amount_minor + written_off_minor) as minor from paidonce.payments group by 1, 2) came
         on (came.order_id, came.currency) = (o.id, o.currency)
       where kind <> 'card_setup' and due_minor > coalesce(came.minor, 0)
         and (paid_at is not null or status in ('paid', 'refunded') or status = 'confirmed' and terms is null)

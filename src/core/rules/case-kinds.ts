@@ -59,6 +59,7 @@ const RAISED_CASES = {
   payout_overdue: ["dismiss"],
   payout_failed: ["dismiss"],
   payouts_unreadable: ["dismiss"],
+  fee_mismatch: ["dismiss"],
   signatures_failing: ["dismiss"],
   checkouts_refused: ["dismiss"],
   credentials_refused: ["dismiss"],

@@ -17,6 +17,7 @@ import {
   releaseOrder,
 } from "../../flows/orders/decisions.ts";
 import { getOrder, listOrders, ordersQuery } from "../../flows/orders/read.ts";
+import { writeOffInput, writeOffOrder } from "../../flows/payments/transfers.ts";
 import { call } from "./call.ts";
 
 export const orders = {
@@ -63,6 +64,16 @@ export const orders = {
     scope: "sell",
     summary: "Cancel an unpaid order",
     takes: cancelInput,
+    gives: Order,
+    ifMatch: true,
+  }),
+  /** Forgives a shortfall of up to a tenth of the order, which then counts as paid. */
+  writeOff: call(writeOffOrder, {
+    name: "writeOffOrder",
+    address: "POST /v1/orders/:id/write-off",
+    scope: "manage",
+    summary: "Write off a small shortfall",
+    takes: writeOffInput,
     gives: Order,
     ifMatch: true,
   }),

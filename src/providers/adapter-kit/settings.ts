@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { validate } from "../../platform/errors.ts";
+import { amountMinor } from "../../platform/input.ts";
 import { isCurrency } from "../../platform/money/currencies.ts";
+import type { AgreedRate } from "../contract/fees.ts";
 
 /** Settings that every account takes. */
 export interface AccountSettings {
@@ -12,6 +14,8 @@ export interface AccountSettings {
   label?: string;
   /** Offer this account only for these currencies. The default is all that the provider takes. */
   currencies?: string[];
+  /** The rates that were agreed with the provider. A fee above them opens a `fee_mismatch` case. */
+  fees?: AgreedRate[];
 }
 
 /** The schema of a full http:// or https:// address. */
@@ -26,12 +30,42 @@ export const currencyCode = z
   .toUpperCase()
   .refine(isCurrency, 'must be an ISO 4217 code such as "USD"');
 
+const percentage = matching(
+  /^(100(\.0{1,6})?|\d{1,2}(\.\d{1,6})?)$/,
+  'must be from 0 to 100, as decimal text in quotes and with no % sign, such as "2.9"',
+);
+
+const agreedRate = z.strictObject({
+  method: matching(
+    /^[\w-]{1,40}(:[\w -]{1,40})?$/,
+    "must be a method as the report names it, such as card or card:amex",
+  )
+    .toLowerCase()
+    .optional(),
+  currency: currencyCode.optional(),
+  percent: percentage,
+  fixedMinor: amountMinor(0).optional(),
+  capMinor: amountMinor(0).optional(),
+  taxPercent: percentage.optional(),
+  from: z.iso.date({ error: "must be a date such as 2027-01-31" }).optional(),
+});
+
+const agreedRates = z
+  .array(agreedRate, { error: 'must be a list of rates, such as [{"percent": "2.9", "fixedMinor": 30}]' })
+  .max(200)
+  .refine(
+    (rates) =>
+      new Set(rates.map(({ method, currency, from }) => [method, currency, from].join())).size === rates.length,
+    "has two rates with the same method, currency and start. Give the newer one a `from`",
+  );
+
 /** Spread this into an adapter's own schema. */
 export const accountSettings = {
   apiUrl: baseUrl.optional(),
   requestsPerSecond: z.number().positive().optional(),
   label: z.string().min(1).max(80).optional(),
   currencies: z.array(currencyCode).min(1).optional(),
+  fees: agreedRates.optional(),
 };
 
 /** One secret or, while it is being rotated, several. Gives a list. */

@@ -6,7 +6,7 @@ import type { Mode } from "../contract/snapshot.ts";
 import { type AccountSettings, accountSettings } from "./settings.ts";
 
 /** Settings that every store's account takes. */
-export interface StoreSettings extends Omit<AccountSettings, "currencies"> {
+export interface StoreSettings extends Omit<AccountSettings, "currencies" | "fees"> {
   /** The default is `live`. A `test` account follows sandbox purchases only, and books them as test money. */
   mode?: Mode;
   /** Lets sandbox purchases grant access on a live account, as store review needs. Any tester then gets in free. */

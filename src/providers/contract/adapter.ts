@@ -1,6 +1,7 @@
 import type { Money } from "../../platform/money/amounts.ts";
 import type { NetworkRequest, NetworkResponse } from "../../platform/network.ts";
 import type { Instant } from "../../platform/time.ts";
+import type { AgreedRate } from "./fees.ts";
 import type { Activity, Delivery, Message, Refusal, Subject } from "./messages.ts";
 import type { Payouts } from "./payouts.ts";
 import type { Purchases } from "./purchases.ts";
@@ -43,6 +44,8 @@ export interface Adapter {
   lookUp(query: Query, io: ProviderIo): Promise<Snapshot | null>;
   /** Whether look-ups give fees sooner or later, so that a missing one is worth asking for again. */
   reportsFees: boolean;
+  /** The account's `fees` setting, as it was given. The engine compares each fee with it. */
+  fees?: AgreedRate[] | undefined;
   /**
    * Pages of snapshots for checkouts created in the window, so that a backlog takes one call for many payments.
    * It skips any that would need a further call, such as one with refunds.

@@ -15,6 +15,7 @@ const OWN_TO_A_PROCESS = {
   apiKeys: [["one-key-0123456789"], ["two-key-0123456789"]],
   console: ["one", "two"].map((name) => ({ operators: [{ name, password: "a long password" }] })),
   shop: [{ name: "One" }, { name: "Two", locale: "ar-KW", offerToSaveCard: false }],
+  banks: [{ main: { currency: "USD", details: { Account: "0123" } } }, { other: { currency: "EUR" } }],
   checkoutMinutes: [1, 600],
   reconcileDaily: [true, false],
   migrate: [false, true],
@@ -106,6 +107,7 @@ describe("an account", () => {
   test.each([
     ["name", "renamed", {}],
     ["currencies", "stripe", { currencies: ["EUR"] }],
+    ["fees", "stripe", { fees: [{ percent: "0.1" }] }],
     ["label and rate", "stripe", { label: "Cards", requestsPerSecond: 5000 }],
   ])("whose %s changed still finds a payment whose webhook is lost, and refunds it", async (_what, name, settings) => {
     const world = await newWorld();

@@ -107,6 +107,10 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
     reference: "slip",
   });
   expect((await ok(`POST /v1/payments/${bank.id}/reverse`, { reason: "typo" })).reversedAt).not.toBeNull();
+  const short = await ok(`GET /v1/orders/${await newOrder("short")}`);
+  const transfer = { method: "bank_transfer", amountMinor: short.amountMinor - 1, reference: "short by one" };
+  await ok(`POST /v1/orders/${short.id}/payments`, transfer);
+  expect((await ok(`POST /v1/orders/${short.id}/write-off`, { amountMinor: 1, reason: "Bank" })).covered).toBe(true);
   expect(await ok(`POST /v1/orders/${await newOrder("gone")}/cancel`)).toMatchObject({ status: "cancelled" });
 
   const reserved = await newOrder("reserved", { currency: world.simulators.klarna.currency });

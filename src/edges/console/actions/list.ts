@@ -6,6 +6,7 @@ import { type Action, amountField, amountOf, done, type Form } from "./action.ts
 import { MONEY_ACTIONS } from "./money.ts";
 import type { Outcome } from "./once.ts";
 import { remedy } from "./remedy.ts";
+import { writeOff } from "./transfers.ts";
 
 /** An action that asks nothing and moves no money. */
 function simple(
@@ -100,6 +101,7 @@ const changePrice: Action = async (visit) => {
 /** Every action, by its name in `/console/do/<name>?id=…`. */
 export const ACTIONS: Record<string, Action> = {
   ...MONEY_ACTIONS,
+  "write-off": writeOff,
   remedy,
   "end-membership": endMembership,
   "resume-membership": resumeMembership,

@@ -21,7 +21,7 @@ export function orderName({ kind, reference, description, id }: Order): string {
   return reference ?? description ?? `${id.slice(0, 12)}…`;
 }
 
-function aboutOrder(order: Order): Pick<Form, "lead" | "back" | "shown"> {
+export function aboutOrder(order: Order): Pick<Form, "lead" | "back" | "shown"> {
   const { amountMinor, currency, customer, id } = order;
   const buyer = customer.email && [", by ", userText(customer.email)];
   return {
@@ -159,10 +159,14 @@ const refund: Action = async (visit) => {
   };
 };
 
-const recordPayment: Action = async ({ library, id }) => {
+const recordPayment: Action = async ({ engine, library, id }) => {
   const order = await library.orders.get(id);
   const { currency, outstandingMinor } = order;
   const methods = ["bank_transfer", "cash_on_delivery"];
+  const banks = Object.entries(engine.settings.banks).flatMap(([name, bank]) =>
+    bank.currency === currency ? name : [],
+  );
+  const bankField: Field = { name: "bank", label: "Bank, for a transfer", choices: banks.map((name) => [name, name]) };
   return {
     ...aboutOrder(order),
     title: "Record a payment",
@@ -170,9 +174,18 @@ const recordPayment: Action = async ({ library, id }) => {
       { name: "method", label: "Paid by", choices: methods.map((method) => [method, words(method)]) },
       amountField(currency, outstandingMinor, `${moneyText(outstandingMinor, currency)} is outstanding.`),
       { name: "reference", label: "Reference", hint: "From the bank statement or the courier. Each is recorded once." },
+      {
+        name: "valueDate",
+        label: "Value date",
+        type: "date",
+        optional: true,
+        hint: "The day on which it arrived, if not today.",
+      },
+      ...(banks.length > 1 ? [bankField] : []),
     ],
     read(typed) {
-      const { method = "", reference = "" } = typed;
+      const { method = "", reference = "", valueDate } = typed;
+      const bank = method === "bank_transfer" ? (typed.bank ?? banks[0]) : undefined;
       const amountMinor = amountOf(typed, currency);
       const sum = moneyText(amountMinor, currency);
       const gapMinor = outstandingMinor - amountMinor;
@@ -182,6 +195,8 @@ const recordPayment: Action = async ({ library, id }) => {
             ["Received", sum],
             ["Paid by", words(method)],
             ["Reference", code(reference)],
+            ["Value date", valueDate],
+            ["Bank", bank],
             [gapMinor < 0 ? "More than is owed by" : "Outstanding afterwards", moneyText(Math.abs(gapMinor), currency)],
           ],
           button: `Record ${sum}`,
@@ -190,7 +205,7 @@ const recordPayment: Action = async ({ library, id }) => {
         async run(by) {
           const recorded = await library.payments.record(
             id,
-            { method: method as PaymentInput["method"], amountMinor, reference },
+            { method: method as PaymentInput["method"], amountMinor, reference, valueDate, bank },
             by,
           );
           if (order.payments.some((payment) => payment.id === recorded.id))

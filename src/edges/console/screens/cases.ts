@@ -81,6 +81,13 @@ function evidenceOf(visit: Visit, { evidence }: Case): Fact[] {
   return Object.entries(evidence).map(([name, value]) => {
     if (name.endsWith("Minor") && Number.isSafeInteger(value) && isCurrency(String(currency)))
       return [words(name.replace(/Minor$/, "")), money(Number(value), String(currency))];
+    if (name === "overcharged")
+      return [
+        "Overcharged",
+        String(value)
+          .split("\n")
+          .map((line) => small(code(line))),
+      ];
     if (name === "eventId")
       return ["Event", link(visit, `/events/${encodeURIComponent(String(value))}`, `Event ${value}`)];
     return [

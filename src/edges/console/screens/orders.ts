@@ -1,5 +1,7 @@
 import { ORDER_STATUSES } from "../../../core/rules/record.ts";
+import { isSmallShortfall } from "../../../core/rules/transfers.ts";
 import type { Order } from "../../../core/shapes/orders.ts";
+import { sumOf } from "../../../platform/money/amounts.ts";
 import { offer, offerNow } from "../actions/action.ts";
 import { orderName } from "../actions/money.ts";
 import { methodText, money, when, words } from "../format.ts";
@@ -83,6 +85,10 @@ function buttons(visit: Visit, order: Order): Content {
     ],
     state === "pending" && order.attempts.length > 0 && offerNow(visit, "refresh", id, "Ask the provider"),
     isOpen && outstandingMinor > 0 && reservedMinor === 0 && offer(visit, "record", id, "Record a payment"),
+    order.kind !== "top_up" &&
+      reservedMinor === 0 &&
+      isSmallShortfall(order) &&
+      offer(visit, "write-off", id, "Write off the rest"),
     (state === "pending" || state === "paid") && offer(visit, "confirm", id, "Confirm", { first: state === "paid" }),
     (state === "pending" || isShort || (state === "confirmed" && paidMinor === 0)) &&
       offer(visit, "cancel", id, "Cancel order"),
@@ -100,6 +106,7 @@ function sums(order: Order): Content {
       ["Refund on its way", ifAny(order.refundPendingMinor)],
       ["Disputed", ifAny(order.disputedMinor)],
       ["Reserved", ifAny(order.reservedMinor)],
+      ["Written off", ifAny(sumOf(order.payments, (payment) => (payment.reversedAt ? 0 : payment.writtenOffMinor)))],
       ["Outstanding", sum(order.outstandingMinor)],
     ],
     "figures",
@@ -118,6 +125,7 @@ function details(visit: Visit, order: Order): Content {
     ["Description", userText(order.description)],
     ["Items", lines.length > 0 && lines],
     ["Reference", userText(order.reference)],
+    ["Transfer reference", Object.keys(visit.engine.settings.banks).length > 0 && code(order.transferReference)],
     ["Order id", code(order.id)],
     ["Key", code(order.key)],
     ["Terms", userText(order.terms)],

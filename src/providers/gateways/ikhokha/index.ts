@@ -19,6 +19,7 @@ export function ikhokha(settings: IkhokhaSettings): Adapter {
   const api = (io: ProviderIo): Api => new Api(account, io);
   return {
     provider: "ikhokha",
+    fees: account.fees,
     label: account.label ?? "iKhokha",
     mode: account.mode,
     experimental: true,

@@ -34,6 +34,7 @@ export function klarna(settings: KlarnaSettings): Adapter {
   const api = (io: ProviderIo): Api => new Api(account, io);
   return {
     provider: "klarna",
+    fees: account.fees,
     label: account.label ?? "Klarna",
     mode: account.mode,
     secrets: [account.apiKey],

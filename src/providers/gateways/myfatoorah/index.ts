@@ -54,6 +54,7 @@ export function myfatoorah(settings: MyFatoorahSettings): Adapter {
   };
   return {
     provider: "myfatoorah",
+    fees: account.fees,
     label: account.label ?? "MyFatoorah",
     mode: account.mode,
     secrets: [account.apiKey, ...account.webhookSecret],

@@ -34,6 +34,7 @@ export function payfast(settings: PayfastSettings): Adapter {
   };
   return {
     provider: "payfast",
+    fees: account.fees,
     label: account.label ?? "PayFast",
     mode: account.mode,
     secrets: [account.passphrase],

@@ -27,6 +27,7 @@ export function paystack(settings: PaystackSettings): Adapter {
   const api = (io: ProviderIo): Api => new Api(account, io);
   return {
     provider: "paystack",
+    fees: account.fees,
     label: account.label ?? "Paystack",
     mode: account.mode,
     secrets: [...new Set([account.secretKey, ...account.legacyKeys, ...account.webhookSecrets])],

@@ -29,6 +29,7 @@ export function razorpay(settings: RazorpaySettings): Adapter {
   const api = (io: ProviderIo): Api => new Api(account, io);
   return {
     provider: "razorpay",
+    fees: account.fees,
     label: account.label ?? "Razorpay",
     mode: account.mode,
     secrets: [account.keySecret, ...account.webhookSecret],

@@ -34,6 +34,7 @@ export function stitch(settings: StitchSettings): Adapter {
   const api = (io: ProviderIo): Api => new Api(account, tokens, io);
   return {
     provider: "stitch",
+    fees: account.fees,
     label: account.label ?? "Stitch",
     mode: account.mode,
     secrets: [account.clientSecret, ...account.webhookSecret],

@@ -32,6 +32,7 @@ export function stripe(settings: StripeSettings): Adapter {
   const connect: Connect = (io) => new Api(account, io);
   return {
     provider: "stripe",
+    fees: account.fees,
     label: account.label ?? "Stripe",
     mode: secretKey.startsWith("live", 3) ? "live" : "test",
     secrets: [secretKey, ...webhookSecret],
