@@ -41,13 +41,16 @@ export const DUPLICATE_HOURS = `(
     then coalesce(max(nullif(split_part(id, ':', 2), 'false')::float8), 24) end
   from paidonce.duties where id like 'duplicateHours:%')`;
 
+/** Handlers that only watch, as the sandbox's do. No notice waits for the process that has one. */
+export const WATCHERS = new WeakSet<object>();
+
 /** This process's duties. */
 export const dutiesOf = cachedPer(({ settings, accounts }: Engine): string[] => {
   const { on, notify, confirm, email, alerts, payloadDays, refundDuplicatesAfterHours: hours } = settings;
   const ways = alerts || {};
   const sends = { [BUYER]: email, [OPERATORS_EMAIL]: ways.email, [OPERATORS_CHAT]: ways.webhookUrl };
   return [
-    ...NOTICE_TYPES.filter((type) => on?.[type]).map((type) => dutyId("on", type)),
+    ...NOTICE_TYPES.filter((type) => on?.[type] && !WATCHERS.has(on[type])).map((type) => dutyId("on", type)),
     ...(notify ? [...new Set(notify.types)].map((type) => dutyId("notify", type)) : []),
     ...(confirm && confirm !== "automatic" ? [dutyId("confirm", confirm === "manual" ? confirm : "check")] : []),
     ...accounts.all.map(({ id }) => dutyId("account", id)),

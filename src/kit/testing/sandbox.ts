@@ -1,4 +1,5 @@
 import pg from "pg";
+import { WATCHERS } from "../../core/engine/duties.ts";
 import { NOTICE_TYPES, type NoticeType } from "../../core/rules/draft.ts";
 import type { PaymentsOptions } from "../../core/settings/options.ts";
 import type { HandledNotice, NoticeHandlers } from "../../core/shapes/notices.ts";
@@ -152,9 +153,11 @@ function recording(handlers: NoticeHandlers, heard: HeardNotice[]): NoticeHandle
     await (handlers[notice.type] as ((notice: HandledNotice) => unknown) | undefined)?.(notice);
     heard.push({ ...notice });
   };
+  const watch = (notice: HandledNotice): void => void heard.push({ ...notice });
+  WATCHERS.add(watch);
   // A misspelt type, or a handler that is no function, is left for `createPayments` to refuse.
   const wrapped = NOTICE_TYPES.filter((type) => ["function", "undefined"].includes(typeof handlers[type]));
-  return { ...handlers, ...Object.fromEntries(wrapped.map((type) => [type, handle])) };
+  return { ...handlers, ...Object.fromEntries(wrapped.map((type) => [type, handlers[type] ? handle : watch])) };
 }
 
 async function openDatabase(

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { createPayments } from "../../../src/index.ts";
 import { createSandbox, HOUR } from "../../../src/kit/testing/index.ts";
 import { distDirectory, spawnNode } from "../../support/cli.ts";
 import { createDatabase } from "../../support/database.ts";
@@ -39,4 +40,17 @@ test.each([
   [{ providers: ["stripe"], on: { "order.shipped": () => {} } }, "order.shipped"],
 ])("refuses %j", async (options, message) => {
   await expect(createSandbox({ ...options, database: await createDatabase() } as never)).rejects.toThrow(message);
+});
+
+test("a notice that the sandbox only watches doesn't hold up another process's ship notice", async () => {
+  const sandbox = await createSandbox({ providers: ["stripe"], database: await createDatabase({ migrated: true }) });
+  onTestFinished(sandbox.close);
+  const { order } = await sandbox.checkout();
+  await sandbox.simulator.webhooks.deliverDue();
+  const shipped = [];
+  const { database, url: publicUrl, accounts, clock } = sandbox;
+  const on = { "order.confirmed": (notice) => shipped.push(notice.order.id) };
+  const worker = createPayments({ database, publicUrl, accounts, clock, on });
+  await worker.runOnce().finally(() => worker.stop());
+  expect(shipped).toEqual([order.id]);
 });
