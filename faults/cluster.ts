@@ -5,8 +5,8 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
-import { listenOnLoopback } from "../src/kit/testing/loopback.ts";
 import { openThrowAwayDatabase } from "../src/platform/private-database/index.ts";
+import { listenOnLoopback } from "../src/providers/simulator-kit/server.ts";
 
 const HOST = "127.0.0.1";
 

@@ -2,8 +2,8 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
-import { listenOnLoopback } from "../src/kit/testing/loopback.ts";
 import { SECOND } from "../src/platform/time.ts";
+import { listenOnLoopback } from "../src/providers/simulator-kit/server.ts";
 import type { Simulator } from "../src/providers/simulator-kit/simulator.ts";
 
 export const API_KEY = "faults-api-key-0123456789";

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PaidonceError } from "../platform/errors.ts";
 import type { PrivateDatabase } from "../platform/private-database/index.ts";
-import { runProgram } from "../platform/private-database/programs.ts";
 
 export function refuseOwnDatabase(database: unknown, instead: string): void {
   if (database === undefined) return;
@@ -16,16 +15,10 @@ export async function runDumpTool(
   [name = "", ...args]: string[],
   [stdin, stdout]: (number | "ignore")[],
 ): Promise<void> {
-  const program = join(database.binDirectory, name);
-  if (!existsSync(program)) {
+  if (!existsSync(join(database.binDirectory, name))) {
     const remedy = "Install the same version of PostgreSQL in full, or stop paidonce and copy .paidonce/ as it is.";
     throw new PaidonceError("not_supported", `The PostgreSQL in ${database.binDirectory} has no ${name}. ${remedy}`);
   }
-  const { hostname, port, username, password } = new URL(database.url);
-  const login = { PGUSER: username, PGPASSWORD: decodeURIComponent(password), PGDATABASE: "postgres" };
-  const { code, stderr } = await runProgram([program, ...args], {
-    env: { PGHOST: hostname, PGPORT: port, ...login },
-    stdio: [stdin, stdout, "pipe"],
-  });
+  const { code, stderr } = await database.run(name, args, [stdin, stdout, "pipe"]);
   if (code !== 0) throw new Error(`${name} failed, and nothing was changed: ${stderr.trim()}`);
 }

@@ -24,22 +24,18 @@ export const EVENT_FIELDS = `id, account_id as "accountId", type, key, status, d
   ${instant("received_at")} as "receivedAt", ${instant("looked_up_at")} as "lookedUpAt", ${instant("finished_at")} as "finishedAt"`;
 
 function eventView({ accounts }: Engine, row: EventRecord): GatewayEvent {
-  const { type, key, status, detail, orderId, tries } = row;
-  const times = {
-    receivedAt: isoTime(row.receivedAt),
-    lookedUpAt: isoTime(row.lookedUpAt),
-    finishedAt: isoTime(row.finishedAt),
-  };
   return {
     id: String(row.id),
     account: accounts.nameOf(row.accountId),
-    type,
-    key,
-    status,
-    detail,
-    orderId,
-    tries,
-    ...times,
+    type: row.type,
+    key: row.key,
+    status: row.status,
+    detail: row.detail,
+    orderId: row.orderId,
+    tries: row.tries,
+    receivedAt: isoTime(row.receivedAt),
+    lookedUpAt: isoTime(row.lookedUpAt),
+    finishedAt: isoTime(row.finishedAt),
   };
 }
 

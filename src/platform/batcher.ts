@@ -50,3 +50,14 @@ export function batcher<Item, Result>({
       setImmediate(drain);
     });
 }
+
+/** Callers that come while `work` is running join that run, and get its result. */
+export function joinable<Args extends unknown[], Result>(work: (...args: Args) => Promise<Result>): typeof work {
+  let running: Promise<Result> | undefined;
+  return (...args) => {
+    running ??= work(...args).finally(() => {
+      running = undefined;
+    });
+    return running;
+  };
+}

@@ -74,6 +74,10 @@ export function invalidFields(code: "invalid_request" | "invalid_config", fields
   return new PaidonceError(code, message, fields);
 }
 
+export function wrongField(field: string, message: string): PaidonceError {
+  return invalidFields("invalid_request", [{ field, message }]);
+}
+
 const PROBLEMS_SHOWN_MAX = 10;
 const NAME_SHOWN_MAX = 80;
 

@@ -31,13 +31,18 @@ export const time = z
   .union([z.iso.datetime({ offset: true, error: INSTANT_HINT }), z.date()], { error: INSTANT_HINT })
   .transform((value) => new Date(value).getTime());
 
-export function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
+/** Turns a check that throws on bad text into one that gives false. */
+export function orFalse(check: (value: string) => boolean): (value: string) => boolean {
+  return (value) => {
+    try {
+      return check(value);
+    } catch {
+      return false;
+    }
+  };
 }
+
+export const isTimeZone = orFalse((timeZone) => Boolean(new Intl.DateTimeFormat("en", { timeZone })));
 
 export const timeZone = z
   .string()

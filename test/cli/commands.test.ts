@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { checkClock } from "../../src/cli/doctor/check.ts";
-import { listenOnLoopback } from "../../src/kit/testing/loopback.ts";
 import { MINUTE } from "../../src/platform/time.ts";
+import { listenOnLoopback } from "../../src/providers/simulator-kit/server.ts";
 import { createWorld } from "../support/world.ts";
 import { installation, NOTICE_SECRET } from "./support.ts";
 

@@ -3,9 +3,9 @@ import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from "n
 import { request } from "node:http";
 import { join } from "node:path";
 import { expect, inject, onTestFinished, test } from "vitest";
-import { listenOnLoopback } from "../../src/kit/testing/loopback.ts";
 import { createSimulator } from "../../src/kit/testing/simulators.ts";
 import { findBinaries } from "../../src/platform/private-database/binaries.ts";
+import { listenOnLoopback } from "../../src/providers/simulator-kit/server.ts";
 import { runCli, spawnCli, temporaryFolder } from "../support/cli.ts";
 import { createDatabase, queryOnce } from "../support/database.ts";
 import { API_KEY } from "../support/world.ts";

@@ -9,18 +9,14 @@ import type { CaseRow } from "../../core/rules/record.ts";
 import { command } from "../../flows/operations/command.ts";
 import { locatePayment } from "../../flows/payments/read.ts";
 import { required } from "../../platform/collections.ts";
-import { invalidFields, type PaidonceError } from "../../platform/errors.ts";
+import { wrongField } from "../../platform/errors.ts";
 import type { RemedyInput } from "./resolve.ts";
 
 // These remedies change a payment or a purchase that may lie outside the case's own record, so they commit apart from it.
 
-function wrong(field: keyof RemedyInput, message: string): PaidonceError {
-  return invalidFields("invalid_request", [{ field, message }]);
-}
-
 function given<Field extends keyof RemedyInput>(input: RemedyInput, field: Field): NonNullable<RemedyInput[Field]> {
   const value = input[field];
-  if (value === undefined || value === null) throw wrong(field, `is required for "${input.remedy}"`);
+  if (value === undefined || value === null) throw wrongField(field, `is required for "${input.remedy}"`);
   return value;
 }
 
@@ -40,13 +36,16 @@ export async function bookChargeback(
   by: ActingOnOrder,
 ): Promise<void> {
   const amountMinor = given(input, "amountMinor");
-  if (amountMinor === 0) throw wrong("amountMinor", "must be more than zero");
+  if (amountMinor === 0) throw wrongField("amountMinor", "must be more than zero");
   const paymentId = input.paymentId ?? (await paymentOfCase(engine, row)) ?? given(input, "paymentId");
   await command(engine, await locatePayment(engine, paymentId), by, (draft) => {
     const { accountId, orderId, currency, indicative } = byId(draft.payments, paymentId);
     if (accountId !== row.accountId || indicative || (row.orderId ?? orderId) !== orderId)
-      throw wrong("paymentId", "must be a payment that the case's account took, on the case's order if it has one");
-    if ((input.currency ?? currency) !== currency) throw wrong("currency", `must be the payment's, ${currency}`);
+      throw wrongField(
+        "paymentId",
+        "must be a payment that the case's account took, on the case's order if it has one",
+      );
+    if ((input.currency ?? currency) !== currency) throw wrongField("currency", `must be the payment's, ${currency}`);
     recordChargeback(draft, paymentId, row.id, amountMinor);
   });
 }

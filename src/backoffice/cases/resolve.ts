@@ -18,7 +18,7 @@ import { whyCopy } from "../../flows/payments/copies.ts";
 import { checkRoute } from "../../flows/payments/refunds.ts";
 import { replayEvent } from "../../inbox/events.ts";
 import { required } from "../../platform/collections.ts";
-import { invalidFields, PaidonceError, validate } from "../../platform/errors.ts";
+import { PaidonceError, validate, wrongField } from "../../platform/errors.ts";
 import { amountMinor, id, text } from "../../platform/input.ts";
 import { currencyCode } from "../../providers/adapter-kit/settings.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
@@ -53,14 +53,12 @@ export async function resolveCase(
   const choice = validate(remedyInput, input);
   const { remedy, note = null, orderId } = choice;
   if (note === null && (remedy === "dismiss" || remedy === "end_access" || remedy.startsWith("record_"))) {
-    throw invalidFields("invalid_request", [
-      { field: "note", message: `is required for "${remedy}". Say what you found` },
-    ]);
+    throw wrongField("note", `is required for "${remedy}". Say what you found`);
   }
   const row = await readCase(engine, caseId);
   let key = recordOfCase(row);
   if (remedy === "assign" && row.orderId === null && row.paymentId !== null) {
-    if (!orderId) throw invalidFields("invalid_request", [{ field: "orderId", message: 'is required for "assign"' }]);
+    if (!orderId) throw wrongField("orderId", 'is required for "assign"');
     key = { orderId, paymentIds: [row.paymentId] };
   }
   const acting = { ...by, actor: by?.actor ?? "the shop" };

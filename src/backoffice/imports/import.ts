@@ -14,7 +14,7 @@ import { allFinished, required } from "../../platform/collections.ts";
 import { isDatabaseDown } from "../../platform/database/database.ts";
 import { nextStamp } from "../../platform/database/queue.ts";
 import { instant } from "../../platform/database/table.ts";
-import { invalidFields, messageOf, PaidonceError, validate } from "../../platform/errors.ts";
+import { messageOf, PaidonceError, validate, wrongField } from "../../platform/errors.ts";
 import { id, time } from "../../platform/input.ts";
 import { DAY, isoTime, MINUTE } from "../../platform/time.ts";
 import type { Window } from "../../providers/contract/adapter.ts";
@@ -75,8 +75,7 @@ export async function importPayments(engine: Engine, given: ImportInput, by?: Ac
     throw new PaidonceError("not_supported", why + remedy);
   }
   const now = engine.clock.now();
-  if (from >= Math.min(end ?? now, now))
-    throw invalidFields("invalid_request", [{ field: "from", message: "must be in the past, and before `to`" }]);
+  if (from >= Math.min(end ?? now, now)) throw wrongField("from", "must be in the past, and before `to`");
   // A window that ends now reaches a little past it, since the provider's clock may be ahead of ours.
   const window = { from, to: Math.min(end ?? Infinity, now + MINUTE) };
   const cause = { ...causeOf(by), cause: "import" } as const;

@@ -1,17 +1,9 @@
 import type { Engine } from "../../core/engine/engine.ts";
 import { loadRecords, lockRecords } from "../../core/records/load.ts";
-import { CASES } from "../../core/records/tables.ts";
+import { ATTEMPTS, CASES, OPERATIONS, ORDERS, PAYMENTS, REFUNDS } from "../../core/records/tables.ts";
 import { caseId } from "../../core/rules/cases.ts";
 import { orderOf } from "../../core/rules/draft.ts";
-import type {
-  AttemptRow,
-  CaseRow,
-  OperationRow,
-  OrderRecord,
-  OrderRow,
-  PaymentRow,
-  RefundRow,
-} from "../../core/rules/record.ts";
+import type { CaseRow, OrderRecord, OrderRow } from "../../core/rules/record.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { Table, toJson } from "../../platform/database/table.ts";
 import {
@@ -31,37 +23,27 @@ import { DONE_WITH } from "./payloads.ts";
 /** Keeps each transaction short, however many orders a customer has. */
 export const ORDERS_AT_ONCE = 100;
 
-function updateOf<Row extends object>(
-  table: string,
-  changing: NonNullable<ConstructorParameters<typeof Table<Row>>[1]["changing"]>,
-): string {
-  return new Table<Row>(table, { fixed: {}, changing }).update("$1");
-}
-
 // Only columns that hold text. No sum, status or time is written here, which is why this needs no rule.
 const UPDATE = {
-  orders: updateOf<OrderRow>("orders", {
-    customerEmail: "text",
-    buyerEmail: "text",
-    description: "text",
-    lines: "json",
-    returnUrl: "text",
-    metadata: "json",
-    refusal: "text",
-    terms: "text",
-    cancelReason: "text",
-  }),
-  attempts: updateOf<AttemptRow>("attempts", {
-    action: "json",
-    details: "jsonb",
-    declines: "json",
-    cardConsent: "text",
-  }),
-  payments: updateOf<PaymentRow>("payments", { method: "json", details: "jsonb" }),
-  refunds: updateOf<RefundRow>("refunds", { reason: "text", failureReason: "text" }),
-  operations: updateOf<OperationRow>("operations", { problem: "text" }),
-  cases: updateOf<CaseRow>("cases", { summary: "text", evidence: "json", actions: "json" }),
-  notices: updateOf<StoredNotice>("notices", { body: "text", lastError: "text" }),
+  orders: ORDERS.updateOnly("$1", [
+    "customerEmail",
+    "buyerEmail",
+    "description",
+    "lines",
+    "returnUrl",
+    "metadata",
+    "refusal",
+    "terms",
+    "cancelReason",
+  ]),
+  attempts: ATTEMPTS.updateOnly("$1", ["action", "details", "declines", "cardConsent"]),
+  payments: PAYMENTS.updateOnly("$1", ["method", "details"]),
+  refunds: REFUNDS.updateOnly("$1", ["reason", "failureReason"]),
+  operations: OPERATIONS.updateOnly("$1", ["problem"]),
+  cases: CASES.updateOnly("$1", ["summary", "evidence", "actions"]),
+  notices: new Table<StoredNotice>("notices", { fixed: {}, changing: { body: "text", lastError: "text" } }).update(
+    "$1",
+  ),
 };
 
 async function update(tx: Sql, table: keyof typeof UPDATE, rows: object[]): Promise<void> {

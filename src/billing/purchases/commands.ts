@@ -4,7 +4,7 @@ import type { Acting } from "../../core/records/acting.ts";
 import { callProvider, providerFailure } from "../../core/settlement/provider-calls.ts";
 import type { Purchase } from "../../core/shapes/purchases.ts";
 import { required } from "../../platform/collections.ts";
-import { invalidFields, PaidonceError, validate } from "../../platform/errors.ts";
+import { PaidonceError, validate, wrongField } from "../../platform/errors.ts";
 import { id, text } from "../../platform/input.ts";
 import { changePurchase } from "./change.ts";
 import { lookAtPurchases, purchasesOf } from "./look-up.ts";
@@ -35,8 +35,7 @@ export async function checkPurchase(engine: Engine, input: PurchaseCheckInput): 
   const subject = await callProvider(engine, account, options, async (io) =>
     readProof({ customerId, proof }, io),
   ).catch(failed);
-  if (typeof subject === "string")
-    throw invalidFields("invalid_request", [{ field: "proof", message: `can't be used: ${subject}` }]);
+  if (typeof subject === "string") throw wrongField("proof", `can't be used: ${subject}`);
   // A restore from backup may have lost the token that the app attached.
   await accountToken(engine, customerId);
   const question = { ...options, subject, claimant: customerId, cause: { cause: "shop" } } as const;

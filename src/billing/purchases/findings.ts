@@ -1,7 +1,7 @@
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Cause } from "../../core/rules/record.ts";
 import { required } from "../../platform/collections.ts";
-import { invalidFields, PaidonceError } from "../../platform/errors.ts";
+import { PaidonceError, wrongField } from "../../platform/errors.ts";
 import type { Money } from "../../platform/money/amounts.ts";
 import { changePurchase } from "./change.ts";
 import { bookTransactions } from "./money.ts";
@@ -27,7 +27,7 @@ export function unpricedTransaction({ transactions }: StoredPurchase, transactio
   const [meant, ...others] = unpriced.filter(({ id }) => id === (transactionId ?? id));
   if (meant && others.length === 0) return meant;
   const message = `must be one of ${unpriced.map(({ id }) => id).join(", ")}`;
-  throw invalidFields("invalid_request", [{ field: "transactionId", message }]);
+  throw wrongField("transactionId", message);
 }
 
 /** Books a transaction that the store gives no price for, as if the store had given this one. */

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { LINKS_STALE_MS, rotateLinks } from "../../core/engine/links.ts";
 import { DatabaseClock } from "../../platform/database/clock.ts";
-import { pendingMigrations } from "../../platform/database/migrate.ts";
+import { assertMigrated } from "../../platform/database/migrate.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { systemRandom } from "../../platform/random.ts";
 import { systemClock } from "../../platform/time.ts";
@@ -14,8 +14,7 @@ export function define(command: Command): void {
     .addHelpText("after", "\nIt can't be undone. No id changes, and no process needs a restart.")
     .action(async (options: CommonOptions) => {
       await withDatabase(options.config, async (db) => {
-        if ((await db.snapshot(pendingMigrations)).length > 0)
-          throw new PaidonceError("invalid_config", "The database's schema is out of date. Run `paidonce migrate`.");
+        await assertMigrated(db);
         const clock = new DatabaseClock(db, systemClock);
         await clock.keepInStep();
         if (!(await rotateLinks(db, systemRandom, clock.now())))

@@ -1,6 +1,6 @@
 import type { Sql } from "../../platform/database/database.ts";
 import { instant } from "../../platform/database/table.ts";
-import { invalidFields, PaidonceError } from "../../platform/errors.ts";
+import { PaidonceError, wrongField } from "../../platform/errors.ts";
 import { type Instant, SECOND } from "../../platform/time.ts";
 import type { Adapter } from "../../providers/contract/adapter.ts";
 import type { Mode } from "../../providers/contract/snapshot.ts";
@@ -109,7 +109,7 @@ export class Accounts {
     if (account) return account;
     this.refuseSetAside(name);
     const message = `is not an account here. Use one of: ${this.all.map((known) => known.name).join(", ")}`;
-    throw invalidFields("invalid_request", [{ field: "account", message }]);
+    throw wrongField("account", message);
   }
 
   withId(id: number): Account {

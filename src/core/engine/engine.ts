@@ -29,12 +29,5 @@ export type Platform = Omit<Engine, "ids" | "links" | "accounts">;
 /** Lets a module keep one batcher, cache or limiter for each engine or account. */
 export function cachedPer<Owner extends object, Value>(create: (owner: Owner) => Value): (owner: Owner) => Value {
   const values = new WeakMap<Owner, Value>();
-  return (owner) => {
-    let value = values.get(owner);
-    if (value === undefined) {
-      value = create(owner);
-      values.set(owner, value);
-    }
-    return value;
-  };
+  return (owner) => values.getOrInsertComputed(owner, create);
 }

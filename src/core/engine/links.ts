@@ -1,9 +1,10 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
-import { batcher } from "../../platform/batcher.ts";
+import { createHmac } from "node:crypto";
+import { batcher, joinable } from "../../platform/batcher.ts";
 import type { Database } from "../../platform/database/database.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import type { Random } from "../../platform/random.ts";
 import { type Clock, type Instant, SECOND } from "../../platform/time.ts";
+import { signatureMatches } from "../../providers/adapter-kit/signatures.ts";
 
 const TOKEN = /^(([0-9a-f]{24})[0-9a-f]{32})([0-9a-f]{32})?$/;
 
@@ -17,9 +18,6 @@ const READ = `select link_secret as "linkSecret" from paidonce.installation`;
 
 const mac = (secret: string, orderId: string): string =>
   createHmac("sha256", secret).update(`pay ${orderId}`).digest("hex").slice(0, 32);
-
-const same = (a: string, b: string): boolean =>
-  a.length === b.length && timingSafeEqual(Buffer.from(a), Buffer.from(b));
 
 /** Ends every pay link, and gives every order a new one. Tells whether there was an installation to do it to. */
 export async function rotateLinks(db: Database, random: Random, now: Instant): Promise<boolean> {
@@ -38,7 +36,8 @@ export class Links {
   readonly #db: Database;
   readonly #readShared = batcher<null, void>({ sizeMax: Infinity, run: () => this.#read().then(() => []) });
   readonly #reads = { begun: 0, applied: 0 };
-  #refreshing: Promise<void> | undefined;
+  // A caller may be holding the last of the app's connections.
+  readonly #refresh = joinable(() => this.#db.unqueued(() => this.#read()));
   #linkSecret: string | null;
   #readAt: Instant;
 
@@ -66,14 +65,7 @@ export class Links {
 
   /** Learns of a rotation by another process. Await it before work that hands out links. */
   async keepFresh(): Promise<void> {
-    if (Math.abs(this.#clock.now() - this.#readAt) < LINKS_STALE_MS) return;
-    // A caller may be holding the last of the app's connections.
-    this.#refreshing ??= this.#db
-      .unqueued(() => this.#read())
-      .finally(() => {
-        this.#refreshing = undefined;
-      });
-    await this.#refreshing;
+    if (Math.abs(this.#clock.now() - this.#readAt) >= LINKS_STALE_MS) await this.#refresh();
   }
 
   #firstToken(orderId: string): string {
@@ -88,13 +80,13 @@ export class Links {
   orderIdOf(token: string): string | null {
     const [, first = "", digits] = TOKEN.exec(token) ?? [];
     const orderId = `ord_${digits}`;
-    return same(first, this.#firstToken(orderId)) ? orderId : null;
+    return signatureMatches(first, this.#firstToken(orderId)) ? orderId : null;
   }
 
   /** Whether this is the order's token now. It asks the database, so a rotation holds at once in every process. */
   async opens(orderId: string, token: string): Promise<boolean> {
     await this.#readShared(null);
-    return same(token, this.#token(orderId));
+    return signatureMatches(token, this.#token(orderId));
   }
 
   #replaceIn(text: string, replacement: (orderId: string) => string): string {

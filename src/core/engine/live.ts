@@ -1,3 +1,4 @@
+import { joinable } from "../../platform/batcher.ts";
 import type { Database, Sql } from "../../platform/database/database.ts";
 import { messageOf, PaidonceError } from "../../platform/errors.ts";
 import type { Logger } from "../../platform/log.ts";
@@ -63,7 +64,8 @@ export class StageWatch {
   fault: PaidonceError | undefined;
   readonly #around: Surroundings;
   #readAt: Instant;
-  #reading: Promise<void> | undefined;
+  // A caller may be holding the last of the app's connections.
+  readonly #refresh = joinable(() => this.#around.db.unqueued(() => this.#read()));
 
   constructor(around: Surroundings, stage: Stage) {
     this.#around = around;
@@ -72,15 +74,7 @@ export class StageWatch {
   }
 
   keepFresh(): Promise<void> | undefined {
-    const { db, clock } = this.#around;
-    if (Math.abs(clock.now() - this.#readAt) < STAGE_STALE_MS) return undefined;
-    // A caller may be holding the last of the app's connections.
-    this.#reading ??= db
-      .unqueued(() => this.#read())
-      .finally(() => {
-        this.#reading = undefined;
-      });
-    return this.#reading;
+    return Math.abs(this.#around.clock.now() - this.#readAt) < STAGE_STALE_MS ? undefined : this.#refresh();
   }
 
   async #read(): Promise<void> {

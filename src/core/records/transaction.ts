@@ -1,6 +1,7 @@
 import { required } from "../../platform/collections.ts";
 import { isDatabaseDown, isStatementError, type Sql } from "../../platform/database/database.ts";
 import { notFound } from "../../platform/errors.ts";
+import { retry } from "../../platform/retry.ts";
 import { HOUR } from "../../platform/time.ts";
 import type { Engine } from "../engine/engine.ts";
 import { followShop } from "../rules/confirmation.ts";
@@ -33,24 +34,25 @@ export async function commit<Result>(
   work: (tx: RecordTransaction) => Promise<Result>,
   { runsOperations }: CommitOptions = {},
 ): Promise<Result> {
-  for (let tries = 1; ; tries++) {
-    try {
-      const { tx, result } = await engine.db.transaction(async (sql) => {
-        const tx = new RecordTransaction(engine, sql);
-        const result = await work(tx);
-        const ledger = tx.written.flatMap((changes) => changes.ledger);
-        await tx.change(await moveBalances(engine, tx, ledger));
-        return { tx, result };
-      });
-      for (const changes of tx.written) announce(engine, changes, runsOperations);
-      for (const worker of tx.workers) engine.wake(worker);
-      return result;
-    } catch (error) {
-      // A row that doesn't exist yet can't be locked, so two processes can both try to insert it.
-      const lostRace = error instanceof LostRace || (isStatementError(error) && error.code === "23505");
-      if (!lostRace || tries === TRIES_MAX) throw error;
-    }
-  }
+  const attempt = async (sql: Sql): Promise<{ tx: RecordTransaction; result: Result }> => {
+    const tx = new RecordTransaction(engine, sql);
+    const result = await work(tx);
+    const ledger = tx.written.flatMap((changes) => changes.ledger);
+    await tx.change(await moveBalances(engine, tx, ledger));
+    return { tx, result };
+  };
+  const { tx, result } = await retry(
+    () => engine.db.transaction(attempt),
+    (error, tries) => isLostRace(error) && tries < TRIES_MAX,
+  );
+  for (const changes of tx.written) announce(engine, changes, runsOperations);
+  for (const worker of tx.workers) engine.wake(worker);
+  return result;
+}
+
+/** A row that doesn't exist yet can't be locked, so two processes can both try to insert it. */
+function isLostRace(error: unknown): boolean {
+  return error instanceof LostRace || (isStatementError(error) && error.code === "23505");
 }
 
 /** Commits many items together, and gives a result for each. A batch that fails is halved, so one item holds up no other. */

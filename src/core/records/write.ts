@@ -147,12 +147,10 @@ export class Changes {
     );
     const key = parts.map(({ index }) => index).join();
     const orders = this.#rows.get(updateOrders)?.length ?? 0;
-    let text = statements.get(key);
-    if (!text) {
+    const text = statements.getOrInsertComputed(key, () => {
       const steps = parts.map(({ statement, index }, place) => `step${index} as (${statement(`$${place + 1}`)})`);
-      text = `with ${steps.join(",\n")} select ${orders > 0 ? "(select count(*) from step0)" : "0"} as orders`;
-      statements.set(key, text);
-    }
+      return `with ${steps.join(",\n")} select ${orders > 0 ? "(select count(*) from step0)" : "0"} as orders`;
+    });
     const [written] = await tx.query<{ orders: number }>(
       text,
       parts.map(({ statement }) => toJson(this.#rows.get(statement))),
@@ -190,10 +188,7 @@ export class Changes {
   }
 
   #add<Row>(statement: Statement, ...rows: Row[]): void {
-    if (rows.length === 0) return;
-    const waiting = this.#rows.get(statement);
-    if (waiting) waiting.push(...rows);
-    else this.#rows.set(statement, rows);
+    if (rows.length > 0) this.#rows.getOrInsert(statement, []).push(...rows);
   }
 }
 

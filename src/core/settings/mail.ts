@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { emailAddress, text } from "../../platform/input.ts";
+import { emailAddress, orFalse, text } from "../../platform/input.ts";
 import { httpUrl } from "../../providers/adapter-kit/settings.ts";
 import type { Order } from "../shapes/orders.ts";
 import { BLANKS, MESSAGE_NAMES, type MessageName } from "./mail-wording.ts";
@@ -49,15 +49,11 @@ export interface AlertSettings {
 
 const SMTP_HINT = "must be a URL such as smtps://user:password@mail.example, with the password percent-encoded";
 
-function isSmtpUrl(value: string): boolean {
-  try {
-    const { protocol, hostname, pathname, search, hash, username, password } = new URL(value);
-    decodeURIComponent(username + password);
-    return /^smtps?:$/.test(protocol) && hostname !== "" && /^\/?$/.test(pathname + search + hash);
-  } catch {
-    return false;
-  }
-}
+const isSmtpUrl = orFalse((value) => {
+  const { protocol, hostname, pathname, search, hash, username, password } = new URL(value);
+  decodeURIComponent(username + password);
+  return /^smtps?:$/.test(protocol) && hostname !== "" && /^\/?$/.test(pathname + search + hash);
+});
 
 function words(lengthMax: number): z.ZodOptional<z.ZodString> {
   const unknownBlank = new RegExp(`\\{(?!(${BLANKS.join("|")})\\})\\w*\\}`);

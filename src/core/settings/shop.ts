@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { emailAddress, text } from "../../platform/input.ts";
+import { emailAddress, orFalse, text } from "../../platform/input.ts";
 import { httpUrl } from "../../providers/adapter-kit/settings.ts";
 import { WORDING, type Wording } from "./page-wording.ts";
 
@@ -25,13 +25,7 @@ const LOGO_LENGTH_MAX = 100_000;
 const LOGO = /^(data:image\/(png|jpeg|gif|webp|avif|svg\+xml);base64,[A-Za-z0-9+/]+=*|\/(?!\/)[\w./%~@?=&-]+)$/;
 
 /** Whether `Intl` can read the text as a language tag. */
-export function isLocale(tag: string): boolean {
-  try {
-    return Intl.getCanonicalLocales(tag).length > 0;
-  } catch {
-    return false;
-  }
-}
+export const isLocale = orFalse((tag) => Intl.getCanonicalLocales(tag).length > 0);
 
 // Leaves room for the shop's name within the 1,000 characters that a card's consent may have.
 const sentence = text(500).refine(

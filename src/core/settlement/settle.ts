@@ -78,9 +78,7 @@ async function settleBatch(engine: Engine, requests: SettleRequest[]): Promise<(
       for (const { item, changed } of done) {
         const { alsoWrite } = item.request;
         if (!alsoWrite || !item.whole) continue;
-        const rows = writes.get(alsoWrite.write) ?? [];
-        rows.push(...alsoWrite.rows(changed.record));
-        writes.set(alsoWrite.write, rows);
+        writes.getOrInsert(alsoWrite.write, []).push(...alsoWrite.rows(changed.record));
       }
       for (const [write, rows] of writes) await write(tx, rows);
     },

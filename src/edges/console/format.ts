@@ -50,10 +50,7 @@ const formats = new Map<string, Intl.DateTimeFormat>();
 /** With `exact`, to the second. */
 export function when({ timeZone }: Visit, iso: string | null, exact = false): Content {
   if (iso === null) return null;
-  const name = `${timeZone} ${exact}`;
-  const format =
-    formats.get(name) ??
-    new Intl.DateTimeFormat("en-GB", { timeZone, dateStyle: "medium", timeStyle: exact ? "medium" : "short" });
-  formats.set(name, format);
+  const style = { timeZone, dateStyle: "medium", timeStyle: exact ? "medium" : "short" } as const;
+  const format = formats.getOrInsertComputed(`${timeZone} ${exact}`, () => new Intl.DateTimeFormat("en-GB", style));
   return html`<time datetime="${iso}">${format.format(new Date(iso))}</time>`;
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { invalidFields, messageOf, PaidonceError } from "../../platform/errors.ts";
+import { messageOf, PaidonceError, wrongField } from "../../platform/errors.ts";
 
 /** Well past the deepest legal request, which is an order with metadata. */
 const JSON_DEPTH_MAX = 32;
@@ -39,7 +39,7 @@ function check(value: unknown, path: string[]): void {
     message = "is too large a number to be kept exactly";
   else if (path.length > JSON_DEPTH_MAX) message = `must be nested at most ${JSON_DEPTH_MAX} deep`;
   else if (names.length > JSON_MEMBERS_MAX) message = `must have at most ${JSON_MEMBERS_MAX} members`;
-  if (message) throw invalidFields("invalid_request", [{ field: path.join(".").slice(0, 100), message }]);
+  if (message) throw wrongField(path.join(".").slice(0, 100), message);
   for (const name of names) {
     path.push(name);
     check((value as Record<string, unknown>)[name], path);

@@ -6,7 +6,7 @@ import { Ids } from "../../core/rules/ids.ts";
 import type { Settings } from "../../core/settings/options.ts";
 import { required } from "../../platform/collections.ts";
 import type { Database } from "../../platform/database/database.ts";
-import { migrate, pendingMigrations } from "../../platform/database/migrate.ts";
+import { assertMigrated, migrate } from "../../platform/database/migrate.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 
@@ -15,9 +15,7 @@ export async function openEngine(platform: Platform): Promise<Engine> {
   const { db, settings, clock, random } = platform;
   await checkServer(db, settings);
   if (settings.migrate) await migrate(db);
-  else if ((await db.snapshot(pendingMigrations)).length > 0) {
-    throw new PaidonceError("invalid_config", "The database's schema is out of date. Run `paidonce migrate`.");
-  }
+  else await assertMigrated(db);
   await db.query(
     `insert into paidonce.installation (prefix, secret, created_at) values ($1, $2, ${timestamp("$3")}) on conflict do nothing`,
     [`po${random(8)}`, random(64), clock.now()],

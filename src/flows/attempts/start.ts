@@ -18,7 +18,7 @@ import { outstandingMinor } from "../../core/rules/sums.ts";
 import { mayHaveLostPayment } from "../../core/settlement/lost-checkouts.ts";
 import { callProvider, providerFailure } from "../../core/settlement/provider-calls.ts";
 import type { StartedAttempt } from "../../core/shapes/orders.ts";
-import { invalidFields, messageOf, PaidonceError, validate } from "../../platform/errors.ts";
+import { messageOf, PaidonceError, validate, wrongField } from "../../platform/errors.ts";
 import { emailAddress, id, idempotencyKey, text } from "../../platform/input.ts";
 import { sumOf } from "../../platform/money/amounts.ts";
 import { MINUTE } from "../../platform/time.ts";
@@ -95,10 +95,7 @@ async function startCheckout(
   cause: Cause,
   ifRevision?: number,
 ): Promise<AttemptRow> {
-  if (choices.terms)
-    throw invalidFields("invalid_request", [
-      { field: "terms", message: "goes with `cardId`. Otherwise confirm the order on terms" },
-    ]);
+  if (choices.terms) throw wrongField("terms", "goes with `cardId`. Otherwise confirm the order on terms");
   const account = choices.account ? engine.accounts.named(choices.account) : await onlyAccount(engine, orderId);
   if (await mayHaveLostPayment(engine, orderId)) {
     const problem = "The order may have been paid on a checkout that a restore has lost.";
@@ -166,7 +163,7 @@ async function onlyAccount(engine: Engine, orderId: string): Promise<Account> {
   if (!only) engine.accounts.refuseSetAside();
   if (only && candidates.length === 1) return only;
   const message = `is required. ${only ? `Use one of: ${candidates.map(({ name }) => name).join(", ")}` : "No account can take this order"}`;
-  throw invalidFields("invalid_request", [{ field: "account", message }]);
+  throw wrongField("account", message);
 }
 
 function checkChoices(account: Account, order: OrderRow, { kind, email, reserve, saveCard }: Choices): void {
@@ -180,17 +177,13 @@ function checkChoices(account: Account, order: OrderRow, { kind, email, reserve,
   const refused = refusal(account, order);
   if (refused) throw new PaidonceError("amount_not_accepted", `"${name}" can't take this order. ${refused}`);
   if (saveCard && order.customerId === null) {
-    throw invalidFields("invalid_request", [
-      { field: "saveCard", message: "needs an order with a `customer.id`, who will own the card" },
-    ]);
+    throw wrongField("saveCard", "needs an order with a `customer.id`, who will own the card");
   }
   if (adapter.checkouts.needsEmail && !(order.customerEmail ?? order.buyerEmail ?? email)) {
-    throw invalidFields("invalid_request", [
-      {
-        field: "email",
-        message: `"${name}" needs the buyer's email. Give \`email\` here, or \`customer.email\` on the order`,
-      },
-    ]);
+    throw wrongField(
+      "email",
+      `"${name}" needs the buyer's email. Give \`email\` here, or \`customer.email\` on the order`,
+    );
   }
 }
 

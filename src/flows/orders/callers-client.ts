@@ -1,5 +1,5 @@
 import type pg from "pg";
-import { invalidFields } from "../../platform/errors.ts";
+import { wrongField } from "../../platform/errors.ts";
 
 // A pool has `query` too, and so do other libraries' transactions.
 type Client = Pick<pg.ClientBase, "query" | "escapeLiteral">;
@@ -20,5 +20,5 @@ export function clientOf(transaction: CallersTransaction): Client {
   const client = (transaction as { _?: { session?: { client?: object } } })._?.session?.client ?? transaction;
   const { query, escapeLiteral, idleCount } = client as Partial<pg.ClientBase & pg.Pool>;
   if (typeof query === "function" && typeof escapeLiteral === "function") return client as Client;
-  throw invalidFields("invalid_request", [{ field: "transaction", message: idleCount === undefined ? FOREIGN : POOL }]);
+  throw wrongField("transaction", idleCount === undefined ? FOREIGN : POOL);
 }

@@ -15,7 +15,7 @@ import type { Order } from "../../core/shapes/orders.ts";
 import { required } from "../../platform/collections.ts";
 import { borrow, type Sql } from "../../platform/database/database.ts";
 import { toJson } from "../../platform/database/table.ts";
-import { type FieldProblem, invalidFields, PaidonceError, validate } from "../../platform/errors.ts";
+import { type FieldProblem, PaidonceError, validate, wrongField } from "../../platform/errors.ts";
 import { amountMinor, emailAddress, id, idempotencyKey, metadata, text, time } from "../../platform/input.ts";
 import type { Instant } from "../../platform/time.ts";
 import { currencyCode, httpUrl } from "../../providers/adapter-kit/settings.ts";
@@ -59,9 +59,7 @@ export async function createOrder(
 ): Promise<Order> {
   const facts = validate(orderInput, input);
   if (facts.kind === "top_up" && (!facts.customer?.id || facts.amountMinor === 0)) {
-    throw invalidFields("invalid_request", [
-      { field: "kind", message: "a top-up needs a `customer.id` and an amount above zero" },
-    ]);
+    throw wrongField("kind", "a top-up needs a `customer.id` and an amount above zero");
   }
   return orderView(
     engine,
@@ -98,7 +96,7 @@ export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: S
   }
   const existing = await readRecord(callers ?? db, { orderId: order.id }).catch((error) => {
     if (!(tooLate && error instanceof PaidonceError && error.code === "not_found")) throw error;
-    throw invalidFields("invalid_request", [{ field: "expiresAt", message: "must be in the future" }]);
+    throw wrongField("expiresAt", "must be in the future");
   });
   const stored = orderOf(existing);
   const fields = differences(stored, order);

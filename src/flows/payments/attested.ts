@@ -10,7 +10,7 @@ import { referenceKey } from "../../core/rules/references.ts";
 import type { Payment } from "../../core/shapes/orders.ts";
 import { required } from "../../platform/collections.ts";
 import { isStatementError } from "../../platform/database/database.ts";
-import { invalidFields, PaidonceError, validate } from "../../platform/errors.ts";
+import { PaidonceError, validate, wrongField } from "../../platform/errors.ts";
 import { amountMinor, id, text } from "../../platform/input.ts";
 import { DAY, type Instant } from "../../platform/time.ts";
 import { withSlot } from "../attempts/slot.ts";
@@ -77,22 +77,19 @@ const VALUE_DATE_AGE_MAX_MS = 366 * DAY;
 
 function factsOf(engine: Engine, orderId: string, input: PaymentInput): Attested {
   const { method: source, amountMinor, reference, valueDate, bank } = validate(paymentInput, input);
-  const refuse = (field: string, message: string): never => {
-    throw invalidFields("invalid_request", [{ field, message }]);
-  };
   const paidAt = valueDate === undefined ? undefined : valueTime(engine, valueDate);
   if (paidAt !== undefined) {
     const ageMs = engine.clock.now() - paidAt;
-    if (source === "balance") refuse("valueDate", "is only for bank and cash");
+    if (source === "balance") throw wrongField("valueDate", "is only for bank and cash");
     // It may be tomorrow already where the bank is.
-    if (ageMs < -DAY) refuse("valueDate", "must not be in the future");
-    if (ageMs > VALUE_DATE_AGE_MAX_MS) refuse("valueDate", "must be within the last year");
+    if (ageMs < -DAY) throw wrongField("valueDate", "must not be in the future");
+    if (ageMs > VALUE_DATE_AGE_MAX_MS) throw wrongField("valueDate", "must be within the last year");
   }
   if (bank !== undefined) {
     const names = Object.keys(engine.settings.banks);
-    if (source !== "bank_transfer") refuse("bank", "is only for a bank transfer");
+    if (source !== "bank_transfer") throw wrongField("bank", "is only for a bank transfer");
     if (!names.includes(bank))
-      refuse("bank", `must be one of the config's banks: ${names.join(", ") || "it has none"}`);
+      throw wrongField("bank", `must be one of the config's banks: ${names.join(", ") || "it has none"}`);
   }
   // A balance's references are the shop's own, and need only be unique within the order.
   const scope = source === "balance" ? `${validate(id, orderId)}/` : "";
@@ -111,9 +108,7 @@ export async function recordPayment(
   const apply = (draft: Draft): true => {
     const { currency } = orderOf(draft);
     if (bank !== undefined && engine.settings.banks[bank]?.currency !== currency)
-      throw invalidFields("invalid_request", [
-        { field: "bank", message: `is not in the order's currency, ${currency}` },
-      ]);
+      throw wrongField("bank", `is not in the order's currency, ${currency}`);
     attest(draft, facts);
     return true;
   };

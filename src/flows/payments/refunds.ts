@@ -12,7 +12,7 @@ import { revisionOf } from "../../core/rules/revisions.ts";
 import { leftMinor } from "../../core/rules/sums.ts";
 import type { Refund } from "../../core/shapes/orders.ts";
 import { required } from "../../platform/collections.ts";
-import { invalidFields, notFound, PaidonceError, validate } from "../../platform/errors.ts";
+import { notFound, PaidonceError, validate, wrongField } from "../../platform/errors.ts";
 import { amountMinor, id, idempotencyKey, text } from "../../platform/input.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
 import { command } from "../operations/command.ts";
@@ -69,7 +69,7 @@ function wholeMinor(record: OrderRecord, payment: PaymentRow, replaces: string |
   const { owedMinor, certainMinor } = debtOf(record, failed);
   if (certainMinor === owedMinor) return owedMinor;
   const message = "is required, as money that has gone back since the refund failed may have been in its place";
-  throw invalidFields("invalid_request", [{ field: "amountMinor", message }]);
+  throw wrongField("amountMinor", message);
 }
 
 export async function createRefund(engine: Engine, input: RefundInput, by?: ActingOnOrder): Promise<Refund> {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { DAY } from "../../platform/time.ts";
 import { AMOUNT_MINOR, assertHas, PART_MINOR, type Rig, type Rule } from "./rig.ts";
-import { assertUnpaid } from "./stand-in.ts";
+import { assertUnpaid, LINES } from "./stand-in.ts";
 
 async function paysAndBinds(rig: Rig, kind: "hosted" | "widget"): Promise<void> {
   const { attempt, checkout } = await rig.open({ kind });
@@ -59,11 +59,7 @@ export const checkoutRules: Rule[] = [
   {
     name: "takes an order with lines",
     async run(rig) {
-      const lines = [
-        { name: "Tea", quantity: 2, unitAmountMinor: PART_MINOR },
-        { name: "Post & packing", quantity: 1, unitAmountMinor: AMOUNT_MINOR - 2 * PART_MINOR },
-      ];
-      assert.equal((await rig.paid({ lines })).payment.amountMinor, AMOUNT_MINOR);
+      assert.equal((await rig.paid({ lines: LINES })).payment.amountMinor, AMOUNT_MINOR);
     },
   },
   {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { NetworkRequest, NetworkResponse } from "../../platform/network.ts";
 import { SECOND } from "../../platform/time.ts";
+import { allRows } from "../../providers/adapter-kit/paging.ts";
 import type { Adapter, CheckoutRequest, KnownAttempt, ProviderIo } from "../../providers/contract/adapter.ts";
 import type { Delivery, Message, Refusal } from "../../providers/contract/messages.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
@@ -137,7 +138,5 @@ export function assertHas<Value extends object>(actual: Value | null | undefined
 }
 
 export async function allPages<Item>(pages: AsyncIterable<Item[]> | undefined): Promise<Item[]> {
-  const items: Item[] = [];
-  for await (const page of present(pages, "list")) items.push(...page);
-  return items;
+  return allRows(present(pages, "list"));
 }

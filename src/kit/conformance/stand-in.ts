@@ -18,6 +18,10 @@ import type { PaymentSnapshot, Snapshot } from "../../providers/contract/snapsho
 export const AMOUNT_MINOR = 50_000;
 export const PART_MINOR = 20_000;
 export const BUYER = { id: "buyer-1", email: "buyer@example.com" };
+export const LINES = [
+  { name: "Tea", quantity: 2, unitAmountMinor: PART_MINOR },
+  { name: "Post & packing", quantity: 1, unitAmountMinor: AMOUNT_MINOR - 2 * PART_MINOR },
+];
 
 export interface Opened {
   attempt: KnownAttempt;

@@ -21,10 +21,7 @@ export async function startDemo(serverUrl: string, port: number): Promise<Demo> 
   const storyDatabase = await scratchDatabase(serverUrl, cleanup);
 
   // The shop must know its address, so the port opens first, and early requests wait.
-  let ready: (listener: RequestListener) => void = () => {};
-  const serving = new Promise<RequestListener>((resolve) => {
-    ready = resolve;
-  });
+  const { promise: serving, resolve: ready } = Promise.withResolvers<RequestListener>();
   const server = await serveHttp({ listener: async (...exchange) => (await serving)(...exchange) }, { port });
   cleanup.defer(server.close);
   cleanup.defer(() => ready((_request, response) => response.writeHead(503).end()));

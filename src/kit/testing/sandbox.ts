@@ -9,11 +9,11 @@ import { invalidFields, messageOf } from "../../platform/errors.ts";
 import { openThrowAwayDatabase } from "../../platform/private-database/index.ts";
 import type { Adapter } from "../../providers/contract/adapter.ts";
 import type { ProviderName, StoreName } from "../../providers/list.ts";
+import { listenOnLoopback } from "../../providers/simulator-kit/server.ts";
 import type { Simulator } from "../../providers/simulator-kit/simulator.ts";
 import type { StoreSimulator } from "../../providers/simulator-kit/store.ts";
 import { type TestClock, testClock } from "./clock.ts";
 import { type Helpers, helpersFor, type Parts } from "./helpers.ts";
-import { listenOnLoopback } from "./loopback.ts";
 import { networkForMovedClock } from "./network.ts";
 import { adapterFor, createSimulator, createStoreSimulator } from "./simulators.ts";
 

@@ -1,7 +1,7 @@
 import { invalidFields } from "../../platform/errors.ts";
 import type { Adapter } from "../../providers/contract/adapter.ts";
 import {
-  ADAPTERS,
+  isStore,
   PROVIDER_NAMES,
   PROVIDERS,
   type ProviderName,
@@ -33,9 +33,7 @@ export async function createSimulator(name: ProviderName, options?: SimulatorOpt
 
 /** One store's simulator. It serves nothing until `listen()`. */
 export async function createStoreSimulator(name: StoreName, options?: SimulatorOptions): Promise<StoreSimulator> {
-  const stores: Record<string, { simulator(): Promise<(options?: SimulatorOptions) => StoreSimulator> }> = STORES;
-  const store = STORE_NAMES.includes(name) ? stores[name] : undefined;
-  if (store) return (await store.simulator())(options);
+  if (isStore(name)) return (await STORES[name].simulator())(options);
   const message = `${JSON.stringify(name)} is no store. Choose from ${STORE_NAMES.join(", ")}`;
   throw invalidFields("invalid_config", [{ field: "stores", message }]);
 }
@@ -46,7 +44,7 @@ export async function adapterFor(
   more: Record<string, unknown> = {},
 ): Promise<Adapter> {
   const { provider, ...settings } = simulator.settings;
-  const isStore = STORE_NAMES.includes(provider as StoreName);
-  const factory = await (isStore ? ADAPTERS[provider as StoreName] : providerNamed(provider)).adapter();
+  const name = provider as StoreName;
+  const factory = await (isStore(name) ? STORES[name] : providerNamed(provider)).adapter();
   return factory({ ...settings, requestsPerSecond: REQUESTS_PER_SECOND, ...more } as never);
 }

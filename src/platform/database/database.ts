@@ -21,12 +21,7 @@ type Client = Pick<pg.ClientBase, "query">;
 const statementNames = new Map<string, string>();
 
 function statementName(text: string): string {
-  let name = statementNames.get(text);
-  if (!name) {
-    name = `paidonce_${hash("sha1", text)}`;
-    statementNames.set(text, name);
-  }
-  return name;
+  return statementNames.getOrInsertComputed(text, () => `paidonce_${hash("sha1", text)}`);
 }
 
 interface Session {

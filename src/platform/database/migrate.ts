@@ -25,6 +25,12 @@ export async function pendingMigrations(tx: Sql): Promise<string[]> {
   return known.filter((name) => !applied.includes(name));
 }
 
+/** For work that must not migrate by itself. */
+export async function assertMigrated(db: Database): Promise<void> {
+  if ((await db.snapshot(pendingMigrations)).length > 0)
+    throw new PaidonceError("invalid_config", "The database's schema is out of date. Run `paidonce migrate`.");
+}
+
 const RIGHTS = `
   select current_user::text as role, oid is not null as "exists",
     coalesce(has_schema_privilege(oid, 'create'), has_database_privilege(current_database(), 'create')) as "mayCreate"

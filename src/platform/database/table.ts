@@ -59,6 +59,12 @@ export class Table<Row extends object> {
     return `update ${this.#name} t set ${assignments} from ${source} where t.id = x.id${unchanged}`;
   }
 
+  /** Updates just these fields by id, even `fixed` ones. */
+  updateOnly(parameter: string, fields: (keyof Row & string)[]): string {
+    const assignments = fields.map((field) => `${column(field)} = ${this.#value(field)}`).join(", ");
+    return `update ${this.#name} t set ${assignments} from ${this.#source(parameter, fields, "id text, ")} where t.id = x.id`;
+  }
+
   /** Rules replace a field's value and never alter it in place, so identity tells what changed. */
   differs(before: Row, after: Row): boolean {
     return this.#changing.some((field) => before[field] !== after[field]);

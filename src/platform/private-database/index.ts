@@ -1,3 +1,4 @@
+import type { StdioOptions } from "node:child_process";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -38,7 +39,7 @@ export interface PrivateDatabase {
   /** Starts the server again after a crash, at the same URL unless another program has taken the port. */
   start(): Promise<void>;
   /** Runs a program of `binDirectory` as the server's account, with the PG* variables set for this server. */
-  run(program: string, args?: string[]): Promise<ProgramResult>;
+  run(program: string, args?: string[], stdio?: StdioOptions): Promise<ProgramResult>;
   /** Makes a new folder beside the data that `run`'s programs can write to, for a dump or a standby. */
   makeFolder(): Promise<string>;
 }
@@ -106,9 +107,9 @@ async function joinServer({
       async start(): Promise<void> {
         port = await withLock(layout.lock, () => ensureRunning(cluster, settings));
       },
-      run(program: string, args: string[] = []): Promise<ProgramResult> {
+      run(program: string, args: string[] = [], stdio?: StdioOptions): Promise<ProgramResult> {
         const login = { PGUSER: SUPERUSER, PGPASSWORD: cluster.password, PGDATABASE: "postgres" };
-        return runIn(cluster, [program, ...args], { env: { PGHOST: HOST, PGPORT: String(port), ...login } });
+        return runIn(cluster, [program, ...args], { env: { PGHOST: HOST, PGPORT: String(port), ...login }, stdio });
       },
       async makeFolder(): Promise<string> {
         const folder = join(layout.home, `work-${systemRandom(8)}`);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { joinable } from "../../platform/batcher.ts";
 import type { NetworkResponse } from "../../platform/network.ts";
 import type { Instant } from "../../platform/time.ts";
 import type { ProviderIo } from "../contract/adapter.ts";
@@ -22,7 +23,7 @@ export function requestToken(io: ProviderIo, url: string, form: Record<string, s
 export class TokenCache {
   readonly #signIn: (io: ProviderIo) => Promise<AccessToken>;
   #cached: { token: string; renewAt: Instant } | undefined;
-  #renewing: Promise<string> | undefined;
+  readonly #joinRenewal = joinable((io: ProviderIo) => this.#renew(io));
 
   constructor(signIn: (io: ProviderIo) => Promise<AccessToken>) {
     this.#signIn = signIn;
@@ -30,10 +31,7 @@ export class TokenCache {
 
   async get(io: ProviderIo): Promise<string> {
     if (this.#cached && io.now() < this.#cached.renewAt) return this.#cached.token;
-    this.#renewing ??= this.#renew(io).finally(() => {
-      this.#renewing = undefined;
-    });
-    return this.#renewing;
+    return this.#joinRenewal(io);
   }
 
   /** Drops a token that the provider refused, unless another call has replaced it already. */

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { messageOf } from "../../platform/errors.ts";
 import type { NetworkRequest, NetworkResponse } from "../../platform/network.ts";
@@ -16,9 +16,22 @@ const BODY_BYTES_MAX = 1024 * 1024;
 /** Longer than any client keeps an idle connection, so that none is cut unless a fault says so. */
 const KEEP_ALIVE_MS = 120_000;
 
-/** Puts `handle` on a loopback port. Zero picks a free one. */
-export async function serveOnLoopback(handle: Handle, port: number): Promise<Listening> {
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+/** Serves on 127.0.0.1. Port zero picks a free one. */
+export async function listenOnLoopback(listener: RequestListener, port = 0): Promise<Listening> {
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, listener);
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}
+
+/** As `listenOnLoopback`, for a handler that takes and gives whole bodies. */
+export function serveOnLoopback(handle: Handle, port: number): Promise<Listening> {
+  const listener: RequestListener = (request, response) => {
     const chunks: Buffer[] = [];
     let bytes = 0;
     request.on("data", (chunk: Buffer) => {
@@ -29,15 +42,8 @@ export async function serveOnLoopback(handle: Handle, port: number): Promise<Lis
       if (bytes > BODY_BYTES_MAX) response.writeHead(413).end("The body is over 1 MB.");
       else void answer(handle, request, Buffer.concat(chunks).toString(), response);
     });
-  });
-  await once(server.listen(port, "127.0.0.1"), "listening");
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    async close() {
-      server.close().closeAllConnections();
-      await once(server, "close");
-    },
   };
+  return listenOnLoopback(listener, port);
 }
 
 async function answer(handle: Handle, request: IncomingMessage, body: string, response: ServerResponse): Promise<void> {

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test } from "vitest";
-import { listenOnLoopback } from "../../../src/kit/testing/loopback.ts";
 import { HOUR, MINUTE } from "../../../src/platform/time.ts";
+import { listenOnLoopback } from "../../../src/providers/simulator-kit/server.ts";
 import { API_KEY, adapterFor, createWorld } from "../../support/world.ts";
 import { client, createShop, serve, signedWebhook } from "./support.ts";
 

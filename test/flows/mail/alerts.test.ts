@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { listenOnLoopback } from "../../../src/kit/testing/loopback.ts";
 import { MINUTE } from "../../../src/platform/time.ts";
+import { listenOnLoopback } from "../../../src/providers/simulator-kit/server.ts";
 import { createMailWorld, HOSTILE } from "./support.ts";
 
 test("cases reach the operators at once, a storm as one message, and the log's errors only without alerts", async () => {

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test } from "vitest";
-import { listenOnLoopback } from "../../../src/kit/testing/loopback.ts";
+import { listenOnLoopback } from "../../../src/providers/simulator-kit/server.ts";
 import { distDirectory, runCli, temporaryFolder } from "../../support/cli.ts";
 import { createDatabase, queryOnce } from "../../support/database.ts";
 

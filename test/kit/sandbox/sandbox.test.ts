@@ -6,8 +6,8 @@ import { adaptersFor } from "../../../src/edges/config/accounts.ts";
 import { fillInVariables } from "../../../src/edges/config/environment.ts";
 import { createPayments } from "../../../src/index.ts";
 import { serveSandbox } from "../../../src/kit/sandbox/serve.ts";
-import { listenOnLoopback } from "../../../src/kit/testing/loopback.ts";
 import { ADAPTER_NAMES, PROVIDER_NAMES, STORE_NAMES } from "../../../src/providers/list.ts";
+import { listenOnLoopback } from "../../../src/providers/simulator-kit/server.ts";
 import { runCli, spawnCli, temporaryFolder } from "../../support/cli.ts";
 import { createDatabase } from "../../support/database.ts";
 

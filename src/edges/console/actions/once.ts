@@ -28,9 +28,9 @@ export function once(engine: Engine, key: string, request: unknown, work: () => 
   const digest = engine.ids.derive("key", "form", JSON.stringify(request));
   const running = underWay(engine);
   const name = `${key} ${digest}`;
-  const result = running.get(name) ?? claimAndWork(engine, key, digest, work).finally(() => running.delete(name));
-  running.set(name, result);
-  return result;
+  return running.getOrInsertComputed(name, () =>
+    claimAndWork(engine, key, digest, work).finally(() => running.delete(name)),
+  );
 }
 
 async function claimAndWork(engine: Engine, key: string, digest: string, work: () => Promise<Outcome>): Promise<void> {

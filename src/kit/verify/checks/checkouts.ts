@@ -3,13 +3,8 @@ import { describeAmount } from "../../../platform/money/amounts.ts";
 import { MINUTE } from "../../../platform/time.ts";
 import type { KnownAttempt, Window } from "../../../providers/contract/adapter.ts";
 import { allPages, assertHas } from "../../conformance/rig.ts";
-import { AMOUNT_MINOR, assertUnpaid, type Opened, PART_MINOR, present } from "../../conformance/stand-in.ts";
+import { AMOUNT_MINOR, assertUnpaid, LINES, type Opened, present } from "../../conformance/stand-in.ts";
 import { type Check, LAG_MS, NotTried, needs, type VerifySession } from "../session.ts";
-
-const LINES = [
-  { name: "Tea", quantity: 2, unitAmountMinor: PART_MINOR },
-  { name: "Post & packing", quantity: 1, unitAmountMinor: AMOUNT_MINOR - 2 * PART_MINOR },
-];
 
 async function openUnpaid(session: VerifySession, kind: "hosted" | "widget"): Promise<Opened> {
   const opened = await session.create({ kind, lines: LINES });

@@ -1,5 +1,6 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { z } from "zod";
+import { orFalse } from "../../../platform/input.ts";
 import { matching, settingsReader } from "../../adapter-kit/settings.ts";
 import {
   type ProductEntitlements,
@@ -28,16 +29,6 @@ export interface AppStoreSettings extends StoreSettings {
   onlineChecks?: boolean;
   /** A simulator's root certificate as base64 DER, trusted in place of Apple's. It is refused without `apiUrl`. */
   simulatorRoot?: string;
-}
-
-function orFalse(check: (value: string) => boolean): (value: string) => boolean {
-  return (value) => {
-    try {
-      return check(value);
-    } catch {
-      return false;
-    }
-  };
 }
 
 /** Those that an account follows, its own first. Store review buys in the sandbox, so a live account reads both. */

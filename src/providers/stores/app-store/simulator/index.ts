@@ -73,9 +73,8 @@ function index(state: State, { type, purchase, transaction }: StoreChange): void
   state.byTransaction.set(transaction.id, purchase);
   if (type !== "bought") return;
   const buyer = purchase.customerId ?? purchase.reference;
-  const all = state.byFirstCustomer.get(buyer) ?? [];
+  const all = state.byFirstCustomer.getOrInsert(buyer, []);
   all.push(purchase);
-  state.byFirstCustomer.set(buyer, all);
   state.ofSameBuyer.set(purchase, all);
 }
 
