@@ -40,7 +40,7 @@ export const PEOPLE_BUGS: Bug[] = [
     ],
     caughtAs: ["refunded twice"],
     flows: "disputes",
-    seed: 18,
+    seed: 34,
   },
   {
     name: "a remedy doesn't look at the order's other payments",
@@ -54,7 +54,7 @@ export const PEOPLE_BUGS: Bug[] = [
     patches: [["src/core/rules/revisions.ts", "revision === undefined || revision === revisionOf(draft)", "true"]],
     caughtAs: ["refunded twice"],
     flows: "paid-twice",
-    seed: 9,
+    seed: 17,
   },
   {
     name: "after a restore, a member who paid by link is charged again",
@@ -68,7 +68,7 @@ export const PEOPLE_BUGS: Bug[] = [
     name: "after a restore, a buyer who paid on a lost checkout is asked to pay",
     patches: [["src/edges/pages/index.ts", "await mayHaveLostPayment(engine, orderId)", "false"]],
     caughtAs: ["buyer misled"],
-    flows: "checkout,two-tabs,paid-twice",
+    flows: "checkout",
     troubles: "restore",
     seed: 8,
   },
@@ -76,8 +76,8 @@ export const PEOPLE_BUGS: Bug[] = [
     name: "a buyer who may have paid is told that it failed",
     patches: [["src/core/rules/doubts.ts", "attempt.stamp < attempt.unansweredStamp", "false"]],
     caughtAs: ["buyer misled"],
-    flows: "checkout",
-    seed: 16,
+    flows: "second-try",
+    seed: 9,
   },
   {
     name: "the page says refunded after the refund has failed",

@@ -1,22 +1,16 @@
 import { MINUTE } from "../../src/platform/time.ts";
-import { readPage } from "./buyer.ts";
 import { capturesAtOnce, type Flow } from "./flow.ts";
-import type { Story, Tab } from "./story.ts";
+import { payUnheard } from "./second-try.ts";
+import type { Story } from "./story.ts";
 
-/** The buyer pays while that checkout's webhooks are lost and its look-ups fail, and opens the link again. */
-async function payUnheard(story: Story, tab: Tab): Promise<void> {
-  const { account, attemptId, purchase } = tab;
-  const sql = "select checkout_id from paidonce.attempts where id = $1";
-  const [row] = await story.world.read<{ checkout_id: string | null }>(sql, [attemptId]);
-  const names = [attemptId, row?.checkout_id ?? attemptId];
-  account.unheard.add(attemptId);
-  for (const name of names) account.refusing.set(name, "read");
-  story.pay(tab);
-  for (let reads = 0; reads < 2; reads++) {
-    await story.wait(1, 3);
-    await readPage(story.world, purchase);
-  }
-  for (const name of names) account.refusing.delete(name);
+/** An order that a backup may hold without the checkout on which it is paid. */
+async function payLater(story: Story): Promise<void> {
+  const purchase = await story.order();
+  if (!purchase) return;
+  await story.wait(1, 9);
+  const tab = await story.openTab(purchase);
+  if (tab) story.pay(tab);
+  story.watchPage(purchase);
 }
 
 /** Most buyers simply pay. Some are declined first, some pay by a slow method, and some leave. */
@@ -26,6 +20,7 @@ export const checkout: Flow = {
   fits: capturesAtOnce,
   async play(story) {
     const { dice, account } = story;
+    if (story.world.troubles.includes("restore") && dice.chance(0.25)) return payLater(story);
     if (dice.chance(0.88)) return void (await story.buy());
 
     const expiresAt = dice.chance(0.3) ? new Date(story.world.scheduler.now + 45 * MINUTE) : undefined;

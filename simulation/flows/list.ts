@@ -10,12 +10,14 @@ import { paidTwice } from "./paid-twice.ts";
 import { refunds } from "./refunds.ts";
 import { reservations } from "./reservations.ts";
 import { savedCards } from "./saved-cards.ts";
+import { secondTry } from "./second-try.ts";
 import { stores } from "./stores.ts";
 import { switching } from "./switching.ts";
 import { twoTabs } from "./two-tabs.ts";
 
 export const FLOWS: Flow[] = [
   checkout,
+  secondTry,
   twoTabs,
   paidTwice,
   refunds,

@@ -2,6 +2,7 @@ import { HOUR, MINUTE } from "../../src/platform/time.ts";
 import type { Purchase } from "../judge/journal.ts";
 import { Process } from "../stage/process.ts";
 import type { World } from "../stage/world.ts";
+import { readPage } from "./buyer.ts";
 import { call } from "./call.ts";
 
 /** Takes a backup, and gives what must be called to lose the database and restore it by the steps in the manual. */
@@ -22,6 +23,7 @@ export async function backUp(world: World): Promise<() => Promise<void>> {
       return rewind(scheduler.now);
     });
     await world.tick(2 * HOUR);
+    for (const purchase of journal.watched) world.spawn(() => readPage(world, purchase));
     world.spawn(() => catchUp(world, lost));
   };
 }

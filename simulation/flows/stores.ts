@@ -7,6 +7,8 @@ import type { Story } from "./story.ts";
 /** One purchase, as one account knows it. */
 interface Holding extends Seller {
   reference: string;
+  /** It has gone to another customer than its buyer. */
+  moved?: boolean;
 }
 
 const PRODUCTS: StoreProduct[] = ["monthly", "monthly", "monthly", "lifetime", "coins"];
@@ -73,17 +75,20 @@ function purchaseOf({ actions, reference }: Holding): StorePurchase {
 async function handIn(story: Story, holding: Holding): Promise<void> {
   const { name: account, store, reference } = holding;
   if (!store) return;
-  const input = { account, customerId: purchaseOf(holding).customerId ?? "", proof: store.proof(reference) };
-  const refused = (error: Error & { status?: number }): Error | undefined => {
+  // Worked out at each try, as the purchase may move to another customer meanwhile.
+  const input = () => ({ account, customerId: purchaseOf(holding).customerId ?? "", proof: store.proof(reference) });
+  const refused = (error: Error & { status?: number; code?: string }): Error | undefined => {
     if ((error.status ?? 500) >= 500) throw error;
     if (error.status === 404) return undefined;
+    // A move may not show yet at the store, or at the relay, whose word on the customer wins.
+    if (error.code === "purchase_taken" && holding.moved) return undefined;
     story.world.history.surprise(story.name, `The buyer's own purchase was refused: ${error.message}`);
     return error;
   };
   const what = `the app hands in its purchase at ${account}`;
   while (
     !(await story.call({ key: story.name }, what, ({ purchases }) =>
-      purchases.check(input).then(({ data }) => data[0], refused),
+      purchases.check(input()).then(({ data }) => data[0], refused),
     ))
   )
     await story.wait(1);
@@ -101,6 +106,7 @@ async function act(
   story.world.history.note(story.name, `${name} (${state}, ${receiver ?? transactionId})`);
   for (const holding of holdings) {
     const { actions, store } = holding;
+    holding.moved ||= receiver !== null;
     if (name === "refund" || name === "reverseRefund") store?.[name](holding.reference, transactionId);
     else if (name === "revoke") store?.revoke(holding.reference);
     else if (name === "upgrade") holding.reference = actions.upgrade(holding.reference);
