@@ -1,11 +1,10 @@
-import type { Money } from "../../platform/money/amounts.ts";
 import type { NetworkResponse } from "../../platform/network.ts";
 import type { Random } from "../../platform/random.ts";
 import type { Instant } from "../../platform/time.ts";
 import type { KeyPolicy } from "./idempotency.ts";
 import type { PayPage } from "./pay-page.ts";
-import type { PayoutPolicy } from "./payouts.ts";
-import type { BookedLine, BookedPayout, CardOutcome, Faults, Simulator } from "./simulator.ts";
+import type { Balance, PayoutPolicy } from "./payouts.ts";
+import type { BookedPayout, CardOutcome, Faults, Simulator } from "./simulator.ts";
 import type { Indexes, Table } from "./table.ts";
 import type { NewWebhook, WebhookPolicy } from "./webhook-queue.ts";
 import type { Call, Route } from "./wire.ts";
@@ -23,7 +22,7 @@ export interface World {
   /** The kit makes the payouts, and the definition's routes show them. */
   readonly payouts: Table<BookedPayout>;
   /** What the merchant has not been paid yet: line by line, and as a sum for each currency. */
-  readonly balance: { unpaid(): BookedLine[]; sums(): Money[] };
+  readonly balance: Pick<Balance, "unpaid" | "sums" | "payOut">;
   raise(webhook: NewWebhook): void;
   /** Runs `task` with `now()` standing at `at`, before anything later happens. Gives a function that calls it off. */
   schedule(at: Instant, task: () => void): () => void;

@@ -5,6 +5,7 @@ import { Api } from "./api.ts";
 import { lookUp } from "./look-up.ts";
 import { readOrder } from "./objects.ts";
 import { capture, release, sendRefund } from "./operations.ts";
+import { listLines, listPayouts } from "./payouts.ts";
 import { permissions } from "./permissions.ts";
 import { createSession, disableSession } from "./sessions.ts";
 import { type Account, type KlarnaSettings, readSettings } from "./settings.ts";
@@ -73,6 +74,11 @@ export function klarna(settings: KlarnaSettings): Adapter {
       keyLifetimeMs: KEY_LIFETIME_MS,
       capture: (request, io) => capture(api(io), request),
       release: (request, io) => release(api(io), request),
+    },
+    payouts: {
+      list: (window, io) => listPayouts(api(io), window),
+      lines: (payout, io) => listLines(api(io), payout),
+      failedKeepsLines: true,
     },
   };
 }

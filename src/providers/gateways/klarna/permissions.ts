@@ -17,6 +17,10 @@ export function permissions(apiFor: (io: ProviderIo) => Api): Permission[] {
     };
   return [
     { name: "Klarna Payments", neededFor: "checkouts", probe: probeOf(`/payments/v1/sessions/${NO_SESSION}`) },
-    { name: "Settlements", neededFor: "fees and reconciliation", probe: probeOf("/settlements/v1/payouts?size=1") },
+    {
+      name: "Settlements",
+      neededFor: "fees, payouts and reconciliation",
+      probe: probeOf("/settlements/v1/payouts?size=1"),
+    },
   ];
 }

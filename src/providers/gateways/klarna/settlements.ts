@@ -19,6 +19,7 @@ const PAYOUT_MARGIN_MS = { before: 3 * DAY, after: 7 * DAY };
 
 const row = z.object({
   type: text,
+  detailed_type: optionalText,
   // Klarna doesn't say which rows are signed, so the type alone gives the direction.
   amount: z.int().transform(Math.abs),
   currency_code: currencyCode,
@@ -28,16 +29,16 @@ const row = z.object({
   reversal_reference: optionalText,
   merchant_reference2: optionalText,
 });
-type Row = z.output<typeof row>;
+export type Row = z.output<typeof row>;
 
-const pagination = z.object({ total: z.int().nullish(), next: optionalText });
+export const pagination = z.object({ total: z.int().nullish(), next: optionalText });
 
 interface SettlementPage<Item> {
   items: Item[];
   pagination: z.output<typeof pagination>;
 }
 
-const transactionPage = z
+export const transactionPage = z
   .object({ transactions: z.array(row), pagination })
   .transform((page) => ({ ...page, items: page.transactions }));
 
@@ -46,7 +47,7 @@ const payoutPage = z
   .transform((page) => ({ ...page, items: page.payouts }));
 
 /** Counts its own offsets: following `next` would send our key to an address that the answer chose. */
-function pages<Item>(
+export function pages<Item>(
   api: Api,
   list: string,
   filter: Record<string, string>,

@@ -22,6 +22,8 @@ export interface Movement {
 /** One line, whatever it is about. `text` holds the running balance, so it tells equal movements apart. */
 export interface HistoryLine {
   text: string;
+  /** By column name, in lower case. */
+  cells: Record<string, string>;
   movement: Movement | null;
 }
 
@@ -97,6 +99,7 @@ export function parseHistory(csv: string): HistoryLine[] {
   }
   return records.map((record, index) => ({
     text: JSON.stringify(Object.values(record)),
+    cells: record,
     movement: movementOf(record, index),
   }));
 }

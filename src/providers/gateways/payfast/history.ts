@@ -33,7 +33,7 @@ export async function readPage(api: Api, { from, to }: Window, offset: number, l
 }
 
 /** Whole days around the window. A payment made between two pages can push a line onto both; it is given once. */
-export async function* historyPages(api: Api, window: Window): AsyncGenerator<Movement[]> {
+export async function* linePages(api: Api, window: Window): AsyncGenerator<HistoryLine[]> {
   const seen = new Set<string>();
   for (let offset = 0, full = true; full; ) {
     const lines = await readPage(api, window, offset, PAGE_SIZE);
@@ -42,8 +42,12 @@ export async function* historyPages(api: Api, window: Window): AsyncGenerator<Mo
     if (full && fresh.length === 0) throw new ProviderError("unavailable", "PayFast repeats a page of its history");
     for (const { text } of fresh) seen.add(text);
     offset += lines.length;
-    yield fresh.flatMap(({ movement }) => movement ?? []);
+    yield fresh;
   }
+}
+
+export async function* historyPages(api: Api, window: Window): AsyncGenerator<Movement[]> {
+  for await (const lines of linePages(api, window)) yield lines.flatMap(({ movement }) => movement ?? []);
 }
 
 /** One read of the history, indexed. */

@@ -7,6 +7,7 @@ import { readPage, sharedHistory } from "./history.ts";
 import { listActivity, listSnapshots } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
 import { verifyDelivery } from "./notifications.ts";
+import { listPayouts, readBalance } from "./payouts.ts";
 import { sendRefund } from "./refunds.ts";
 import { type PayfastSettings, readSettings, type SourceCheckSettings } from "./settings.ts";
 import { sourceCheck } from "./source.ts";
@@ -72,6 +73,11 @@ export function payfast(settings: PayfastSettings): Adapter {
       savesWithoutPayment: true,
       // PayFast answers only once the bank has, and its own plugin waits this long.
       timeoutMs: 45 * SECOND,
+    },
+    payouts: {
+      list: (window, io) => listPayouts(api(io), window),
+      balance: (io) => readBalance(api(io)),
+      failedKeepsLines: false,
     },
   };
 }

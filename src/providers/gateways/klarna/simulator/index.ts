@@ -10,7 +10,7 @@ import { bookedReservation, books, referenceOf } from "./books.ts";
 import { ORDERS, orderRoutes } from "./order-routes.ts";
 import { addCapture, addRefund, credited, decideFraud, end, placeOrder } from "./orders.ts";
 import { isPayable, pay, sessionRoutes } from "./sessions.ts";
-import { settlementRoutes } from "./settlements.ts";
+import { payoutPolicy, settlementRoutes } from "./settlements.ts";
 import { errorAnswer, type KlarnaQuirks, newState, type Order, type State, USUAL_QUIRKS } from "./state.ts";
 
 export type { KlarnaQuirks };
@@ -60,6 +60,7 @@ function define(state: State): SimulatorDefinition {
       // A 500 that follows the work is always kept, or the key would protect nothing.
       keeps: ({ status }) => state.quirks.keepsErrors || status < 400 || status >= 500,
     },
+    payouts: payoutPolicy(state),
     webhooks: { retryDelaysMs: [], timeoutMs: 0 },
     payPage(id) {
       const session = sessions.get(id);

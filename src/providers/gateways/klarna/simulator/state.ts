@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { NetworkResponse } from "../../../../platform/network.ts";
 import type { Instant } from "../../../../platform/time.ts";
-import { json, Refused, type Table, type World } from "../../../simulator-kit/index.ts";
+import { type BookedLine, json, Refused, type Table, type World } from "../../../simulator-kit/index.ts";
 
 /** What Klarna does not document, and so may do either way. They can be flipped at any time. */
 export interface KlarnaQuirks {
@@ -100,18 +100,14 @@ export interface Order {
   refunds: Refund[];
 }
 
-export interface Payout {
-  id: string;
-  at: Instant;
-  currency: string;
-}
-
 export interface SettlementRow {
   id: string;
-  payout: Payout;
   orderId: string;
   type: "SALE" | "RETURN" | "FEE";
-  amount: number;
+  /** What it does to the balance. */
+  line: BookedLine;
+  /** Null until it is paid out. */
+  payoutId: string | null;
   fields: object;
 }
 
@@ -123,8 +119,9 @@ export interface State {
   paymentSessions: Table<PaymentSession>;
   sessions: Table<Session, "attempt">;
   orders: Table<Order, "attempt">;
-  payouts: Table<Payout>;
-  rows: Table<SettlementRow, "order" | "payout">;
+  rows: Table<SettlementRow, "order">;
+  /** When payouts are due, each as a time and a currency. */
+  duePayouts: Set<string>;
 }
 
 export function newState(world: World, quirks: KlarnaQuirks, market: State["market"]): State {
@@ -137,11 +134,8 @@ export function newState(world: World, quirks: KlarnaQuirks, market: State["mark
     paymentSessions: world.table(),
     sessions: world.table<Session, "attempt">({ attempt }),
     orders: world.table<Order, "attempt">({ attempt }),
-    payouts: world.table(),
-    rows: world.table<SettlementRow, "order" | "payout">({
-      order: (row) => row.orderId,
-      payout: (row) => row.payout.id,
-    }),
+    rows: world.table<SettlementRow, "order">({ order: (row) => row.orderId }),
+    duePayouts: new Set(),
   };
 }
 

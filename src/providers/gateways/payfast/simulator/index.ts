@@ -1,6 +1,7 @@
 import { actionsWith, buildSimulator, type OptionsWithQuirks, type Simulator } from "../../../simulator-kit/index.ts";
 import { apiRoutes } from "./api-routes.ts";
 import { books, clear, pay, payPage, receive, refund } from "./payments.ts";
+import { payoutPolicy } from "./payouts.ts";
 import { siteRoutes } from "./site-routes.ts";
 import { newState, type Quirks } from "./state.ts";
 import { authorized, failure, webhookPolicy } from "./wire.ts";
@@ -23,6 +24,7 @@ export function payfastSimulator(options: OptionsWithQuirks<Quirks> = {}): Simul
       settings: () => ({ merchantId, merchantKey, passphrase, mode: world.mode }),
       routes: [...siteRoutes(state), ...apiRoutes(state)],
       failure,
+      payouts: payoutPolicy(state),
       webhooks: webhookPolicy(world.mode),
       ...actionsWith(state, { authorized, payPage, pay, clear, refund, books }),
       payElsewhere: ({ attemptId = null, amountMinor }) =>

@@ -9,7 +9,7 @@ import {
 import { type Line, nextId, type Sale, type State, type Visit } from "./state.ts";
 import { announce } from "./wire.ts";
 
-function addLine(state: State, line: Omit<Line, "at" | "balanceCents">): Line {
+export function addLine(state: State, line: Omit<Line, "at" | "balanceCents">): Line {
   state.balanceCents += line.cents + line.feeCents;
   return state.lines.put({ ...line, at: state.world.now(), balanceCents: state.balanceCents });
 }

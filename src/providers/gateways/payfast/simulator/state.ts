@@ -55,7 +55,7 @@ export interface Visit extends Sale {
 /** A line of the wallet. `cents` and `feeCents` are what it adds to the balance. */
 export interface Line {
   id: string;
-  type: "FUNDS_RECEIVED" | "FUNDS_RECEIVED_REVERSAL";
+  type: "FUNDS_RECEIVED" | "FUNDS_RECEIVED_REVERSAL" | "PAYOUT" | "PAYOUT_REVERSAL" | "TOPUP" | "FUNDS_SENT";
   paymentId: string;
   sale: Sale;
   at: Instant;
