@@ -16,6 +16,7 @@ import { id, time } from "../../platform/input.ts";
 import { DAY, type Instant, MINUTE } from "../../platform/time.ts";
 import type { Window } from "../../providers/contract/adapter.ts";
 import type { Activity } from "../../providers/contract/messages.ts";
+import { reviewFees } from "../fees/overcharges.ts";
 import { reviewPayoutCases } from "../payouts/cases.ts";
 import { findPayouts } from "../payouts/find.ts";
 import { reconcilePurchases } from "./purchases.ts";
@@ -96,6 +97,7 @@ export async function reconcileAccount(engine: Engine, account: Account, choices
     await compareBothWays(run, { from, to: choices.to ?? to + MINUTE });
     // After the payments, so that a payout's lines find those which this run has repaired.
     if (!choices.dryRun) await reconcilePayouts(run);
+    if (!choices.dryRun) await reviewFees(engine, account, from, choices.to ?? to + MINUTE);
   } catch (thrown) {
     if (isDatabaseDown(thrown)) throw thrown;
     error = messageOf(thrown);

@@ -62,6 +62,9 @@ export async function reportCsv(engine: Engine, query: z.input<typeof reportQuer
     time_zone: () => timeZone,
     ...FIGURE_COLUMNS,
     failed_attempts: (row) => row.failedAttempts,
+    written_off: (row) => decimal(row.writtenOffMinor, row.currency),
+    agreed_fees: (row) => (row.agreedFeesMinor === null ? null : decimal(row.agreedFeesMinor, row.currency)),
+    agreed_fee_rate: (row) => row.agreedFeeRate,
   };
   return csvStream(columns, async () => ({ data, next: null }));
 }
@@ -78,6 +81,8 @@ export async function rowPaymentsCsv(engine: Engine, query: z.input<typeof rowQu
     account: ({ account }) => account,
     ...FIGURE_COLUMNS,
     event_ids: ({ eventIds }) => eventIds.join(" "),
+    written_off: ({ writtenOffMinor, currency }) => decimal(writtenOffMinor, currency),
+    agreed_fee: ({ agreedFeeMinor, currency }) => (agreedFeeMinor === null ? null : decimal(agreedFeeMinor, currency)),
   };
   return csvStream(columns, (cursor) => paymentsPage(engine, { ...interval, cursor, limit: PAGE_SIZE }, row));
 }

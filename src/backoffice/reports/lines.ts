@@ -16,6 +16,7 @@ import { instant, timestamp } from "../../platform/database/table.ts";
 import { validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
+import { agreedByPayment } from "../fees/agreed.ts";
 import { type Interval, intervalOf, intervalQuery } from "./periods.ts";
 import { reading } from "./report.ts";
 
@@ -135,7 +136,7 @@ export function journalPage(engine: Engine, slice: Interval & Slice): Promise<Pa
   return pageOf(engine, JOURNAL, slice);
 }
 
-type StoredShare = Omit<ReportPayment, keyof Figures | "account" | "postedAt" | "paidAt"> &
+type StoredShare = Omit<ReportPayment, keyof Figures | "account" | "postedAt" | "paidAt" | "agreedFeeMinor"> &
   Sums & { sequence: number; accountId: number | null; postedAt: Instant; paidAt: Instant };
 
 export async function paymentsPage(
@@ -145,6 +146,10 @@ export async function paymentsPage(
 ): Promise<Page<ReportPayment>> {
   const statement = paymentsIn(method && currency ? ROW_LINES : "paidonce.ledger");
   const page = await pageOf<StoredShare>(engine, statement, slice, [provider, method, currency, mode, indicative]);
+  const agreed = await agreedByPayment(
+    engine,
+    page.data.map(({ paymentId }) => paymentId),
+  );
   const data = page.data.map((row) => ({
     paymentId: row.paymentId,
     orderId: row.orderId,
@@ -159,6 +164,7 @@ export async function paymentsPage(
     mode: row.mode,
     indicative: row.indicative,
     ...figuresOf(row),
+    agreedFeeMinor: agreed.get(row.paymentId) ?? null,
     eventIds: row.eventIds,
   }));
   return { data, next: page.next };

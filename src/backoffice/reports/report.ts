@@ -19,6 +19,7 @@ import type { Sql } from "../../platform/database/database.ts";
 import { instant, timestamp } from "../../platform/database/table.ts";
 import { validate } from "../../platform/errors.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
+import { agreedByRow } from "../fees/agreed.ts";
 import { type Interval, intervalOf, intervalQuery, periodsOf } from "./periods.ts";
 
 export const reportQuery = z.strictObject({ ...intervalQuery, by: z.enum(["day", "month"]).optional() });
@@ -50,17 +51,21 @@ export async function paymentsReport(engine: Engine, query: z.input<typeof repor
   const { by, ...bounds } = validate(reportQuery, query);
   const interval = intervalOf(bounds);
   const periods = periodsOf(interval, bounds.timeZone, by);
-  const rows = await reading(engine, async (tx) => {
+  const { rows, agreedOf } = await reading(engine, async (tx) => {
     const [progress] = await tx.query<{ sealedTo: Instant | null }>(
       `select ${instant("sealed_to")} as "sealedTo" from paidonce.report_progress`,
     );
     const plans = periods.map((period, index) => plan(period, index, progress?.sealedTo ?? -Infinity));
-    return tx.query<RowKey & Sums & { period: number }>(REPORT, [
+    const rows = await tx.query<RowKey & Sums & { period: number }>(REPORT, [
       JSON.stringify(plans.flatMap(({ live }) => live)),
       JSON.stringify(plans.flatMap(({ sealed }) => sealed)),
     ]);
+    return { rows, agreedOf: await agreedByRow(engine, tx, periods) };
   });
-  const data = rows.map(({ period, provider, method, currency, mode, indicative, ...sums }): ReportRow => {
+  const data = rows.map((row): ReportRow => {
+    const { period, provider, method, currency, mode, indicative, ...sums } = row;
+    const agreedFeesMinor = agreedOf(row);
+    const hasRate = agreedFeesMinor !== null && sums.gross_minor > 0;
     const { name, from, to } = required(periods[period], "the period");
     return {
       period: name,
@@ -69,6 +74,8 @@ export async function paymentsReport(engine: Engine, query: z.input<typeof repor
       ...{ provider, method, currency, mode, indicative },
       ...figuresOf(sums),
       failedAttempts: sums.failed_attempts,
+      agreedFeesMinor,
+      agreedFeeRate: hasRate ? Number((agreedFeesMinor / sums.gross_minor).toFixed(6)) : null,
     };
   });
   return { from: isoTime(interval.from), to: isoTime(interval.to), timeZone: bounds.timeZone, data };

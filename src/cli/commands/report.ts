@@ -4,7 +4,7 @@ import { z } from "zod";
 import { intervalQuery, wallClock } from "../../backoffice/reports/periods.ts";
 import type { Report, ReportRow } from "../../core/shapes/reports.ts";
 import { validate } from "../../platform/errors.ts";
-import { formatAmount } from "../../platform/money/amounts.ts";
+import { formatAmount, formatRate } from "../../platform/money/amounts.ts";
 import { isoTime, systemClock } from "../../platform/time.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { printResult, table } from "../output.ts";
@@ -57,15 +57,21 @@ async function report(options: ReportOptions): Promise<void> {
   });
 }
 
-const HEADINGS = "Provider,Method,Currency,Payments,Gross,Refunds,Disputes,Fees,Net,Fee rate,Failed,Notes".split(",");
+const HEADINGS =
+  "Period,Provider,Method,Currency,Payments,Gross,Refunds,Disputes,Fees,Net,Fee rate,Agreed rate,Failed,Notes".split(
+    ",",
+  );
 
 function describe({ from, to, timeZone, data }: Report): string[] {
   const local = wallClock(timeZone);
   const title = `From ${local(from)} until ${local(to)} (${timeZone})`;
   if (data.length === 0) return [`${title}: nothing was paid, refunded or declined.`];
-  const hasPeriods = data[0]?.period !== null;
-  const rows = [["Period", ...HEADINGS], ...data.map(cellsOf)];
-  return [title, "", ...table(rows.map((row) => row.slice(hasPeriods ? 0 : 1)))];
+  const unused = [
+    data.every(({ period }) => period === null) && "Period",
+    data.every(({ agreedFeeRate }) => agreedFeeRate === null) && "Agreed rate",
+  ];
+  const rows = [HEADINGS, ...data.map(cellsOf)];
+  return [title, "", ...table(rows.map((row) => row.filter((_, column) => !unused.includes(HEADINGS[column] ?? ""))))];
 }
 
 function cellsOf(row: ReportRow): string[] {
@@ -77,13 +83,14 @@ function cellsOf(row: ReportRow): string[] {
     row.feesInOtherCurrency > 0 && `${row.feesInOtherCurrency} with the fee in another currency`,
     row.surchargesMinor !== 0 && `surcharges ${sum(row.surchargesMinor)}`,
     row.suspenseMinor !== 0 && `suspense ${sum(row.suspenseMinor)}`,
+    row.writtenOffMinor !== 0 && `written off ${sum(row.writtenOffMinor)}`,
     row.toBalanceMinor !== 0 && `to balances ${sum(row.toBalanceMinor)}`,
     row.fromBalanceMinor !== 0 && `from balances ${sum(row.fromBalanceMinor)}`,
   ];
   return [
     ...[row.period ?? "", row.provider, row.method, row.currency, String(row.payments)],
     ...[row.grossMinor, row.refundsMinor, row.disputesMinor, row.feesMinor, row.netMinor].map(sum),
-    row.feeRate === null ? "" : `${(row.feeRate * 100).toFixed(2)}%`,
+    ...[row.feeRate, row.agreedFeeRate].map(formatRate),
     String(row.failedAttempts),
     notes.filter(Boolean).join("; "),
   ];

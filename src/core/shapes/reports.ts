@@ -40,6 +40,8 @@ const figures = object({
   feeRate: z.number().nullable(),
   /** What went into suspense, less what left it. It is part of the gross. */
   suspenseMinor: int,
+  /** Shortfalls that were forgiven. That money never came, so it is outside the gross. */
+  writtenOffMinor: int,
   /** Top-ups and credits to customers' balances. It is part of the gross. */
   toBalanceMinor: int,
   /** Paid from customers' balances, less what was refunded to them. It is not part of the gross. */
@@ -58,6 +60,10 @@ const reportRow = object({
   to: time,
   /** Every decline, whether or not the buyer went on to pay. */
   failedAttempts: int,
+  /** What its payments should cost by the account's `fees`. Null unless each of them has a rate. */
+  agreedFeesMinor: maybeInt,
+  /** That over the gross, to set beside `feeRate`. */
+  agreedFeeRate: z.number().nullable(),
 });
 /** One provider, method and currency in one period. */
 export interface ReportRow extends z.output<typeof reportRow> {}
@@ -87,6 +93,8 @@ const reportPayment = object({
   postedAt: time,
   /** The provider's own time for the payment. */
   paidAt: time,
+  /** What the whole payment should cost by the account's `fees`. Null if it has no rate. */
+  agreedFeeMinor: maybeInt,
   /** The events behind its ledger lines, and the others from its account about its order. */
   eventIds: z.array(text),
 });

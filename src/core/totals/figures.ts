@@ -23,6 +23,7 @@ export const LINE_SUMS = {
     select least(count(*), 1) from paidonce.ledger f where f.payment_id = l.payment_id and f.kind = 'fee'
       and f.subject_id is null and f.currency <> l.currency and f.posted_at <= coalesce(late.fee_at, l.posted_at)) end`,
   suspense_minor: signed("'suspense' in (l.debit, l.credit)", "l.credit = 'suspense'"),
+  written_off_minor: signed("l.kind = 'write_off'", "l.debit = 'write_offs'"),
   to_balance_minor: signed("l.kind in ('top_up', 'credit')", "l.credit = 'customer_balance'"),
   from_balance_minor: signed(`l.kind in ('payment', 'refund') and ${ON_BALANCE}`, "l.debit = 'customer_balance'"),
 };
@@ -120,6 +121,7 @@ export function figuresOf(sums: Omit<Sums, "failed_attempts">): Figures {
     feesInOtherCurrency: sums.fees_in_other_currency,
     feeRate: hasRate ? Number(((knownFeesMinor - sums.foreign_fees_minor) / grossMinor).toFixed(6)) : null,
     suspenseMinor: sums.suspense_minor,
+    writtenOffMinor: sums.written_off_minor,
     toBalanceMinor: sums.to_balance_minor,
     fromBalanceMinor: sums.from_balance_minor,
   };

@@ -58,3 +58,8 @@ export function sumOf<Item>(items: readonly Item[], amountOf: (item: Item) => nu
   for (const item of items) total += amountOf(item);
   return total;
 }
+
+/** A rate such as 0.029 as `2.90%`, or nothing if it is not known. */
+export function formatRate(rate: number | null): string {
+  return rate === null ? "" : `${(rate * 100).toFixed(2)}%`;
+}

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import type { rowPaymentsQuery } from "../../../backoffice/reports/lines.ts";
 import type { Report, ReportPayment, ReportRow } from "../../../core/shapes/reports.ts";
 import { notFound, PaidonceError } from "../../../platform/errors.ts";
+import { formatRate } from "../../../platform/money/amounts.ts";
 import { field } from "../fields.ts";
 import { amountText, grouped, when, words } from "../format.ts";
 import { HEADERS } from "../frame.ts";
@@ -67,9 +68,11 @@ function currencyCard(visit: Visit, { timeZone }: Report, group: string, rows: [
     ["Provider", ({ row }) => row && words(row.provider)],
     ["Payments", ({ row, payments }) => open(row, grouped(payments)), "end"],
     ...sumColumns(lines, () => rows[0].currency),
-    ["Fee rate", ({ row }) => row && row.feeRate !== null && `${(row.feeRate * 100).toFixed(2)}%`, "end"],
+    ["Fee rate", ({ row }) => row && formatRate(row.feeRate), "end"],
     ["Failed attempts", ({ failedAttempts }) => grouped(failedAttempts), "end"],
   ];
+  if (rows.some(({ agreedFeeRate }) => agreedFeeRate !== null))
+    columns.splice(-1, 0, ["Agreed rate", ({ row }) => row && formatRate(row.agreedFeeRate), "end"]);
   if (rows[0].period)
     columns.splice(1, 0, ["Period", ({ row }) => row && html`<span class="sum">${row.period}</span>`]);
   return card(group, table(`Payments in ${group}`, lines, columns, rows.length > 1 ? totalsOf(rows) : undefined));
