@@ -5,6 +5,7 @@ import { GUARD_INVARIANTS } from "./guards.ts";
 import type { Invariant } from "./invariant.ts";
 import { LEDGER_INVARIANTS } from "./ledger.ts";
 import { ORDER_INVARIANTS } from "./orders.ts";
+import { PAYOUT_INVARIANTS } from "./payouts.ts";
 import { PURCHASE_INVARIANTS } from "./purchases.ts";
 import { REPORT_INVARIANTS } from "./reports.ts";
 import { WORK_INVARIANTS } from "./work.ts";
@@ -12,6 +13,7 @@ import { WORK_INVARIANTS } from "./work.ts";
 export const INVARIANTS: Invariant[] = [
   ...ORDER_INVARIANTS,
   ...LEDGER_INVARIANTS,
+  ...PAYOUT_INVARIANTS,
   ...REPORT_INVARIANTS,
   ...WORK_INVARIANTS,
   ...ACCESS_INVARIANTS,

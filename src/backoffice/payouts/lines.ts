@@ -56,13 +56,15 @@ const TIE = `
   from (${TIES} offset 0) ties where (t.payout_id, t.number) = (ties.payout_id, ties.number)`;
 
 // What our refunds and disputes have taken from the balance and no payout has deducted, oldest first, for as long as that
-// brings the payout nearer to adding up. One that we learnt of after the payout counts only if it makes the sum exact.
+// brings the payout nearer to adding up. One that we learnt of after the payout counts only if it makes the sum exact,
+// and only if it can be older: we did not ask for it ourselves, and it came to light soon after the payout did.
 const INFER = `
   with parts as (
-    select 'refund' as kind, id, payment_id, reference, posted_minor as taken, fee_minor, fee_currency, created_at, position
+    select 'refund' as kind, id, payment_id, reference, posted_minor as taken, fee_minor, fee_currency, created_at, position,
+      origin = 'provider' as may_be_older
     from paidonce.refunds where created_at > ${timestamp("$4")} - interval '90 days' and origin <> 'by_hand'
     union all
-    select 'dispute', id, payment_id, reference, withdrawn_minor, fee_minor, fee_currency, created_at, position
+    select 'dispute', id, payment_id, reference, withdrawn_minor, fee_minor, fee_currency, created_at, position, true
     from paidonce.disputes),
   owed as (
     select parts.*, p.reference as payment_reference, -taken - listed.amount as amount,
@@ -75,7 +77,8 @@ const INFER = `
     select *, row_number() over oldest as place, sum(amount - fee) over oldest as net from owed where amount <> fee
     window oldest as (order by created_at, kind, position)),
   best as (
-    select place from running where abs($5 - net) < abs($5::bigint) and (created_at <= ${timestamp("$4")} or net = $5)
+    select place from running where abs($5 - net) < abs($5::bigint) and (created_at <= ${timestamp("$4")}
+      or net = $5 and may_be_older and created_at < ${timestamp("$7")} + interval '2 days')
     order by abs($5 - net), place limit 1),
   added as (
     insert into paidonce.payout_lines
@@ -132,7 +135,7 @@ export async function tieLines(tx: Sql, { accountId, id }: PayoutRow): Promise<v
 
 /** Adds the refunds and disputes that explain a difference, for a provider that deducts them unlisted. False if none do. */
 export async function inferLines(tx: Sql, payout: PayoutRow, differenceMinor: number): Promise<boolean> {
-  const { accountId, id, currency, createdAt, lineCount } = payout;
+  const { accountId, id, currency, createdAt, recordedAt, lineCount } = payout;
   const [added] = await tx.query<{ count: number }>(INFER, [
     accountId,
     id,
@@ -140,6 +143,7 @@ export async function inferLines(tx: Sql, payout: PayoutRow, differenceMinor: nu
     createdAt,
     differenceMinor,
     lineCount,
+    recordedAt,
   ]);
   payout.lineCount += added?.count ?? 0;
   return payout.lineCount > lineCount;

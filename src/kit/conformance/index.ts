@@ -2,6 +2,7 @@ import { cardRules } from "./cards.ts";
 import { checkoutRules } from "./checkouts.ts";
 import { errorRules } from "./errors.ts";
 import { listRules } from "./lists.ts";
+import { payoutRules } from "./payouts.ts";
 import { refundRules } from "./refunds.ts";
 import { reservationRules } from "./reservations.ts";
 import { type ConformanceSubject, Rig } from "./rig.ts";
@@ -15,7 +16,16 @@ export interface ConformanceCheck {
   run(): Promise<void>;
 }
 
-const RULES = [checkoutRules, errorRules, webhookRules, refundRules, listRules, cardRules, reservationRules].flat();
+const RULES = [
+  checkoutRules,
+  errorRules,
+  webhookRules,
+  refundRules,
+  listRules,
+  cardRules,
+  reservationRules,
+  payoutRules,
+].flat();
 
 /**
  * The checks that every adapter must pass, chosen by what it declares. Each runs against a fresh simulator on a

@@ -52,6 +52,10 @@ async function busyShop() {
   await payments.payments.reverse(cash.id, { reason: "Typed on the wrong order." }, by);
   await world.pass(20 * MINUTE, 10 * MINUTE);
 
+  simulator.adjustBalance({ kind: "reserve", amountMinor: -500 });
+  simulator.payOut({ shortMinor: 25 });
+  await payments.reconcile();
+
   simulator.faults.slowRefunds = true;
   await refund(await world.paidOrder({ key: "refunding" }), 1000);
   await world.attempt(await world.order({ key: "open" }));
@@ -111,12 +115,20 @@ const DAMAGE: [invariant: string, sql: string][] = [
   ["ledger_has_disputes", setLine("disputed", "dispute", MORE)],
   ["ledger_has_suspense", "update ledger set credit = 'sales' where credit = 'suspense'"],
   ["ledger_has_credits", setLine("overshot", "credit", MORE)],
+  ["ledger_has_write_offs", setLine("plain", "fee", "kind = 'write_off', debit = 'write_offs', credit = 'sales'")],
   ["ledger_has_top_ups", setOrder("top-up", "topped_up_minor = 1")],
   ["balances_match_ledger", `update balances set ${MORE}`],
   ["balances_match_ledger", "delete from balances"],
   ["ledger_lines_fit", setLine("plain", "payment", "debit = 'cash'")],
   ["ledger_lines_fit", setLine("plain", "fee", "mode = 'live'")],
   ["ledger_sequence", setLine("plain", "fee", "sequence = 7")],
+  ["ledger_has_payouts", "update payouts set status = 'failed'"],
+  ["ledger_has_payouts", `update ledger set ${MORE} where kind = 'payout'`],
+  ["ledger_has_differences", "update payouts set difference_minor = 0"],
+  ["ledger_has_deposits", "insert into payout_arrivals select id, 'line', 'main', 1, now(), false from payouts"],
+  ["ledger_has_payout_lines", "delete from ledger where kind = 'reserve'"],
+  ["payouts_match_arrivals", "update payouts set status = 'arrived'"],
+  ["payout_lines_whole", "delete from payout_lines where number = 2"],
   ["ledger_causes_exist", `delete from events where order_id = ${order("plain")}`],
   ["ledger_causes_exist", "update ledger set actor = null"],
   ["one_payment_a_reference", "drop index one_payment_a_reference; update payments set reference = 'same'"],

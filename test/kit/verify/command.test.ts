@@ -62,10 +62,11 @@ const NEEDED = {
   balance_transaction_source: "read",
   subscription: "read",
   invoice: "read",
+  payout: "read",
 };
 
 test.each([
-  [{}, [["ok", /all 11/]]],
+  [{}, [["ok", /all 12/]]],
   [
     { balance_transaction_source: undefined },
     [["fail", /"Balance transaction sources: Read", needed for reconciliation/]],

@@ -7,6 +7,7 @@ import { stripeCheckouts } from "./checkouts.ts";
 import { listActivity, listSnapshots } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
 import { identified } from "./objects.ts";
+import { stripePayouts } from "./payouts.ts";
 import { stripePermissions } from "./permissions.ts";
 import { stripeRefunds } from "./refunds.ts";
 import { stripeReservations } from "./reservations.ts";
@@ -51,6 +52,7 @@ export function stripe(settings: StripeSettings): Adapter {
     refunds: stripeRefunds(connect),
     cards: stripeCards(connect),
     reservations: stripeReservations(connect),
+    payouts: stripePayouts(connect),
     purchases: stripeBilling(connect, account.entitlements),
   };
 }

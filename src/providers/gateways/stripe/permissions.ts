@@ -25,6 +25,7 @@ export function stripePermissions(connect: Connect): Permission[] {
     read("Disputes", "following disputes", "disputes"),
     read("Balance", "fees and reconciliation", "balance_transactions"),
     read("Balance transaction sources", "reconciliation", "balance_transactions", { expand: ["data.source"] }),
+    { ...read("Payouts", "following money to the bank", "payouts"), optional: true },
     {
       name: "Subscriptions: Read",
       neededFor: "Stripe Billing",

@@ -17,6 +17,8 @@ const TYPES = {
   refunds: "Refund",
   disputes: "Dispute",
   balance_transactions: "BalanceTransaction",
+  balance: "Balance",
+  payouts: "Payout",
   customers: "Customer",
   payment_methods: "PaymentMethod",
   subscriptions: "Subscription",
@@ -31,7 +33,7 @@ function typesOf(method: string, path: string): [params: string, reply: string] 
   if (id === "search") return [`${type}SearchParams`, `Stripe.ApiSearchResult<${type}>`];
   if (action) return [`${type}${action[0].toUpperCase()}${action.slice(1)}Params`, type];
   if (method === "POST") return [`${type}CreateParams`, type];
-  if (id || collection === "account") return [`${type}RetrieveParams`, type];
+  if (id || collection === "account" || collection === "balance") return [`${type}RetrieveParams`, type];
   return [`${type}ListParams`, `Stripe.ApiList<${type}>`];
 }
 
@@ -77,11 +79,19 @@ async function useEverything(rig: Rig, simulator: StripeSimulator) {
 
   const reference = simulator.billing.buy({ product: "monthly", customerId: "ada" });
   await adapter.purchases.lookUp({ reference, known: null }, io);
+  for (const kind of ["fee", "tax", "reserve", "conversion", "adjustment"] as const)
+    simulator.adjustBalance({ kind, amountMinor: -100 });
+  simulator.failPayout(simulator.payOut({ feeMinor: 50 }));
+  simulator.payOut();
+  await rig.paid();
   rig.clock.advance(HOUR);
   await adapter.lookUp({ ...anyone, attemptId: attempt.id }, io);
   const window = { from: 0, to: rig.clock.now() };
   await allPages(adapter.listSnapshots(window, io));
   await allPages(adapter.listActivity(window, io));
+  for (const payout of await allPages(adapter.payouts.list(window, io)))
+    await allPages(adapter.payouts.lines(payout, io));
+  await adapter.payouts.balance(io);
 }
 
 test("our requests, and the simulator's replies and events, have the types of Stripe's SDK", async () => {

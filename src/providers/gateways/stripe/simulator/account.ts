@@ -40,6 +40,7 @@ export interface Account {
   transactions: Table<Records.BalanceTransaction, "source">;
   refunds: Table<Records.Refund, "payment_intent" | "charge">;
   disputes: Table<Records.Dispute, "payment_intent" | "charge">;
+  payouts: Table<Records.Payout>;
   customers: Table<Records.Customer, "email">;
   methods: Table<Records.PaymentMethod, "customer">;
   subscriptions: Table<Records.Subscription>;
@@ -69,6 +70,7 @@ export function openAccount(world: World, quirks: StripeQuirks): Account {
     disputes: world.table<Records.Dispute, "payment_intent" | "charge">({ payment_intent, charge }),
     customers: world.table({ email: (row: Records.Customer) => row.email }),
     methods: world.table<Records.PaymentMethod, "customer">({ customer }),
+    payouts: world.table(),
     subscriptions: world.table(),
     invoices: world.table({ subscription: (row: Records.Invoice) => row.parent.subscription_details.subscription }),
     invoicePayments: world.table({ invoice: (row: Records.InvoicePayment) => row.invoice }),

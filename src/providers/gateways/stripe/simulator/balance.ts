@@ -8,7 +8,7 @@ type Movement = Pick<BalanceTransaction, "type" | "reporting_category" | "amount
 /** Writes a line of the merchant's balance. */
 export function post(
   account: Account,
-  source: { id: string; currency: string },
+  source: { id: string | null; currency: string },
   movement: Movement,
 ): BalanceTransaction {
   const { currency } = source;

@@ -12,6 +12,7 @@ const EXPANDABLE: Partial<Record<Kind, string[]>> = {
   charge: ["balance_transaction", "customer", "payment_intent", "refunds"],
   balance_transaction: ["source"],
   refund: ["balance_transaction", "charge", "failure_balance_transaction", "payment_intent"],
+  payout: ["balance_transaction", "failure_balance_transaction"],
   dispute: ["charge", "payment_intent"],
   payment_method: ["customer"],
 };
@@ -20,7 +21,7 @@ const EXPANDABLE: Partial<Record<Kind, string[]>> = {
 const HOLDS = new Map<string, Kind[]>([
   ["latest_charge", ["charge"]],
   ["failure_balance_transaction", ["balance_transaction"]],
-  ["source", ["charge", "refund", "dispute"]],
+  ["source", ["charge", "refund", "dispute", "payout"]],
   ["refunds", ["refund"]],
 ]);
 
@@ -32,6 +33,7 @@ const TABLES = {
   balance_transaction: "transactions",
   refund: "refunds",
   dispute: "disputes",
+  payout: "payouts",
   customer: "customers",
   payment_method: "methods",
   subscription: "subscriptions",

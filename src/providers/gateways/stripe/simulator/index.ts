@@ -17,6 +17,7 @@ import { failure, KEY_POLICY } from "./errors.ts";
 import { webhookPolicy } from "./events.ts";
 import { bookedHold, captureFromDashboard, releaseFromDashboard } from "./holds.ts";
 import { intentRoutes } from "./intent-routes.ts";
+import { balanceRoutes, payoutPolicy } from "./payouts.ts";
 import { guarded, keyOf, newRestrictedKey, type StripePermissions } from "./permissions.ts";
 import { readRoutes } from "./read-routes.ts";
 import { refundFromDashboard, settleRefund } from "./refunds.ts";
@@ -40,7 +41,7 @@ export interface StripeSimulator extends Simulator {
 }
 
 /**
- * Stripe's Checkout, payments, refunds, disputes, Billing and webhooks, in memory. It has no payouts or
+ * Stripe's Checkout, payments, refunds, disputes, Billing, payouts and webhooks, in memory. It has no
  * stored prices. A payment's reference is the id of its PaymentIntent.
  * @example
  * const simulator = stripeSimulator();
@@ -82,12 +83,13 @@ function define(account: Account): SimulatorDefinition {
     label: "Stripe",
     currency: "USD",
     settings: () => ({ secretKey, webhookSecret }),
-    routes: [checkoutRoutes, intentRoutes, setupRoutes, writeRoutes, readRoutes]
+    routes: [checkoutRoutes, intentRoutes, setupRoutes, writeRoutes, readRoutes, balanceRoutes]
       .flatMap((routes) => routes(account))
       .map((route) => guarded(account, route)),
     authorized: (call) => keyOf(account, call) !== undefined,
     failure,
     responseHeaders: () => ({ "request-id": `req_${world.random(14)}`, "stripe-version": API_VERSION }),
+    payouts: payoutPolicy(account),
     keys: KEY_POLICY,
     webhooks: webhookPolicy(world.mode),
     ...actionsWith(account, { payPage, pay, clear, payElsewhere, books }),

@@ -11,6 +11,8 @@ const OF_COLLECTION = {
   refunds: "charge",
   disputes: "dispute",
   balance_transactions: "balance",
+  balance: "balance",
+  payouts: "payout",
   customers: "customer",
   payment_methods: "payment_method",
   subscriptions: "subscription",

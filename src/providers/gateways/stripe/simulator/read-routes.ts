@@ -3,7 +3,7 @@ import { BadInput, json, type Route, type Span, type Table } from "../../../simu
 import type { Account } from "./account.ts";
 import { endpoint, integer, type Page, text } from "./endpoint.ts";
 import { found } from "./errors.ts";
-import type { Intent, Row } from "./records.ts";
+import type { BalanceTransaction, Intent, Row } from "./records.ts";
 
 const limit = integer.refine((value) => value >= 1 && value <= 100, "Must be between 1 and 100").default(10);
 const bound = integer.optional();
@@ -24,8 +24,9 @@ export function readRoutes(account: Account): Route[] {
     table: Table<One, Index>,
     indexed: NoInfer<Index>[],
     scanned: (keyof One & string)[] = [],
+    narrowed?: { by: string; to(value: string, given: Paging): One[] },
   ): Route[] {
-    const names = [...indexed, ...scanned];
+    const names = [...indexed, ...scanned, ...(narrowed ? [narrowed.by] : [])];
     const filters: Record<never, z.ZodType> = Object.fromEntries(names.map((name) => [name, text.optional()]));
     const list = (given: Paging): Page => {
       const wanted: Record<string, unknown> = given;
@@ -33,6 +34,8 @@ export function readRoutes(account: Account): Route[] {
       const cursor = given.starting_after ?? given.ending_before;
       if (cursor) found(table, cursor, gives, given.starting_after ? "starting_after" : "ending_before");
       const span = spanOf(given);
+      if (narrowed && wanted[narrowed.by])
+        return pageOf(narrowed.to(String(wanted[narrowed.by]), given), given, () => true);
       const rows = index ? table.lagged.newestBy(index, String(wanted[index]), span) : table.lagged.newestFirst(span);
       return pageOf(rows, given, (row) =>
         // An invoice is filed under its subscription, which is no field of its own.
@@ -44,6 +47,11 @@ export function readRoutes(account: Account): Route[] {
       endpoint(account, { kind: "read", path, gives: [gives], takes: { ...filters, ...paging }, run: list }),
       endpoint(account, { kind: "read", path: `${path}/:id`, gives, takes: {}, run: get }),
     ];
+  }
+
+  function paidOutBy(payoutId: string, { starting_after }: Paging): BalanceTransaction[] {
+    const { newestFirst } = found(account.payouts.lagged, payoutId, "payout", "payout").unseen;
+    return newestFirst.slice(starting_after ? newestFirst.findIndex(({ id }) => id === starting_after) + 1 : 0);
   }
 
   const merchant = {
@@ -82,7 +90,9 @@ export function readRoutes(account: Account): Route[] {
       account.transactions,
       ["source"],
       ["type", "currency"],
+      { by: "payout", to: paidOutBy },
     ),
+    ...resource("/v1/payouts", "payout", account.payouts, [], ["status"]),
     ...resource("/v1/refunds", "refund", account.refunds, ["payment_intent", "charge"]),
     ...resource("/v1/disputes", "dispute", account.disputes, ["payment_intent", "charge"]),
     ...resource("/v1/customers", "customer", account.customers, ["email"]),

@@ -119,8 +119,21 @@ export interface BalanceTransaction extends Stored<"balance_transaction"> {
   fee_details: object[];
   net: number;
   reporting_category: string;
-  source: string;
+  source: string | null;
   type: string;
+}
+
+export interface Payout extends Stored<"payout"> {
+  amount: number;
+  currency: string;
+  arrival_date: number;
+  balance_transaction: string;
+  failure_balance_transaction: string | null;
+  failure_code: string | null;
+  status: "in_transit" | "paid" | "failed";
+  trace_id: { status: "supported"; value: string };
+  /** What it paid out, and its own row. */
+  unseen: { newestFirst: BalanceTransaction[] };
 }
 
 export interface Refund extends Stored<"refund"> {
@@ -217,6 +230,7 @@ export type Resource =
   | SetupIntent
   | Charge
   | BalanceTransaction
+  | Payout
   | Refund
   | Dispute
   | Customer

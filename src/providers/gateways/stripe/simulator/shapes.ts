@@ -74,6 +74,18 @@ const CONSTANTS: Record<Kind, object> = {
     calculated_statement_descriptor: "SIMULATED SHOP",
     fraud_details: {},
   },
+  payout: {
+    ...nulls(`application_fee application_fee_amount failure_message original_payout payout_method reversed_by
+      statement_descriptor`),
+    automatic: true,
+    description: "STRIPE PAYOUT",
+    destination: "ba_simulated",
+    metadata: {},
+    method: "standard",
+    reconciliation_status: "completed",
+    source_type: "card",
+    type: "bank_account",
+  },
   balance_transaction: { ...nulls("description exchange_rate"), balance_type: "payments", status: "pending" },
   refund: {
     ...nulls(`application customer customer_account payment_method receipt_number source_transfer_reversal
