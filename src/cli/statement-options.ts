@@ -1,7 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { assertWithinLimit } from "../backoffice/statement-files/read.ts";
-import { COLUMN_ROLES, type Layout } from "../backoffice/statement-files/statement-file.ts";
+import { assertWithinLimit, COLUMN_ROLES, type Layout } from "../backoffice/statement-files/statement-file.ts";
 import { messageOf, PaidonceError } from "../platform/errors.ts";
 
 function addColumn(text: string, columns: Layout["columns"] = {}): Layout["columns"] {
@@ -33,6 +32,7 @@ export function withLayoutOptions(command: Command): Command {
 }
 
 const FLAGS: Record<string, string> = {
+  account: "--account with its number",
   currency: "--currency, such as --currency EUR",
   dateOrder: "--date-order dmy or --date-order mdy",
   decimalMark: "--decimal-mark . or --decimal-mark ,",

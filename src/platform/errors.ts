@@ -13,6 +13,7 @@ export const ERROR_STATUS = {
   request_timeout: 408,
   key_reused: 409,
   order_changed: 409,
+  line_changed: 409,
   order_not_payable: 409,
   order_not_covered: 409,
   payment_processing: 409,

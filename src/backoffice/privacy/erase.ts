@@ -17,6 +17,7 @@ import { emailAddress, id } from "../../platform/input.ts";
 import { ERASED } from "./blank.ts";
 import { isUnpaidOrder, noticeObstacles, orderObstacles, refuseIfAny } from "./obstacles.ts";
 import { eraseNotices, eraseRecords, lockAndRead, ORDERS_AT_ONCE, readRecords } from "./orders.ts";
+import { eraseLines } from "./statements.ts";
 import { removeStrayPayloads } from "./strays.ts";
 import { customerTrace, rememberTraces, traceOf } from "./traces.ts";
 
@@ -130,6 +131,7 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
   const traces = new Set([...words.flatMap(traceOf), ...(customerId === null ? [] : [customerTrace(customerId)])]);
   await rememberTraces(engine, db, traces);
   const strays = await removeStrayPayloads(engine, traces);
+  await eraseLines(db, { emails: words.filter((word) => word.includes("@")) });
   const cards = await db.transaction(async (tx) => {
     refuseIfAny(await membershipObstacles(engine, tx, found));
     await tx.query(ERASE_MEMBERSHIPS, [membershipIds]);

@@ -19,6 +19,7 @@ import type { Activity } from "../../providers/contract/messages.ts";
 import { reviewFees } from "../fees/overcharges.ts";
 import { reviewPayoutCases } from "../payouts/cases.ts";
 import { findPayouts } from "../payouts/find.ts";
+import { matchLines } from "../statements/automatic.ts";
 import { reconcilePurchases } from "./purchases.ts";
 import { BACKGROUND_CALL, mismatchName, reconcileItem, type Verdict, withOurRecords } from "./reconcile-item.ts";
 import { type Counts, type Finding, getReconciliation } from "./reconciliations.ts";
@@ -125,6 +126,7 @@ interface Run extends Choices {
 async function reconcilePayouts({ engine, account, id: runId, from, to }: Run): Promise<void> {
   const io = retryingIo(engine, providerIo(engine, account, BACKGROUND_CALL));
   const outcome = await findPayouts(engine, account, io, { from, to });
+  if (Object.keys(engine.settings.banks).length > 0) await matchLines(engine);
   if (!outcome) return;
   await engine.db.query("update paidonce.reconciliations set payouts = $2 where id = $1", [runId, toJson(outcome)]);
   await reviewPayoutCases(engine);

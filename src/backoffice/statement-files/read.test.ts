@@ -4,7 +4,8 @@ import { strToU8, zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import writeExcelFile from "write-excel-file/node";
 import { PaidonceError } from "../../platform/errors.ts";
-import { readStatementFile, STATEMENT_BYTES_MAX } from "./read.ts";
+import { readStatementFile } from "./read.ts";
+import { STATEMENT_BYTES_MAX } from "./statement-file.ts";
 
 const read = (file, layout = {}) => readStatementFile(Buffer.from(file), { currency: "EUR", ...layout });
 const sums = async (file, layout) =>

@@ -5,19 +5,8 @@ import { readCamt } from "./camt.ts";
 import { readMt940 } from "./mt940.ts";
 import { readOfx } from "./ofx.ts";
 import { csvRows, excelRows } from "./sheets.ts";
-import { type Layout, layoutInput, type StatementFile, unreadable } from "./statement-file.ts";
+import { assertWithinLimit, type Layout, layoutInput, type StatementFile, unreadable } from "./statement-file.ts";
 import { readTable } from "./table.ts";
-
-/** Some 300,000 lines of CSV. It also bounds what a zip or an Excel file may unpack to. */
-export const STATEMENT_BYTES_MAX = 32 * 1024 * 1024;
-
-export function assertWithinLimit(bytes: number): void {
-  if (bytes > STATEMENT_BYTES_MAX)
-    throw new PaidonceError(
-      "too_large",
-      "A statement may be at most 32 MB, also once unpacked. Export a shorter period.",
-    );
-}
 
 const ZIP = "PK\x03\x04";
 
@@ -31,12 +20,23 @@ const OTHER_FORMATS: [start: RegExp, name: string][] = [
 
 /** Reads a bank's file, whatever its name. It throws rather than guess: `statement_unclear` names what must be said. */
 export async function readStatementFile(bytes: Uint8Array, answers: Layout = {}): Promise<StatementFile> {
+  return (await readStatementFiles(bytes, answers)).reduce((all, { lines, statements, pending, warnings }) => ({
+    format: all.format,
+    lines: all.lines.concat(lines),
+    statements: all.statements.concat(statements),
+    pending: all.pending + pending,
+    warnings: all.warnings.concat(warnings),
+  }));
+}
+
+/** The same, with the files of an archive kept apart, as one may repeat another's lines. */
+export async function readStatementFiles(bytes: Uint8Array, answers: Layout): Promise<StatementFile[]> {
   const layout = validate(layoutInput, answers);
   assertWithinLimit(bytes.length);
   const start = Buffer.from(bytes.subarray(0, 512)).toString("latin1");
   const [, other] = OTHER_FORMATS.find(([pattern]) => pattern.test(start)) ?? [];
   if (other) throw unreadable(`This is ${other}. Export the statement as CAMT.053, MT940, OFX, CSV or .xlsx.`);
-  return start.startsWith(ZIP) ? readZip(bytes, layout) : readText(bytes, layout);
+  return start.startsWith(ZIP) ? readZip(bytes, layout) : [readText(bytes, layout)];
 }
 
 function readText(bytes: Uint8Array, layout: Layout): StatementFile {
@@ -64,7 +64,7 @@ function readText(bytes: Uint8Array, layout: Layout): StatementFile {
 }
 
 /** An Excel workbook, or the several statements that some banks give in one archive. */
-async function readZip(bytes: Uint8Array, layout: Layout): Promise<StatementFile> {
+async function readZip(bytes: Uint8Array, layout: Layout): Promise<StatementFile[]> {
   let unpackedBytes = 0;
   let files: Record<string, Uint8Array>;
   try {
@@ -80,7 +80,7 @@ async function readZip(bytes: Uint8Array, layout: Layout): Promise<StatementFile
       ? error
       : unreadable(`The archive is damaged (${messageOf(error)}). Download it again.`);
   }
-  if ("xl/workbook.xml" in files) return readTable("excel", await excelRows(bytes), layout);
+  if ("xl/workbook.xml" in files) return [readTable("excel", await excelRows(bytes), layout)];
   if ("mimetype" in files) throw unreadable("This is an OpenDocument file. Save it as .xlsx or CSV.");
   const [first, ...rest] = Object.keys(files)
     .sort()
@@ -89,14 +89,5 @@ async function readZip(bytes: Uint8Array, layout: Layout): Promise<StatementFile
   // Two formats may tell of the same lines, and nothing says which are repeats.
   if (rest.some(({ format }) => format !== first.format))
     throw unreadable("The archive mixes formats. Unpack it, and import each file.");
-  return rest.reduce(
-    (all, { lines, statements, pending, warnings }) => ({
-      format: all.format,
-      lines: all.lines.concat(lines),
-      statements: all.statements.concat(statements),
-      pending: all.pending + pending,
-      warnings: all.warnings.concat(warnings),
-    }),
-    first,
-  );
+  return [first, ...rest];
 }

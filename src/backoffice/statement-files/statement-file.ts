@@ -29,6 +29,8 @@ export interface FileBalances {
   to: string;
   openingMinor: number | null;
   closingMinor: number | null;
+  /** How many of the file's lines are its own. They follow those of the statement before it. */
+  lineCount: number;
 }
 
 /** What a bank's file holds. */
@@ -62,6 +64,17 @@ export const layoutInput = z.strictObject({
 });
 
 export type Layout = z.output<typeof layoutInput>;
+
+/** Some 300,000 lines of CSV. It also bounds what a zip or an Excel file may unpack to. */
+export const STATEMENT_BYTES_MAX = 32 * 1024 * 1024;
+
+export function assertWithinLimit(bytes: number): void {
+  if (bytes > STATEMENT_BYTES_MAX)
+    throw new PaidonceError(
+      "too_large",
+      "A statement may be at most 32 MB, also once unpacked. Export a shorter period.",
+    );
+}
 
 /** The file is not one that we can read. */
 export function unreadable(why: string): PaidonceError {
@@ -104,7 +117,7 @@ export function addStatement(
   const dates = [...lines.map(({ bookedOn }) => bookedOn), ...days.filter((day) => day !== null)].sort();
   const [from, to] = [dates[0], dates.at(-1)];
   if (!from || !to) return;
-  file.statements.push({ account, currency, from, to, openingMinor, closingMinor });
+  file.statements.push({ account, currency, from, to, openingMinor, closingMinor, lineCount: lines.length });
   if (openingMinor === null || closingMinor === null) return;
   const reachedMinor = openingMinor + sumOf(lines, (line) => (line.currency === currency ? line.amountMinor : 0));
   if (reachedMinor === closingMinor) return;

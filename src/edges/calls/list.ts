@@ -7,5 +7,6 @@ export * from "./payments.ts";
 export * from "./payouts.ts";
 export * from "./purchases.ts";
 export * from "./reports.ts";
+export * from "./statements.ts";
 export * from "./support.ts";
 export * from "./work.ts";

@@ -1,5 +1,6 @@
 import { type Context, Hono } from "hono";
 import { routePath } from "hono/route";
+import { STATEMENT_BYTES_MAX } from "../../backoffice/statement-files/statement-file.ts";
 import type { Settings } from "../../core/settings/options.ts";
 import { batcher } from "../../platform/batcher.ts";
 import { PaidonceError } from "../../platform/errors.ts";
@@ -12,6 +13,9 @@ import { problemAnswer, toResponse, wrongMethod } from "./problems.ts";
 import { webhookAccountOf } from "./webhooks.ts";
 
 const API_BODY_BYTES_MAX = 1024 * 1024;
+
+/** A bank's file in base64, with its options. */
+const STATEMENT_BODY_BYTES_MAX = Math.ceil(STATEMENT_BYTES_MAX / 3) * 4 + API_BODY_BYTES_MAX;
 
 /** A form of ours, or what a provider posts when it sends the buyer back. */
 const FORM_BYTES_MAX = 64 * 1024;
@@ -30,7 +34,11 @@ export function createApp(
   const app = new Hono<EdgeEnv>({ getPath: pathOf });
   const withKey = requireKey(apiKeys);
 
-  app.use("/v1/*", withKey, admit(edge, API_BODY_BYTES_MAX));
+  const [admitCall, admitStatement] = [admit(edge, API_BODY_BYTES_MAX), admit(edge, STATEMENT_BODY_BYTES_MAX)];
+  app.use("/v1/*", withKey, (c, next) => {
+    const isStatement = c.req.path === "/v1/statements" && c.var.caller.may.includes("manage");
+    return (isStatement ? admitStatement : admitCall)(c, next);
+  });
   for (const route of ROUTES) app.on(route.method, route.path, requireScope(route.scope), apiHandler(ready, route));
 
   app.use("/pay/*", admit(edge, FORM_BYTES_MAX), restoreBody);

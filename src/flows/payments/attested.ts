@@ -144,6 +144,9 @@ export async function reversePayment(
   const { reason } = validate(reversalInput, input);
   const record = await command(engine, await locatePayment(engine, paymentId), by, (draft) =>
     rules.reversePayment(draft, paymentId, reason),
-  );
+  ).catch((error) => {
+    if (!isStatementError(error) || error.constraint !== "matched_payments_stand") throw error;
+    throw new PaidonceError("not_supported", "The bank's statement shows this payment. Undo its line's match first.");
+  });
   return paymentView(engine, record, byId(record.payments, paymentId));
 }
