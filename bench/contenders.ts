@@ -67,15 +67,16 @@ function peer(script: string, env: Record<string, string> = {}): Contender["star
     });
 }
 
-/** `paidonce serve`, with default settings apart from the account's. */
+/** `paidonce serve`, with default settings apart from the account's and the notices that the shop wants. */
 export async function servePaidonce(
   databaseUrl: string,
   noticeUrl: string,
   account: Record<string, unknown>,
+  types?: string[],
 ): Promise<Running> {
   const folder = mkdtempSync(join(tmpdir(), "paidonce-bench-"));
   const config = join(folder, "paidonce.config.json");
-  const notify = { url: noticeUrl, secret: "whsec_YmVuY2htYXJrIHNlY3JldCBvZiB0aGUgc2hvcA==" };
+  const notify = { url: noticeUrl, secret: "whsec_YmVuY2htYXJrIHNlY3JldCBvZiB0aGUgc2hvcA==", types };
   writeFileSync(
     config,
     JSON.stringify({ publicUrl: "http://127.0.0.1", accounts: { [String(account.provider)]: account }, notify }),
@@ -121,9 +122,12 @@ async function seedOrders({ databaseUrl, providerUrl, orders }: Omit<Setting, "n
   );
 }
 
-export const CONTENDERS = {
-  paidonce: {
-    noticesAPayment: 2,
+/** The recipe tells the shop of one thing, which is to ship. */
+export const SHIP_NOTICE = ["order.confirmed"];
+
+function paidonce(types?: string[]): Contender {
+  return {
+    noticesAPayment: types?.length ?? 2,
     async start(setting) {
       await seedOrders(setting);
       const account = {
@@ -131,8 +135,9 @@ export const CONTENDERS = {
         secretKey: SECRET_KEY,
         webhookSecret: WEBHOOK_SECRET,
         apiUrl: setting.providerUrl,
+        requestsPerSecond: 1_000_000,
       };
-      return servePaidonce(setting.databaseUrl, setting.noticeUrl, { ...account, requestsPerSecond: 1_000_000 });
+      return servePaidonce(setting.databaseUrl, setting.noticeUrl, account, types);
     },
     rows: (payments, deliveries) => [
       ["paidonce.events where status in ('ok', 'duplicated')", deliveries],
@@ -142,7 +147,12 @@ export const CONTENDERS = {
       ["paidonce.ledger", payments * 2],
       ["paidonce.notices where status = 'delivered'", payments * 2],
     ],
-  },
+  };
+}
+
+export const CONTENDERS = {
+  paidonce: paidonce(SHIP_NOTICE),
+  paidonceEveryNotice: paidonce(),
   recipe: {
     noticesAPayment: 1,
     start: peer("recipe.js", { WORKERS: "2" }),

@@ -6,10 +6,12 @@ import { BACKLOG, type Figures, percentile, runBacklog, runLoad } from "./runs.t
 
 const { values: flags } = parseArgs({ options: { quick: { type: "boolean" }, json: { type: "boolean" } } });
 const ROUNDS = 3;
+const WARM_UP = 3000;
 
 /** The slower contenders get fewer payments, so that each run lasts about as long. */
 const PAYMENTS: Record<ContenderName, number> = {
   paidonce: 27_000,
+  paidonceEveryNotice: 27_000,
   recipe: 9000,
   recipeAcksOnly: 9000,
   syncEngine: 9000,
@@ -18,6 +20,7 @@ const PAYMENTS: Record<ContenderName, number> = {
 
 const RUNS: [ContenderName, providerDelayMs: number][] = [
   ["paidonce", 0],
+  ["paidonceEveryNotice", 0],
   ["recipe", 0],
   ["recipeAcksOnly", 0],
   ["syncEngine", 0],
@@ -50,7 +53,7 @@ try {
       const payments = PAYMENTS[name] / (flags.quick ? 3 : 1);
       const figures = await runLoad(server.url, CONTENDERS[name], {
         payments,
-        warmUp: PAYMENTS[name] / 9,
+        warmUp: WARM_UP,
         providerDelayMs,
       });
       runs[label] = [...(runs[label] ?? []), figures];
@@ -74,6 +77,7 @@ try {
   const ratios = {
     acks: ratio("acksASecond", "paidonce", "recipeAcksOnly"),
     settled: ratio("settledASecond", "paidonce", "recipe"),
+    settledEveryNotice: ratio("settledASecond", "paidonceEveryNotice", "recipe"),
     acksToSyncEngine: ratio("acksASecond", "paidonce", "syncEngine"),
     acksToWorkingRecipe: ratio("acksASecond", "paidonce", "recipe"),
     ackP99: ratio("ackP99Ms", "paidonce", "recipeAcksOnly"),

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { createPayments } from "../src/index.ts";
 import { PROVIDERS, type ProviderName } from "../src/providers/list.ts";
-import { type Contender, query, servePaidonce } from "./contenders.ts";
+import { type Contender, query, SHIP_NOTICE, servePaidonce } from "./contenders.ts";
 import { serveProvider, serveShop, webhook, webhooks } from "./stand-ins.ts";
 import { flood, open, post } from "./wire.ts";
 
@@ -142,14 +142,19 @@ export function runBacklog(serverUrl: string, name: ProviderName): Promise<{ sec
 
     const shop = await serveShop();
     const { requestsPerSecond } = BACKLOG;
-    const running = await servePaidonce(databaseUrl, shop.url, { ...simulator.settings, requestsPerSecond });
+    const running = await servePaidonce(
+      databaseUrl,
+      shop.url,
+      { ...simulator.settings, requestsPerSecond },
+      SHIP_NOTICE,
+    );
     let calls = 0;
     simulator.faults.requestsPerSecond = requestsPerSecond;
     simulator.faults.api = () => void calls++;
     try {
       const startedAt = performance.now();
       await flood(running.url, requests);
-      await shop.heard(BACKLOG.orders * 2);
+      await shop.heard(BACKLOG.orders);
       const seconds = (performance.now() - startedAt) / 1000;
       await checkRows(databaseUrl, [
         ["paidonce.orders where status = 'confirmed'", BACKLOG.orders],

@@ -21,7 +21,7 @@ const stripe = new Stripe(SECRET_KEY, {
 
 await pool.query(`
   create table orders (id text primary key, amount bigint not null, currency text not null, status text not null default 'pending');
-  create table events (id text primary key, body text not null, done boolean not null default false);
+  create table events (id text primary key, body bytea compression lz4 not null, done boolean not null default false);
   create table payments (id text primary key, order_id text not null references orders, amount bigint not null, fee bigint);
   create table ledger (id bigserial primary key, payment_id text not null, account text not null, amount bigint not null);
   create table outbox (id bigserial primary key, body text not null, sent boolean not null default false);
@@ -124,7 +124,7 @@ app.post("/webhooks/stripe", express.raw({ type: "*/*", limit: "1mb" }), async (
   await transaction(async (query) => {
     const added = await query("insert into events (id, body) values ($1, $2) on conflict do nothing", [
       event.id,
-      incoming.body.toString(),
+      incoming.body,
     ]);
     if (added.rowCount > 0)
       await boss.send("events", { eventId: event.id, intentId: event.data.object.id }, { db: { executeSql: query } });
