@@ -51,6 +51,7 @@ export const GUARD_INVARIANTS: Invariant[] = [
       [
         "ledger.ledger_is_append_only",
         "ledger.late_rows_reopen_slots",
+        "ledger.late_rows_top_up_days",
         "payments.payments_stay",
         "payments.sums_never_change",
         "orders.sums_never_change",

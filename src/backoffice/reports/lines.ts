@@ -61,7 +61,7 @@ const AFTER_CURSOR = `
 const IN_ORDER = "order by l.posted_at, l.payment_id, l.sequence";
 
 const ABOUT_PAYMENT = `
-  l.payment_id as "paymentId", l.sequence, l.account_id as "accountId", l.currency, l.mode,
+  l.payment_id as "paymentId", l.sequence, coalesce(p.account_id, l.account_id) as "accountId", l.currency, l.mode,
   coalesce(p.indicative, false) as indicative,
   ${providerOf("l.account_id")} as provider, p.reference as "providerReference", p.order_id as "orderId",
   (select reference from paidonce.orders where id = p.order_id) as "orderReference", ${instant("l.posted_at")} as "postedAt"`;
@@ -105,7 +105,7 @@ const paymentsIn = (lines: string): string => `
 const JOURNAL = `
   with last_read as (
     select posted_at from paidonce.ledger where (payment_id = $3 or payment_id is null and subject_id = $3) and sequence = $4)
-  select ${ABOUT_PAYMENT}, l.subject_kind as "subjectKind", l.subject_id as "subjectId", l.kind, l.debit, l.credit,
+  select ${ABOUT_PAYMENT}, l.subject_kind as "subjectKind", l.subject_id as "subjectId", l.kind, l.debit, l.credit, l.bank,
     l.amount_minor as "amountMinor", l.method, l.customer_id as "customerId", l.cause, l.event_id as "eventId", l.actor
   from (
     select *, coalesce(payment_id, subject_id) as subject from paidonce.ledger

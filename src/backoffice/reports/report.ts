@@ -14,9 +14,10 @@ import {
   TOTALS,
   within,
 } from "../../core/totals/figures.ts";
+import { readSealedTo } from "../../core/totals/ledger-days.ts";
 import { required } from "../../platform/collections.ts";
 import type { Sql } from "../../platform/database/database.ts";
-import { instant, timestamp } from "../../platform/database/table.ts";
+import { timestamp } from "../../platform/database/table.ts";
 import { validate } from "../../platform/errors.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import { agreedByRow } from "../fees/agreed.ts";
@@ -26,8 +27,7 @@ export const reportQuery = z.strictObject({ ...intervalQuery, by: z.enum(["day",
 
 const COLUMNS = `${DIMENSIONS}, ${SUM_NAMES.join(", ")}`;
 
-const REPORT = `
-  select period, ${providerOf("account_id")} as provider, method, currency, mode, indicative, ${TOTALS} from (
+const PARTS = `(
     select period, ${DIMENSIONS}, ${TOTALS} from (${ACTIVITY}) live group by period, ${DIMENSIONS}
     union all
     select s.period, h.* from json_to_recordset($2) as s(period integer, "from" float8, "to" float8)
@@ -36,8 +36,15 @@ const REPORT = `
         select ${COLUMNS} from paidonce.report_slots
         where ${within("slot", 's."from"', 's."to"')} and about_slot >= ${timestamp('s."from"')}) sealed
       group by ${DIMENSIONS}) h
-  ) parts
+  ) parts`;
+
+const REPORT = `
+  select period, ${providerOf("account_id")} as provider, method, currency, mode, indicative, ${TOTALS} from ${PARTS}
   group by 1, 2, 3, 4, 5, 6 having ${ANY_TOTAL} order by period, mode, currency, provider, method, indicative`;
+
+const UNKNOWN_FEES = `
+  select account_id as "accountId", currency, mode, indicative, sum(fees_unknown) as count from ${PARTS}
+  where account_id is not null group by 1, 2, 3, 4 having sum(fees_unknown) > 0`;
 
 /** Reads from one snapshot. Compiling these wide statements would take longer than running them. */
 export function reading<Result>({ db }: Engine, work: (tx: Sql) => Promise<Result>): Promise<Result> {
@@ -51,17 +58,10 @@ export async function paymentsReport(engine: Engine, query: z.input<typeof repor
   const { by, ...bounds } = validate(reportQuery, query);
   const interval = intervalOf(bounds);
   const periods = periodsOf(interval, bounds.timeZone, by);
-  const { rows, agreedOf } = await reading(engine, async (tx) => {
-    const [progress] = await tx.query<{ sealedTo: Instant | null }>(
-      `select ${instant("sealed_to")} as "sealedTo" from paidonce.report_progress`,
-    );
-    const plans = periods.map((period, index) => plan(period, index, progress?.sealedTo ?? -Infinity));
-    const rows = await tx.query<RowKey & Sums & { period: number }>(REPORT, [
-      JSON.stringify(plans.flatMap(({ live }) => live)),
-      JSON.stringify(plans.flatMap(({ sealed }) => sealed)),
-    ]);
-    return { rows, agreedOf: await agreedByRow(engine, tx, periods) };
-  });
+  const { rows, agreedOf } = await reading(engine, async (tx) => ({
+    rows: await sumPeriods<RowKey & Sums & { period: number }>(tx, REPORT, periods),
+    agreedOf: await agreedByRow(engine, tx, periods),
+  }));
   const data = rows.map((row): ReportRow => {
     const { period, provider, method, currency, mode, indicative, ...sums } = row;
     const agreedFeesMinor = agreedOf(row);
@@ -79,6 +79,23 @@ export async function paymentsReport(engine: Engine, query: z.input<typeof repor
     };
   });
   return { from: isoTime(interval.from), to: isoTime(interval.to), timeZone: bounds.timeZone, data };
+}
+
+/** How many payments in each account had no known fee when the interval ended. */
+export function unknownFees(
+  tx: Sql,
+  interval: Interval,
+): Promise<(Pick<RowKey, "currency" | "mode" | "indicative"> & { accountId: number; count: number })[]> {
+  return sumPeriods(tx, UNKNOWN_FEES, [interval]);
+}
+
+async function sumPeriods<Row>(tx: Sql, statement: string, periods: Interval[]): Promise<Row[]> {
+  const sealedTo = await readSealedTo(tx);
+  const plans = periods.map((period, index) => plan(period, index, sealedTo));
+  return tx.query<Row>(statement, [
+    JSON.stringify(plans.flatMap(({ live }) => live)),
+    JSON.stringify(plans.flatMap(({ sealed }) => sealed)),
+  ]);
 }
 
 /** A period's whole slots are read from their sealed figures, and whatever is left at either end from the ledger. */

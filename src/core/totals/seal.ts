@@ -16,6 +16,7 @@ import {
   type TimeRange,
   TOTALS,
 } from "./figures.ts";
+import { sumDaysUpTo } from "./ledger-days.ts";
 
 /** A slot is sealed this long after it ends. That outlasts any transaction. A row that comes later still reopens its slot, by a trigger. */
 const SEAL_AFTER_MS = HOUR;
@@ -79,6 +80,12 @@ export async function addToSealedSlots(tx: Sql, paymentIds: string[]): Promise<v
   if (progress?.sealedTo) await tx.query(ADD_LINES, [paymentIds, progress.sealedTo]);
 }
 
+/** Drops every stored sum, for the worker to make again. */
+export async function reopenAllSlots(tx: Sql): Promise<void> {
+  await tx.query("update paidonce.report_progress set sealed_to = null, due_at = 'epoch'");
+  await tx.query("delete from paidonce.report_slots");
+}
+
 async function sealSome(tx: Sql, lease: number, now: Instant): Promise<void> {
   await tx.query("set local jit = off");
   if ((await tx.query(LOCK, [lease])).length === 0) return;
@@ -94,7 +101,8 @@ async function sealSome(tx: Sql, lease: number, now: Instant): Promise<void> {
   }
   if (slots.length > 0) await tx.query(SEAL, [JSON.stringify(slots)]);
   await tx.query(
-    `update paidonce.report_progress set sealed_to = coalesce(${timestamp("$1")}, sealed_to), due_at = ${timestamp("$2")},
+    `${sumDaysUpTo(timestamp("$1"))}
+     update paidonce.report_progress set sealed_to = coalesce(${timestamp("$1")}, sealed_to), due_at = ${timestamp("$2")},
        lease = null, leased_until = null, tries = 0`,
     [slots.at(-1)?.to ?? null, end < limit ? now : (limit + 1) * SLOT_MS + SEAL_AFTER_MS],
   );
