@@ -19,6 +19,11 @@ export const COMMANDS: Record<string, [summary: string, load: () => Promise<Comm
   reconcile: ["Compare our books with the providers', and repair them", () => import("./commands/reconcile.ts")],
   import: ["Bring in the payments that another system took, by date", () => import("./commands/import.ts")],
   report: ["Report takings by provider and method, or export them as CSV", () => import("./commands/report.ts")],
+  "month-end": [
+    "Show each balance at both ends of a month, and what moved it",
+    () => import("./commands/month-end.ts"),
+  ],
+  export: ["Write the books for hledger, beancount, Xero or QuickBooks", () => import("./commands/export.ts")],
   statements: ["Read a bank statement", () => import("./commands/statements.ts")],
   replay: ["Work on a stored webhook again", () => import("./commands/replay.ts")],
   audit: ["Check every invariant of the stored data", () => import("./commands/audit.ts")],

@@ -1,3 +1,5 @@
+import { pipeline } from "node:stream/promises";
+
 // Control characters drive a terminal, and the others break lines or reorder what it shows.
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
@@ -16,6 +18,13 @@ function printable(text: string): string {
 /** Writes each line to standard output. */
 export function print(...lines: string[]): void {
   process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(""));
+}
+
+/** Writes a file to standard output, as fast as it is read. Its reader may leave early. */
+export async function printStream(stream: ReadableStream<Uint8Array>): Promise<void> {
+  await pipeline(stream, process.stdout, { end: false }).catch((error) => {
+    if (error.code !== "EPIPE") throw error;
+  });
 }
 
 /** Progress and remarks go to standard error, which leaves standard output to the data. */

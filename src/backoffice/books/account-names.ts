@@ -3,7 +3,9 @@ import { CHART } from "../../core/settings/books.ts";
 import { invalidFields } from "../../platform/errors.ts";
 import type { Side } from "./sides.ts";
 
-export const FORMATS = ["hledger", "beancount", "xero", "quickbooks"] as const;
+export const PLAIN_TEXT_FORMATS = ["hledger", "beancount"] as const;
+
+export const FORMATS = [...PLAIN_TEXT_FORMATS, "xero", "quickbooks"] as const;
 
 export type Format = (typeof FORMATS)[number];
 

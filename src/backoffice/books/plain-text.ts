@@ -27,7 +27,8 @@ const SYNTAX: Record<"hledger" | "beancount", Syntax> = {
     // Without it, 1.000 KWD could be a thousand.
     preamble: () => ["decimal-mark ."],
     currency: (code) => `commodity 1000.${"0".repeat(currencyDigits(code))} ${code}`,
-    account: (name, type) => `account ${name}  ; type: ${type === "Income" ? "R" : type === "Expenses" ? "X" : type[0]}`,
+    account: (name, type) =>
+      `account ${name}  ; type: ${type === "Income" ? "R" : type === "Expenses" ? "X" : type[0]}`,
     // hledger has no escapes. A semicolon would start a comment with tags, and a bar would end the payee.
     heading: (date, description, entry) =>
       `${date} * ${description.replaceAll(";", "；").replaceAll("|", "｜")}${entry ? `  ; entry: ${entry}` : ""}`,

@@ -20,7 +20,9 @@ export function define(command: Command): void {
     .addOption(new Option("--format <program>", "who will read it").choices(FORMATS).makeOptionMandatory())
     .option("--time-zone <zone>", "where days begin and end (default: console.timeZone)")
     .option("--currency <code>", "only this currency")
-    .addOption(new Option("--mode <mode>", "default: live, unless every account is for tests").choices(["live", "test"]))
+    .addOption(
+      new Option("--mode <mode>", "default: live, unless every account is for tests").choices(["live", "test"]),
+    )
     .option("--indicative", "export the app stores' prices in place of real money")
     .option("--no-opening", "hledger, beancount: leave out opening balances, to follow an earlier file")
     .addOption(new Option("--by <period>", "xero, quickbooks: what one journal sums").choices(["day", "month"]))

@@ -1,4 +1,3 @@
-import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import { z } from "zod";
 import { intervalQuery, wallClock } from "../../backoffice/reports/periods.ts";
@@ -7,7 +6,7 @@ import { validate } from "../../platform/errors.ts";
 import { formatAmount, formatRate } from "../../platform/money/amounts.ts";
 import { isoTime, systemClock } from "../../platform/time.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
-import { printResult, table } from "../output.ts";
+import { printResult, printStream, table } from "../output.ts";
 import { withPayments } from "../payments.ts";
 import { parseDateOrTime } from "../times.ts";
 
@@ -50,10 +49,7 @@ async function report(options: ReportOptions): Promise<void> {
       const result = await reports.payments(query);
       return printResult(options, result, describe(result));
     }
-    await pipeline(await reports[EXPORTS[csv]](query), process.stdout, { end: false }).catch((error) => {
-      // A reader such as `head` may leave early.
-      if (error.code !== "EPIPE") throw error;
-    });
+    await printStream(await reports[EXPORTS[csv]](query));
   });
 }
 
@@ -75,11 +71,11 @@ function describe({ from, to, timeZone, data }: Report): string[] {
 }
 
 function cellsOf(row: ReportRow): string[] {
-  const sum = (minor: number | null): string => (minor === null ? "unknown" : formatAmount(minor, row.currency));
+  const sum = (minor: number): string => formatAmount(minor, row.currency);
   const notes = [
     row.mode === "test" && "test money",
     row.indicative && "store prices",
-    row.feesUnknown > 0 && `${row.feesUnknown} without a fee yet, known fees ${sum(row.knownFeesMinor)}`,
+    row.feesUnknown > 0 && `${row.feesUnknown} without a fee yet, which Fees and Net leave out`,
     row.feesInOtherCurrency > 0 && `${row.feesInOtherCurrency} with the fee in another currency`,
     row.surchargesMinor !== 0 && `surcharges ${sum(row.surchargesMinor)}`,
     row.suspenseMinor !== 0 && `suspense ${sum(row.suspenseMinor)}`,
@@ -89,7 +85,7 @@ function cellsOf(row: ReportRow): string[] {
   ];
   return [
     ...[row.period ?? "", row.provider, row.method, row.currency, String(row.payments)],
-    ...[row.grossMinor, row.refundsMinor, row.disputesMinor, row.feesMinor, row.netMinor].map(sum),
+    ...[row.grossMinor, row.refundsMinor, row.disputesMinor, row.knownFeesMinor, row.knownNetMinor].map(sum),
     ...[row.feeRate, row.agreedFeeRate].map(formatRate),
     String(row.failedAttempts),
     notes.filter(Boolean).join("; "),

@@ -11,6 +11,7 @@ import type { NoticeHandlers } from "../shapes/notices.ts";
 import type { Order } from "../shapes/orders.ts";
 import { type ApiKey, apiKeysSchema } from "./api-keys.ts";
 import { type Bank, banksSchema } from "./banks.ts";
+import { type BooksSettings, booksSchema } from "./books.ts";
 import { type ConsoleSettings, consoleSchema } from "./console.ts";
 import { type AlertSettings, alertsSchema, type EmailSettings, emailSchema, orOff } from "./mail.ts";
 import { type Shop, shopSchema } from "./shop.ts";
@@ -33,6 +34,8 @@ export interface PaymentsOptions {
   accounts: Record<string, Adapter>;
   /** The shop's own bank accounts by name. Statements are imported into one, and buyers can pay into one with `details`. */
   banks?: Record<string, Bank>;
+  /** The shop's own account names, for `paidonce export`. */
+  books?: BooksSettings;
   /** Handlers for notices. One that throws is called again with the same notice id. `false` drops one for good. */
   on?: NoticeHandlers;
   /**
@@ -117,6 +120,7 @@ export const optionsSchema = z.strictObject({
     },
   ),
   banks: banksSchema.default({}),
+  books: booksSchema.prefault({}),
   on: z
     .partialRecord(
       z.enum(NOTICE_TYPES),

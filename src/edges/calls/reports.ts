@@ -1,7 +1,10 @@
 import { z } from "zod";
+import { exportBooks, exportQuery } from "../../backoffice/books/export.ts";
+import { monthEnd, monthEndQuery } from "../../backoffice/books/month-end.ts";
 import { journalCsv, journalQuery, reportCsv, rowPaymentsCsv } from "../../backoffice/reports/exports.ts";
 import { rowPayments, rowPaymentsQuery } from "../../backoffice/reports/lines.ts";
 import { paymentsReport, reportQuery } from "../../backoffice/reports/report.ts";
+import { MonthEnd } from "../../core/shapes/month-end.ts";
 import { Csv, pageOf } from "../../core/shapes/parts.ts";
 import { Report, ReportPayment } from "../../core/shapes/reports.ts";
 import { call } from "./call.ts";
@@ -43,5 +46,23 @@ export const reports = {
     takes: journalQuery.extend({ format: z.literal("csv").optional() }),
     gives: Csv,
     serve: (engine, { input: { format, ...query } }) => journalCsv(engine, query),
+  }),
+  /** The money at each provider, in transit and in each bank at both ends of an interval, and what moved it. */
+  monthEnd: call(monthEnd, {
+    name: "getMonthEnd",
+    address: "GET /v1/reports/month-end",
+    scope: "read",
+    summary: "Report each balance at both ends of an interval",
+    takes: monthEndQuery,
+    gives: MonthEnd,
+  }),
+  /** The books for hledger, beancount, Xero or QuickBooks, under the names in `books.accounts`. */
+  export: call(exportBooks, {
+    name: "exportBooks",
+    address: "GET /v1/reports/export",
+    scope: "read",
+    summary: "Export the books for an accounting program",
+    takes: exportQuery,
+    gives: Csv,
   }),
 };

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Context, Handler } from "hono";
 import { z } from "zod";
+import { PLAIN_TEXT_FORMATS } from "../../backoffice/books/account-names.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { withoutReturnIds } from "../../flows/attempts/fixed-return.ts";
 import { type FieldProblem, invalidFields, notFound, PaidonceError, validate } from "../../platform/errors.ts";
@@ -22,7 +23,7 @@ export const revisionHeader = z
   .optional();
 export const actorHeader = text(200).optional();
 
-/** Turns a request into the route's call, and its result into JSON, or into CSV if it is a stream. */
+/** Turns a request into the route's call, and its result into JSON, or into a file if it is a stream. */
 export function apiHandler(ready: () => Promise<Engine>, route: Route): Handler<EdgeEnv> {
   const idNames = idNamesIn(route.path);
   return async (c) => {
@@ -40,9 +41,11 @@ export function apiHandler(ready: () => Promise<Engine>, route: Route): Handler<
       if (may.includes("sell")) return c.json(result);
       return c.body(await withoutPayLinks(engine, result), 200, { "content-type": "application/json" });
     }
+    const { format } = input as { format?: string };
+    const ending = PLAIN_TEXT_FORMATS.find((each) => each === format);
     return c.body(result, 200, {
-      "content-type": "text/csv; charset=utf-8",
-      "content-disposition": `attachment; filename="${route.path.split("/").at(-1)}.csv"`,
+      "content-type": `text/${ending ? "plain" : "csv"}; charset=utf-8`,
+      "content-disposition": `attachment; filename="${route.path.split("/").at(-1)}.${ending ?? "csv"}"`,
     });
   };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PLAIN_TEXT_FORMATS } from "../../backoffice/books/account-names.ts";
 import { SCOPES, type Scope } from "../../core/settings/api-keys.ts";
 import { Csv, nameOf, SHAPES } from "../../core/shapes/parts.ts";
 import { MANIFEST } from "../../platform/package-files.ts";
@@ -16,7 +17,12 @@ function content(shape: z.ZodType, type = "application/json"): object {
 }
 
 function successContent({ gives, takes }: Route): object {
-  return { ...(gives !== Csv && content(gives)), ...("format" in takes.shape && content(Csv, "text/csv")) };
+  const { format } = takes.shape;
+  return {
+    ...(gives !== Csv && content(gives)),
+    ...(format && content(Csv, "text/csv")),
+    ...(PLAIN_TEXT_FORMATS.some((name) => format?.safeParse(name).success) && content(Csv, "text/plain")),
+  };
 }
 
 const PROBLEM = {

@@ -195,6 +195,13 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   });
   expect(await journal.text()).toContain(paymentId);
   untried.delete("getJournal");
+  expect((await ok(`GET /v1/reports/month-end?${always}`)).data).not.toEqual([]);
+  const books = await fetch(`${world.url}/v1/reports/export?${always}&format=hledger`, {
+    headers: { authorization: `Bearer ${API_KEY}` },
+  });
+  expect(books.headers.get("content-type")).toBe("text/plain; charset=utf-8");
+  expect(await books.text()).toContain(paymentId);
+  untried.delete("exportBooks");
   await newOrder("guest", { amountMinor: 0, customer: { email: "guest@example.com" } });
   await world.settle();
   expect(await ok("POST /v1/erasures", { email: "guest@example.com" })).toMatchObject({ orders: 1 });

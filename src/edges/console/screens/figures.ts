@@ -1,9 +1,11 @@
+import { html } from "hono/html";
 import { wallClock } from "../../../backoffice/reports/periods.ts";
 import type { Figures, ReportRow, RowKey } from "../../../core/shapes/reports.ts";
 import { sumOf } from "../../../platform/money/amounts.ts";
 import { DAY } from "../../../platform/time.ts";
-import { words } from "../format.ts";
-import type { Visit } from "../visit.ts";
+import { amountText, counted, words } from "../format.ts";
+import { small } from "../parts.ts";
+import type { Content, Markup, Visit } from "../visit.ts";
 
 /** The date in the console's time zone, such as `2027-01-31`. */
 export function today({ timeZone, now }: Visit): string {
@@ -25,6 +27,16 @@ export function currencyGroupOf({ engine }: Visit, { currency, mode, indicative 
   return `${currency}${mode === engine.accounts.defaultMode ? "" : ` (${mode})`}${indicative ? " (store prices)" : ""}`;
 }
 
+/** A sum in a table whose heading names the currency. */
+export function amount(amountMinor: number, currency: string): Markup {
+  return html`<span class="sum ${amountMinor === 0 && "soft"}">${amountText(amountMinor, currency)}</span>`;
+}
+
+/** Goes under a sum of fees, or a net, that is not yet whole. */
+export function missingFees({ feesUnknown }: Pick<Figures, "feesUnknown">): Content {
+  return feesUnknown > 0 && small(`${counted(feesUnknown, "fee")} missing`);
+}
+
 const METHOD_WORDS: Record<string, string> = { upi: "UPI", knet: "KNET", pay_later: "Buy now, pay later" };
 
 export function methodWords(method: string): string {
@@ -38,22 +50,29 @@ export function methodWords(method: string): string {
 
 export type Totals = Pick<
   Figures,
-  "payments" | "grossMinor" | "surchargesMinor" | "refundsMinor" | "disputesMinor" | "feesMinor" | "netMinor"
+  | "payments"
+  | "grossMinor"
+  | "surchargesMinor"
+  | "refundsMinor"
+  | "disputesMinor"
+  | "knownFeesMinor"
+  | "knownNetMinor"
+  | "feesUnknown"
 > &
   Pick<ReportRow, "failedAttempts">;
 
-/** Adds rows of one group. One unknown fee makes the total fee and the net unknown. */
+/** Adds rows of one group. */
 export function totalsOf(rows: ReportRow[]): Totals {
-  const sum = (name: keyof Totals): number => sumOf(rows, (row) => row[name] ?? 0);
-  const feesKnown = rows.every(({ feesMinor }) => feesMinor !== null);
+  const sum = (name: keyof Totals): number => sumOf(rows, (row) => row[name]);
   return {
     payments: sum("payments"),
     grossMinor: sum("grossMinor"),
     surchargesMinor: sum("surchargesMinor"),
     refundsMinor: sum("refundsMinor"),
     disputesMinor: sum("disputesMinor"),
-    feesMinor: feesKnown ? sum("feesMinor") : null,
-    netMinor: feesKnown ? sum("netMinor") : null,
+    knownFeesMinor: sum("knownFeesMinor"),
+    knownNetMinor: sum("knownNetMinor"),
+    feesUnknown: sum("feesUnknown"),
     failedAttempts: sum("failedAttempts"),
   };
 }

@@ -3,6 +3,7 @@ import { caseScreen, casesScreen } from "./cases.ts";
 import { customerScreen, customersScreen } from "./customers.ts";
 import { eventScreen, eventsScreen } from "./events.ts";
 import { membershipScreen, membershipsScreen } from "./memberships.ts";
+import { booksDownload, monthEndScreen } from "./month-end.ts";
 import { noticesScreen } from "./notices.ts";
 import { orderScreen, ordersScreen } from "./orders.ts";
 import { overviewScreen } from "./overview.ts";
@@ -31,5 +32,7 @@ export const SCREENS: Record<string, Show> = {
   "/report": reportScreen,
   "/report/payments": reportPaymentsScreen,
   "/report/csv/:id": reportCsv,
+  "/month-end": monthEndScreen,
+  "/month-end/export/:id": booksDownload,
   "/reconciliations": reconciliationsScreen,
 };

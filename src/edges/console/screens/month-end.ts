@@ -4,11 +4,11 @@ import { datesOfMonth } from "../../../backoffice/books/month-end.ts";
 import type { MonthEndRow } from "../../../core/shapes/month-end.ts";
 import { notFound } from "../../../platform/errors.ts";
 import { sumOf } from "../../../platform/money/amounts.ts";
-import { amountText, counted, money, when, words } from "../format.ts";
+import { amountText, money, when, words } from "../format.ts";
 import { HEADERS } from "../frame.ts";
 import { badge, type Column, card, empty, small, table, tableCard, userText } from "../parts.ts";
 import type { Content, Markup, Show, Visit } from "../visit.ts";
-import { amount, currencyGroupOf, today } from "./figures.ts";
+import { amount, currencyGroupOf, missingFees, today } from "./figures.ts";
 
 const PLACES: Record<MonthEndRow["ledgerAccount"], string> = {
   provider: "At the provider",
@@ -56,7 +56,7 @@ function balancesCard(visit: Visit, group: string, rows: [MonthEndRow, ...MonthE
     figure("Takings", "takingsMinor"),
     figure("Refunds", "refundsMinor"),
     figure("Disputes", "disputesMinor"),
-    figure("Fees", "feesMinor", ({ feesUnknown }) => feesUnknown > 0 && small(`${counted(feesUnknown, "fee")} missing`)),
+    figure("Fees", "feesMinor", missingFees),
     figure("Payouts", "payoutsMinor"),
     figure("Deposits", "depositsMinor"),
     figure("Other", "otherMinor", ({ other }) =>

@@ -5,11 +5,11 @@ import type { Report, ReportPayment, ReportRow } from "../../../core/shapes/repo
 import { notFound, PaidonceError } from "../../../platform/errors.ts";
 import { formatRate } from "../../../platform/money/amounts.ts";
 import { field } from "../fields.ts";
-import { amountText, grouped, when, words } from "../format.ts";
+import { grouped, when, words } from "../format.ts";
 import { HEADERS } from "../frame.ts";
 import { type Column, card, code, empty, link, note, pager, small, table, userText } from "../parts.ts";
 import { type Content, filtersOf, type Markup, type Query, type Show, type Visit, withQuery } from "../visit.ts";
-import { addDays, currencyGroupOf, methodWords, type Totals, today, totalsOf } from "./figures.ts";
+import { addDays, amount, currencyGroupOf, methodWords, missingFees, type Totals, today, totalsOf } from "./figures.ts";
 
 const ROW_NAMES = ["provider", "method", "currency", "mode", "indicative"] as const;
 
@@ -33,12 +33,6 @@ function download({ href }: Visit, name: keyof typeof EXPORTS, query: Query, lab
   return html`<a class="button" href="${href(`/report/csv/${name}`, query)}">${label}</a>`;
 }
 
-function amount(amountMinor: number | null, currency: string): Markup {
-  return amountMinor === null
-    ? html`<span class="soft">Unknown</span>`
-    : html`<span class="sum ${amountMinor === 0 && "soft"}">${amountText(amountMinor, currency)}</span>`;
-}
-
 type Sums = Omit<Totals, "failedAttempts">;
 
 function sumColumns<Row extends Sums>(rows: Row[], currencyOf: (row: Row) => string): Column<Row>[] {
@@ -47,12 +41,16 @@ function sumColumns<Row extends Sums>(rows: Row[], currencyOf: (row: Row) => str
     ["Surcharges", "surchargesMinor"],
     ["Refunds", "refundsMinor"],
     ["Disputes", "disputesMinor"],
-    ["Fees", "feesMinor"],
-    ["Net", "netMinor"],
+    ["Fees", "knownFeesMinor"],
+    ["Net", "knownNetMinor"],
   ];
   return all
     .filter(([, name]) => name !== "surchargesMinor" || rows.some((row) => row[name] !== 0))
-    .map(([label, name]) => [label, (row) => amount(row[name], currencyOf(row)), "end"]);
+    .map(([label, name]) => [
+      label,
+      (row) => [amount(row[name], currencyOf(row)), name.startsWith("known") && missingFees(row)],
+      "end",
+    ]);
 }
 
 function currencyCard(visit: Visit, { timeZone }: Report, group: string, rows: [ReportRow, ...ReportRow[]]): Markup {
