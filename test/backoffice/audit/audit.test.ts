@@ -76,6 +76,7 @@ const DAMAGE: [invariant: string, sql: string][] = [
   ["order_paid_sum", setOrder("plain", "paid_minor = 10001")],
   ["order_paid_sum", `update payments set order_id = ${order("open")} where id = ${payment("plain")}`],
   ["report_slots_match_ledger", "delete from report_slots; update report_progress set sealed_to = 'infinity'"],
+  ["ledger_days_match_ledger", `update ledger_days set ${MORE}`],
   ["order_refunded_sum", setOrder("part-refunded", "refunded_minor = 0")],
   ["order_refunding_sum", setOrder("refunding", "refunding_minor = 0")],
   ["order_disputed_sum", "update disputes set status = 'won'"],

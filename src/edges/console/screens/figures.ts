@@ -23,7 +23,10 @@ export function dayText(date: string): string {
 }
 
 /** Names a group of rows that may be added up: one currency, test or live, real sums or a store's prices. */
-export function currencyGroupOf({ engine }: Visit, { currency, mode, indicative }: RowKey): string {
+export function currencyGroupOf(
+  { engine }: Visit,
+  { currency, mode, indicative }: Pick<RowKey, "currency" | "mode" | "indicative">,
+): string {
   return `${currency}${mode === engine.accounts.defaultMode ? "" : ` (${mode})`}${indicative ? " (store prices)" : ""}`;
 }
 
