@@ -29,6 +29,7 @@ export type { AttemptInput } from "./flows/attempts/start.ts";
 export type { CallersTransaction } from "./flows/orders/callers-client.ts";
 export type { OrderInput } from "./flows/orders/create.ts";
 export type { PaymentInput } from "./flows/payments/attested.ts";
+export type { OrderRefundInput } from "./flows/payments/order-refunds.ts";
 export type { RefundInput } from "./flows/payments/refunds.ts";
 export type { Transaction } from "./platform/database/database.ts";
 export type { Page } from "./platform/database/pages.ts";

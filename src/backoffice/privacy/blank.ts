@@ -1,4 +1,4 @@
-import type { AttemptRow, CaseRow, OrderRow, Step } from "../../core/rules/record.ts";
+import type { AttemptRow, CaseRow, OrderRow, RefundRow, Step } from "../../core/rules/record.ts";
 import { RESERVATION_TERMS } from "../../core/rules/sums.ts";
 import type { Membership } from "../../core/shapes/memberships.ts";
 import type { Attempt, Case, Order, Payment, Refund } from "../../core/shapes/orders.ts";
@@ -31,7 +31,7 @@ function blankMethod(method: PaymentMethod | null | undefined): PaymentMethod | 
   return method?.last4 ? { ...method, last4: null } : (method ?? null);
 }
 
-function blankLines(lines: OrderLine[]): OrderLine[] {
+function blankLines<Line extends OrderLine>(lines: Line[]): Line[] {
   return lines.map((line) => ({ ...line, name: ERASED }));
 }
 
@@ -82,8 +82,10 @@ export function blankPayment<Row extends Pick<Payment, "method"> & { details?: D
   return { ...payment, method: blankMethod(payment.method), details };
 }
 
-export function blankRefund<Row extends Pick<Refund, "reason" | "failureReason">>(refund: Row): Row {
-  return { ...refund, reason: blankText(refund.reason), failureReason: blankText(refund.failureReason) };
+export function blankRefund<Row extends Refund | RefundRow>(refund: Row): Row {
+  const { reason, failureReason, lines, metadata } = refund;
+  const texts = { reason: blankText(reason), failureReason: blankText(failureReason) };
+  return { ...refund, ...texts, lines: lines && blankLines(lines), metadata: metadata && {} };
 }
 
 /** The evidence that quotes a provider, a mail server or the shop's handler. The rest is ids and sums. */

@@ -38,7 +38,7 @@ const UPDATE = {
   ]),
   attempts: ATTEMPTS.updateOnly("$1", ["action", "details", "declines", "cardConsent"]),
   payments: PAYMENTS.updateOnly("$1", ["method", "details"]),
-  refunds: REFUNDS.updateOnly("$1", ["reason", "failureReason"]),
+  refunds: REFUNDS.updateOnly("$1", ["reason", "failureReason", "lines", "metadata"]),
   operations: OPERATIONS.updateOnly("$1", ["problem"]),
   cases: CASES.updateOnly("$1", ["summary", "evidence", "actions"]),
   notices: new Table<StoredNotice>("notices", { fixed: {}, changing: { body: "text", lastError: "text" } }).update(

@@ -136,6 +136,9 @@ export function refundView(record: OrderRecord, refund: RefundRow): Refund {
     replaces:
       record.refunds.find(({ replacements }) => replacements.some((part) => part.named && part.refundId === id))?.id ??
       null,
+    lines: refund.lines ?? [],
+    partOf: refund.partOf,
+    metadata: refund.metadata ?? {},
     createdAt: isoTime(refund.createdAt),
   };
 }

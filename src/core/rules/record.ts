@@ -238,6 +238,12 @@ export interface Replacement {
   named: boolean;
 }
 
+/** A copy of an order's line, with the quantity that went back. */
+export interface RefundLine extends OrderLine {
+  /** Its place in the order's `lines`, from 0. */
+  line: number;
+}
+
 export const REFUND_COLUMNS = {
   fixed: {
     /** A refund that we ask a provider for shares its id with its operation. */
@@ -250,6 +256,8 @@ export const REFUND_COLUMNS = {
     purpose: nullable(oneOf<"case" | "other">()),
     /** For a refund that was decided from how the order stood: what had gone back without our asking, on any of the order's payments. */
     returnedBeforeMinor: nullable(bigint),
+    /** The first refund of a request that was spread over several payments. That one has the lines. */
+    partOf: nullable(text),
     createdAt: time,
   },
   changing: {
@@ -267,6 +275,8 @@ export const REFUND_COLUMNS = {
     replacements: json<Replacement[]>(),
     /** It failed unsent because its reason had gone, so it leaves no debt. */
     withdrawn: boolean,
+    lines: nullable(json<RefundLine[]>()),
+    metadata: nullable(json<Record<string, unknown>>()),
   },
 };
 export interface RefundRow extends RowOf<typeof REFUND_COLUMNS> {}

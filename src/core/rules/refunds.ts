@@ -6,12 +6,13 @@ import { assertReplaceable, recordReplacement, setAgainstDebts } from "./debts.t
 import { byId, type Draft, note, notify } from "./draft.ts";
 import { HELD_IN, post, postFee } from "./ledger.ts";
 import { finishOperation, planOperation } from "./operation-rows.ts";
-import type { LedgerAccount, OrderRecord, PaymentRow, RefundRow } from "./record.ts";
+import type { LedgerAccount, OrderRecord, OrderRow, PaymentRow, RefundRow } from "./record.ts";
 import { referenceKey } from "./references.ts";
+import { linesHeld } from "./refund-lines.ts";
 import { believes, type FetchedSnapshot } from "./snapshots.ts";
 import { disputedMinor, leftMinor } from "./sums.ts";
 
-export interface RefundOrder {
+export interface RefundOrder extends Partial<Pick<RefundRow, "lines" | "metadata" | "partOf">> {
   id: string;
   paymentId: string;
   amountMinor: number;
@@ -34,14 +35,36 @@ export function refundObstacle(
   availableMinor: number,
 ): PaidonceError | null {
   if (amountMinor <= availableMinor) return null;
-  const sum = (minor: number): string => describeAmount(Math.max(minor, 0), payment.currency);
   const disputed = disputedMinor(record, payment);
+  return tooMuch("payment", { currency: payment.currency, disputedMinor: disputed }, amountMinor, availableMinor);
+}
+
+/** The refusal of a refund of more than is left. */
+export function tooMuch(
+  what: "payment" | "order",
+  { currency, disputedMinor: disputed }: Pick<OrderRow, "currency" | "disputedMinor">,
+  amountMinor: number,
+  availableMinor: number,
+): PaidonceError {
+  const sum = (minor: number): string => describeAmount(Math.max(minor, 0), currency);
   if (disputed > 0 && amountMinor <= availableMinor + disputed) {
-    const why = `${sum(disputed)} of this payment is disputed, and refunding it would pay the buyer twice`;
+    const why = `${sum(disputed)} of this ${what} is disputed, and refunding it would pay the buyer twice`;
     return new PaidonceError("payment_disputed", `${why}. At most ${sum(availableMinor)} can be refunded.`);
   }
-  const why = `Only ${sum(availableMinor)} of this payment is left to refund, counting refunds that are still pending`;
+  const why = `Only ${sum(availableMinor)} of this ${what} is left to refund, counting refunds that are still pending`;
   return new PaidonceError("refund_exceeds_balance", `${why}. Ask for that or less.`);
+}
+
+/** The refusal to send back bank or cash money, or null for any other. */
+export function heldByNobody({ source }: PaymentRow): PaidonceError | null {
+  if (source === "provider" || source === "balance") return null;
+  const remedy = "Pay it back yourself, then record that with `byHand`.";
+  return new PaidonceError("not_supported", `No provider holds this money. ${remedy}`);
+}
+
+export function keyReused(what: "key" | "reference", differs: string): PaidonceError {
+  const why = `This ${what} was used for a refund with ${differs}`;
+  return new PaidonceError("key_reused", `${why}. Use a new one for another refund.`);
 }
 
 /** The refund that a request repeats: the one with its id or, for one made by hand, with its reference. */
@@ -69,24 +92,21 @@ export function requestRefund(draft: Draft, request: RefundOrder): void {
     const what = earlier.id === id ? "key" : "reference";
     const differs =
       earlier.paymentId === paymentId ? `amountMinor ${earlier.amountMinor}` : `paymentId ${earlier.paymentId}`;
-    throw new PaidonceError(
-      "key_reused",
-      `This ${what} was used for a refund with ${differs}. Use a new one for another refund.`,
-    );
+    throw keyReused(what, differs);
   }
   if (replaces) assertReplaceable(draft, replaces, amountMinor, payment.currency);
-  const obstacle = refundObstacle(draft, payment, amountMinor, leftMinor(draft, payment));
+  const obstacle =
+    refundObstacle(draft, payment, amountMinor, leftMinor(draft, payment)) ?? (byHand ? null : heldByNobody(payment));
   if (obstacle) throw obstacle;
-  if (!byHand && payment.source !== "provider" && payment.source !== "balance") {
-    throw new PaidonceError(
-      "not_supported",
-      "No provider holds this money. Pay it back yourself, then record that with `byHand`.",
-    );
-  }
+  const { metadata = null, partOf = null } = request;
+  const handedOver = replaces && partOf === null ? linesHeld(draft, byId(draft.refunds, replaces)) : [];
   const refund = addRefund(draft, payment, {
     id,
     amountMinor,
     reason,
+    lines: request.lines ?? (handedOver.length > 0 ? handedOver : null),
+    metadata,
+    partOf,
     origin: byHand ? "by_hand" : "requested",
     purpose: forCase ? "case" : replaces === null ? "other" : null,
     returnedBeforeMinor: guarded ? returnedElsewhereMinor(draft) : null,
@@ -129,6 +149,9 @@ function addRefund(
     purpose: null,
     returnedBeforeMinor: null,
     withdrawn: false,
+    lines: null,
+    metadata: null,
+    partOf: null,
     changes: 0,
     stamp: 0,
     createdAt: draft.now,

@@ -23,7 +23,14 @@ import {
 const outcome = z.enum(["pending", "succeeded", "failed"]);
 
 // The adapter contract owns these two types.
-const line: z.ZodType<OrderLine> = object({ name: text, quantity: int, unitAmountMinor: int });
+const lineFields = {
+  name: text,
+  quantity: int,
+  unitAmountMinor: int,
+  sku: text.optional(),
+  taxPercent: text.optional(),
+};
+const line: z.ZodType<OrderLine> = object(lineFields);
 const method: z.ZodType<PaymentMethod> = object({ type: text, brand: text.nullish(), last4: text.nullish() });
 
 const attempt = object({
@@ -108,6 +115,11 @@ const refund = object({
   owedMinor: int,
   /** The failed refund that it makes good. */
   replaces: maybeText,
+  /** Copies of the order's lines that it gives back. `line` is the place of each in the order's, from 0. */
+  lines: z.array(object({ ...lineFields, line: int })),
+  /** The first refund of a request that was spread over several payments. That one has the lines. */
+  partOf: maybeText,
+  metadata: anyObject,
   createdAt: time,
 });
 /** Money going back. `pending` includes an outcome that is unknown. Even one that succeeded can fail later. */

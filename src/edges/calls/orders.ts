@@ -2,7 +2,7 @@ import { orderTimeline } from "../../backoffice/search/timeline.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Acting } from "../../core/records/acting.ts";
 import { keepAction } from "../../core/records/actions.ts";
-import { Capture, Order, StartedAttempt, TimelineEntry } from "../../core/shapes/orders.ts";
+import { Capture, Order, Refund, StartedAttempt, TimelineEntry } from "../../core/shapes/orders.ts";
 import { listOf, pageOf } from "../../core/shapes/parts.ts";
 import { promptLookUp } from "../../flows/attempts/prompt.ts";
 import { attemptInput, startAttempt } from "../../flows/attempts/start.ts";
@@ -17,6 +17,8 @@ import {
   releaseOrder,
 } from "../../flows/orders/decisions.ts";
 import { getOrder, listOrders, ordersQuery } from "../../flows/orders/read.ts";
+import { orderRefundInput, refundOrder } from "../../flows/payments/order-refunds.ts";
+import { withSumOrLines } from "../../flows/payments/refund-requests.ts";
 import { writeOffInput, writeOffOrder } from "../../flows/payments/transfers.ts";
 import { call } from "./call.ts";
 
@@ -104,6 +106,16 @@ export const orders = {
     scope: "sell",
     summary: "Release what is still reserved",
     gives: Order,
+    ifMatch: true,
+  }),
+  /** Gives one refund for each payment that it has to draw on, the newest first. The same key gives the same refunds. */
+  refund: call(refundOrder, {
+    name: "refundOrder",
+    address: "POST /v1/orders/:id/refunds",
+    scope: "refund",
+    summary: "Refund an order from its payments",
+    takes: withSumOrLines(orderRefundInput),
+    gives: listOf(Refund),
     ifMatch: true,
   }),
   /** All that happened to it, oldest first. */

@@ -3,8 +3,8 @@ import { Payment, Refund } from "../../core/shapes/orders.ts";
 import { pageOf } from "../../core/shapes/parts.ts";
 import { paymentInput, recordPayment, reversalInput, reversePayment } from "../../flows/payments/attested.ts";
 import { getPayment } from "../../flows/payments/read.ts";
+import { withSumOrLines } from "../../flows/payments/refund-requests.ts";
 import { createRefund, getRefund, refundInput } from "../../flows/payments/refunds.ts";
-import { amountMinor } from "../../platform/input.ts";
 import { call } from "./call.ts";
 
 export const payments = {
@@ -44,8 +44,7 @@ export const refunds = {
     address: "POST /v1/refunds",
     scope: "refund",
     summary: "Refund a payment, in full or in part",
-    // JSON drops an undefined field, so a caller's slip would otherwise refund everything.
-    takes: refundInput.extend({ amountMinor: amountMinor(1) }),
+    takes: withSumOrLines(refundInput),
     gives: Refund,
     ifMatch: true,
   }),

@@ -20,13 +20,7 @@ import { amountMinor, emailAddress, id, idempotencyKey, metadata, text, time } f
 import type { Instant } from "../../platform/time.ts";
 import { currencyCode, httpUrl } from "../../providers/adapter-kit/settings.ts";
 import { type CallersTransaction, clientOf } from "./callers-client.ts";
-
-const line = z.strictObject({
-  name: text(250),
-  quantity: z.int().min(1).max(1_000_000).default(1),
-  /** Negative for a discount. */
-  unitAmountMinor: z.int(),
-});
+import { orderLines } from "./lines.ts";
 
 export const orderInput = z.strictObject({
   key: idempotencyKey,
@@ -35,7 +29,7 @@ export const orderInput = z.strictObject({
   customer: z.strictObject({ id: id.nullish(), email: emailAddress.nullish() }).nullish(),
   reference: text(255).nullish(),
   description: text(1000).nullish(),
-  lines: z.array(line).max(200).nullish(),
+  lines: orderLines.nullish(),
   returnUrl: text(2000).pipe(httpUrl).nullish(),
   expiresAt: time.nullish(),
   metadata: metadata.nullish(),

@@ -132,6 +132,10 @@ export interface OrderLine {
   name: string;
   quantity: number;
   unitAmountMinor: number;
+  /** The shop's code for the item. */
+  sku?: string;
+  /** The rate of tax that the price includes, as decimal text. */
+  taxPercent?: string;
 }
 
 /** All that a provider may need to open a checkout for one attempt. */

@@ -93,6 +93,10 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
     "refund_exceeds_balance",
   );
 
+  const byOrder = `POST /v1/orders/${paid}/refunds`;
+  expectProblem(await api(byOrder, {}, key("t")), 400, "invalid_request", ["amountMinor"]);
+  expect((await ok(byOrder, { amountMinor: 1000 }, key("r"))).data).toMatchObject([{ id: refunds[0].id }]);
+
   const onTerms = await newOrder("terms");
   expectProblem(await api(`POST /v1/orders/${onTerms}/confirm`), 409, "order_not_covered");
   expect(
