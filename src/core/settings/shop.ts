@@ -27,10 +27,22 @@ const LOGO = /^(data:image\/(png|jpeg|gif|webp|avif|svg\+xml);base64,[A-Za-z0-9+
 /** Whether `Intl` can read the text as a language tag. */
 export const isLocale = orFalse((tag) => Intl.getCanonicalLocales(tag).length > 0);
 
-// Leaves room for the shop's name within the 1,000 characters that a card's consent may have.
-const sentence = text(500).refine(
-  (value) => !/\{(?!(shop|amount|provider)\})\w*\}/.test(value),
-  "may only have {shop}, {amount} and {provider} in braces",
+const blanksIn = (words: string): string[] => words.match(/\{\w*\}/g) ?? [];
+
+/** A sentence may have the blanks that the English one has, and these. */
+const COMMON_BLANKS = ["{shop}", "{amount}", "{provider}"];
+
+function sentence(english: string): z.ZodOptional<z.ZodString> {
+  const allowed = [...new Set([...COMMON_BLANKS, ...blanksIn(english)])];
+  const fits = (value: string): boolean => blanksIn(value).every((blank) => allowed.includes(blank));
+  // Leaves room for the shop's name within the 1,000 characters that a card's consent may have.
+  return text(500)
+    .refine(fits, `may only have these in braces: ${allowed.join(", ")}`)
+    .optional();
+}
+
+const wording = z.strictObject(
+  Object.fromEntries(Object.entries(WORDING).map(([key, english]) => [key, sentence(english)])),
 );
 
 export const shopSchema: z.ZodType<Shop, Shop> = z.strictObject({
@@ -47,6 +59,6 @@ export const shopSchema: z.ZodType<Shop, Shop> = z.strictObject({
     .regex(/^#[0-9a-f]{6}$/i, "must be # and six hex digits, such as #0a7d55")
     .optional(),
   locale: z.string().refine(isLocale, "must be a language tag such as en-ZA or ar-KW").optional(),
-  wording: z.strictObject(Object.fromEntries(Object.keys(WORDING).map((key) => [key, sentence.optional()]))).optional(),
+  wording: wording.optional(),
   offerToSaveCard: z.boolean().optional(),
 });
