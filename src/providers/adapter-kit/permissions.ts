@@ -12,19 +12,20 @@ export interface PermissionProblem {
 }
 
 /** Where an adapter declares none, the reads that need no payment are tried. */
-function permissionsOf({ permissions, listActivity, listSnapshots, purchases }: Adapter): Permission[] {
+function permissionsOf({ permissions, listActivity, listSnapshots, purchases, payouts }: Adapter): Permission[] {
   if (permissions) return permissions;
   const lists = [
     ["list activity", "reconciliation", listActivity],
     ["list checkouts", "catching up after an outage", listSnapshots],
     ["list changed purchases", "reconciliation", purchases?.listChanged],
+    ["list payouts", "payouts", payouts?.list],
   ] as const;
   return lists.flatMap(([name, neededFor, list]) => {
     const probe = async (io: ProviderIo): Promise<void> => {
       const window: Window = { from: io.now() - 2 * MINUTE, to: io.now() - MINUTE };
       for await (const _page of list?.(window, io) ?? []);
     };
-    return list ? [{ name, neededFor, probe }] : [];
+    return list ? [{ name, neededFor, optional: neededFor === "payouts", probe }] : [];
   });
 }
 

@@ -65,7 +65,10 @@ export const EVENT_KINDS = new Map<string, EventKind>([
   ["7", { name: "SUPPLIER_UPDATE_REQUEST_CHANGED", signed: ["Supplier.Code", "RequestStatus.Status"] }],
 ]);
 
-export const WEBHOOK_EVENTS = [...EVENT_KINDS.values()].filter(({ read }) => read).map(({ name }) => name);
+/** A deposit's delivery is not followed, but only events that are subscribed to are in the log, where payouts are found. */
+export const WEBHOOK_EVENTS = [...EVENT_KINDS.values()]
+  .map(({ name }) => name)
+  .filter((name) => !name.startsWith("SUPPLIER_"));
 
 export function readPayment(data: unknown): EventContent | undefined {
   const event = paymentEvent.safeParse(data).data;

@@ -8,6 +8,7 @@ import { WEBHOOK_EVENTS } from "./events.ts";
 import { probeReport } from "./invoice-report.ts";
 import { listActivity } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
+import { listLines, listPayouts, probeDeposits } from "./payouts.ts";
 import { sendRefund } from "./refunds.ts";
 import { capture, release } from "./reservations.ts";
 import { type MyFatoorahSettings, readSettings } from "./settings.ts";
@@ -80,6 +81,7 @@ export function myfatoorah(settings: MyFatoorahSettings): Adapter {
         optional: true,
         probe: (io) => probeReport(api(io), { from: io.now() - DAY, to: io.now() }),
       },
+      { name: "GetDepositedInvoices", neededFor: "payouts", optional: true, probe: (io) => probeDeposits(api(io)) },
     ],
 
     checkouts: {
@@ -95,6 +97,11 @@ export function myfatoorah(settings: MyFatoorahSettings): Adapter {
       send: (request, io) => sendRefund(api(io), request),
       keyLifetimeMs: KEY_LIFETIME_MS,
       carriesOurId: true,
+    },
+    payouts: {
+      list: (window, io) => listPayouts(api(io), window),
+      lines: (payout, io) => listLines(api(io), payout),
+      failedKeepsLines: true,
     },
     ...(account.savedCards && { cards }),
     ...(account.holdDays && { reservations }),

@@ -20,9 +20,10 @@ export const flag = z.union([z.boolean(), z.stringbool()]);
 const status = text.toUpperCase();
 
 /** Times are UTC, even where the Z is missing. */
-const time = lenient(
-  text.transform((iso) => Date.parse(/(Z|[+-]\d\d:\d\d)$/.test(iso) ? iso : `${iso}Z`)).refine(Number.isFinite),
-);
+const instant = text
+  .transform((iso) => Date.parse(/(Z|[+-]\d\d:\d\d)$/.test(iso) ? iso : `${iso}Z`))
+  .refine(Number.isFinite);
+const time = lenient(instant);
 
 const currency = z
   .string()
@@ -102,3 +103,14 @@ export const disputeEvent = paymentEvent.extend({
   Dispute: z.object({ DisputeTransactionId: id, Status: status, Type: lenient(status), Reason: optionalText }),
 });
 export type Dispute = z.output<typeof disputeEvent>["Dispute"];
+
+export const depositEvent = z.object({
+  Deposit: z.object({
+    Reference: id,
+    BaseCurrency: currency,
+    ValueInBaseCurrency: text,
+    NumberOfTransactions: lenient(count),
+    DepositDate: instant,
+  }),
+  Supplier: z.object({ Code: optionalText }).nullish(),
+});

@@ -8,6 +8,7 @@ import { chargeCard, removeCard } from "./cards.ts";
 import { closeCheckout, createCheckout } from "./checkouts.ts";
 import { listActivity, listSnapshots } from "./lists.ts";
 import { lookUp } from "./look-up.ts";
+import { listLines, listPayouts } from "./payouts.ts";
 import { sendRefund } from "./refunds.ts";
 import { readSettings, type StitchSettings } from "./settings.ts";
 import { testMode } from "./test-mode.ts";
@@ -66,6 +67,11 @@ export function stitch(settings: StitchSettings): Adapter {
       send: (request, io) => sendRefund(api(io), request),
       keyLifetimeMs: KEY_LIFETIME_MS,
       carriesOurId: true,
+    },
+    payouts: {
+      list: (window, io) => listPayouts(api(io), window),
+      lines: (payout, io) => listLines(api(io), payout),
+      failedKeepsLines: false,
     },
     ...(account.savedCards && {
       cards: {

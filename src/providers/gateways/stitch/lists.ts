@@ -17,15 +17,11 @@ const LOOK_BACK_MS = 10 * DAY;
 const REQUESTS_A_SEARCH = 50;
 
 function listQuery<Row>(field: string, fields: string, row: z.ZodType<Row>): Operation<Page<Row>> {
-  const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: objects.optionalText });
-  const page = z
-    .object({ edges: objects.edges(row), pageInfo })
-    .transform(({ edges, pageInfo }) => ({ rows: edges, hasMore: pageInfo.hasNextPage, next: pageInfo.endCursor }));
   return {
     query: `query List($from: Date!, $to: Date!, $after: Cursor) { client {
-      page: ${field}(first: 250, after: $after, filter: { created: { gte: $from, lt: $to } }) {
-        edges { node { ${fields} } } pageInfo { hasNextPage endCursor } } } }`,
-    data: z.object({ client: z.object({ page }) }).transform(({ client }) => client.page),
+      page: ${field}(first: 250, after: $after, filter: { created: { gte: $from, lt: $to } })
+        ${objects.connection(fields)} } }`,
+    data: z.object({ client: z.object({ page: objects.page(row) }) }).transform(({ client }) => client.page),
   };
 }
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { formatAmount, type Money } from "../../../platform/money/amounts.ts";
 import { parseAmountOrNull } from "../../adapter-kit/amounts.ts";
 import { lenient, parsedTime, text } from "../../adapter-kit/fields.ts";
+import type { Page } from "../../adapter-kit/paging.ts";
 
 // Each selection stands beside the schema that reads it. Fields that share a name but not a type have aliases.
 
@@ -33,6 +34,15 @@ export function edges<Node>(node: z.ZodType<Node>): z.ZodType<Node[]> {
     .array(z.object({ node }))
     .nullable()
     .transform((rows) => (rows ?? []).map((row) => row.node));
+}
+
+export function connection(fields: string): string {
+  return `{ edges { node { ${fields} } } pageInfo { hasNextPage endCursor } }`;
+}
+export function page<Row>(row: z.ZodType<Row>): z.ZodType<Page<Row>> {
+  return z
+    .object({ edges: edges(row), pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: optionalText }) })
+    .transform(({ edges, pageInfo }) => ({ rows: edges, hasMore: pageInfo.hasNextPage, next: pageInfo.endCursor }));
 }
 
 const card = z.object({ network: optionalText, last4: optionalText });

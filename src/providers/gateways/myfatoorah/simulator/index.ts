@@ -7,6 +7,7 @@ import {
   type WebhookPolicy,
 } from "../../../simulator-kit/index.ts";
 import { books } from "./books.ts";
+import { payoutPolicy } from "./deposits.ts";
 import { endHold, reservationOf } from "./holds.ts";
 import { clear, pay, payElsewhere, payPage } from "./payments.ts";
 import { readRoutes } from "./reads.ts";
@@ -48,6 +49,7 @@ export function myfatoorahSimulator(options: OptionsWithQuirks<Quirks> = {}): Si
       routes: [...writeRoutes(state), ...readRoutes(state)],
       authorized: `Bearer ${apiKey}`,
       keys: keyPolicy(state),
+      payouts: payoutPolicy(state),
       webhooks: WEBHOOKS,
       ...actionsWith(state, { failure, payPage, payElsewhere, dispute: openDispute, books }),
       pay: (attemptId, payOptions) => pay(state, invoiceOf(attemptId), payOptions),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { formatAmount } from "../../../../platform/money/amounts.ts";
 import type { NetworkResponse } from "../../../../platform/network.ts";
 import { type Call, numberedPage, type Route, readForm, readRoute } from "../../../simulator-kit/index.ts";
+import { depositedInvoices } from "./deposits.ts";
 import type { Invoice, State } from "./state.ts";
 import { invoiceView, paymentView } from "./views.ts";
 import { instant, noMatch, ok, pageNumber, readBody } from "./wire.ts";
@@ -47,6 +48,12 @@ export function readRoutes(state: State): Route[] {
     { method: "GET", path: "/v3/reports/invoices", kind: "read", answer: (call) => invoiceReport(state, call) },
     { method: "POST", path: "/v2/GetRefundStatus", kind: "read", answer: (call) => refundStatus(state, call) },
     { method: "POST", path: "/v2/GetWebhooks", kind: "read", answer: (call) => webhookLog(state, call) },
+    {
+      method: "POST",
+      path: "/v2/GetDepositedInvoices",
+      kind: "read",
+      answer: (call) => depositedInvoices(state, call),
+    },
   ];
 }
 

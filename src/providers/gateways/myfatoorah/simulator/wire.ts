@@ -76,13 +76,18 @@ export function keyPolicy({ quirks }: State): KeyPolicy | undefined {
   };
 }
 
-const EVENT_CODES = { PAYMENT_STATUS_CHANGED: 1, REFUND_STATUS_CHANGED: 2, DISPUTE_STATUS_CHANGED: 6 };
+const EVENT_CODES = {
+  PAYMENT_STATUS_CHANGED: 1,
+  REFUND_STATUS_CHANGED: 2,
+  BALANCE_TRANSFERRED: 3,
+  DISPUTE_STATUS_CHANGED: 6,
+};
 
 /** Logs an event and sends it. Only `signed` is under the signature. */
 export function announce(
   state: State,
   Name: keyof typeof EVENT_CODES,
-  about: Invoice,
+  about: Invoice | null,
   Data: object,
   signed: string,
 ): void {
@@ -94,5 +99,9 @@ export function announce(
   const signature = createHmac("sha256", state.webhookSecret).update(signed).digest("base64");
   const { body } = state.events.put({ id, at, signature, body: { Event, Data } });
   const headers = { "MyFatoorah-Signature": signature, "MyFatoorah-Webhook-Version": "v2" };
-  world.raise({ type: Name, attemptId: about.externalId, sign: () => ({ headers, body: JSON.stringify(body) }) });
+  world.raise({
+    type: Name,
+    attemptId: about?.externalId ?? null,
+    sign: () => ({ headers, body: JSON.stringify(body) }),
+  });
 }

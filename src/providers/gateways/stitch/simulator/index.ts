@@ -2,9 +2,10 @@ import { DAY } from "../../../../platform/time.ts";
 import { actionsWith, buildSimulator, type OptionsWithQuirks, type Simulator } from "../../../simulator-kit/index.ts";
 import { WEBHOOK_POLICY } from "./events.ts";
 import { clear, pay, payElsewhere, payPage } from "./payments.ts";
+import { SETTLEMENT_TEXT } from "./queries.ts";
 import { books, refundByHand, settleRefund } from "./refunds.ts";
 import { failure, routes, scopesOf } from "./routes.ts";
-import { newState, type Quirks } from "./state.ts";
+import { newId, newState, type Quirks } from "./state.ts";
 
 export type { Quirks };
 
@@ -33,6 +34,7 @@ export function stitchSimulator(options: OptionsWithQuirks<Quirks> = {}): Simula
       authorized: (call) => scopesOf(state, call) !== undefined,
       failure,
       ...(quirks.honoursKeys && { keys: { keyOf: ({ headers }) => headers["idempotency-key"], lifetimeMs: DAY } }),
+      payouts: { reference: () => newId(state, "settlement"), bankReference: () => SETTLEMENT_TEXT },
       webhooks: WEBHOOK_POLICY,
       ...actionsWith(state, { payPage, pay, clear, payElsewhere, refund: refundByHand, settleRefund, books }),
     };

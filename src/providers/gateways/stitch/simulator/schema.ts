@@ -2,6 +2,11 @@ const TRANSACTION_FIELDS = `id: ID! amount: Money! state: TransactionState! exte
   interactionUrl: String originalTransaction: PaymentTransaction
   paymentInitiationRequest: PaymentInitiationRequest paymentConsentRequest: PaymentConsentRequest`;
 
+const PAGING = "first: UInt last: UInt after: Cursor";
+
+const connection = (type: string): string =>
+  `type ${type}Connection { edges: [${type}Edge!] pageInfo: PageInfo! } type ${type}Edge { cursor: Cursor! node: ${type}! }`;
+
 const EVENT_FIELDS = "description: String! occurred: Date!";
 
 /** The part of Stitch's schema that a shop needs, with its names, types and nullability. */
@@ -21,6 +26,7 @@ type Client implements Node {
   paymentInitiationRequests(first: UInt after: Cursor filter: PaymentInitiationRequestFilterInput): PaymentInitiationRequestConnection!
   refunds(first: UInt after: Cursor filter: RefundFilterInput): RefundConnection!
   transactions(filter: PaymentTransactionsFilterInput!): PaymentTransactionConnection!
+  settlements(${PAGING}): SettlementConnection!
 }
 type Mutation {
   clientPaymentInitiationRequestCreate(input: ClientPaymentInitiationRequestCreateInput!): ClientPaymentInitiationRequestCreatePayload
@@ -48,8 +54,7 @@ input PaymentInitiationRequestCancelInput { requestId: ID! reason: String! }
 input PaymentInitiationRequestFilterInput { externalReference: StringFilterInput created: DateFilterInput }
 type ClientPaymentInitiationRequestCreatePayload { paymentInitiationRequest: PaymentInitiationRequest! }
 type ClientPaymentInitiationRequestCancelPayload { id: ID! }
-type PaymentInitiationRequestConnection { edges: [PaymentInitiationRequestEdge!] pageInfo: PageInfo! }
-type PaymentInitiationRequestEdge { cursor: Cursor! node: PaymentInitiationRequest! }
+${connection("PaymentInitiationRequest")}
 type PaymentInitiationRequest implements Node {
   id: ID! url: URL! created: Date! expireAt: Date amount: Money! externalReference: String
   payerReference: String! beneficiaryReference: String! state: PaymentInitiationRequestState!
@@ -83,8 +88,7 @@ input RefundTransactionInitiateInput { originalPaymentId: ID! refundInput: Refun
 input RefundInput { amount: MoneyInput! reason: RefundReason! nonce: String! externalReference: String }
 input RefundFilterInput { created: DateFilterInput }
 type RefundInitiatePayload { refund: Refund! }
-type RefundConnection { edges: [RefundEdge!] pageInfo: PageInfo! }
-type RefundEdge { cursor: Cursor! node: Refund! }
+${connection("Refund")}
 type Refund implements Node {
   id: ID! nonce: String! amount: Money! created: Date! status: RefundStatus!
   paymentInitiationRequest: PaymentInitiationRequest
@@ -95,6 +99,19 @@ type RefundSubmitted { date: Date! }
 type RefundPaused { date: Date! }
 type RefundCompleted { date: Date! }
 type RefundError { date: Date! reason: RefundErrorReason! }
+
+type Settlement implements Node {
+  id: ID! status: SettlementStatus! amount: Money! reference: String!
+  paymentInitiationRequests(${PAGING}): PaymentInitiationRequestConnection!
+  paymentInitiations(${PAGING}): PaymentInitiationConnection!
+  directDeposits(${PAGING}): DirectDepositConnection!
+}
+union SettlementStatus = SettlementCompleted | SettlementFailed
+type SettlementCompleted { date: Date! }
+type SettlementFailed { date: Date! settlementFailedReason: String! }
+type PaymentInitiation implements Node { id: ID! date: Date! amount: Money! }
+type DirectDeposit implements Node { id: ID! receivedAt: Date! amount: Money! }
+${["Settlement", "PaymentInitiation", "DirectDeposit"].map(connection).join(" ")}
 
 enum CardNetwork { Visa Mastercard }
 type Card { network: CardNetwork! last4: String! expiryMonth: UInt! expiryYear: UInt! }
