@@ -207,7 +207,7 @@ export const SETUPS: Record<string, Prepare[]> = {
       return { check: async () => assert.equal((await sandbox.get(order)).customer.email, null) };
     },
   ],
-  "docs/refunds.md": [about(paid, { refundedMinor: 2500 })],
+  "docs/refunds.md": [about(paid, { refundedMinor: 2500 }), about(paid, { refundedMinor: 500 })],
   "docs/reports.md": [
     async (sandbox) => {
       const hoursAddedUp = async () => (await sandbox.sql("select from paidonce.report_slots")).length;

@@ -87,8 +87,8 @@ async function play(sandbox: ManualSandbox, block: Block, index: number): Promis
     await check(engine, result);
   } finally {
     for (const name of Object.keys(names)) delete globalThis[name];
-    // The next block is about another shop, which never had this one's check or `notify`.
-    await sandbox.sql("delete from paidonce.duties where id ~ '^(confirm|notify):'");
+    // The next block is about another shop, which never had this one's check, handlers or `notify`.
+    await sandbox.sql("delete from paidonce.duties where id ~ '^(confirm|notify|on):'");
   }
 }
 
