@@ -72,6 +72,8 @@ function marked({ name, type }: Column): string {
 }
 
 function copied(table: string, { name, type }: Column, models: Record<string, unknown>[]): string {
+  // A copy is one order, and real orders are numbered without gaps.
+  if (table === "orders" && name === "position") return `c.n + ${SPAN}`;
   if (name === "position" || name === "event_id" || (table === "events" && name === "id"))
     return `m.${name} + c.n * ${SPAN}`;
   // No provider knows the copies, so whatever is still watched must not fall due during the run.
