@@ -2,6 +2,7 @@ export type { RemedyInput } from "./backoffice/cases/resolve.ts";
 export type { ImportInput } from "./backoffice/imports/import.ts";
 export type { ErasureInput } from "./backoffice/privacy/erase.ts";
 export type { ReconcileInput } from "./backoffice/reconciliation/reconcile.ts";
+export type { CustomerInput } from "./billing/customers/details.ts";
 export type { MembershipInput } from "./billing/memberships/create.ts";
 export type { PurchaseCheckInput } from "./billing/purchases/commands.ts";
 export type { Acting, ActingOnOrder } from "./core/records/acting.ts";

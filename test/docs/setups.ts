@@ -133,6 +133,10 @@ export const SETUPS: Record<string, Prepare[]> = {
       },
     }),
   ],
+  "docs/customers.md": [
+    ({ payments }) => ({ check: async () => assert.equal((await payments.customers.get("ada")).name, "Ada Ltd") }),
+    () => ({ check: (_, { allowed }) => assert.equal(allowed, false) }),
+  ],
   "docs/email.md": [
     (sandbox) => {
       const subjects = [];

@@ -48,6 +48,8 @@ const FIND = `
     select id, customer_id, customer_email,
       ended_at is null or num_nonnulls(customer_email, description, return_url, metadata) > 0 as unerased
     from paidonce.memberships where customer_id = $1 or lower(customer_email) = lower($2)
+  ), details as (
+    select id as customer_id, email from paidonce.customers where id = $1 or lower(email) = lower($2)
   ), orders as (
     select id, customer_id, coalesce(customer_email, buyer_email) as email from paidonce.orders
     where customer_id = $1 or (${ORDER_EMAIL} = lower($2) and coalesce(customer_email, buyer_email) is not null)
@@ -60,10 +62,11 @@ const FIND = `
     array(select id from memberships where unerased order by id) as "membershipIds",
     array(select id from cards) as "cardIds",
     array(select word from (
-      select $2 union select email from orders union select customer_email from memberships union select token from cards
+      select $2 union select email from details union select email from orders union select customer_email from memberships union select token from cards
       union select unnest(array[id, checkout_id]) from paidonce.attempts where order_id in (select id from orders)
       union select provider_id from paidonce.provider_customers where customer_id = $1) as found(word) where word <> '') as words,
-    array(select customer_id from (select customer_id from orders union select customer_id from memberships) ids
+    array(select customer_id from (
+      select customer_id from orders union select customer_id from memberships union select customer_id from details) ids
       where customer_id is not null and customer_id is distinct from $1 order by 1) as "otherCustomerIds"`;
 
 // Another membership of the card's owner may be renewing on it.
@@ -93,6 +96,11 @@ const ERASE_CARDS = `
     details = case when token = '' then details else (details::jsonb || jsonb_build_object('providerCustomerId', (
       select provider_id from paidonce.provider_customers c where (c.customer_id, c.account_id) = (t.customer_id, t.account_id))))::json end
   where id = any($1) returning account_id as "accountId"`;
+
+const ERASE_DETAILS = `
+  with details as (delete from paidonce.customers where id = $1 or lower(email) = lower($2) returning id),
+  links as (delete from paidonce.customer_links where customer_id = $1 or customer_id in (select id from details))
+  select id from details`;
 
 const RECORD = `
   insert into paidonce.actions (at, actor, text, subject_id, order_id)
@@ -139,8 +147,9 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
     await keepTrace(tx, "erased the member's personal data", membershipIds);
     const cards = await tx.query<{ accountId: number }>(ERASE_CARDS, [cardIds, clock.now()]);
     await tx.query("delete from paidonce.provider_customers where customer_id = $1", [customerId]);
-    if (customerId !== null && orderIds.length + membershipIds.length + cards.length + strays.removed > 0)
-      await keepTrace(tx, "erased the customer's personal data", [customerId]);
+    const details = await tx.query(ERASE_DETAILS, [customerId, email]);
+    const count = orderIds.length + membershipIds.length + cards.length + details.length + strays.removed;
+    if (customerId !== null && count > 0) await keepTrace(tx, "erased the customer's personal data", [customerId]);
     return cards;
   });
   for (const { accountId } of cards) engine.wake(accountWorkerName("cards", accountId));

@@ -10,15 +10,16 @@ import { type Instant, isoTime } from "../../platform/time.ts";
 export const customersQuery = z.strictObject({ limit: pageQuery.limit, cursor: id.optional() });
 
 const nextAfter = (previous: string): string => `least(
+  (select min(id) from paidonce.customers where id > ${previous}),
   (select min(customer_id) from paidonce.orders where customer_id > ${previous}),
   (select min(customer_id) from paidonce.memberships where customer_id > ${previous}))`;
 
-// Customers have no table. This hops from one id to the next in the indexes, however many orders each has.
+// Most customers have no row of their own. This hops from one id to the next in the indexes, however many orders each has.
 const LIST = `
   with recursive ids (id, number) as (
     select ${nextAfter("$1")}, 1
     union all select ${nextAfter("ids.id")}, number + 1 from ids where id is not null and number <= $2)
-  select ids.id, ${instant("o.at")} as "lastOrderAt", coalesce(o.email,
+  select ids.id, ${instant("o.at")} as "lastOrderAt", coalesce((select email from paidonce.customers where id = ids.id), o.email,
     (select customer_email from paidonce.memberships where customer_id = ids.id order by position + 0 desc limit 1)) as email
   from ids cross join lateral (
     select max(created_at) as at, (array_agg(email order by position desc) filter (where email is not null))[1] as email from (

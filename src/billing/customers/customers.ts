@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
+import { readCustomerDetails } from "../../core/records/customers.ts";
 import { CARDS } from "../../core/records/tables.ts";
 import { orderOf } from "../../core/rules/draft.ts";
 import type { CardRow } from "../../core/rules/record.ts";
@@ -26,6 +27,7 @@ export async function getCustomer(engine: Engine, customerId: string): Promise<C
   );
   return {
     id: customerId,
+    ...(await readCustomerDetails(db, customerId)),
     cards: cards.map(({ id, accountId, brand, last4, expiryMonth, expiryYear, consent, consentAt }) => ({
       id,
       account: accounts.nameOf(accountId),
@@ -38,6 +40,12 @@ export async function getCustomer(engine: Engine, customerId: string): Promise<C
     balances,
     entitlements: await readEntitlements(engine, customerId),
   };
+}
+
+export async function customerCan(engine: Engine, customerId: string, entitlement: string): Promise<boolean> {
+  validate(text(100), entitlement);
+  const entitlements = await readEntitlements(engine, validate(id, customerId));
+  return entitlements.some(({ name, active }) => name === entitlement && active);
 }
 
 export const cardSetupInput = z.strictObject({

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Entitlement } from "./entitlements.ts";
-import { int, maybeInt, maybeText, maybeTime, mode, money, object, shape, text, time } from "./parts.ts";
+import { flag, int, maybeInt, maybeText, maybeTime, mode, money, object, shape, text, time } from "./parts.ts";
 
 const card = object({
   id: text,
@@ -18,6 +18,11 @@ export const Card = shape<Card>("Card", card);
 
 const customer = object({
   id: text,
+  /** This and the next three are null until `customers.update` gives them. */
+  name: maybeText,
+  email: maybeText,
+  address: maybeText,
+  taxId: maybeText,
   cards: z.array(Card),
   balances: z.array(object({ ...money, mode })),
   /** What they may use, or once could. */
@@ -27,13 +32,18 @@ const customer = object({
 export interface Customer extends z.output<typeof customer> {}
 export const Customer = shape<Customer>("Customer", customer);
 
+const permission = object({ allowed: flag });
+/** Whether a customer may use something now. */
+export interface Permission extends z.output<typeof permission> {}
+export const Permission = shape<Permission>("Permission", permission);
+
 const customerSummary = object({
   id: text,
-  /** The newest among their last ten orders, or else that of their latest membership. */
+  /** Their own, or else the newest among their last ten orders, or else that of their latest membership. */
   email: maybeText,
   lastOrderAt: maybeTime,
 });
-/** One of the shop's customer ids that has an order or a membership. */
+/** One of the shop's customer ids that has an order, a membership or details. */
 export interface CustomerSummary extends z.output<typeof customerSummary> {}
 export const CustomerSummary = shape<CustomerSummary>("CustomerSummary", customerSummary);
 

@@ -1,7 +1,8 @@
 import { eraseCustomer, erasureInput } from "../../backoffice/privacy/erase.ts";
 import { customersQuery, listCustomers } from "../../backoffice/search/customers.ts";
-import { cardSetupInput, getCustomer, startCardSetup } from "../../billing/customers/customers.ts";
-import { Customer, CustomerSummary, Erasure } from "../../core/shapes/customers.ts";
+import { cardSetupInput, customerCan, getCustomer, startCardSetup } from "../../billing/customers/customers.ts";
+import { customerInput, updateCustomer } from "../../billing/customers/details.ts";
+import { Customer, CustomerSummary, Erasure, Permission } from "../../core/shapes/customers.ts";
 import { StartedAttempt } from "../../core/shapes/orders.ts";
 import { pageOf } from "../../core/shapes/parts.ts";
 import { removeCard } from "../../flows/cards/cards.ts";
@@ -12,10 +13,28 @@ export const customers = {
     name: "getCustomer",
     address: "GET /v1/customers/:id",
     scope: "read",
-    summary: "Read a customer's cards, balances and entitlements",
+    summary: "Read a customer's details, cards, balances and entitlements",
     gives: Customer,
   }),
-  /** Every customer id that has an order or a membership, in the order of the ids. */
+  /** Sets the details that later mail and invoices follow. A field that is left out stays, and null clears it. */
+  update: call(updateCustomer, {
+    name: "updateCustomer",
+    address: "POST /v1/customers/:id",
+    scope: "sell",
+    summary: "Change a customer's name, email, address or tax id",
+    takes: customerInput,
+    gives: Customer,
+  }),
+  /** Whether the customer may use this entitlement now. */
+  can: call(customerCan, {
+    name: "checkEntitlement",
+    address: "GET /v1/customers/:id/can/:entitlement",
+    scope: "read",
+    summary: "Ask whether a customer may use something now",
+    gives: Permission,
+    serve: async (engine, { ids: [id, entitlement] }) => ({ allowed: await customerCan(engine, id, entitlement) }),
+  }),
+  /** Every customer id that has an order, a membership or details, in the order of the ids. */
   list: call(listCustomers, {
     name: "listCustomers",
     address: "GET /v1/customers",

@@ -1,4 +1,5 @@
 import type { Engine } from "../../core/engine/engine.ts";
+import { currentEmail } from "../../core/records/customers.ts";
 import { readRecord } from "../../core/records/load.ts";
 import {
   allAttemptsEndedUnpaid,
@@ -46,7 +47,7 @@ export function buyerDestination(engine: Engine): Destination | null {
       const setting = name && messageSetting(email, name);
       const order = orderView(engine, record);
       // The address may have been erased while the mail waited.
-      const to = order.customer.email;
+      const to = await currentEmail(engine.db, orderOf(record));
       if (!name || !setting || !to) return "withheld";
       // A staging copy goes on expiring and renewing the orders of real people.
       if (order.mode === "live" && engine.accounts.stage === "staging") return "withheld";

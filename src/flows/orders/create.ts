@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { SHOP_CONFIRMATION } from "../../core/engine/duties.ts";
 import type { Engine } from "../../core/engine/engine.ts";
+import { readCustomerDetails } from "../../core/records/customers.ts";
 import { readRecord } from "../../core/records/load.ts";
 import { ORDERS } from "../../core/records/tables.ts";
 import { announce, RecordTransaction } from "../../core/records/transaction.ts";
@@ -66,6 +67,8 @@ export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: S
   const { db, ids } = engine;
   const now = engine.clock.now();
   const order = newOrder(engine, facts, now);
+  const ownerId = order.customerEmail === null ? order.customerId : null;
+  if (ownerId !== null) order.customerEmail = (await readCustomerDetails(callers ?? db, ownerId)).email;
   const empty = { order, attempts: [], payments: [], refunds: [], disputes: [], operations: [], cases: [] };
   // Any other order learns the shop's way of confirming when it is next decided on.
   const [shop] =
@@ -93,7 +96,8 @@ export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: S
     throw wrongField("expiresAt", "must be in the future");
   });
   const stored = orderOf(existing);
-  const fields = differences(stored, order);
+  // An address that came from the customer's details may have changed since the first try.
+  const fields = differences(stored, order).filter(({ field }) => ownerId === null || field !== "customer.email");
   // An erased order has lost what there was to compare, and a retry must still find it.
   const erased = fields.length > 0 && (await (callers ?? db).query(ERASED, [order.id])).length > 0;
   refuseDifferences(fields.filter(({ field }) => !erased || !ERASABLE.includes(field)));

@@ -133,6 +133,8 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
     (await ok("POST /v1/customers/a%2Fb/cards", { account: "stripe", currency: "USD" }, key("card"))).id,
   );
   await world.settle();
+  expect(await ok("POST /v1/customers/a%2Fb", { name: "A & B" })).toMatchObject({ name: "A & B", taxId: null });
+  expect(await ok("GET /v1/customers/a%2Fb/can/club")).toEqual({ allowed: false });
   const [card] = (await ok("GET /v1/customers/a%2Fb")).cards;
   const charged = await newOrder("charged");
   expect(await ok(`POST /v1/orders/${charged}/attempts`, { cardId: card.id }, key("night"))).toMatchObject({

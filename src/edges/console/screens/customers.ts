@@ -30,7 +30,11 @@ export const customerScreen: Show = async (visit) => {
   const balances = customer.balances.map(
     ({ amountMinor, currency, mode }): Fact => [`${words(mode)} balance`, money(amountMinor, currency)],
   );
+  const details = Object.entries({ Name: customer.name, Address: customer.address, "Tax id": customer.taxId }).flatMap(
+    ([label, value]): Fact[] => (value ? [[label, userText(value)]] : []),
+  );
   const cards = [
+    details.length > 0 && card("Details", facts(details)),
     balances.length > 0 && card(null, facts(balances, "figures")),
     tableCard(
       "Orders",
@@ -62,10 +66,11 @@ export const customerScreen: Show = async (visit) => {
   return {
     title: `Customer ${id}`,
     heading: userText(id),
-    lead: userText(orders.data.find((order) => order.customer.email)?.customer.email),
+    lead: userText(customer.email ?? orders.data.find((order) => order.customer.email)?.customer.email),
     section: "/customers",
-    content: cards.some(Boolean)
-      ? cards
-      : card(null, empty("Nothing is kept under this id", "Check its spelling and its case.")),
+    content:
+      customer.email || cards.some(Boolean)
+        ? cards
+        : card(null, empty("Nothing is kept under this id", "Check its spelling and its case.")),
   };
 };
