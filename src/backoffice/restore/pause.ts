@@ -1,3 +1,4 @@
+import { markRestore } from "../../billing/invoices/series.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { changeRecord } from "../../core/records/change.ts";
 import { recordOfPayment } from "../../core/records/load.ts";
@@ -42,6 +43,7 @@ export async function resume(engine: Engine, options: { force?: boolean } = {}):
   }
   await matchLostCheckouts(engine);
   await db.plainTransaction(async (tx) => {
+    await markRestore(engine, tx);
     await tx.query(
       `update paidonce.refunds set maybe_ours = true
        where origin = 'provider' and created_at >= (select paused_at from paidonce.installation)`,

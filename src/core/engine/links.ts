@@ -16,10 +16,11 @@ export const LINKS_STALE_MS = 2 * SECOND;
 
 const READ = `select link_secret as "linkSecret" from paidonce.installation`;
 
-const mac = (secret: string, orderId: string): string =>
-  createHmac("sha256", secret).update(`pay ${orderId}`).digest("hex").slice(0, 32);
+// An id begins with its kind, so an order's token never opens an invoice, nor the other way round.
+const mac = (secret: string, id: string): string =>
+  createHmac("sha256", secret).update(`pay ${id}`).digest("hex").slice(0, 32);
 
-/** Ends every pay link, and gives every order a new one. Tells whether there was an installation to do it to. */
+/** Ends every link to an order or an invoice, and gives each a new one. Tells whether there was an installation to do it to. */
 export async function rotateLinks(db: Database, random: Random, now: Instant): Promise<boolean> {
   const sql = `update paidonce.installation set link_secret = $1, links_rotated_at = ${timestamp("$2")} returning 1`;
   return (await db.query(sql, [random(64), now])).length > 0;
@@ -68,25 +69,33 @@ export class Links {
     if (Math.abs(this.#clock.now() - this.#readAt) >= LINKS_STALE_MS) await this.#refresh();
   }
 
-  #firstToken(orderId: string): string {
-    return orderId.slice("ord_".length) + mac(this.#secret, orderId);
+  #firstToken(id: string): string {
+    return id.slice(id.indexOf("_") + 1) + mac(this.#secret, id);
   }
 
-  #token(orderId: string): string {
-    return this.#firstToken(orderId) + (this.#linkSecret === null ? "" : mac(this.#linkSecret, orderId));
+  #token(id: string): string {
+    return this.#firstToken(id) + (this.#linkSecret === null ? "" : mac(this.#linkSecret, id));
+  }
+
+  #idOf(kind: "ord" | "inv", token: string): string | null {
+    const [, first = "", digits] = TOKEN.exec(token) ?? [];
+    const id = `${kind}_${digits}`;
+    return signatureMatches(first, this.#firstToken(id)) ? id : null;
   }
 
   /** Null unless the token begins as one that we made. It may have been replaced since: see `opens`. */
   orderIdOf(token: string): string | null {
-    const [, first = "", digits] = TOKEN.exec(token) ?? [];
-    const orderId = `ord_${digits}`;
-    return signatureMatches(first, this.#firstToken(orderId)) ? orderId : null;
+    return this.#idOf("ord", token);
   }
 
-  /** Whether this is the order's token now. It asks the database, so a rotation holds at once in every process. */
-  async opens(orderId: string, token: string): Promise<boolean> {
+  invoiceIdOf(token: string): string | null {
+    return this.#idOf("inv", token);
+  }
+
+  /** Whether this is the token of that order or invoice now. It asks the database, so a rotation holds at once in every process. */
+  async opens(id: string, token: string): Promise<boolean> {
     await this.#readShared(null);
-    return signatureMatches(token, this.#token(orderId));
+    return signatureMatches(token, this.#token(id));
   }
 
   #replaceIn(text: string, replacement: (orderId: string) => string): string {
@@ -128,6 +137,11 @@ export class Links {
   /** Where a provider's "back" link leads. */
   back(orderId: string): string {
     return `${this.pay(orderId)}/back`;
+  }
+
+  /** It is under /pay, which is what shops have opened to the public. */
+  invoice(invoiceId: string): string {
+    return `${this.#publicUrl}/pay/invoices/${this.#token(invoiceId)}`;
   }
 
   webhook(accountName: string): string {

@@ -37,7 +37,8 @@ function parameters(keys: RecordKey[]): string[][] {
   ];
 }
 
-const SHOP_SETTINGS_FIELDS = `${SHOP_CONFIRMATION} as confirmation, ${DUPLICATE_HOURS} as "duplicateHours"`;
+const SHOP_SETTINGS_FIELDS = `${SHOP_CONFIRMATION} as confirmation, ${DUPLICATE_HOURS} as "duplicateHours",
+  (select settings is not null from paidonce.invoicing) as invoicing`;
 
 // The rows that head the records: orders ($1), payments in suspense ($2) and cases about neither ($3). An order's
 // membership comes first, because its worker holds it while it changes the order. Always in this order and by id, so
@@ -61,6 +62,7 @@ const LOCK = `
 
 interface ShopSettings extends Pick<OrderRow, "confirmation"> {
   duplicateHours: number | null;
+  invoicing: boolean;
 }
 
 /** Gives the shop's settings that the rules go by, which come with the locks to save a statement. */

@@ -104,7 +104,7 @@ export class RecordTransaction implements Sql {
     if (items.length === 0) return [];
     const engine = this.#engine;
     const keys = items.map(({ key }) => key);
-    const { confirmation, duplicateHours } = await lockRecords(this, keys);
+    const { confirmation, duplicateHours, invoicing } = await lockRecords(this, keys);
     // A statement of its own, so that it sees all that the lock's last holder committed.
     const loaded = await loadRecords(this, keys, bytesMax);
     const rows = [...loaded.values()].flatMap(({ attempts, payments }) => [...attempts, ...payments]);
@@ -132,6 +132,7 @@ export class RecordTransaction implements Sql {
       const { record, result } = decision;
       records.set(name, record);
       changes.append(before, decision);
+      if (invoicing) changes.queueForInvoices(before, record);
       return result instanceof RefusedTransition ? result : { record, result };
     });
     for (const [name, before] of loaded) changes.compare(before, records.get(name) ?? before);

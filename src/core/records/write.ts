@@ -5,6 +5,7 @@ import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName } from "../engine/worker.ts";
 import type { Decision } from "../rules/decide.ts";
 import type { CardRow, CaseRow, LedgerRow, OrderRecord, OrderRow } from "../rules/record.ts";
+import { isSold, mayNeedDocument } from "../rules/sales.ts";
 import { DECLINES, LATE_FACTS, lateFacts, newDeclines } from "../totals/facts.ts";
 import { buyerNotices, mayRecur, operatorNotices } from "./mail.ts";
 import { composeNotices, insertNotices, type NoticeRow } from "./notices.ts";
@@ -77,6 +78,10 @@ const wakeMemberships: Statement = (parameter) => `
   update paidonce.memberships t set due_at = least(t.due_at, ${timestamp("x.now")})
   from json_to_recordset(${parameter}) as x(id text, now float8) where t.id = x.id`;
 
+const queueForInvoices: Statement = (parameter) => `
+  insert into paidonce.invoice_queue (order_id, sold, queued_at)
+  select id, sold, ${timestamp("now")} from json_to_recordset(${parameter}) as x(id text, sold boolean, now float8)`;
+
 const statements = new Map<string, string>();
 
 /** Collects what decisions changed, and writes it all in one statement. */
@@ -123,6 +128,13 @@ export class Changes {
       const mayHold = added.ledger.length > 0 && row.kind === "event_failed" && row.status === "open";
       if (mayHold) this.#add(retryEvents, { id: row.evidence.eventId, now: this.#now });
     }
+  }
+
+  /** Has the invoice worker look at an order that has been sold, or whose sale has changed. */
+  queueForInvoices(before: OrderRecord, after: OrderRecord): void {
+    if (!mayNeedDocument(before, after)) return;
+    this.#add(queueForInvoices, { id: after.order?.id, sold: !isSold(before), now: this.#now });
+    this.workers.add("invoices");
   }
 
   /** Takes the rows that differ between a record as it was loaded and as it now stands. */
@@ -205,4 +217,5 @@ const ALL_STATEMENTS: Statement[] = [
   reviveMail,
   retryEvents,
   wakeMemberships,
+  queueForInvoices,
 ];

@@ -15,7 +15,7 @@ export class Ids {
 
   /** An id that only we use. */
   derive(
-    kind: "ord" | "pay" | "dsp" | "ntc" | "case" | "card" | "key" | "cus" | "mem" | "pur" | "po" | "line",
+    kind: "ord" | "pay" | "dsp" | "ntc" | "case" | "card" | "key" | "cus" | "mem" | "pur" | "po" | "line" | "inv",
     ...parts: (string | number)[]
   ): string {
     return `${kind}_${this.#digest(kind, parts)}`;

@@ -57,7 +57,7 @@ export function isCovered(order: OrderRow): boolean {
 export const RESERVATION_TERMS = "reservation";
 
 /** Money that went back is not asked for again once the order was covered, or where it is billed invoice by invoice. */
-export function returnsAreFinal(order: OrderRow): boolean {
+export function returnsAreFinal(order: Pick<OrderRow, "paidAt" | "terms">): boolean {
   return order.paidAt !== null || order.terms === RESERVATION_TERMS;
 }
 

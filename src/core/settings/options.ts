@@ -13,6 +13,7 @@ import { type ApiKey, apiKeysSchema } from "./api-keys.ts";
 import { type Bank, banksSchema } from "./banks.ts";
 import { type BooksSettings, booksSchema } from "./books.ts";
 import { type ConsoleSettings, consoleSchema } from "./console.ts";
+import { type InvoiceSettings, invoicesSchema } from "./invoices.ts";
 import { type AlertSettings, alertsSchema, type EmailSettings, emailSchema, orOff } from "./mail.ts";
 import { type Shop, shopSchema } from "./shop.ts";
 
@@ -36,6 +37,8 @@ export interface PaymentsOptions {
   banks?: Record<string, Bank>;
   /** The shop's own account names, for `paidonce export`. */
   books?: BooksSettings;
+  /** Issues invoices and credit notes. Once any process has had it, every process does, until one starts with `false`. */
+  invoices?: InvoiceSettings | false;
   /** Handlers for notices. One that throws is called again with the same notice id. `false` drops one for good. */
   on?: NoticeHandlers;
   /**
@@ -121,6 +124,7 @@ export const optionsSchema = z.strictObject({
   ),
   banks: banksSchema.default({}),
   books: booksSchema.prefault({}),
+  invoices: orOff(invoicesSchema).optional(),
   on: z
     .partialRecord(
       z.enum(NOTICE_TYPES),

@@ -1,3 +1,5 @@
+import { INVOICE_WORDING } from "./invoice-wording.ts";
+
 /**
  * Every sentence on the buyer's pages. A shop replaces any of them with `shop.wording`.
  * `{shop}`, `{amount}` and `{provider}` are filled in.
@@ -141,6 +143,8 @@ export const WORDING = {
   unknownReturnText: "If you have paid, please don't pay again. Open your payment link to see how your order stands.",
   downTitle: "We can't show your order just now",
   downText: "If you have paid, please don't pay again. This page will try again by itself.",
+
+  ...INVOICE_WORDING,
 };
 
 /** The sentences of the buyer's pages, by name. */

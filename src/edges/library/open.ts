@@ -1,4 +1,5 @@
 import { registerAccounts } from "../../backoffice/accounts/register.ts";
+import { registerInvoices } from "../../billing/invoices/series.ts";
 import { registerDestinations, registerDuties } from "../../core/engine/duties.ts";
 import type { Engine, Platform } from "../../core/engine/engine.ts";
 import { Links } from "../../core/engine/links.ts";
@@ -25,6 +26,7 @@ export async function openEngine(platform: Platform): Promise<Engine> {
   );
   const { prefix, secret, linkSecret } = required(row, "the installation");
   await registerDestinations(platform);
+  await registerInvoices(platform);
   const links = new Links(platform, settings.publicUrl, { secret, linkSecret });
   return withAccounts({ ...platform, ids: new Ids(prefix, secret), links });
 }

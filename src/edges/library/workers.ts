@@ -3,6 +3,7 @@ import { erasingWorker } from "../../backoffice/privacy/again.ts";
 import { pruningWorker } from "../../backoffice/privacy/payloads.ts";
 import { latePayloadWorker } from "../../backoffice/privacy/strays.ts";
 import { accessWorker } from "../../billing/entitlements/access.ts";
+import { invoiceWorker } from "../../billing/invoices/issue.ts";
 import { membershipWorker } from "../../billing/memberships/work.ts";
 import { purchaseWorker } from "../../billing/purchases/work.ts";
 import { cachedPer, type Engine } from "../../core/engine/engine.ts";
@@ -39,6 +40,7 @@ export const workersOf = cachedPer((engine: Engine): QueueWorker[] => {
     orderWorker(engine),
     membershipWorker(engine),
     accessWorker(engine),
+    invoiceWorker(engine),
     sealingWorker(engine),
     pruningWorker(engine),
     erasingWorker(engine),

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { ROUTES } from "../../../src/edges/calls/library.ts";
 import type { StripeSimulator } from "../../../src/providers/gateways/stripe/simulator/index.ts";
+import { INVOICES } from "../../billing/invoices/support.ts";
 import { API_KEY } from "../../support/world.ts";
 import { client, createShop, expectProblem, key, ORDER, read, serve } from "./support.ts";
 
@@ -44,7 +45,7 @@ test("lists page by cursor, and orders are found by key and reference", async ()
 });
 
 test("every route does its work, and answers as the OpenAPI document says", async () => {
-  const { world, api } = await createShop({ providers: ["stripe", "klarna"] });
+  const { world, api } = await createShop({ providers: ["stripe", "klarna"], invoices: INVOICES });
   const document = (await read(await fetch(`${world.url}/openapi.json`))).body;
   const $defs = JSON.parse(JSON.stringify(document.components.schemas).replaceAll("components/schemas", "$defs"));
   const untried = new Set(ROUTES.map(({ name }) => name));
@@ -96,6 +97,9 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   const byOrder = `POST /v1/orders/${paid}/refunds`;
   expectProblem(await api(byOrder, {}, key("t")), 400, "invalid_request", ["amountMinor"]);
   expect((await ok(byOrder, { amountMinor: 1000 }, key("r"))).data).toMatchObject([{ id: refunds[0].id }]);
+
+  const [creditNote, invoice] = (await ok(`GET /v1/invoices?orderId=${paid}`)).data;
+  expect(await ok(`GET /v1/invoices/${creditNote.credits.id}`)).toEqual(invoice);
 
   const onTerms = await newOrder("terms");
   expectProblem(await api(`POST /v1/orders/${onTerms}/confirm`), 409, "order_not_covered");
