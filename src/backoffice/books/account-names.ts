@@ -20,6 +20,12 @@ const NAME_RULES: Record<Format, [fits: RegExp, rule: string]> = {
   quickbooks: [/^[^":]+(:[^":]+){0,4}$/, "be a name or Parent:Sub, with no double quote and five levels at most"],
 };
 
+/** The programs that would take all the shop's own names. */
+export function formatsFor({ settings }: Engine): Format[] {
+  const names = Object.values(settings.books.accounts);
+  return FORMATS.filter((format) => names.every((name) => NAME_RULES[format][0].test(name)));
+}
+
 export type NameAccount = (side: Omit<Side, "amountMinor">) => string;
 
 /** Checks all the shop's names first, so that a wrong one stops an export before its first byte. */

@@ -17,6 +17,8 @@ const OPENING_ACCOUNT = "Equity:Opening-balances";
 interface Syntax {
   /** `continues` where the file is to be added to books that exist. */
   preamble(continues: boolean): string[];
+  /** Whether an account or a currency may be declared again, as a file that continues another would. */
+  mayRedeclare: boolean;
   currency(code: string, date: string): string;
   account(name: string, type: string, date: string): string;
   heading(date: string, description: string, entry?: string): string;
@@ -26,6 +28,7 @@ const SYNTAX: Record<"hledger" | "beancount", Syntax> = {
   hledger: {
     // Without it, 1.000 KWD could be a thousand.
     preamble: () => ["decimal-mark ."],
+    mayRedeclare: true,
     currency: (code) => `commodity 1000.${"0".repeat(currencyDigits(code))} ${code}`,
     account: (name, type) =>
       `account ${name}  ; type: ${type === "Income" ? "R" : type === "Expenses" ? "X" : type[0]}`,
@@ -35,6 +38,7 @@ const SYNTAX: Record<"hledger" | "beancount", Syntax> = {
   },
   beancount: {
     preamble: (continues) => (continues ? ['plugin "beancount.plugins.auto_accounts"'] : []),
+    mayRedeclare: false,
     currency: (code, date) => `${date} commodity ${code}`,
     account: (name, _type, date) => `${date} open ${name}`,
     heading: (date, description, entry) =>
@@ -67,8 +71,7 @@ export async function* plainTextJournal(
   function transaction(heading: string, currency: string, postings: Posting[]): string {
     const lines: string[] = [];
     const declare = (name: string, line: () => string): void => {
-      // Books that exist have declared their own, and beancount refuses a second declaration.
-      if (before && !declared.has(name)) lines.push(line());
+      if ((before || syntax.mayRedeclare) && !declared.has(name)) lines.push(line());
       declared.add(name);
     };
     declare(`in ${currency}`, () => syntax.currency(currency, firstDate));

@@ -1,9 +1,11 @@
 // The simulator charges 2.9% and 30 cents, on a Visa card: 3.20 on 100.00.
 import { expect, test } from "vitest";
 import type { AgreedRate } from "../../../src/index.ts";
+import { testClock } from "../../../src/kit/testing/clock.ts";
 import { DAY, HOUR } from "../../../src/platform/time.ts";
 import { installation } from "../../cli/support.ts";
 import { AUDITOR, signedIn } from "../../edges/console/support.ts";
+import { referenceOf } from "../../support/money.ts";
 import { adapterFor, createWorld, type World } from "../../support/world.ts";
 
 const newWorld = (fees?: AgreedRate[]) =>
@@ -35,6 +37,22 @@ test("each way of writing a rate gives its fee, and only more than a minor unit 
     ],
     [[{ method: "upi", percent: "0" }], null],
     [[{ currency: "EUR", percent: "1" }], null],
+    [
+      [
+        { currency: "USD", percent: "3" },
+        { percent: "1", from: today },
+      ],
+      300,
+      20,
+    ],
+    [
+      [
+        { currency: "USD", percent: "1" },
+        { method: "card", percent: "3" },
+      ],
+      300,
+      20,
+    ],
     [[{ percent: "4" }, { percent: "3", from: today }, { percent: "1", from: tomorrow }], 300, 20],
     [[{ percent: "1", from: tomorrow }], null],
   ];
@@ -78,6 +96,22 @@ test("a month has one case, which follows late fees, outlives a process without 
   world.clock.advance(32 * DAY);
   await world.paidOrder();
   expect((await cases()).map(({ evidence }) => evidence.claimMinor).sort()).toEqual([160, 40]);
+});
+
+test("an older month is compared on request, in the console's time zone, and without a dispute's fee", async () => {
+  const clock = testClock({ start: Date.parse("2031-01-31T20:00Z") });
+  const console = { timeZone: "Pacific/Auckland", operators: [AUDITOR] };
+  const world = await createWorld({ providers: ["stripe"], reconcileDaily: false, clock, console });
+  world.simulator.dispute(referenceOf(await world.paidOrder()));
+  await world.settle();
+  clock.advance(90 * DAY);
+  for (let run = 0; run < 2; run++) await world.payments.reconcile();
+  const payments = await withRates(world, [{ percent: "2.5", fixedMinor: 30, from: "2031-02-01" }]);
+  const claims = async () => (await payments.cases.list({ kind: "fee_mismatch" })).data.map(({ evidence }) => evidence);
+  await payments.reconcile();
+  expect(await claims()).toEqual([]);
+  await payments.reconcile({ from: "2031-01-01T00:00:00Z" });
+  expect(await claims()).toMatchObject([{ month: "2031-02", claimMinor: 40 }]);
 });
 
 test("a fee in another currency is not compared", async () => {

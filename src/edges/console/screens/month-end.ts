@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { FORMATS, type Format } from "../../../backoffice/books/account-names.ts";
+import { FORMATS, type Format, formatsFor } from "../../../backoffice/books/account-names.ts";
 import { datesOfMonth } from "../../../backoffice/books/month-end.ts";
 import type { MonthEndRow } from "../../../core/shapes/month-end.ts";
 import { notFound } from "../../../platform/errors.ts";
@@ -32,22 +32,15 @@ const monthText = (month: string): string => MONTH_FORMAT.format(new Date(month)
 
 const monthOf = (visit: Visit): string => visit.query.month ?? today(visit).slice(0, 7);
 
+type Figure = keyof MonthEndRow & `${string}Minor`;
+
 function balancesCard(visit: Visit, group: string, rows: [MonthEndRow, ...MonthEndRow[]]): Markup {
   const [{ currency, mode, indicative }] = rows;
-  const total = { ...rows[0] };
-  const figure = (
-    label: string,
-    name: keyof MonthEndRow & `${string}Minor`,
-    detail?: (row: MonthEndRow) => Content,
-  ): Column<MonthEndRow> => [
+  const sum = (name: Figure | "feesUnknown"): number => sumOf(rows, (row) => row[name]);
+  const total = { ...rows[0], other: {}, feesUnknown: sum("feesUnknown") };
+  const figure = (label: string, name: Figure, detail?: (row: MonthEndRow) => Content): Column<MonthEndRow> => [
     label,
-    (row) =>
-      row === total
-        ? amount(
-            sumOf(rows, (each) => each[name]),
-            currency,
-          )
-        : [amount(row[name], currency), detail?.(row)],
+    (row) => [amount(row === total ? sum(name) : row[name], currency), detail?.(row)],
     "end",
   ];
   const columns: Column<MonthEndRow>[] = [
@@ -65,8 +58,8 @@ function balancesCard(visit: Visit, group: string, rows: [MonthEndRow, ...MonthE
     figure("Closing", "closingMinor"),
   ];
   const query = { month: monthOf(visit), currency, mode, indicative: String(indicative) };
-  const exports = html`<nav class="tabs" aria-label="Export ${group}">${FORMATS.map(
-    (format) => html`<a href="${visit.href(`/month-end/export/${format}`, query)}">For ${PROGRAMS[format][0]}</a>`,
+  const exports = html`<nav class="tabs" aria-label="Export ${group}">${formatsFor(visit.engine).map(
+    (format) => html`<a href="${visit.href(`/month-end/export/${format}`, query)}">${PROGRAMS[format][0]} export</a>`,
   )}</nav>`;
   return card(group, table(`Balances in ${group}`, rows, columns, rows.length > 1 ? total : undefined), exports);
 }
