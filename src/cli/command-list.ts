@@ -17,6 +17,7 @@ export const COMMANDS: Record<string, [summary: string, load: () => Promise<Comm
   cases: ["List what needs a person, and resolve it", () => import("./commands/cases.ts")],
   sweep: ["Ask the providers about unfinished payments", () => import("./commands/sweep.ts")],
   reconcile: ["Compare our books with the providers', and repair them", () => import("./commands/reconcile.ts")],
+  payouts: ["List what providers have sent to the bank, and what it is made of", () => import("./commands/payouts.ts")],
   import: ["Bring in the payments that another system took, by date", () => import("./commands/import.ts")],
   report: ["Report takings by provider and method, or export them as CSV", () => import("./commands/report.ts")],
   "month-end": [

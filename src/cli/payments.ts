@@ -1,5 +1,6 @@
 import { loadConfig } from "../edges/config/load.ts";
 import { createPayments, type Payments } from "../edges/create-payments.ts";
+import { PAGE_SIZE_MAX, type Page } from "../platform/database/pages.ts";
 import { SECOND, systemClock } from "../platform/time.ts";
 import { orPrivateDatabase } from "./database.ts";
 import type { CommonOptions } from "./options.ts";
@@ -19,4 +20,18 @@ export async function withPayments<Result>(
   } finally {
     await Promise.race([payments.stop(), systemClock.sleep(CLOSE_MS)]);
   }
+}
+
+/** Reads a list to its end. */
+export async function everyRow<Row>(
+  read: (page: { cursor: string | undefined; limit: number }) => Promise<Page<Row>>,
+): Promise<Row[]> {
+  const rows: Row[] = [];
+  let cursor: string | undefined;
+  do {
+    const { data, next } = await read({ cursor, limit: PAGE_SIZE_MAX });
+    rows.push(...data);
+    cursor = next ?? undefined;
+  } while (cursor);
+  return rows;
 }

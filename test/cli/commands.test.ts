@@ -114,3 +114,20 @@ test("doctor gives the webhook addresses, warns of an experimental adapter, and 
   const now = Date.now();
   expect([-10, 1].map((minutes) => checkClock("it", now + minutes * MINUTE, now).status)).toEqual(["fail", "warn"]);
 });
+
+test("reconcile finds a payout, and payouts shows it by the provider's reference", async () => {
+  const { world, cli } = await shop();
+  const order = await world.paidOrder();
+  expect((await cli.run("payouts")).stdout).toBe("No payouts were found.\n");
+  const reference = world.simulator.payOut({ shortMinor: 123 });
+  expect((await cli.run("reconcile")).stdout).toContain("1 payout read, 1 new");
+
+  expect(await cli.json("payouts", "--order", order.id)).toMatchObject([{ providerReference: reference }]);
+  const { stdout } = await cli.run("payouts", "show", reference);
+  expect(stdout).toMatch(/in_transit +-1.23 USD unexplained/);
+  expect(stdout).toMatch(new RegExp(`payment +100.00 USD +fee [\\d.]+ USD +${order.id}`));
+  expect(await cli.run("payouts", "show", "po_none")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("po_none"),
+  });
+});

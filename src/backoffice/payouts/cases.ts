@@ -5,6 +5,7 @@ import { CASES } from "../../core/records/tables.ts";
 import { caseId, type Problem } from "../../core/rules/cases.ts";
 import type { CaseRow } from "../../core/rules/record.ts";
 import { describeAmount } from "../../platform/money/amounts.ts";
+import { isoTime } from "../../platform/time.ts";
 import { PAYOUTS, type PayoutRow } from "./rows.ts";
 
 /** One fault can spoil every payout. An account's further cases of a kind open as the first ones are dealt with. */
@@ -20,9 +21,25 @@ const payoutsWhere = (condition: string): string =>
 
 const DIFFERING = payoutsWhere(`bank_difference_minor <> 0 or difference_minor <> 0 and ${IS_CURRENT}`);
 
+// Payouts that were known before the failure say nothing of whether the bank's details still work.
 const FAILED = payoutsWhere(`status = 'failed' and (arrived_minor <> 0 or ${IS_CURRENT} and not exists (
   select from paidonce.payouts later where later.account_id = o.account_id and later.created_at >= o.created_at
-    and (later.created_at, later.position) > (o.created_at, o.position) and later.currency = o.currency and later.status <> 'failed'))`);
+    and later.currency = o.currency and later.status <> 'failed' and later.recorded_at >= o.failed_at
+    and (later.created_at >= o.failed_at or later.status = 'arrived')))`);
+
+/** A weekend with a holiday at each end is four days. */
+const OVERDUE_DAYS = 5;
+
+// Only statements that span its days can show that a payout is missing. They must be those of the bank that the account's
+// last payout reached, or else of every bank in its currency ($1, $2). Statements are matched in one mode only ($3).
+const OVERDUE = payoutsWhere(`status = 'in_transit' and mode = $3 and ${IS_CURRENT} and (
+  with banks as (select name from unnest($1::text[], $2::text[]) banks(name, currency) where currency = o.currency),
+  usual as (
+    select a.bank from paidonce.payouts last join paidonce.payout_arrivals a on a.payout_id = last.id
+    where last.account_id = o.account_id and a.bank in (select name from banks) order by last.created_at desc limit 1)
+  select bool_and((
+    select min(from_on) <= due and max(to_on) >= due + ${OVERDUE_DAYS} from paidonce.statements where bank = name) is true)
+  from banks, cast(o.expected_at at time zone 'UTC' as date) due where name = all(select bank from usual))`);
 
 const STORED = `
   select ${CASES.fields} from paidonce.cases
@@ -52,17 +69,32 @@ function failure(engine: Engine, payout: PayoutRow): Problem {
   const why = payout.failureReason ? ` (${payout.failureReason})` : "";
   const remedy =
     payout.arrivedMinor === 0
-      ? "Its money is back at the provider. Check the bank details there."
+      ? "Its money went back to the provider. Check the bank details there."
       : "The bank has shown it already, so match the debit that takes it back.";
   return problem(engine, payout, "payout_failed", `failed${why}. ${remedy}`);
 }
 
+function lateness(engine: Engine, payout: PayoutRow): Problem {
+  const { arrivedMinor, currency, expectedAt } = payout;
+  const shown = arrivedMinor === 0 ? "don't show it" : `show only ${describeAmount(arrivedMinor, currency)} of it`;
+  const due = `was due at the bank on ${isoTime(expectedAt).slice(0, 10)}`;
+  return problem(
+    engine,
+    payout,
+    "payout_overdue",
+    `${due}, and the statements ${shown}. Match its line, or ask the provider to trace it.`,
+  );
+}
+
 /** Opens a case for each payout that needs a person, and closes those whose cause has gone. It is harmless to repeat. */
 export async function reviewPayoutCases(engine: Engine): Promise<void> {
+  const banks = Object.entries(engine.settings.banks);
+  const whereDue = [banks.map(([name]) => name), banks.map(([, bank]) => bank.currency), engine.accounts.defaultMode];
   const { problems, cases } = await engine.db.snapshot(async (tx) => {
     const found = [
       ...(await tx.query<PayoutRow>(DIFFERING)).flatMap((payout) => differences(engine, payout)),
       ...(await tx.query<PayoutRow>(FAILED)).map((payout) => failure(engine, payout)),
+      ...(await tx.query<PayoutRow>(OVERDUE, whereDue)).map((payout) => lateness(engine, payout)),
     ];
     const problems = new Map(found.map((each) => [caseId(engine.ids, each), each]));
     return { problems, cases: await tx.query<CaseRow>(STORED, [[...problems.keys()]]) };

@@ -84,6 +84,8 @@ async function planMatches(engine: Engine, sql: Sql, lines: Line[], unstored?: M
         }),
       ),
     }));
+  // Once a failed payout's credit is matched, the debit that took it back has a candidate.
+  hasTies ||= claims.some(({ isDoubtful }) => isDoubtful);
   return { matches, hasTies };
 }
 

@@ -2,12 +2,11 @@ import { type Command, Option } from "commander";
 import { z } from "zod";
 import { CASE_REMEDIES, REMEDIES, type Remedy } from "../../core/rules/case-kinds.ts";
 import type { Case } from "../../core/shapes/orders.ts";
-import { PAGE_SIZE_MAX } from "../../platform/database/pages.ts";
 import { validate } from "../../platform/errors.ts";
 import { offerNotices } from "../notices.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
 import { printResult } from "../output.ts";
-import { withPayments } from "../payments.ts";
+import { everyRow, withPayments } from "../payments.ts";
 
 interface ListOptions extends CommonOptions {
   status: "open" | "resolved" | "all";
@@ -63,16 +62,8 @@ export function define(cases: Command): void {
 async function list(options: ListOptions): Promise<void> {
   const { status, order: orderId } = options;
   const { kind } = validate(z.object({ kind: z.enum(Object.keys(CASE_REMEDIES)).optional() }), options);
-  const query = { status: status === "all" ? undefined : status, kind, orderId, limit: PAGE_SIZE_MAX };
-  const found: Case[] = [];
-  await withPayments(options, async (payments) => {
-    let cursor: string | undefined;
-    do {
-      const { data, next } = await payments.cases.list({ ...query, cursor });
-      found.push(...data);
-      cursor = next ?? undefined;
-    } while (cursor);
-  });
+  const query = { status: status === "all" ? undefined : status, kind, orderId };
+  const found = await withPayments(options, ({ cases }) => everyRow((page) => cases.list({ ...query, ...page })));
   const none = `There are no ${status === "all" ? "" : `${status} `}cases${kind || orderId ? " that match" : ""}.`;
   printResult(options, found, found.length > 0 ? found.flatMap(describeCase) : [none]);
 }

@@ -3,7 +3,7 @@ import type { Counts } from "../../backoffice/reconciliation/reconciliations.ts"
 import type { Reconciliation } from "../../core/shapes/accounts.ts";
 import { offerNotices } from "../notices.ts";
 import { type CommonOptions, withCommonOptions } from "../options.ts";
-import { printError, printNote, printResult, table } from "../output.ts";
+import { counted, printError, printNote, printResult, table } from "../output.ts";
 import { withPayments } from "../payments.ts";
 import { parseFrom, parseTo } from "../times.ts";
 
@@ -46,6 +46,8 @@ async function reconcile(options: ReconcileOptions): Promise<void> {
     printError(`"${run.account}" was not fully compared (${run.error}). Run this again when the provider answers.`);
     process.exitCode = 1;
   }
+  for (const { account, payouts } of runs)
+    if (payouts?.error) printError(`The payouts of "${account}" were not all read (${payouts.error}).`);
 }
 
 function describeCounts({ matched, repaired, needsRepair, mismatched, notOurs }: Counts): string {
@@ -53,7 +55,7 @@ function describeCounts({ matched, repaired, needsRepair, mismatched, notOurs }:
   return `${matched} matched, ${repairs}, ${mismatched} mismatched, ${notOurs} not ours`;
 }
 
-function describeRun({ account, from, to, dryRun, counts, findings }: Reconciliation): string[] {
+function describeRun({ account, from, to, dryRun, counts, findings, payouts }: Reconciliation): string[] {
   const rows = findings.map(({ verdict, kind, reference, orderId }) => ["", verdict, kind, reference, orderId ?? ""]);
   const unlisted = counts.repaired + counts.needsRepair + counts.mismatched - findings.length;
   return [
@@ -61,5 +63,6 @@ function describeRun({ account, from, to, dryRun, counts, findings }: Reconcilia
     ...table(rows),
     ...(unlisted > 0 ? [`  and ${unlisted} more`] : []),
     ...(counts.mismatched > 0 && !dryRun ? ["  Each mismatch has a case: see `paidonce cases`."] : []),
+    ...(payouts ? [`  ${counted(payouts.read, "payout")} read, ${payouts.added} new`] : []),
   ];
 }

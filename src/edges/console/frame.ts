@@ -37,6 +37,7 @@ const SECTIONS: [path: string, name: string, icon: string][] = [
   ["/customers", "Customers", "M8 2a2.8 2.8 0 1 0 0 5.6A2.8 2.8 0 0 0 8 2zM2.5 14c.5-5 10.5-5 11 0"],
   ["/memberships", "Memberships", "M1.5 3.5h13v9h-13zM1.5 6.5h13M4 10h3"],
   ["/report", "Report", "M2 14h12M4 11V8M8 11V2.5M12 11V5.5"],
+  ["/payouts", "Payouts", "M8 1.5v8M5 6.5l3 3 3-3M2 10v4h12v-4"],
   ["/month-end", "Month end", "M2 3.5h12V14H2zM2 6.5h12M5 2v3M11 2v3M6 10.2l1.5 1.5L10.2 9"],
   ["/events", "Gateway log", "M2 5h11l-2.5-2.5M14 11H3l2.5 2.5"],
   ["/notices", "Notices", "M14 2 1.5 7l5 2.5L9 14.5zM14 2 6.5 9.5"],

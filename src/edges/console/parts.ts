@@ -6,7 +6,7 @@ import type { Content, Markup, Query, Visit } from "./visit.ts";
 export type Tone = "plain" | "good" | "warn" | "bad";
 
 const TONES: Record<Exclude<Tone, "plain">, string[]> = {
-  good: ["paid", "confirmed", "succeeded", "ok", "delivered", "active", "won", "repaired", "trialing"],
+  good: ["paid", "confirmed", "succeeded", "ok", "delivered", "active", "won", "repaired", "trialing", "arrived"],
   warn: ["pending", "processing", "received", "open", "running", "past_due", "withheld", "needs_repair"],
   bad: ["failed", "parked", "lost", "suspended", "mismatch"],
 };

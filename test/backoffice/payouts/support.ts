@@ -41,9 +41,7 @@ export async function balances({ sql }: Pick<World, "sql">, currency?: string): 
   return Object.fromEntries(rows.map(({ account, sum }) => [account, sum]));
 }
 
-export const heldBy = (simulator: Simulator) => simulator.balance()[0]?.amountMinor ?? 0;
-
-export interface BankLine {
+interface BankLine {
   at: number;
   amountMinor: number;
   text: string;
@@ -55,7 +53,7 @@ export function creditsOf(simulator: Simulator, reference: string): BankLine[] {
   return credits.map(({ amountMinor, bankReference }) => ({ at: arrivesAt, amountMinor, text: bankReference }));
 }
 
-export function csvOf(lines: BankLine[]) {
+function csvOf(lines: BankLine[]) {
   const rows = lines
     .toSorted((one, other) => one.at - other.at)
     .map(({ at, amountMinor, text }) => [
@@ -64,4 +62,10 @@ export function csvOf(lines: BankLine[]) {
       (amountMinor / 100).toFixed(2),
     ]);
   return ["Date,Description,Amount", ...rows].join("\n");
+}
+
+/** Imports a statement with these lines. Rent on its first and last days makes it span from `from` until now. */
+export function importLines({ payments, clock }: World, from: number, lines: BankLine[], bank = "main") {
+  const rent = [from, clock.now()].map((at) => ({ at, amountMinor: -99, text: "Rent" }));
+  return payments.statements.import({ bank, file: csvOf([...rent, ...lines]) });
 }

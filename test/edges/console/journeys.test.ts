@@ -1,6 +1,8 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { DAY } from "../../../src/platform/time.ts";
+import { creditsOf, importLines, payOut } from "../../backoffice/payouts/support.ts";
 import { launchBrowser } from "../../support/browser.ts";
 import type { World } from "../../support/world.ts";
 import { chargeTwice, createShop, failAnEvent, SUPPORT } from "./support.ts";
@@ -104,6 +106,43 @@ test("an accountant goes from a cell of the report to its payments, and on to an
   await see(page, "Event");
   expect(await page.locator("pre").innerText()).toContain('"object": "event"');
 });
+
+test.each([
+  [1280, "light"],
+  [360, "dark"],
+] as const)(
+  "at %i pixels, an accountant goes from a short payout's case to an order in it, and back",
+  async (width, scheme) => {
+    const world = await createShop({ banks: { main: { currency: "USD" } } });
+    const start = world.clock.now();
+    const order = await world.paidOrder({ reference: "PO-1" });
+    await world.payments.refunds.create({ key: "r", paymentId: order.payments[0].id, amountMinor: 2500 });
+    await world.settle();
+    world.simulator.payElsewhere({ amountMinor: 7000, currency: "USD" });
+    const { providerReference, amountMinor } = await payOut(world, { shortMinor: 123, feeMinor: 25 });
+    world.clock.advance(2 * DAY);
+    await importLines(world, start, creditsOf(world.simulator, providerReference));
+
+    const page = await openConsole(world, width, scheme);
+    await follow(page, "Payout unexplained");
+    await see(page, "Payout unexplained");
+    await follow(page, /^po_/);
+    await see(page, providerReference);
+    await expectUsable(page);
+    const row = (name: string) => page.getByRole("row", { name }).first().innerText();
+    expect(await row("Not in its lines")).toContain("1.23");
+    expect(await row("Paid out")).toContain((amountMinor / 100).toFixed(2));
+    await page
+      .getByRole("row", { name: /^Refund.*ord_/ })
+      .getByRole("link")
+      .press("Enter");
+    await see(page, "PO-1");
+    await follow(page, "Its payouts");
+    await see(page, "Payouts");
+    expect(await row(providerReference)).toMatch(/Arrived.*Doesn't add up/s);
+    await expectUsable(page);
+  },
+);
 
 test("hostile text in every field stays text on every page", async () => {
   const hostile = (field: string) => `"'></title></pre><i-x id=${field}>&lt;\u202e`;

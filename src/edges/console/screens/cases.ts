@@ -88,6 +88,8 @@ function evidenceOf(visit: Visit, { evidence }: Case): Fact[] {
           .split("\n")
           .map((line) => small(code(line))),
       ];
+    if (name === "payoutId")
+      return ["Payout", link(visit, `/payouts/${encodeURIComponent(String(value))}`, code(String(value)))];
     if (name === "eventId")
       return ["Event", link(visit, `/events/${encodeURIComponent(String(value))}`, `Event ${value}`)];
     return [

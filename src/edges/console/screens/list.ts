@@ -8,6 +8,7 @@ import { noticesScreen } from "./notices.ts";
 import { orderScreen, ordersScreen } from "./orders.ts";
 import { overviewScreen } from "./overview.ts";
 import { paymentScreen, refundsScreen } from "./payments.ts";
+import { payoutScreen, payoutsScreen } from "./payouts.ts";
 import { reconciliationsScreen } from "./reconciliations.ts";
 import { reportCsv, reportPaymentsScreen, reportScreen } from "./report.ts";
 import { searchScreen } from "./search.ts";
@@ -32,6 +33,8 @@ export const SCREENS: Record<string, Show> = {
   "/report": reportScreen,
   "/report/payments": reportPaymentsScreen,
   "/report/csv/:id": reportCsv,
+  "/payouts": payoutsScreen,
+  "/payouts/:id": payoutScreen,
   "/month-end": monthEndScreen,
   "/month-end/export/:id": booksDownload,
   "/reconciliations": reconciliationsScreen,

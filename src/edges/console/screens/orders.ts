@@ -139,6 +139,8 @@ function details(visit: Visit, order: Order): Content {
         link(visit, `/events?orderId=${order.id}`, "Its events"),
         " · ",
         link(visit, `/notices?orderId=${order.id}`, "Its notices"),
+        " · ",
+        link(visit, `/payouts?orderId=${order.id}`, "Its payouts"),
       ],
     ],
   ]);

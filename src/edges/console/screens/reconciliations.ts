@@ -10,7 +10,7 @@ export const reconciliationsScreen: Show = async (visit) => {
     noun: "runs",
     whenNone: "Each account is reconciled once a day, unless that is turned off.",
     columns: [
-      ["Account", ({ account, error }) => [account, small(userText(error))]],
+      ["Account", ({ account, error, payouts }) => [account, small(userText(error ?? payouts?.error))]],
       ["Status", (run) => [status(run.status), run.dryRun && [" ", badge("Dry run")]]],
       ["Started", ({ startedAt }) => when(visit, startedAt)],
       ["Covers from", ({ from }) => when(visit, from)],
@@ -18,6 +18,11 @@ export const reconciliationsScreen: Show = async (visit) => {
       ["Repaired", ({ counts }) => grouped(counts.repaired), "end"],
       ["Mismatched", ({ counts }) => grouped(counts.mismatched), "end"],
       ["Not ours", ({ counts }) => grouped(counts.notOurs), "end"],
+      [
+        "New payouts",
+        ({ payouts }) => payouts && (payouts.error ? badge("Not all read", "warn") : grouped(payouts.added)),
+        "end",
+      ],
     ],
   });
   return {
