@@ -41,6 +41,8 @@ export async function balances({ sql }: Pick<World, "sql">, currency?: string): 
   return Object.fromEntries(rows.map(({ account, sum }) => [account, sum]));
 }
 
+export const heldBy = (simulator: Simulator) => simulator.balance()[0]?.amountMinor ?? 0;
+
 interface BankLine {
   at: number;
   amountMinor: number;
@@ -53,7 +55,7 @@ export function creditsOf(simulator: Simulator, reference: string): BankLine[] {
   return credits.map(({ amountMinor, bankReference }) => ({ at: arrivesAt, amountMinor, text: bankReference }));
 }
 
-function csvOf(lines: BankLine[]) {
+export function csvOf(lines: BankLine[]) {
   const rows = lines
     .toSorted((one, other) => one.at - other.at)
     .map(({ at, amountMinor, text }) => [
