@@ -8,12 +8,14 @@ import { ORDER_INVARIANTS } from "./orders.ts";
 import { PAYOUT_INVARIANTS } from "./payouts.ts";
 import { PURCHASE_INVARIANTS } from "./purchases.ts";
 import { REPORT_INVARIANTS } from "./reports.ts";
+import { STATEMENT_INVARIANTS } from "./statements.ts";
 import { WORK_INVARIANTS } from "./work.ts";
 
 export const INVARIANTS: Invariant[] = [
   ...ORDER_INVARIANTS,
   ...LEDGER_INVARIANTS,
   ...PAYOUT_INVARIANTS,
+  ...STATEMENT_INVARIANTS,
   ...REPORT_INVARIANTS,
   ...WORK_INVARIANTS,
   ...ACCESS_INVARIANTS,

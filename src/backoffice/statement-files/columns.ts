@@ -10,7 +10,7 @@ export interface Row {
 }
 
 /** Each role's column, counting from 0. */
-export type Places = Partial<Record<Role, number>>;
+type Places = Partial<Record<Role, number>>;
 
 export interface Table {
   heading: string[];

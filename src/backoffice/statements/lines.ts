@@ -2,7 +2,7 @@ import type { StatementLine } from "../../core/shapes/statements.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { notFound, validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
-import { DAY, type Instant, isoTime } from "../../platform/time.ts";
+import { DAY, type Instant } from "../../platform/time.ts";
 
 export interface Line extends Omit<StatementLine, "matches" | "suggestions"> {
   /** The orders whose references its text quotes. */
@@ -39,8 +39,4 @@ export async function readLine(sql: Sql, lineId: string): Promise<Line> {
 /** A bank gives only the day. Its noon in UTC is on that day in nearly every time zone. */
 export function noonOf(day: string): Instant {
   return Date.parse(day) + DAY / 2;
-}
-
-export function dayOf(at: Instant): string {
-  return isoTime(at).slice(0, 10);
 }

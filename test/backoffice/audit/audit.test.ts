@@ -8,7 +8,7 @@ import { createWorld, type World } from "../../support/world.ts";
 
 /** A shop that has been through every flow, with each order under a key that says which. */
 async function busyShop() {
-  const world = await createWorld({ providers: ["stripe"] });
+  const world = await createWorld({ providers: ["stripe"], banks: { main: { currency: "USD" } } });
   const { payments, simulator } = world;
   const by = { actor: "Operator" };
   const customer = { id: "customer-1" };
@@ -55,6 +55,10 @@ async function busyShop() {
   simulator.adjustBalance({ kind: "reserve", amountMinor: -500 });
   simulator.payOut({ shortMinor: 25 });
   await payments.reconcile();
+  const { transferReference } = await world.order({ key: "transferred" });
+  const today = new Date(world.clock.now()).toISOString().slice(0, 10);
+  const file = `Date,Text,Amount\n${today},${transferReference},100.00\n${today},Rent,-900.00`;
+  await payments.statements.import({ bank: "main", file });
 
   simulator.faults.slowRefunds = true;
   await refund(await world.paidOrder({ key: "refunding" }), 1000);
@@ -150,6 +154,10 @@ const DAMAGE: [invariant: string, sql: string][] = [
   ["odd_money_has_cases", "update cases set status = 'resolved' where kind = 'surplus_payment'"],
   ["odd_money_has_cases", "update refunds set amount_minor = 10001"],
   ["odd_money_has_cases", "update balances set amount_minor = -1"],
+  ["statements_keep_their_balance", "delete from statement_lines where status = 'unmatched'"],
+  ["matches_explain_their_line", "update statement_lines set status = 'matched'"],
+  ["matches_explain_their_line", "update statement_matches set amount_minor = 1"],
+  ["bank_agrees_with_statements", `delete from ledger where payment_id = ${payment("transferred")}`],
   ["periods_match_orders", "delete from membership_periods"],
   ["periods_are_billed_once", "update membership_periods set ends_at = ends_at + interval '1 day'"],
   ["memberships_are_due", "update memberships set due_at = null"],

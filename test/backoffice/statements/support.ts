@@ -3,7 +3,7 @@ import { createWorld, type WorldOptions } from "../../support/world.ts";
 
 export type Row = [daysAgo: number, amountMinor: number, text: string];
 
-export const BANKS = {
+const BANKS = {
   main: { currency: "EUR", details: { IBAN: "DE02 1203 0000 0000 2020 51" } },
   savings: { currency: "EUR" },
 };

@@ -45,7 +45,11 @@ test("lists page by cursor, and orders are found by key and reference", async ()
 });
 
 test("every route does its work, and answers as the OpenAPI document says", async () => {
-  const { world, api } = await createShop({ providers: ["stripe", "klarna"], invoices: INVOICES });
+  const { world, api } = await createShop({
+    providers: ["stripe", "klarna", "ikhokha"],
+    invoices: INVOICES,
+    banks: { main: { currency: "ZAR" } },
+  });
   const document = (await read(await fetch(`${world.url}/openapi.json`))).body;
   const $defs = JSON.parse(JSON.stringify(document.components.schemas).replaceAll("components/schemas", "$defs"));
   const untried = new Set(ROUTES.map(({ name }) => name));
@@ -182,7 +186,7 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   expect(await ok("POST /v1/events/replay")).toEqual({ replayed: 0 });
   const [notice] = (await ok("GET /v1/notices")).data;
   expect(await ok(`POST /v1/notices/${notice.id}/resend`)).toMatchObject({ id: notice.id });
-  expect((await ok("GET /v1/accounts")).data.map(({ name }) => name)).toEqual(["stripe", "klarna"]);
+  expect((await ok("GET /v1/accounts")).data.map(({ name }) => name)).toEqual(["stripe", "klarna", "ikhokha"]);
 
   await ok("POST /v1/pause");
   expect(await ok("GET /v1/pause")).toEqual({ paused: true });
@@ -215,6 +219,19 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   await newOrder("guest", { amountMinor: 0, customer: { email: "guest@example.com" } });
   await world.settle();
   expect(await ok("POST /v1/erasures", { email: "guest@example.com" })).toMatchObject({ orders: 1 });
+
+  const today = new Date(world.clock.now()).toISOString().slice(0, 10);
+  const fileBase64 = btoa(`Date,Text,Amount\n${today},A deposit,49.99\n${today},Rent,-900.00`);
+  expect(await ok("POST /v1/statements", { bank: "main", fileBase64 })).toMatchObject({ added: 2, unmatched: 2 });
+  const [rent, deposit] = (await ok("GET /v1/statements/lines")).data.map(({ id }) => `/v1/statements/lines/${id}`);
+  expect(await ok(`POST ${rent}/ignore`)).toMatchObject({ status: "ignored" });
+  expect(await ok(`POST ${rent}/erase`)).toMatchObject({ text: "[erased]" });
+  expect(await ok(`POST ${deposit}/payout`, { account: "ikhokha" })).toMatchObject({ matches: [{ kind: "payout" }] });
+  expect(await ok(`POST ${deposit}/undo`)).toEqual(await ok(`GET ${deposit}`));
+  const parts = [{ kind: "order", id: await newOrder("by transfer", { currency: "ZAR" }) }];
+  expect(await ok(`POST ${deposit}/match`, { parts })).toMatchObject({ matches: [{ kind: "payment" }] });
+  expect(await ok("POST /v1/statements/match")).toEqual({ matched: 0 });
+  expect((await ok("GET /v1/statements/banks")).data).toMatchObject([{ bank: "main", coveredTo: today }]);
   expect(untried).toEqual(new Set());
 
   expect(document).toMatchObject({ openapi: "3.1.0", servers: [{ url: world.url }] });
