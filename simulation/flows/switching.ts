@@ -86,7 +86,10 @@ export const switching: Flow = {
     }
     for (const { currency, sealed_to, net_minor } of sealedSums) {
       const held = (account: string): number => Number(["provider", "bank", "cash"].includes(account));
-      const lines = ledger.filter((line) => line.currency === currency && line.posted_at < sealed_to);
+      // The report is of payments, so it leaves out what payouts post.
+      const lines = ledger.filter(
+        (line) => line.payment_id && line.currency === currency && line.posted_at < sealed_to,
+      );
       const postedMinor = total(
         lines,
         ({ debit, credit, amount_minor }) => amount_minor * (held(debit) - held(credit)),

@@ -202,6 +202,14 @@ export const SETUPS: Record<string, Prepare[]> = {
       };
     },
   ],
+  "docs/payouts.md": [
+    async (sandbox) => {
+      const order = await paid(sandbox);
+      const reference = sandbox.simulator.payOut();
+      await sandbox.payments.reconcile({ account: sandbox.simulator.provider });
+      return { given: { order }, check: (_, { references }) => assert.deepEqual(references, [reference]) };
+    },
+  ],
   "docs/personal-data.md": [
     async (sandbox) => {
       // The membership on another page has the same email, and would be in the way.
