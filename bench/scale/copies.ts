@@ -33,7 +33,7 @@ const TABLES = Object.keys(OWNERS);
 const SPAN = 1000;
 
 /** Names that a provider or a bank gave, and that must be unique. */
-const THEIR_NAMES = ["reference", "checkout_id", "key"];
+const THEIR_NAMES = ["reference", "reference_key", "checkout_id", "key"];
 
 /** As the default `payloadDays` would leave it. */
 const PAYLOADS_KEPT = "c.shift > interval '274 days'";

@@ -4,9 +4,11 @@ import { accountWorkerName } from "../core/engine/worker.ts";
 import type { Acting } from "../core/records/acting.ts";
 import { keepAction } from "../core/records/actions.ts";
 import { EVENT_STATUSES } from "../core/shapes/enums.ts";
-import type { EventWithBody, GatewayEvent } from "../core/shapes/support.ts";
-import { listRows, type Page, pageQuery } from "../platform/database/pages.ts";
+import type { EventWithBody, GatewayEvent, Replayed } from "../core/shapes/support.ts";
+import { required } from "../platform/collections.ts";
+import { betweenInLog, conditionOf, type Listing, listRows, type Page, pageQuery } from "../platform/database/pages.ts";
 import { instant, timestamp } from "../platform/database/table.ts";
+import { datesOf, datesQuery } from "../platform/dates.ts";
 import { notFound, PaidonceError, validate } from "../platform/errors.ts";
 import { id } from "../platform/input.ts";
 import { type Instant, isoTime } from "../platform/time.ts";
@@ -39,28 +41,35 @@ function eventView({ accounts }: Engine, row: EventRecord): GatewayEvent {
   };
 }
 
-export const eventsQuery = z.strictObject({
-  ...pageQuery,
-  status: z.enum(EVENT_STATUSES).optional(),
-  account: id.optional(),
-  orderId: id.optional(),
-});
+export const eventFilters = { account: id.optional(), orderId: id.optional(), ...datesQuery };
+
+type EventFilters = z.output<z.ZodObject<typeof eventFilters>>;
+
+function eventConditions({ accounts }: Engine, query: EventFilters): Listing["filters"] {
+  return {
+    "account_id = ?": query.account && accounts.named(query.account).id,
+    "order_id = ?": query.orderId,
+    ...betweenInLog("events", "id", "received_at", datesOf(query)),
+  };
+}
+
+export const eventsQuery = z.strictObject({ ...pageQuery, status: z.enum(EVENT_STATUSES).optional(), ...eventFilters });
 
 export async function listEvents(engine: Engine, query: z.input<typeof eventsQuery> = {}): Promise<Page<GatewayEvent>> {
-  const { status, account, orderId, ...page } = validate(eventsQuery, query);
+  const { status, cursor, limit, ...wanted } = validate(eventsQuery, query);
   const filters = {
     "status = ?": status,
     // Implied by the status, and lets the query use the index of due events.
     "(due_at is not null) = ?": status === "received" || undefined,
-    "account_id = ?": account && engine.accounts.named(account).id,
-    "order_id = ?": orderId,
+    ...eventConditions(engine, wanted),
   };
   const { data, next } = await listRows<EventRecord>(engine.db, {
     table: "events",
     fields: EVENT_FIELDS,
     position: "id",
     filters,
-    ...page,
+    cursor,
+    limit,
   });
   return { data: data.map((row) => eventView(engine, row)), next };
 }
@@ -100,15 +109,26 @@ export async function replayEvent(engine: Engine, eventId: string, by?: Acting):
   return eventView(engine, await readEvent(engine, eventId));
 }
 
-/** Queues every failed event again, and gives their number. */
-export async function requeueFailedEvents(engine: Engine, by?: Acting): Promise<number> {
-  await keepAction(engine, by, "replayed every failed event");
-  const [row] = await engine.db.plainTransaction((tx) =>
-    tx.query<{ count: number }>(
-      `with queued as (${REQUEUE} where status = 'failed' returning 1) select count(*) from queued`,
-      [engine.clock.now()],
-    ),
+/** Queues the failed events that match again, and gives their ids. */
+export async function requeueFailedEvents(engine: Engine, query: EventFilters, by?: Acting): Promise<string[]> {
+  const { sql, values } = conditionOf(eventConditions(engine, query), 2);
+  const rows = await engine.db.plainTransaction((tx) =>
+    tx.query<{ id: string }>(`${REQUEUE} where status = 'failed' and ${sql} returning id::text`, [
+      engine.clock.now(),
+      ...values,
+    ]),
   );
+  const which = values.length === 0 ? "every failed event" : `the failed events that matched a filter (${rows.length})`;
+  await keepAction(engine, by, `replayed ${which}`);
   for (const account of engine.accounts.all) engine.wake(accountWorkerName("events", account.id));
-  return row?.count ?? 0;
+  return rows.map((row) => row.id);
+}
+
+const OUTCOMES = `
+  select count(*) as replayed, count(*) filter (where status = 'failed') as failed,
+    count(*) filter (where status = 'received') as waiting
+  from paidonce.events where id = any($1)`;
+
+export async function outcomesOf({ db }: Engine, eventIds: string[]): Promise<Replayed> {
+  return required((await db.query<Replayed>(OUTCOMES, [eventIds]))[0], "the counts");
 }

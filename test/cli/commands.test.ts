@@ -73,7 +73,7 @@ test("replay is harmless, cases are listed and resolved, and audit names a damag
   await world.settle();
   const [first, second] = (await world.payments.events.list()).data;
   await world.sql("update paidonce.events set status = 'failed' where id = $1", [second.id]);
-  expect(await cli.json("replay", "--failed")).toEqual({ replayed: 1 });
+  expect(await cli.json("replay", "--failed")).toEqual({ replayed: 1, failed: 0, waiting: 0 });
   const [replayed, [open]] = await Promise.all([cli.json("replay", first.id), cli.json("cases")]);
   expect(replayed).toMatchObject({ id: first.id, orderId: order.id });
   expect((await world.get(order)).payments).toHaveLength(1);

@@ -43,6 +43,21 @@ type SetGiven = (sandbox: ManualSandbox, order: Order) => Promise<object>;
 const unpaid = (sandbox: ManualSandbox) => sandbox.order({ customer: { id: randomUUID() } });
 const paid = (sandbox: ManualSandbox) => sandbox.paidOrder();
 
+const surplusGoesBack = about(
+  async (sandbox) => {
+    const order = await sandbox.order();
+    await sandbox.pay(order);
+    await sandbox.payments.payments.record(order.id, {
+      method: "bank_transfer",
+      amountMinor: 10_000,
+      reference: order.id,
+    });
+    await sandbox.settle();
+    return order;
+  },
+  { paidMinor: 20_000, refundedMinor: 10_000 },
+);
+
 async function reserved(sandbox: ManualSandbox): Promise<Order> {
   const order = await sandbox.order({ currency: sandbox.simulators.klarna.currency });
   await sandbox.pay(order, {}, { account: "klarna" });
@@ -94,22 +109,7 @@ export const SETUPS: Record<string, Prepare[]> = {
       return { given: { order, draw: (state) => drawn.push(state) }, check: () => assert.equal(drawn.at(-1), "paid") };
     },
   ],
-  "docs/cases.md": [
-    about(
-      async (sandbox) => {
-        const order = await sandbox.order();
-        await sandbox.pay(order);
-        await sandbox.payments.payments.record(order.id, {
-          method: "bank_transfer",
-          amountMinor: 10_000,
-          reference: "2",
-        });
-        await sandbox.settle();
-        return order;
-      },
-      { paidMinor: 20_000, refundedMinor: 10_000 },
-    ),
-  ],
+  "docs/cases.md": [surplusGoesBack, surplusGoesBack],
   "docs/configuration.md": [
     (sandbox) => {
       const { secretKey, webhookSecret } = sandbox.simulator.settings;

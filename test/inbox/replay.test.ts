@@ -42,8 +42,8 @@ describe.each(BOTH)("replay and the timeline on %s", (provider) => {
 
     mend(world.simulator);
     expect((await choose(world, failed, "replay")).status).toBe("resolved");
-    expect(await events.replayFailed()).toEqual({ replayed: 1 });
-    expect(await events.replayFailed()).toEqual({ replayed: 0 });
+    expect(await events.replayFailed()).toEqual({ replayed: 1, failed: 0, waiting: 0 });
+    expect(await events.replayFailed()).toEqual({ replayed: 0, failed: 0, waiting: 0 });
     for (const order of orders) expect((await world.get(order)).refundedMinor).toBe(1500);
     expect(await openKinds(world)).toEqual([]);
   });

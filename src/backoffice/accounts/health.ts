@@ -1,6 +1,6 @@
 import type { Account } from "../../core/engine/accounts.ts";
 import type { Engine } from "../../core/engine/engine.ts";
-import { clearCase, closing, raiseCase } from "../../core/records/cases.ts";
+import { clearCase, closing, raiseCase, STUCK_AFTER_MS } from "../../core/records/cases.ts";
 import { changeRecord } from "../../core/records/change.ts";
 import type { CaseKind } from "../../core/rules/case-kinds.ts";
 import type { CaseRow } from "../../core/rules/record.ts";
@@ -10,24 +10,27 @@ import { required } from "../../platform/collections.ts";
 import { instant, timestamp } from "../../platform/database/table.ts";
 import { DAY, type Instant, isoTime, MINUTE } from "../../platform/time.ts";
 import { ProviderError } from "../../providers/contract/provider-error.ts";
+import { checkOutage } from "./outages.ts";
 
 const REFUSALS_KEPT_MS = 7 * DAY;
 
-export async function listAccounts({ db, accounts, links }: Engine): Promise<AccountHealth[]> {
+export async function listAccounts({ db, accounts, links, clock }: Engine): Promise<AccountHealth[]> {
   type Row = Pick<AccountHealth, "backlog" | "refused"> & {
     id: number;
     lastWebhookAt: Instant | null;
     reconciledTo: Instant | null;
+    checkDueAt: Instant;
   };
   const rows = await db.query<Row>(
     `select a.id, ${instant("a.last_webhook_at")} as "lastWebhookAt", ${instant("a.reconciled_to")} as "reconciledTo",
+       (select ${instant("due_at")} from paidonce.chores where id = 'health:' || a.id) as "checkDueAt",
        (select count(*) from paidonce.events where account_id = a.id and due_at is not null) as backlog,
        (select coalesce(json_object_agg(reason, count), '{}') from (
          select reason, sum(count) as count from paidonce.webhook_refusals where account_id = a.id group by reason) r) as refused
      from paidonce.accounts a`,
   );
   return accounts.all.map(({ id, name, provider, mode, adapter }) => {
-    const { backlog, refused, lastWebhookAt, reconciledTo } = required(
+    const { backlog, refused, lastWebhookAt, reconciledTo, checkDueAt } = required(
       rows.find((row) => row.id === id),
       "the account",
     );
@@ -41,6 +44,7 @@ export async function listAccounts({ db, accounts, links }: Engine): Promise<Acc
       backlog,
       refused,
       reconciledTo: isoTime(reconciledTo),
+      unattendedSince: clock.now() - checkDueAt >= STUCK_AFTER_MS ? isoTime(checkDueAt) : null,
     };
   });
 }
@@ -118,6 +122,7 @@ export async function checkHealth(engine: Engine, account: Account): Promise<voi
       if (!(error instanceof ProviderError)) throw error;
     }
   }
+  await checkOutage(engine, account);
   for (const stale of await db.query<CaseRow>(STALE_CASES)) {
     const { key, cause, rule } = closing(stale);
     await changeRecord(engine, key, cause, rule);

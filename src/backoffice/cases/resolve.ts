@@ -88,7 +88,7 @@ export async function resolveCase(
   return getCase(engine, caseId);
 }
 
-const MOVES_MONEY: Remedy[] = ["refund", "credit", "accept", "assign"];
+export const MOVES_MONEY: Remedy[] = ["refund", "credit", "accept", "assign"];
 
 /** Money may have gone back in a provider's dashboard, on any of the order's payments, without our hearing of it. */
 async function lookUpPayments(engine: Engine, key: RecordKey, remedy: Remedy): Promise<void> {

@@ -1,13 +1,8 @@
-import { z } from "zod";
+import type { z } from "zod";
+import { bound, instantOf, YEARS } from "../../platform/dates.ts";
 import { invalidFields } from "../../platform/errors.ts";
 import { timeZone } from "../../platform/input.ts";
 import type { Instant } from "../../platform/time.ts";
-
-const BOUND_HINT = "must be a date such as 2027-01-31, or a time with an offset such as 2027-01-31T12:00:00Z";
-
-const bound = z.union([z.iso.date(BOUND_HINT), z.iso.datetime({ offset: true, error: BOUND_HINT }), z.date()], {
-  error: BOUND_HINT,
-});
 
 export const intervalQuery = {
   /** A date starts at its midnight in `timeZone`. */
@@ -33,20 +28,13 @@ export interface Period extends Interval {
 /** Ten years of days. */
 const PERIODS_MAX = 3660;
 
-const YEARS = { from: Date.UTC(1900, 0), to: Date.UTC(9999, 0) };
-
 function refuse(field: string, message: string): never {
   throw invalidFields("invalid_request", [{ field, message }]);
 }
 
 export function intervalOf({ timeZone, ...bounds }: IntervalQuery): Interval {
-  const read = (value: string | Date, days: number): Instant =>
-    typeof value === "string" && !value.includes("T")
-      ? Temporal.PlainDate.from(value).add({ days }).toZonedDateTime(timeZone).epochMilliseconds
-      : new Date(value).getTime();
-  const [from, to] = [read(bounds.from, 0), read(bounds.to, 1)];
+  const [from, to] = [instantOf(bounds.from, timeZone, 0), instantOf(bounds.to, timeZone, 1)];
   if (from >= to) refuse("from", "must be before `to`");
-  // Nothing is recorded outside these years, and ISO 8601 has no plain way to write the far ones.
   return { from: Math.max(from, Math.min(YEARS.from, to)), to: Math.min(to, Math.max(YEARS.to, from)) };
 }
 

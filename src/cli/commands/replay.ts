@@ -34,6 +34,10 @@ async function replayOne(payments: Payments, eventId: string, options: CommonOpt
 async function replayFailed(payments: Payments, options: CommonOptions): Promise<void> {
   const result = await payments.events.replayFailed({ notices: false });
   printResult(options, result, [`Replayed ${counted(result.replayed, "failed event")}.`]);
+  if (result.waiting > 0) {
+    printError(`${counted(result.waiting, "event")} could not be settled yet, and will be tried again.`);
+    process.exitCode = 1;
+  }
   const [failed] = (await payments.events.list({ status: "failed", limit: 1 })).data;
   if (!failed) return;
   printError(`Some failed again, such as event ${failed.id}: ${failed.detail} See \`paidonce cases\`.`);

@@ -1,4 +1,5 @@
 import type { Sql } from "../../platform/database/database.ts";
+import { MINUTE } from "../../platform/time.ts";
 import type { Engine } from "../engine/engine.ts";
 import { caseId, closeCase, openCase, type Problem } from "../rules/cases.ts";
 import { byId } from "../rules/draft.ts";
@@ -6,6 +7,9 @@ import type { CaseRow } from "../rules/record.ts";
 import { type Change, changeRecord } from "./change.ts";
 import { recordOfCase } from "./load.ts";
 import { CASES } from "./tables.ts";
+
+/** Work that has failed for this long is stuck, and gets a case. It outlasts a restart or a deploy. */
+export const STUCK_AFTER_MS = 5 * MINUTE;
 
 export async function findCase(sql: Sql, id: string): Promise<CaseRow | undefined> {
   return (await sql.query<CaseRow>(`select ${CASES.fields} from paidonce.cases where id = $1`, [id]))[0];

@@ -138,6 +138,7 @@ export function refundView(record: OrderRecord, refund: RefundRow): Refund {
       null,
     lines: refund.lines ?? [],
     partOf: refund.partOf,
+    requestedBy: refund.requestedBy,
     metadata: refund.metadata ?? {},
     createdAt: isoTime(refund.createdAt),
   };
@@ -197,6 +198,8 @@ export function caseView({ accounts }: Viewer, row: CaseRow): Case {
     actions: row.actions.map((action) => ({ ...action, at: isoTime(action.at) })),
     openedAt: isoTime(row.openedAt),
     resolvedAt: isoTime(row.resolvedAt),
+    assignee: row.assignee,
+    snoozedUntil: status === "open" ? isoTime(row.snoozedUntil) : null,
   };
 }
 

@@ -20,6 +20,10 @@ export const REMEDIES = [
 /** What a person can do about a case. Each case lists those that it offers. */
 export type Remedy = (typeof REMEDIES)[number];
 
+export function isRemedy(name: unknown): name is Remedy {
+  return REMEDIES.includes(name as Remedy);
+}
+
 /** Cases that follow from an order's record alone. Each is open exactly while its condition holds. */
 export const STANDING_CASES = {
   surplus_payment: ["refund", "credit", "dismiss"],
@@ -61,6 +65,8 @@ const RAISED_CASES = {
   payouts_unreadable: ["dismiss"],
   fee_mismatch: ["dismiss"],
   signatures_failing: ["dismiss"],
+  // No dismissing: the overview would then say that all is well.
+  provider_failing: [],
   checkouts_refused: ["dismiss"],
   credentials_refused: ["dismiss"],
   account_missing: ["dismiss"],

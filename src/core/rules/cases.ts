@@ -53,10 +53,14 @@ export function openCase(draft: Draft, problem: Problem): CaseRow {
       openings: 0,
       openedAt: draft.now,
       resolvedAt: null,
+      assignee: null,
+      snoozedUntil: null,
     };
     draft.cases.push(row);
   }
   if (row.decided) return row;
+  // Whoever snoozed it did so on what it said then.
+  if (row.summary !== summary || row.status !== "open") row.snoozedUntil = null;
   if (row.summary !== summary) Object.assign(row, { summary, evidence });
   if (row.status === "open") return row;
   Object.assign(row, { status: "open", evidence, openedAt: draft.now, resolvedAt: null } satisfies Partial<CaseRow>);
@@ -90,6 +94,12 @@ export function recordRemedy(
     Object.assign(row, { status: "resolved", decided: true, resolvedAt: draft.now } satisfies Partial<CaseRow>);
 }
 
-function logAction(row: CaseRow, at: Instant, actor: string | null, action: string, comment: string | null): void {
+export function logAction(
+  row: CaseRow,
+  at: Instant,
+  actor: string | null,
+  action: string,
+  comment: string | null,
+): void {
   row.actions = [...row.actions, { at, actor, action, note: comment }];
 }

@@ -213,6 +213,7 @@ function* attemptProblems(draft: Draft, attempt: AttemptRow): Generator<Problem>
   }
   if ((warnAt(reservation, attempt) ?? Infinity) <= draft.now) {
     const summary = `The reservation of ${reserved} lapses at ${isoTime(reservation.expiresAt)}, so capture it or cancel the order.`;
-    yield { ...facts, kind: "reservation_expiring", summary };
+    const evidence = { ...facts.evidence, expiresAt: isoTime(reservation.expiresAt) };
+    yield { ...facts, kind: "reservation_expiring", summary, evidence };
   }
 }

@@ -258,6 +258,7 @@ export const REFUND_COLUMNS = {
     returnedBeforeMinor: nullable(bigint),
     /** The first refund of a request that was spread over several payments. That one has the lines. */
     partOf: nullable(text),
+    requestedBy: nullable(text),
     createdAt: time,
   },
   changing: {
@@ -352,6 +353,8 @@ export const CASE_COLUMNS = {
     openings: integer,
     openedAt: time,
     resolvedAt: nullable(time),
+    assignee: nullable(text),
+    snoozedUntil: nullable(time),
   },
 };
 export interface CaseRow extends RowOf<typeof CASE_COLUMNS> {}

@@ -152,6 +152,7 @@ function addRefund(
     lines: null,
     metadata: null,
     partOf: null,
+    requestedBy: facts.origin === "provider" ? null : (draft.cause.actor ?? null),
     changes: 0,
     stamp: 0,
     createdAt: draft.now,

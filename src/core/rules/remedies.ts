@@ -1,7 +1,7 @@
 import { PaidonceError } from "../../platform/errors.ts";
 import { isoTime } from "../../platform/time.ts";
 import { creditCustomer } from "./balances.ts";
-import { CASE_REMEDIES, type Remedy } from "./case-kinds.ts";
+import { CASE_REMEDIES, isRemedy, type Remedy } from "./case-kinds.ts";
 import { recordRemedy } from "./cases.ts";
 import { askBuyerToPay } from "./charges.ts";
 import { confirmReplacements, debtOf } from "./debts.ts";
@@ -82,7 +82,7 @@ export function applyRemedy(draft: Draft, { caseId, remedy, note, checkRefundabl
 }
 
 function lastRemedy({ actions, openedAt }: CaseRow): CaseRow["actions"][number] | undefined {
-  return actions.findLast(({ at, actor, action }) => actor !== null && action !== "note" && at >= openedAt);
+  return actions.findLast(({ at, actor, action }) => actor !== null && isRemedy(action) && at >= openedAt);
 }
 
 export function resolvedAlready(row: CaseRow): PaidonceError {

@@ -24,11 +24,16 @@ export interface CallOptions {
   timeoutMs?: number;
   /** The deadline by which every request has been sent and given up on, even if the process stalls. */
   deadline?: Instant;
+  /** It only asks whether the provider is there, so its success doesn't show that real work succeeds. */
+  isProbe?: boolean;
 }
 
 interface AccountState {
   limit: RateLimit;
   credentialsReportedAt: Instant;
+  failureNotedAt: Instant;
+  /** This process has noted a failure, and no success since. */
+  isFailing: boolean;
 }
 
 const stateIn = cachedPer((engine: Engine) =>
@@ -36,6 +41,8 @@ const stateIn = cachedPer((engine: Engine) =>
     (account: Account): AccountState => ({
       limit: new RateLimit(engine, account.id, account.adapter.requestsPerSecond),
       credentialsReportedAt: 0,
+      failureNotedAt: 0,
+      isFailing: false,
     }),
   ),
 );
@@ -48,15 +55,41 @@ export async function callProvider<Result>(
   call: (io: ProviderIo) => Promise<Result>,
 ): Promise<Result> {
   try {
-    return await call(providerIo(engine, account, options));
+    const result = await call(providerIo(engine, account, options));
+    if (stateIn(engine)(account).isFailing && !options.isProbe) await noteSuccess(engine, account);
+    return result;
   } catch (thrown) {
     if (isDatabaseDown(thrown)) throw thrown;
     const { kind = "unavailable", retryAt } = thrown instanceof ProviderError ? thrown : {};
     const message = withoutSecrets(account.adapter, messageOf(thrown));
     const error = new ProviderError(kind, storable(message.slice(0, 500)), retryAt);
     if (kind === "credentials") await reportCredentials(engine, account, error.message);
+    if (kind === "unavailable") await noteFailure(engine, account, error.message);
     throw error;
   }
+}
+
+const FAILURES_NOTED_EVERY_MS = 30 * SECOND;
+
+const NOTE_FAILURE = `
+  update paidonce.accounts set failing_since = coalesce(failing_since, ${timestamp("$2")}), failed_at = ${timestamp("$2")}, failure = $3
+  where id = $1`;
+
+/** The health check makes a case of failures that last. What a call answered matters more than these notes, so they never throw. */
+async function noteFailure(engine: Engine, account: Account, message: string): Promise<void> {
+  const state = stateIn(engine)(account);
+  const now = engine.clock.now();
+  if (now - state.failureNotedAt < FAILURES_NOTED_EVERY_MS) return;
+  Object.assign(state, { failureNotedAt: now, isFailing: true });
+  // It is kept on no order, so erasing a buyer would not reach an address that the provider repeats.
+  await engine.db.query(NOTE_FAILURE, [account.id, now, message.replace(/\S*@\S*/g, "[email]")]).catch(() => {});
+}
+
+async function noteSuccess(engine: Engine, account: Account): Promise<void> {
+  stateIn(engine)(account).isFailing = false;
+  await engine.db
+    .query("update paidonce.accounts set failing_since = null where id = $1", [account.id])
+    .catch(() => {});
 }
 
 /** Removes the account's secrets, since a provider may quote an API key in its error. */

@@ -13,6 +13,8 @@ const accountHealth = object({
   /** Deliveries refused in the last seven days, by reason. */
   refused: z.record(text, int),
   reconciledTo: maybeTime,
+  /** Set once no worker has attended to it for five minutes. Its work then waits, and no case can open to say so. */
+  unattendedSince: maybeTime,
 });
 /** How an account is doing. */
 export interface AccountHealth extends z.output<typeof accountHealth> {}

@@ -101,6 +101,11 @@ const payment = object({
 export interface Payment extends z.output<typeof payment> {}
 export const Payment = shape<Payment>("Payment", payment);
 
+const owner = object({ orderId: maybeText, reference: maybeText, customerId: maybeText, email: maybeText });
+/** Whose a row of a list is. What is unknown is null, as it all is for a case about an account. */
+export interface Owner extends z.output<typeof owner> {}
+export const Owner = shape<Owner>("Owner", owner);
+
 const refund = object({
   ...money,
   id: text,
@@ -119,12 +124,19 @@ const refund = object({
   lines: z.array(object({ ...lineFields, line: int })),
   /** The first refund of a request that was spread over several payments. That one has the lines. */
   partOf: maybeText,
+  /** The person or API key that asked for it, where one was named. */
+  requestedBy: maybeText,
   metadata: anyObject,
   createdAt: time,
 });
 /** Money going back. `pending` includes an outcome that is unknown. Even one that succeeded can fail later. */
 export interface Refund extends z.output<typeof refund> {}
 export const Refund = shape<Refund>("Refund", refund);
+
+const listedRefund = object({ ...refund.shape, owner: Owner });
+/** A refund in a list. */
+export interface ListedRefund extends z.output<typeof listedRefund> {}
+export const ListedRefund = shape<ListedRefund>("ListedRefund", listedRefund);
 
 const dispute = object({
   ...money,
@@ -233,7 +245,16 @@ const aCase = object({
   actions: z.array(object({ at: time, actor: maybeText, action: text, note: maybeText })),
   openedAt: time,
   resolvedAt: maybeTime,
+  /** Who is dealing with it. */
+  assignee: maybeText,
+  /** Until then the console keeps it out of sight. It is still open. */
+  snoozedUntil: maybeTime,
 });
 /** Something that needs a person. */
 export interface Case extends z.output<typeof aCase> {}
 export const Case = shape<Case>("Case", aCase);
+
+const listedCase = object({ ...aCase.shape, owner: Owner });
+/** A case in a list. */
+export interface ListedCase extends z.output<typeof listedCase> {}
+export const ListedCase = shape<ListedCase>("ListedCase", listedCase);

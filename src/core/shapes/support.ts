@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { REMEDIES } from "../rules/case-kinds.ts";
 import { EVENT_STATUSES, NOTICE_STATUSES } from "./enums.ts";
 import { Membership } from "./memberships.ts";
-import { Case, Order, Payment } from "./orders.ts";
-import { anyObject, flag, int, maybeText, maybeTime, object, shape, text, time } from "./parts.ts";
+import { Case, Order, Owner, Payment } from "./orders.ts";
+import { anyObject, flag, int, maybeInt, maybeText, maybeTime, object, shape, text, time } from "./parts.ts";
 
 const gatewayEvent = object({
   id: text,
@@ -32,6 +33,17 @@ const eventWithBody = object({
 export interface EventWithBody extends z.output<typeof eventWithBody> {}
 export const EventWithBody = shape<EventWithBody>("EventWithBody", eventWithBody);
 
+const replayed = object({
+  replayed: int,
+  /** How many of them failed again. */
+  failed: int,
+  /** How many have no outcome yet, as when their provider can't be reached. They are tried again by themselves. */
+  waiting: int,
+});
+/** What became of the failed events that were replayed. The rest are dealt with. */
+export interface Replayed extends z.output<typeof replayed> {}
+export const Replayed = shape<Replayed>("Replayed", replayed);
+
 const notice = object({
   id: text,
   type: text,
@@ -45,10 +57,45 @@ const notice = object({
   lastError: maybeText,
   createdAt: time,
   deliveredAt: maybeTime,
+  owner: Owner,
 });
 /** A message to the shop, and how its delivery stands. */
 export interface Notice extends z.output<typeof notice> {}
 export const Notice = shape<Notice>("Notice", notice);
+
+const remedyPreview = object({
+  remedy: z.enum(REMEDIES),
+  /** Why it would be refused as things stand. Null if it can be done. */
+  obstacle: maybeText,
+  /** What `refund` or `credit` would give back, or what the order holds that `accept` would ship. */
+  amountMinor: maybeInt,
+  currency: maybeText,
+});
+/** What one of a case's remedies would do. */
+export interface RemedyPreview extends z.output<typeof remedyPreview> {}
+export const RemedyPreview = shape<RemedyPreview>("RemedyPreview", remedyPreview);
+
+const remedied = object({
+  /** Oldest first. */
+  cases: z.array(
+    object({
+      id: text,
+      owner: Owner,
+      /** `ready` is a dry run's. `open` had the remedy and is still open. `refused` was left alone, for the reason in `obstacle`. */
+      outcome: z.enum(["ready", "resolved", "open", "refused"]),
+      obstacle: maybeText,
+      amountMinor: maybeInt,
+      currency: maybeText,
+    }),
+  ),
+  /** More cases match than one call takes. */
+  more: flag,
+  /** Stands for these cases and their sums. Give a dry run's as `ifDigest`, and nothing is done if they have changed. */
+  digest: text,
+});
+/** What one remedy did, or would do, to a set of cases. */
+export interface Remedied extends z.output<typeof remedied> {}
+export const Remedied = shape<Remedied>("Remedied", remedied);
 
 const operatorAction = object({
   at: time,

@@ -1,5 +1,5 @@
 import { listRefunds, refundsQuery } from "../../backoffice/search/refunds.ts";
-import { Payment, Refund } from "../../core/shapes/orders.ts";
+import { ListedRefund, Payment, Refund } from "../../core/shapes/orders.ts";
 import { pageOf } from "../../core/shapes/parts.ts";
 import { paymentInput, recordPayment, reversalInput, reversePayment } from "../../flows/payments/attested.ts";
 import { getPayment } from "../../flows/payments/read.ts";
@@ -61,6 +61,6 @@ export const refunds = {
     scope: "read",
     summary: "List refunds",
     takes: refundsQuery,
-    gives: pageOf(Refund),
+    gives: pageOf(ListedRefund, "RefundPage"),
   }),
 };

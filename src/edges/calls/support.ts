@@ -1,14 +1,25 @@
-import { z } from "zod";
 import { casesQuery, getCase, listCases } from "../../backoffice/cases/list.ts";
+import { previewCase } from "../../backoffice/cases/preview.ts";
 import { remedyInput, resolveCase } from "../../backoffice/cases/resolve.ts";
+import { resolveAllInput, resolveCases } from "../../backoffice/cases/resolve-all.ts";
+import { assignCase, assignInput, snoozeCase, snoozeInput } from "../../backoffice/cases/triage.ts";
 import { search as searchAll, searchQuery } from "../../backoffice/search/search.ts";
 import { actionsQuery, listActions } from "../../core/records/actions.ts";
-import { Case } from "../../core/shapes/orders.ts";
-import { int, pageOf, shape } from "../../core/shapes/parts.ts";
-import { EventWithBody, Found, GatewayEvent, Notice, OperatorAction } from "../../core/shapes/support.ts";
+import { Case, ListedCase } from "../../core/shapes/orders.ts";
+import { listOf, pageOf } from "../../core/shapes/parts.ts";
+import {
+  EventWithBody,
+  Found,
+  GatewayEvent,
+  Notice,
+  OperatorAction,
+  Remedied,
+  RemedyPreview,
+  Replayed,
+} from "../../core/shapes/support.ts";
 import { listNotices, noticesQuery, resendNotice } from "../../flows/notices/list.ts";
 import { eventsQuery, getEvent, listEvents, replayEvent } from "../../inbox/events.ts";
-import { replayFailed } from "../library/run-due.ts";
+import { replayFailed, replayInput } from "../library/run-due.ts";
 import { call } from "./call.ts";
 
 export const events = {
@@ -20,14 +31,14 @@ export const events = {
     takes: eventsQuery,
     gives: pageOf(GatewayEvent),
   }),
-  /** Replays every failed event, and tells how many there were. `notices` is as for `sweep`. */
+  /** Replays the failed events that match, or all of them, and tells what became of them. `notices` is as for `sweep`. */
   replayFailed: call(replayFailed, {
     name: "replayFailedEvents",
     address: "POST /v1/events/replay",
     scope: "work",
-    summary: "Replay every failed event",
-    takes: z.strictObject({ notices: z.boolean().optional() }),
-    gives: shape("Replayed", z.object({ replayed: int })),
+    summary: "Replay failed events",
+    takes: replayInput,
+    gives: Replayed,
   }),
   get: call(getEvent, {
     name: "getEvent",
@@ -72,7 +83,16 @@ export const cases = {
     scope: "read",
     summary: "List cases",
     takes: casesQuery,
-    gives: pageOf(Case),
+    gives: pageOf(ListedCase, "CasePage"),
+  }),
+  /** Applies one remedy to the open cases of one kind that match, oldest first and up to 100 in a call. */
+  resolveAll: call(resolveCases, {
+    name: "resolveCases",
+    address: "POST /v1/cases/resolve",
+    scope: "manage",
+    summary: "Apply one remedy to many cases",
+    takes: resolveAllInput,
+    gives: Remedied,
   }),
   get: call(getCase, {
     name: "getCase",
@@ -90,6 +110,32 @@ export const cases = {
     takes: remedyInput,
     gives: Case,
     ifMatch: true,
+  }),
+  /** Tells which of a case's remedies can be done as things stand, and the sum of each. */
+  preview: call(previewCase, {
+    name: "previewCase",
+    address: "GET /v1/cases/:id/remedies",
+    scope: "read",
+    summary: "Tell what each of a case's remedies would do",
+    gives: listOf(RemedyPreview),
+  }),
+  /** Says who is dealing with an open case. */
+  assign: call(assignCase, {
+    name: "assignCase",
+    address: "POST /v1/cases/:id/assign",
+    scope: "manage",
+    summary: "Give a case to a person",
+    takes: assignInput,
+    gives: Case,
+  }),
+  /** Keeps an open case out of the console's sight until a time, or until what it says changes. */
+  snooze: call(snoozeCase, {
+    name: "snoozeCase",
+    address: "POST /v1/cases/:id/snooze",
+    scope: "manage",
+    summary: "Put a case aside until a time",
+    takes: snoozeInput,
+    gives: Case,
   }),
 };
 

@@ -1,7 +1,10 @@
+import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Acting } from "../../core/records/acting.ts";
+import type { Replayed } from "../../core/shapes/support.ts";
 import { makeAllDue } from "../../flows/attempts/sweeper.ts";
-import { requeueFailedEvents } from "../../inbox/events.ts";
+import { eventFilters, outcomesOf, requeueFailedEvents } from "../../inbox/events.ts";
+import { validate } from "../../platform/errors.ts";
 import { SECOND } from "../../platform/time.ts";
 import { drain } from "./runner.ts";
 import { workersOf } from "./workers.ts";
@@ -33,12 +36,15 @@ export async function sweep(
   return { worked: await drainUrgentWork(engine, options.notices) };
 }
 
+export const replayInput = z.strictObject({ notices: z.boolean().optional(), ...eventFilters });
+
 export async function replayFailed(
   engine: Engine,
-  options: { notices?: boolean } = {},
+  options: z.input<typeof replayInput> = {},
   by?: Acting,
-): Promise<{ replayed: number }> {
-  const replayed = await requeueFailedEvents(engine, by);
-  if (replayed > 0) await drainUrgentWork(engine, options.notices);
-  return { replayed };
+): Promise<Replayed> {
+  const { notices, ...filters } = validate(replayInput, options);
+  const eventIds = await requeueFailedEvents(engine, filters, by);
+  if (eventIds.length > 0) await drainUrgentWork(engine, notices);
+  return outcomesOf(engine, eventIds);
 }

@@ -4,16 +4,19 @@ import type { Acting } from "../../core/records/acting.ts";
 import { keepAction } from "../../core/records/actions.ts";
 import { clearCase } from "../../core/records/cases.ts";
 import { bytesOfOrder } from "../../core/records/load.ts";
+import { withOwners } from "../../core/records/owners.ts";
 import { NOTICE_STATUSES } from "../../core/shapes/enums.ts";
 import type { Notice } from "../../core/shapes/support.ts";
-import { listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
+import { required } from "../../platform/collections.ts";
+import { betweenInLog, type Listing, listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
 import { instant, timestamp } from "../../platform/database/table.ts";
+import { datesOf, datesQuery } from "../../platform/dates.ts";
 import { notFound, validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import { readBody, SMALL_BODY } from "./bodies.ts";
 
-export interface NoticeRecord extends Omit<Notice, "data" | "createdAt" | "deliveredAt"> {
+export interface NoticeRecord extends Omit<Notice, "data" | "owner" | "createdAt" | "deliveredAt"> {
   createdAt: Instant;
   deliveredAt: Instant | null;
 }
@@ -25,43 +28,50 @@ type WithBody = NoticeRecord & { body: string | null };
 
 const WITH_BODY = `${NOTICE_FIELDS}, ${SMALL_BODY} as body`;
 
-async function noticeView({ db }: Engine, row: WithBody): Promise<Notice> {
-  const { id, type, destination, status, orderId, sequence, tries, lastError } = row;
-  const times = { createdAt: isoTime(row.createdAt), deliveredAt: isoTime(row.deliveredAt) };
+async function noticeViews({ db }: Engine, rows: WithBody[]): Promise<Notice[]> {
+  const notices = await Array.fromAsync(rows, async (row) => {
+    const { id, type, destination, status, orderId, sequence, tries, lastError } = row;
+    const times = { createdAt: isoTime(row.createdAt), deliveredAt: isoTime(row.deliveredAt) };
+    const { data } = JSON.parse(row.body ?? (await readBody(db, id)));
+    return { id, type, destination, status, orderId, sequence, data, tries, lastError, ...times };
+  });
+  return withOwners(db, notices, ({ orderId, data }) => ({
+    orderId: orderId ?? data.orderId ?? data.order?.id,
+    customerId: data.customerId ?? data.membership?.customerId,
+  }));
+}
+
+const noticeFilters = { type: id.optional(), destination: id.optional(), orderId: id.optional(), ...datesQuery };
+
+function noticeConditions(query: z.output<z.ZodObject<typeof noticeFilters>>): Listing["filters"] {
   return {
-    id,
-    type,
-    destination,
-    status,
-    orderId,
-    sequence,
-    data: JSON.parse(row.body ?? (await readBody(db, id))).data,
-    tries,
-    lastError,
-    ...times,
+    "type = ?": query.type,
+    "destination = ?": query.destination,
+    "stream = ?": query.orderId,
+    ...betweenInLog("notices", "position", "created_at", datesOf(query)),
   };
 }
 
 export const noticesQuery = z.strictObject({
   ...pageQuery,
   status: z.enum(NOTICE_STATUSES).optional(),
-  type: id.optional(),
-  orderId: id.optional(),
+  ...noticeFilters,
 });
 
 export async function listNotices(engine: Engine, query: z.input<typeof noticesQuery> = {}): Promise<Page<Notice>> {
-  const { status, type, orderId, ...page } = validate(noticesQuery, query);
+  const { status, cursor, limit, ...wanted } = validate(noticesQuery, query);
   // Pending notices are those in the queue's index.
   const queued = { "(due_at is not null) = ?": status === "pending" || undefined };
-  const filters = { ...queued, "status = ?": status, "type = ?": type, "stream = ?": orderId };
+  const filters = { ...queued, "status = ?": status, ...noticeConditions(wanted) };
   const { data, next } = await listRows<WithBody>(engine.db, {
     table: "notices",
     fields: WITH_BODY,
     bytes: `octet_length(t.body) + ${bytesOfOrder("t.stream")}`,
     filters,
-    ...page,
+    cursor,
+    limit,
   });
-  return { data: await Array.fromAsync(data, (row) => noticeView(engine, row)), next };
+  return { data: await noticeViews(engine, data), next };
 }
 
 /** Sends a parked or failing notice now, under the same id. Any other is left as it is. */
@@ -79,5 +89,5 @@ export async function resendNotice(engine: Engine, noticeId: string, by?: Acting
   await keepAction(engine, by, text, { subjectId: noticeId, orderId: row.orderId });
   await clearCase(engine, { kind: "notice_parked", about: noticeId });
   engine.wake(`notices:${row.destination}`);
-  return noticeView(engine, row);
+  return required((await noticeViews(engine, [row]))[0], "the notice");
 }

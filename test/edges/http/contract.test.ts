@@ -169,6 +169,12 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   await world.settle();
   const [dispute] = (await ok("GET /v1/cases?status=open&kind=dispute_open")).data;
   expect(await ok(`GET /v1/cases/${dispute.id}`)).toMatchObject({ orderId: paid, status: "open" });
+  expect((await ok(`GET /v1/cases/${dispute.id}/remedies`)).data[0]).toMatchObject({ remedy: "recheck" });
+  expect((await ok(`POST /v1/cases/${dispute.id}/assign`, { to: "desk" })).assignee).toBe("desk");
+  expect((await ok(`POST /v1/cases/${dispute.id}/snooze`, { until: null })).snoozedUntil).toBeNull();
+  expect((await ok("POST /v1/cases/resolve", { kind: "dispute_open", remedy: "recheck" })).cases).toMatchObject([
+    { id: dispute.id, outcome: "open" },
+  ]);
   expect(await ok(`POST /v1/cases/${dispute.id}/resolve`, { remedy: "dismiss", note: "seen" })).toMatchObject({
     status: "resolved",
   });
@@ -183,7 +189,7 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   expect((await ok("GET /v1/search?q=paid")).orders).toMatchObject([{ id: paid }]);
   expect((await ok("GET /v1/refunds?status=succeeded")).data).toMatchObject([{ id: refunds[0].id }]);
   expect((await ok("GET /v1/customers")).data).toMatchObject([{ id: "a/b" }]);
-  expect(await ok("POST /v1/events/replay")).toEqual({ replayed: 0 });
+  expect(await ok("POST /v1/events/replay")).toEqual({ replayed: 0, failed: 0, waiting: 0 });
   const [notice] = (await ok("GET /v1/notices")).data;
   expect(await ok(`POST /v1/notices/${notice.id}/resend`)).toMatchObject({ id: notice.id });
   expect((await ok("GET /v1/accounts")).data.map(({ name }) => name)).toEqual(["stripe", "klarna", "ikhokha"]);

@@ -51,7 +51,7 @@ describe.each(BOTH)("a call with no answer on %s", (provider) => {
       const { id, status } = await refund(world, order, 3000, fault);
       expect(status).toBe("pending");
       await world.pass(3 * DAY, DAY);
-      expect(await openKinds(world)).toEqual(["operation_unknown"]);
+      expect(await openKinds(world, order)).toEqual(["operation_unknown"]);
 
       simulator.faults.api = () => undefined;
       await world.pass(6 * HOUR);
@@ -148,7 +148,7 @@ test("a refund asked for during an outage waits unsent, becomes a case if that l
   simulator.faults.api = () => "unreachable";
   expect((await refund(world, order)).status).toBe("pending");
   await world.pass(22 * DAY, 11 * DAY);
-  expect(await openKinds(world)).toEqual(["refund_overdue"]);
+  expect((await openKinds(world)).sort()).toEqual(["provider_failing", "refund_overdue"]);
   mend(simulator);
   await world.pass(10 * MINUTE);
   expect((await world.get(order)).status).toBe("refunded");
