@@ -38,6 +38,12 @@ test("importing paidonce loads no console, simulator, adapter or provider's SDK"
   expect(loaded.filter((path) => isUnwanted(path) || /^providers\/(gateways|stores)\//.test(path))).toEqual([]);
 });
 
+test("importing paidonce loads nothing that only a PDF needs", async () => {
+  const loaded = await loadedBy(["."]);
+  expect(loaded).toContain("edges/invoices/routes.js");
+  expect(loaded.filter((path) => /\/(pdf\/|pdfkit|fontkit|bidi-js)/.test(path))).toEqual([]);
+});
+
 test("importing the adapters loads no simulator or provider's SDK", async () => {
   const loaded = await loadedBy(ADAPTER_NAMES.map((name) => `./${name}`));
   expect(loaded).toEqual(

@@ -92,10 +92,13 @@ export async function awaitingDocuments(sql: Sql, orderIds: string[]): Promise<s
   return rows.map(({ id }) => id);
 }
 
-/** Issues what these orders are waiting for, for a caller who can't wait for the worker. */
+/** Issues what these orders are waiting for, for a caller who can't wait for the worker. A failure is left to that. */
 export async function issueNow(engine: Engine, orderIds: string[]): Promise<void> {
   const waiting = await awaitingDocuments(engine.db, orderIds);
-  if (waiting.length > 0 && !engine.clock.fault()) await issue(engine, TAKE_THESE, waiting);
+  if (waiting.length === 0 || engine.clock.fault()) return;
+  await issue(engine, TAKE_THESE, waiting).catch((error) =>
+    engine.log.warn({ error: messageOf(error) }, RETRY.message),
+  );
 }
 
 /** A number is drawn and used in one transaction, under one lock, so neither a race nor a crash can skip or repeat it. */

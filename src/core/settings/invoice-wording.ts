@@ -1,3 +1,5 @@
+import type { Invoice } from "../shapes/invoices.ts";
+
 /** Every word of ours on an invoice or a credit note, as a page or as a PDF. They are part of `WORDING`. */
 export const INVOICE_WORDING = {
   invoiceTitle: "Invoice {number}",
@@ -35,8 +37,7 @@ export const INVOICE_WORDING = {
   invoiceTotal: "Total ({currency})",
   invoiceTotalCredited: "Total credited ({currency})",
   invoicePricesIncludeTax: "Prices include tax.",
-  invoiceReplaces:
-    "If you have another document for this same sale or refund, issued on or before {date}, this one replaces it.",
+  invoiceReplaces: "If you already have this document under another number, this one replaces it.",
   invoiceTest: "This is a test. No real money moved.",
   invoiceUnprintable: "Some letters could not be printed here. The page that this PDF came from shows them.",
   invoicePageNumber: "Page {page} of {pages}",
@@ -49,3 +50,9 @@ export const ADDED_LINE_WORDS = {
   other: "invoiceOtherCharges",
   discount: "invoiceDiscount",
 } as const;
+
+/** Several countries want the words "tax invoice" from a seller who charges tax. */
+export function titleKey({ kind, seller, taxes }: Invoice): keyof typeof INVOICE_WORDING {
+  if (kind === "credit_note") return "creditNoteTitle";
+  return seller.taxId && taxes.some(({ taxPercent }) => taxPercent !== null) ? "taxInvoiceTitle" : "invoiceTitle";
+}

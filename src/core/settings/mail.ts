@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { emailAddress, orFalse, text } from "../../platform/input.ts";
 import { httpUrl } from "../../providers/adapter-kit/settings.ts";
+import type { Invoice } from "../shapes/invoices.ts";
 import type { Order } from "../shapes/orders.ts";
 import { BLANKS, MESSAGE_NAMES, type MessageName } from "./mail-wording.ts";
 
@@ -23,7 +24,7 @@ export interface Mail extends MailContent {
 export type MessageSetting =
   | false
   | { subject?: string; text?: string }
-  | ((context: { order: Order; usual: MailContent }) => MailContent | Promise<MailContent>);
+  | ((context: { order: Order; invoices: Invoice[]; usual: MailContent }) => MailContent | Promise<MailContent>);
 
 /** How email leaves, and what buyers are sent. Give `smtp` or `send`. */
 export interface EmailSettings {

@@ -5,6 +5,7 @@ import type { Settings } from "../../core/settings/options.ts";
 import { batcher } from "../../platform/batcher.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { type Library, ROUTES } from "../calls/library.ts";
+import { invoicePages } from "../invoices/routes.ts";
 import { buyerPages } from "../pages/index.ts";
 import { apiHandler } from "./api.ts";
 import type { Edge, EdgeEnv } from "./edge.ts";
@@ -42,6 +43,7 @@ export function createApp(
   for (const route of ROUTES) app.on(route.method, route.path, requireScope(route.scope), apiHandler(ready, route));
 
   app.use("/pay/*", admit(edge, FORM_BYTES_MAX), restoreBody);
+  app.route("/", invoicePages(ready));
   app.route("/", buyerPages(ready));
 
   let consolePages: Promise<Hono> | undefined;

@@ -4,6 +4,7 @@ import { pruningWorker } from "../../backoffice/privacy/payloads.ts";
 import { latePayloadWorker } from "../../backoffice/privacy/strays.ts";
 import { accessWorker } from "../../billing/entitlements/access.ts";
 import { invoiceWorker } from "../../billing/invoices/issue.ts";
+import { documentsOf } from "../../billing/invoices/read.ts";
 import { membershipWorker } from "../../billing/memberships/work.ts";
 import { purchaseWorker } from "../../billing/purchases/work.ts";
 import { cachedPer, type Engine } from "../../core/engine/engine.ts";
@@ -22,9 +23,11 @@ import { healthWorker, reconciliationWorker } from "./chores.ts";
 
 /** Every kind of background work that this process can do. */
 export const workersOf = cachedPer((engine: Engine): QueueWorker[] => {
-  const destinations = [shopDestination(engine), buyerDestination(engine), ...alertDestinations(engine)].filter(
-    (destination) => destination !== null,
-  );
+  const destinations = [
+    shopDestination(engine),
+    buyerDestination(engine, documentsOf),
+    ...alertDestinations(engine),
+  ].filter((destination) => destination !== null);
   return [
     ...engine.accounts.all.flatMap((account) => [
       eventWorker(engine, account),

@@ -10,6 +10,8 @@ export interface Screen {
   /** Names the page for the script and for tests. */
   state: string;
   testMode?: boolean;
+  /** Rules of our own that follow those of every page. */
+  style?: string;
   /** A less prominent link back to the shop. */
   backUrl?: string | null;
   /** The script loads `pageUrl` once `statusUrl` gives another state. */
@@ -90,7 +92,7 @@ export async function render(
   publicUrl?: string,
 ): Promise<Response> {
   const { title, content, state, testMode = false, backUrl, watch, reloadSeconds } = screen;
-  const style = stylesheet(translator.shop.colour);
+  const style = stylesheet(translator.shop.colour) + (screen.style ?? "");
   const reload =
     reloadSeconds && html`<meta http-equiv="refresh" content="${reloadSeconds}${watch && `; url=${watch.pageUrl}`}">`;
   const page = await html`<!doctype html>

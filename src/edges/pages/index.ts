@@ -1,4 +1,5 @@
 import { type Context, Hono } from "hono";
+import { documentsOf } from "../../billing/invoices/read.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { readRecord } from "../../core/records/load.ts";
 import { isBeingTried, isUnanswered } from "../../core/rules/doubts.ts";
@@ -111,6 +112,8 @@ function redirect(url: string): Response {
 
 async function showOrder(call: Call): Promise<Response> {
   const model = pageModel(call.engine, await checkedVisit(call));
+  const { paidMinor, confirmedAt } = model.visit.order;
+  if (paidMinor > 0 || confirmedAt !== null) model.documents = await documentsOf(call.engine, call.orderId);
   return show(call, orderScreen(call.translator, model, call.request.query("choose") !== undefined));
 }
 
@@ -192,7 +195,7 @@ function badLink(): PaidonceError {
 }
 
 /** What went wrong inside is for the log alone. */
-function publicError(error: unknown, engine: Engine | undefined): PaidonceError {
+export function publicError(error: unknown, engine: Engine | undefined): PaidonceError {
   const known = error instanceof PaidonceError ? error : undefined;
   if (known?.code === "not_found") return badLink();
   if (known?.status !== 503) engine?.log.error({ error: messageOf(error) }, "a buyer's page failed");
@@ -202,7 +205,7 @@ function publicError(error: unknown, engine: Engine | undefined): PaidonceError 
   );
 }
 
-async function failAsPage(error: PaidonceError, translator: Translator, publicUrl?: string): Promise<Response> {
+export async function failAsPage(error: PaidonceError, translator: Translator, publicUrl?: string): Promise<Response> {
   if (error.code === "not_found") return render(translator, badLinkScreen(translator), error.status, publicUrl);
   const response = await render(translator, downScreen(translator), error.status, publicUrl);
   response.headers.set("retry-after", RETRY_SECONDS);

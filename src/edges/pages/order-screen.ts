@@ -3,7 +3,9 @@ import type { Engine } from "../../core/engine/engine.ts";
 import { willEmailOutcome } from "../../core/records/mail.ts";
 import { attemptView } from "../../core/records/views.ts";
 import { wasLatelyPayable } from "../../core/rules/doubts.ts";
+import { titleKey } from "../../core/settings/invoice-wording.ts";
 import { WORDING, type Wording } from "../../core/settings/page-wording.ts";
+import type { Invoice } from "../../core/shapes/invoices.ts";
 import type { BuyerState, OrderStatus } from "../client/index.ts";
 import { headlineAmount } from "./amounts.ts";
 import type { Screen } from "./frame.ts";
@@ -29,6 +31,8 @@ export interface PageModel {
   earlier: { id: string; provider: string | undefined } | undefined;
   /** Whether the page may promise that the outcome comes by email. */
   emailWillBeSent: boolean;
+  /** Its invoices and credit notes. */
+  documents?: Invoice[];
 }
 
 export function pageModel(engine: Engine, visit: Visit): PageModel {
@@ -119,7 +123,7 @@ export function orderScreen(
   const plain =
     asking && !order.description && !order.reference && !order.lines?.length && visit.record.payments.length === 0;
   const content = html`${top}${notices(translator, model, asking, rejection)}${onTransfer && !hasForm && awaitedTransfer(translator, model)}
-${!plain && summary(translator, visit, canPay)}
+${!plain && summary(translator, visit, canPay)}${documentLinks(translator, model)}
 ${hasForm ? form(translator, model, blanks, rejection) : waiting(translator, model, blanks)}
 ${leaving && html`<a class="button" href="${leaving}">${translator.say("backToShop")}</a>`}`;
   return {
@@ -205,6 +209,13 @@ function form(
   return html`${earlier && html`<p class="alert mild">${translator.say("earlierOpen", { provider: earlier.provider })}</p>`}
 ${!isOnlyWay && payForm(translator, visit, { payUrl, offers, button, rejection: ofCheckout, warnedOf: earlier?.id })}
 ${transfer && transferForm(translator, visit, { offer: transfer, payUrl, isOnlyWay, rejection: ofTransfer })}`;
+}
+
+function documentLinks({ say }: Translator, { documents = [] }: PageModel): Markup | false {
+  const links = documents.map(
+    (each) => html`<a class="link" href="${each.url}">${say(titleKey(each), { number: each.number })}</a>`,
+  );
+  return links.length > 0 && html`<div class="actions">${links}</div>`;
 }
 
 function awaitedTransfer(translator: Translator, { visit, transfer, offers, payUrl }: PageModel): Markup {

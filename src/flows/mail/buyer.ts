@@ -15,9 +15,12 @@ import type { OrderRecord } from "../../core/rules/record.ts";
 import { needsPaying } from "../../core/rules/sums.ts";
 import { transferDetails } from "../../core/settings/banks.ts";
 import { BUYER } from "../../core/settings/destinations.ts";
+import { titleKey } from "../../core/settings/invoice-wording.ts";
+import { languageOf } from "../../core/settings/language.ts";
 import { type MailContent, messageSetting } from "../../core/settings/mail.ts";
 import { fill, MESSAGES, type MessageName } from "../../core/settings/mail-wording.ts";
 import type { Settings } from "../../core/settings/options.ts";
+import type { Invoice } from "../../core/shapes/invoices.ts";
 import type { Order, Payment } from "../../core/shapes/orders.ts";
 import { describeAmount, type Money } from "../../platform/money/amounts.ts";
 import { describeTime, type Instant } from "../../platform/time.ts";
@@ -29,8 +32,12 @@ import { sendMail } from "./transport.ts";
 const ASKS_FOR_TRANSFER: MessageName[] = ["transferDetails", "transferShort"];
 const ASKS_TO_PAY: MessageName[] = ["notPaid", "payLink", "renewal"];
 
+const LINKS_TO_DOCUMENTS: MessageName[] = ["receipt", "accepted", "refund"];
+
+type ReadDocuments = (engine: Engine, orderId: string) => Promise<Invoice[]>;
+
 /** Email to buyers. Null where this process has no `email`. */
-export function buyerDestination(engine: Engine): Destination | null {
+export function buyerDestination(engine: Engine, documentsOf: ReadDocuments): Destination | null {
   const { email } = engine.settings;
   if (!email) return null;
   return {
@@ -51,14 +58,17 @@ export function buyerDestination(engine: Engine): Destination | null {
       if (!name || !setting || !to) return "withheld";
       // A staging copy goes on expiring and renewing the orders of real people.
       if (order.mode === "live" && engine.accounts.stage === "staging") return "withheld";
+      const documents = LINKS_TO_DOCUMENTS.includes(name) ? await documentsOf(engine, orderId) : [];
+      const invoices = documents.filter(({ refundId }) => refundId === (occasion.refundId ?? null));
       const usual = compose(
         engine,
         name,
         amountQuoted({ ...occasion, message: name }, record, order),
         order,
+        invoices,
         typeof setting === "function" ? {} : setting,
       );
-      const content = typeof setting === "function" ? await setting({ order, usual }) : usual;
+      const content = typeof setting === "function" ? await setting({ order, invoices, usual }) : usual;
       await sendMail(engine, email, { id, to }, content);
     },
   };
@@ -120,6 +130,7 @@ function compose(
   message: MessageName,
   { amountMinor, currency }: Money,
   order: Order,
+  invoices: Invoice[],
   own: { subject?: string; text?: string },
 ): MailContent {
   const { subject = MESSAGES[message].subject, text = MESSAGES[message].text } = own;
@@ -143,6 +154,10 @@ function compose(
     paragraphs: [...fill(text, blanks).split(/\n\s*\n/), ...(isTest ? ["This is a test. No real money moved."] : [])],
     facts,
     link: { label: asksToPay && !hasExpired ? `Pay ${blanks.amount}` : "View your order", url: order.payUrl },
+    documents: invoices.map((each) => ({
+      label: languageOf(shop).plainText(titleKey(each), { number: each.number }),
+      url: each.url,
+    })),
     footer: support ? `Need help? ${support}` : null,
   });
 }

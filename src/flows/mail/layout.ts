@@ -8,6 +8,8 @@ export interface Letter {
   paragraphs: string[];
   facts: [label: string, value: string][];
   link: { label: string; url: string } | null;
+  /** Plainer links, below the button. */
+  documents?: { label: string; url: string }[];
   footer: string | null;
 }
 
@@ -20,12 +22,13 @@ export function oneLine(text: string): string {
 const MUTED = "color:#57606a";
 const CELL = "padding:8px 0;border-top:1px solid #e4e7eb;vertical-align:top;overflow-wrap:anywhere";
 
-export function layOut({ subject, sender, paragraphs, link, footer, ...letter }: Letter): MailContent {
+export function layOut({ subject, sender, paragraphs, link, documents = [], footer, ...letter }: Letter): MailContent {
   const facts = letter.facts.map((fact) => fact.map(oneLine));
   const blocks = [
     ...paragraphs,
     facts.map((fact) => fact.join(": ")).join("\n"),
     link && `${link.label}: ${link.url}`,
+    documents.map(({ label, url }) => `${label}: ${url}`).join("\n"),
     [oneLine(sender), footer].filter(Boolean).join("\n"),
   ];
   const rows = facts.map(
@@ -40,6 +43,7 @@ export function layOut({ subject, sender, paragraphs, link, footer, ...letter }:
 ${paragraphs.map((paragraph) => html`<p dir="auto" style="margin:0 0 16px;white-space:pre-line">${paragraph}</p>\n`)}
 <table style="width:100%;border-collapse:collapse;font-size:15px">${rows}</table>
 ${link && html`<p style="margin:20px 0 0"><a href="${link.url}" style="display:inline-block;padding:11px 20px;border-radius:8px;background:#1b1f24;color:#ffffff;text-decoration:none">${link.label}</a></p>`}
+${documents.map(({ label, url }) => html`<p dir="auto" style="margin:16px 0 0"><a href="${url}" style="color:#1b1f24">${label}</a></p>\n`)}
 ${footer && html`<p dir="auto" style="margin:24px 0 0;font-size:14px;${MUTED}">${footer}</p>`}
 </div></body></html>`;
   return { subject, text: `${blocks.filter(Boolean).join("\n\n")}\n`, html: String(page) };

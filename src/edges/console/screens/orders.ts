@@ -1,6 +1,9 @@
+import { html } from "hono/html";
 import { ORDER_STATUSES } from "../../../core/rules/record.ts";
 import { isSmallShortfall } from "../../../core/rules/transfers.ts";
+import type { Invoice } from "../../../core/shapes/invoices.ts";
 import type { Order } from "../../../core/shapes/orders.ts";
+import { PAGE_SIZE_MAX } from "../../../platform/database/pages.ts";
 import { sumOf } from "../../../platform/money/amounts.ts";
 import { offer, offerNow } from "../actions/action.ts";
 import { orderName } from "../actions/money.ts";
@@ -147,12 +150,23 @@ function details(visit: Visit, order: Order): Content {
   return [card("Details", list), Object.keys(order.metadata).length > 0 && card("Metadata", json(order.metadata))];
 }
 
+function documentColumns(visit: Visit): Column<Invoice>[] {
+  return [
+    ["Document", ({ url, number, kind }) => [html`<a href="${url}">${number}</a>`, small(words(kind))]],
+    ["Total", ({ totalMinor, currency }) => money(totalMinor, currency), "end"],
+    ["Tax in it", ({ taxMinor, currency }) => money(taxMinor, currency), "end"],
+    ["Issued", ({ issuedAt }) => when(visit, issuedAt)],
+    ["", ({ pdfUrl, number }) => html`<a href="${pdfUrl}" aria-label="${number} as a PDF">PDF</a>`],
+  ];
+}
+
 export const orderScreen: Show = async (visit) => {
   const { library, id } = visit;
-  const [order, timeline, cases] = await Promise.all([
+  const [order, timeline, cases, documents] = await Promise.all([
     library.orders.get(id),
     library.orders.timeline(id),
     library.cases.list({ orderId: id, status: "open" }),
+    library.invoices.list({ orderId: id, limit: PAGE_SIZE_MAX }),
   ]);
   const main = [
     sums(order),
@@ -163,6 +177,7 @@ export const orderScreen: Show = async (visit) => {
       ["Status", (capture) => [status(capture.status), small(capture.failureReason)]],
       ["Asked for", ({ createdAt }) => when(visit, createdAt)],
     ]),
+    tableCard("Invoices and credit notes", documents.data.toReversed(), documentColumns(visit)),
     timelineCard(visit, order, timeline),
     tableCard("Attempts", order.attempts, [
       ["Attempt", (attempt) => [`${order.attempts.indexOf(attempt) + 1}. ${attempt.account}`, small(code(attempt.id))]],
