@@ -14,6 +14,7 @@ export const ERROR_STATUS = {
   key_reused: 409,
   order_changed: 409,
   line_changed: 409,
+  quote_expired: 409,
   order_not_payable: 409,
   order_not_covered: 409,
   payment_processing: 409,

@@ -10,6 +10,7 @@ declare global {
   const order: Order;
   const payment: Payment;
   const cardId: string;
+  const membershipId: string;
 
   // The shop's own code and data.
   const db: Pick<pg.Pool, "query">;

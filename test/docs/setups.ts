@@ -167,6 +167,24 @@ export const SETUPS: Record<string, Prepare[]> = {
       check: async () => assert.equal((await sandbox.payments.customers.get("ada")).entitlements[0]?.active, true),
     }),
   ],
+  "docs/plan-changes.md": [
+    async (sandbox) => {
+      const { memberships } = sandbox.payments;
+      const terms = { amountMinor: 9900, currency: "ZAR", interval: "month", entitlement: "pro" } as const;
+      const cardId = await sandbox.savedCard("bo");
+      const { id } = await memberships.create({
+        key: "bo",
+        customerId: "bo",
+        email: "bo@example.com",
+        cardId,
+        ...terms,
+      });
+      return {
+        given: { membershipId: id, redirect: assert.fail },
+        check: async () => assert.equal(await sandbox.payments.customers.can("bo", "max"), true),
+      };
+    },
+  ],
   "docs/notices.md": [
     (sandbox) => {
       const released = [];

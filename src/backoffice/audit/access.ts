@@ -1,23 +1,27 @@
 import type { Invariant } from "./invariant.ts";
 import { NET } from "./orders.ts";
 
-/** Each membership, its latest period's order as `o`, and its grant as `g`. */
+const periodTime = (field: string): string => `to_timestamp((m.period->>'${field}')::float8 / 1000)`;
+
+/** Each membership, its latest period's order as `o`, and its grant for that period as `g`. */
 const MEMBERSHIPS = `paidonce.memberships m
   left join paidonce.orders o on o.id = m.period->>'orderId'
-  left join paidonce.grants g on (g.source, g.source_id) = ('membership', m.id)`;
-
-const periodTime = (field: string): string => `to_timestamp((m.period->>'${field}')::float8 / 1000)`;
+  left join paidonce.grants g on (g.source, g.source_id) = ('membership', m.id)
+    and g.name = coalesce(m.period #>> '{grants,entitlement}', m.entitlement)`;
 
 const COVERED = `(o.status in ('paid', 'confirmed') and (${NET} > 0 or o.paid_minor = 0 and (o.due_minor = 0 or o.terms is not null)))`;
 
 export const ACCESS_INVARIANTS: Invariant[] = [
   {
     name: "periods_match_orders",
-    description: "Each membership order is one period, in its membership's name, mode and currency.",
+    description:
+      "Each membership order is one period or one change of plan, in its membership's name, mode and currency.",
     brokenBy: `
       select coalesce(o.id, p.order_id) as id, p.membership_id as "membershipId", p.number
       from (select * from paidonce.orders where kind = 'membership') o
-      full join paidonce.membership_periods p on p.order_id = o.id
+      full join (
+        select order_id, membership_id, number from paidonce.membership_periods
+        union all select order_id, membership_id, null from paidonce.membership_changes where order_id is not null) p on p.order_id = o.id
       left join paidonce.memberships m on m.id = p.membership_id
       where (o.customer_id, o.mode, o.currency, o.reference) is distinct from (m.customer_id, m.mode, m.currency, m.id)`,
   },

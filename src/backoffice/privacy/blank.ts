@@ -129,6 +129,17 @@ interface NoticeParts {
   membership?: Membership;
 }
 
+function blankMembership(membership: Membership): Membership {
+  const { scheduledChange: scheduled, pendingChange: pending } = membership;
+  return {
+    ...membership,
+    description: null,
+    metadata: {},
+    scheduledChange: scheduled && { ...scheduled, description: null },
+    pendingChange: pending && { ...pending, plan: { ...pending.plan, description: null } },
+  };
+}
+
 /** Keeps the order of the fields, which putting the order into the body relies on. */
 export function blankNoticeBody(body: string): string {
   const notice: { data: NoticeParts } = JSON.parse(body);
@@ -138,6 +149,6 @@ export function blankNoticeBody(body: string): string {
   data.payment &&= blankPayment(data.payment);
   data.refund &&= blankRefund(data.refund);
   data.case &&= blankCase(data.case);
-  data.membership &&= { ...data.membership, description: null, metadata: {} };
+  data.membership &&= blankMembership(data.membership);
   return JSON.stringify(notice);
 }

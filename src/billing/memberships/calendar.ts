@@ -4,6 +4,7 @@ import { DAY, type Instant } from "../../platform/time.ts";
 interface Schedule {
   anchorAt: Instant;
   interval: Interval;
+  intervalCount?: number;
   timeZone: string;
 }
 
@@ -12,6 +13,11 @@ export function addTo(at: Instant, count: number, unit: Interval | "day", timeZo
   return Temporal.Instant.fromEpochMilliseconds(at)
     .toZonedDateTimeISO(timeZone)
     .add({ [`${unit}s`]: count }).epochMilliseconds;
+}
+
+/** The date on a zone's calendar, as YYYY-MM-DD. */
+export function dayOf(at: Instant, timeZone: string): string {
+  return Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(timeZone).toPlainDate().toString();
 }
 
 export interface Span {
@@ -28,10 +34,10 @@ const AVERAGE_MS: Record<Interval, number> = { week: 7 * DAY, month: 30.436875 *
  * date before it, or one short month would move all the rest.
  */
 export function periodAt(schedule: Schedule, at: Instant, indexMin = 0): Span {
-  const { anchorAt, interval, timeZone } = schedule;
-  const startOf = (index: number): Instant => addTo(anchorAt, index, interval, timeZone);
+  const { anchorAt, interval, intervalCount = 1, timeZone } = schedule;
+  const startOf = (index: number): Instant => addTo(anchorAt, index * intervalCount, interval, timeZone);
   // The estimate is never more than one too high.
-  let index = Math.max(Math.floor((at - anchorAt) / AVERAGE_MS[interval]) - 1, indexMin);
+  let index = Math.max(Math.floor((at - anchorAt) / AVERAGE_MS[interval] / intervalCount) - 1, indexMin);
   while (startOf(index + 1) <= at) index++;
   return { index, startsAt: startOf(index), endsAt: startOf(index + 1) };
 }

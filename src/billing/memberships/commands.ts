@@ -19,9 +19,10 @@ export async function command(
   { action, ...steps }: Pick<MembershipChange, "before" | "request"> & { action?: string },
 ): Promise<Membership> {
   const target = { id: validate(id, membershipId), cause: causeOf(by) };
-  const { membership, record } = await changeMembership(engine, { ...target, ...steps });
+  const { membership, record, changeRecord } = await changeMembership(engine, { ...target, ...steps });
   if (action) await keepAction(engine, by, action, { subjectId: membershipId });
-  const charged = record !== null && (await runPlanned(engine, record));
+  const unpaid = changeRecord ?? record;
+  const charged = unpaid !== null && (await runPlanned(engine, unpaid));
   return membershipView(engine, charged ? (await changeMembership(engine, target)).membership : membership);
 }
 

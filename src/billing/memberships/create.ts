@@ -1,25 +1,16 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Acting } from "../../core/records/acting.ts";
-import { INTERVALS } from "../../core/shapes/enums.ts";
 import type { Membership } from "../../core/shapes/memberships.ts";
 import { toJson } from "../../platform/database/table.ts";
 import { PaidonceError, validate } from "../../platform/errors.ts";
-import {
-  amountMinor,
-  emailAddress,
-  id,
-  idempotencyKey,
-  isTimeZone,
-  metadata,
-  text,
-  time,
-} from "../../platform/input.ts";
+import { emailAddress, id, idempotencyKey, isTimeZone, metadata, text, time } from "../../platform/input.ts";
 import { currencyCode, httpUrl } from "../../providers/adapter-kit/settings.ts";
 import { addTo } from "./calendar.ts";
 import { checkCard } from "./cards.ts";
 import { command } from "./commands.ts";
 import { MEMBERSHIPS, type MembershipRow } from "./membership.ts";
+import { planFields } from "./plan.ts";
 import { PAYABLE_DAYS } from "./rules/next.ts";
 
 const isPlausible = (at: number): boolean => at >= Date.UTC(2000, 0) && at < Date.UTC(2200, 0);
@@ -29,11 +20,10 @@ export const membershipInput = z.strictObject({
   customerId: id,
   /** Without one, each period sends a pay link. */
   cardId: id.nullish(),
-  amountMinor: amountMinor(0),
+  ...planFields,
   currency: currencyCode,
-  interval: z.enum(INTERVALS),
-  /** The name of what it lets the customer use. */
-  entitlement: text(100),
+  /** Says that it is meant if the customer already pays for this entitlement another way. */
+  allowDuplicate: z.boolean().default(false),
   /** The zone whose calendar and clock the dates follow. */
   timeZone: text(64).refine(isTimeZone, "must be an IANA time zone, such as Africa/Lagos").default("UTC"),
   /** The default is now. With a time in the past, only the present period is billed. */
@@ -44,7 +34,6 @@ export const membershipInput = z.strictObject({
   graceDays: z.int().min(0).max(PAYABLE_DAYS).default(7),
   // The rest are copied to each period's order.
   email: emailAddress.nullish(),
-  description: text(1000).nullish(),
   returnUrl: text(2000).pipe(httpUrl).nullish(),
   metadata: metadata.nullish(),
   mode: z.enum(["test", "live"]).optional(),
@@ -74,13 +63,31 @@ function newMembership(engine: Engine, facts: z.output<typeof membershipInput>):
   const { key, customerId, cardId = null, amountMinor, currency, interval, entitlement, timeZone, trialDays } = facts;
   const mode = facts.mode ?? engine.accounts.defaultMode;
   const terms = { customerId, cardId, amountMinor, currency, interval, entitlement, timeZone, mode };
+  const { quantity = 1, intervalCount = 1, intro = null } = facts;
   const now = engine.clock.now();
   const startsAt = facts.startsAt ?? now;
   return {
     id: engine.ids.derive("mem", key),
     key,
     ...terms,
-    request: { ...terms, trialDays, startsAt: facts.startsAt ?? null },
+    request: {
+      ...terms,
+      trialDays,
+      startsAt: facts.startsAt ?? null,
+      ...(quantity > 1 && { quantity }),
+      ...(intervalCount > 1 && { intervalCount }),
+      ...(intro && { intro: `${intro.amountMinor} for ${intro.periods}` }),
+    },
+    quantity,
+    intervalCount,
+    intro,
+    sku: facts.sku ?? null,
+    taxPercent: facts.taxPercent ?? null,
+    allowDuplicate: facts.allowDuplicate,
+    creditMinor: 0,
+    backing: [],
+    scheduledChange: null,
+    pendingChange: null,
     customerEmail: facts.email ?? null,
     description: facts.description ?? null,
     returnUrl: facts.returnUrl ?? null,
@@ -104,7 +111,9 @@ function newMembership(engine: Engine, facts: z.output<typeof membershipInput>):
 }
 
 function refuseDifferences(stored: MembershipRow, asked: MembershipRow): void {
-  const different = Object.keys(asked.request).filter((field) => stored.request[field] !== asked.request[field]);
+  const different = Object.keys({ ...stored.request, ...asked.request }).filter(
+    (field) => stored.request[field] !== asked.request[field],
+  );
   if (different.length === 0) return;
   throw new PaidonceError(
     "key_reused",

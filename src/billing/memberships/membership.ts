@@ -1,10 +1,17 @@
 import type { Links } from "../../core/engine/links.ts";
 import type { EndReason, Interval, MembershipStatus } from "../../core/shapes/enums.ts";
-import type { Membership } from "../../core/shapes/memberships.ts";
+import type { Membership, Plan } from "../../core/shapes/memberships.ts";
 import { bigint, boolean, integer, json, nullable, oneOf, type RowOf, text, time } from "../../platform/columns.ts";
 import { Table } from "../../platform/database/table.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import type { Mode } from "../../providers/contract/snapshot.ts";
+import { nextPlanOf, planOf, priceMinor } from "./plan.ts";
+import type { PendingChange } from "./rules/draft.ts";
+
+/** What a member has for a price. */
+export interface Tier extends Pick<Plan, "entitlement" | "quantity"> {
+  priceMinor: number;
+}
 
 export interface Period {
   /** A trial is 0. */
@@ -18,6 +25,31 @@ export interface Period {
   /** Numbers the latest `membership.payment_due` notice, and is 0 before the first. */
   asked: number;
   renewalTold: boolean;
+  /** The price of a seat that it is billed at, and whether that is the plan's intro. */
+  seatMinor?: number;
+  intro?: boolean;
+  /** What the membership's credit changes by when its order is paid. */
+  creditChangeMinor?: number;
+  /** What its money pays for. While it is unpaid, that is what the grace carries on. */
+  grants?: Pick<Plan, "entitlement" | "quantity">;
+  /** Once the plan has been changed in it: what its time from then on was paid with. */
+  value?: { from: Instant; amountMinor: number };
+  /** The orders that paid for a change, each with what the member had before. */
+  upgrades?: { orderId: string; from: Tier }[];
+  /** How often a card has been charged for a change. */
+  changeCharges?: number;
+}
+
+/** An order whose money a change of plan has counted. */
+export interface Backing {
+  orderId: string;
+  /** What the shop held for it then. */
+  countedMinor: number;
+  /** The credit that rests on it, and how much of that has been taken back. */
+  creditMinor: number;
+  takenMinor: number;
+  /** It also pays for the present period. */
+  current: boolean;
 }
 
 const MEMBERSHIP_COLUMNS = {
@@ -28,12 +60,9 @@ const MEMBERSHIP_COLUMNS = {
     mode: oneOf<Mode>(),
     customerId: text,
     customerEmail: nullable(text),
-    entitlement: text,
-    description: nullable(text),
     returnUrl: nullable(text),
     metadata: nullable(json<Record<string, unknown>>()),
     currency: text,
-    interval: oneOf<Interval>(),
     timeZone: text,
     graceDays: integer,
     startsAt: time,
@@ -41,6 +70,19 @@ const MEMBERSHIP_COLUMNS = {
   },
   changing: {
     amountMinor: bigint,
+    quantity: integer,
+    interval: oneOf<Interval>(),
+    intervalCount: integer,
+    entitlement: text,
+    intro: nullable(json<NonNullable<Plan["intro"]>>()),
+    description: nullable(text),
+    sku: nullable(text),
+    taxPercent: nullable(text),
+    allowDuplicate: boolean,
+    creditMinor: bigint,
+    backing: json<Backing[]>(),
+    scheduledChange: nullable(json<{ id: string; plan: Plan }>()),
+    pendingChange: nullable(json<PendingChange>()),
     cardId: nullable(text),
     /** The last attempt whose saved card became the membership's. It is not applied twice, which would undo a later choice. */
     cardSavedBy: nullable(text),
@@ -69,9 +111,16 @@ export function nextPeriodAt({ period, anchorAt }: MembershipRow): Instant {
   return period?.endsAt ?? anchorAt;
 }
 
+/** What the next period will ask for, after the credit that the present one leaves. */
+export function nextChargeMinor(row: MembershipRow): number {
+  const { period } = row;
+  const promisedMinor = period && !period.renewalTold && row.pausedAt === null ? (period.creditChangeMinor ?? 0) : 0;
+  return Math.max(priceMinor(nextPlanOf(row)) - row.creditMinor - promisedMinor, 0);
+}
+
 export function membershipView({ links }: { links: Links }, row: MembershipRow): Membership {
-  const { period, status } = row;
-  const unpaidOrderId = status === "pending" || status === "past_due" ? period?.orderId : null;
+  const { period, status, pendingChange } = row;
+  const unpaidOrderId = status === "pending" || status === "past_due" ? period?.orderId : pendingChange?.orderId;
   return {
     id: row.id,
     key: row.key,
@@ -79,19 +128,27 @@ export function membershipView({ links }: { links: Links }, row: MembershipRow):
     status,
     customerId: row.customerId,
     cardId: row.cardId,
-    entitlement: row.entitlement,
-    amountMinor: row.amountMinor,
+    ...planOf(row),
     currency: row.currency,
-    interval: row.interval,
     timeZone: row.timeZone,
     graceDays: row.graceDays,
-    description: row.description,
     metadata: row.metadata ?? {},
     period: period && {
       number: period.number,
       startsAt: isoTime(period.startsAt),
       endsAt: isoTime(period.endsAt),
       orderId: period.orderId,
+      entitlement: (period.grants ?? row).entitlement,
+      quantity: (period.grants ?? row).quantity,
+    },
+    creditMinor: row.creditMinor,
+    nextChargeMinor: willRenew(row) ? nextChargeMinor(row) : null,
+    scheduledChange: row.scheduledChange?.plan ?? null,
+    pendingChange: pendingChange && {
+      plan: pendingChange.plan,
+      orderId: pendingChange.orderId,
+      dueMinor: pendingChange.amountMinor,
+      expiresAt: isoTime(pendingChange.expiresAt),
     },
     payUrl: unpaidOrderId ? links.pay(unpaidOrderId) : null,
     nextTryAt: isoTime(row.nextTryAt),

@@ -47,7 +47,9 @@ const LOCK = `
   select
     (select count(*) from (
       select from paidonce.memberships
-      where id = any(array(select membership_id from paidonce.membership_periods where order_id = any($1)))
+      where id = any(array(
+        select membership_id from paidonce.membership_periods where order_id = any($1)
+        union all select membership_id from paidonce.membership_changes where order_id = any($1)))
       order by id for no key update) locked),
     (select count(*) from (
       select from paidonce.orders where id = any($1)

@@ -76,6 +76,7 @@ const RAISED_CASES = {
   webhooks_missing: ["dismiss"],
   clock_wrong: ["dismiss"],
   balance_overdrawn: ["dismiss"],
+  duplicate_membership: ["dismiss"],
   foreign_subscriptions: ["dismiss"],
   purchase_without_customer: ["recheck", "dismiss"],
   purchase_unacknowledged: ["recheck", "dismiss"],

@@ -40,6 +40,7 @@ export const NOTICE_TYPES = [
   "access.ended",
   "membership.renewed",
   "membership.payment_due",
+  "membership.changed",
   "membership.ended",
 ] as const;
 

@@ -32,6 +32,8 @@ export interface NoticeData {
   "membership.renewed": { order: Order; membership: Membership };
   /** A period needs the member, who can pay at `order.payUrl`. It is sent again after each decline. */
   "membership.payment_due": { order: Order; membership: Membership; reason: PaymentDueReason };
+  /** Another plan has taken over. `order` is the present period's. */
+  "membership.changed": { order: Order | null; membership: Membership };
   "membership.ended": { order: Order | null; membership: Membership };
 }
 

@@ -9,8 +9,14 @@ import {
   resumeMembership,
 } from "../../billing/memberships/commands.ts";
 import { createMembership, membershipInput } from "../../billing/memberships/create.ts";
+import {
+  changeMembershipPlan,
+  planChangeInput,
+  previewChange,
+  previewInput,
+} from "../../billing/memberships/plan-changes.ts";
 import { getMembership, listMemberships, membershipsQuery } from "../../billing/memberships/read.ts";
-import { Membership } from "../../core/shapes/memberships.ts";
+import { ChangePreview, Membership } from "../../core/shapes/memberships.ts";
 import { pageOf } from "../../core/shapes/parts.ts";
 import { call } from "./call.ts";
 
@@ -75,7 +81,29 @@ export const memberships = {
     takes: cardChangeInput,
     gives: Membership,
   }),
-  /** From the next period. */
+  /**
+   * Upgrades, downgrades, or changes the seats or the interval. With `now` the difference is charged at once, and the
+   * plan changes when that is paid. If it could not be charged, the answer has a `pendingChange` and a `payUrl`.
+   */
+  change: call(changeMembershipPlan, {
+    name: "changeMembershipPlan",
+    address: "POST /v1/memberships/:id/change",
+    scope: "sell",
+    summary: "Change the plan, now or at the period's end",
+    takes: planChangeInput,
+    gives: Membership,
+    purpose: "order",
+  }),
+  /** What `change` would charge and credit. It changes nothing. */
+  preview: call(previewChange, {
+    name: "previewMembershipChange",
+    address: "POST /v1/memberships/:id/preview",
+    scope: "read",
+    summary: "Work out what a change of plan would cost",
+    takes: previewInput,
+    gives: ChangePreview,
+  }),
+  /** The price of a seat, from the next period. */
   changePrice: call(changePrice, {
     name: "changeMembershipPrice",
     address: "POST /v1/memberships/:id/price",

@@ -3,12 +3,12 @@ import { text } from "../../platform/input.ts";
 
 const LINES_MAX = 200;
 const quantity = z.int().min(1).max(1_000_000).default(1);
-const sku = text(100);
+export const sku = text(100);
 
 const PERCENT_HINT = 'must be a percentage from 0 to 100 as decimal text, such as "15" or "7.5"';
 
 /** Kept in its shortest form, so that "15" and "15.0" are one rate. */
-const taxPercent = z
+export const taxPercent = z
   .string({ error: PERCENT_HINT })
   .regex(/^(100(\.0{1,4})?|\d{1,2}(\.\d{1,4})?)$/, PERCENT_HINT)
   .transform((value) => String(Number(value)));

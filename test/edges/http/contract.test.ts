@@ -154,6 +154,9 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   expect((await ok("GET /v1/memberships?key=club")).data).toEqual([await ok(`GET ${membership}`)]);
   expect(await ok(`POST ${membership}/pause`)).toMatchObject({ status: "paused" });
   expect(await ok(`POST ${membership}/resume`)).toMatchObject({ status: "active" });
+  const seats = { quantity: 2, when: "now" };
+  const { quote } = await ok(`POST ${membership}/preview`, seats);
+  expect(await ok(`POST ${membership}/change`, { ...seats, quote }, key("seats"))).toMatchObject({ quantity: 2 });
   expect(await ok(`POST ${membership}/price`, { amountMinor: 100 })).toMatchObject({ amountMinor: 100 });
   expect(await ok(`POST ${membership}/card`, { cardId: null })).toMatchObject({ cardId: null });
   expect((await ok(`POST ${membership}/cancel`, { when: "now" })).endReason).not.toBeNull();

@@ -16,13 +16,13 @@ const RETRY_AFTER_MS = [DAY, 2 * DAY, 3 * DAY];
 const RETRY_WINDOW_MS = 10 * DAY;
 
 /** The most charges in a period that reach a bank, even if the card is changed. Card schemes penalise more, and fraudsters test cards that way. */
-const CHARGES_MAX = 10;
+export const CHARGES_MAX = 10;
 
 /** The most tries in a period, counting those that the provider refused. It is within an order's hourly limit of attempts. */
 const TRIES_MAX = 20;
 
 /** A member who has a checkout open is left to finish it. Its end may not show on the order, so we look again. */
-const CHECKOUT_WAIT_MS = 5 * MINUTE;
+export const CHECKOUT_WAIT_MS = 5 * MINUTE;
 
 /** What to do about a period that is unpaid. */
 export function collect(draft: MembershipDraft, period: Period, record: OrderRecord): Action {

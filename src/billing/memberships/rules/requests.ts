@@ -1,12 +1,13 @@
 import { PaidonceError } from "../../../platform/errors.ts";
 import { nextPeriodAt } from "../membership.ts";
 import { end, type MembershipDraft } from "./draft.ts";
-import { cardSavingAttempt, restart } from "./next.ts";
+import { restart } from "./next.ts";
+import { cardSavingAttempt } from "./paid.ts";
 import { standingOf } from "./standing.ts";
 
 // Each records what was asked for, and is harmless to repeat. `nextAction` works out what follows.
 
-function assertNotEnded({ membership }: MembershipDraft): void {
+export function assertNotEnded({ membership }: MembershipDraft): void {
   if (membership.endedAt !== null)
     throw new PaidonceError("transition_refused", "The membership has ended. Create a new one.");
 }
@@ -36,10 +37,13 @@ export function resume(draft: MembershipDraft): void {
 export function changeCard(draft: MembershipDraft, cardId: string | null): void {
   assertNotEnded(draft);
   draft.membership.cardId = cardId;
-  draft.membership.cardSavedBy = cardSavingAttempt(draft)?.id ?? null;
+  draft.membership.cardSavedBy = cardSavingAttempt(draft.record)?.id ?? null;
 }
 
 export function changePrice(draft: MembershipDraft, amountMinor: number): void {
   assertNotEnded(draft);
-  draft.membership.amountMinor = amountMinor;
+  const { membership } = draft;
+  const { scheduledChange: change } = membership;
+  if (change) membership.scheduledChange = { ...change, plan: { ...change.plan, amountMinor } };
+  else membership.amountMinor = amountMinor;
 }

@@ -10,7 +10,7 @@ import type { MembershipDraft } from "./draft.ts";
 export type Standing = "covered" | "unpaid" | "cancelled" | "returned";
 
 /** How a period's money stands. A partial refund is goodwill, and takes nothing away. */
-export function standingOf(record: OrderRecord | null): Standing {
+export function standingOf(record: Pick<OrderRecord, "order"> | null): Standing {
   const order = record?.order;
   if (!order) return "covered";
   if (order.status === "pending") return "unpaid";
@@ -46,8 +46,9 @@ export function graceEndsAt({ membership: { period }, record }: MembershipDraft)
 
 export function entitlementsOf(draft: MembershipDraft): Grant["entitlements"] {
   const { membership, record } = draft;
-  const { period, entitlement: name, endReason } = membership;
+  const { period, endReason } = membership;
   if (!period || endReason === "cancelled") return [];
+  const name = (period.grants ?? membership).entitlement;
   const standing = standingOf(record);
   if (standing === "covered")
     return [{ name, until: period.endsAt, leewayMs: willRenew(membership) ? leewayMs(draft) : 0 }];
