@@ -96,7 +96,7 @@ export const BUGS: Bug[] = [
   },
   {
     name: "a webhook is acknowledged before it is stored",
-    patches: [["src/inbox/receive.ts", "await store({", "((delivery) => store(delivery).catch(() => {}))({"]],
+    patches: [["src/inbox/receive.ts", "await keep({", "((delivery) => keep(delivery).catch(() => {}))({"]],
     caughtAs: ["webhook lost"],
     flows: "checkout",
     seed: 8,

@@ -26,6 +26,8 @@ export interface QueueWorker extends Worker {
   batchesMax: number;
   anyDue: { sql: string; values: unknown[] };
   claim(): Promise<Batch>;
+  /** Works on rows that are leased to this process already. */
+  workOn(rows: Leased[]): Promise<void>;
   /** Lets more urgent work go first. A long-running process waits for it before each claim. */
   giveWay?(): Promise<void>;
 }
@@ -43,16 +45,13 @@ export interface WorkerPlan<Row extends Leased> {
 
 export function queueWorker<Row extends Leased>(engine: Engine, plan: WorkerPlan<Row>): QueueWorker {
   const { name, queue, values = [], sizeMax, batchesMax = 4, work } = plan;
+  const workOn = (rows: Row[]): Promise<void> => queue.holding(engine, rows, () => work(rows));
   const claim = async (): Promise<Batch> => {
     await engine.clock.keepInStep();
     await engine.accounts.watch.keepFresh();
     const fault = engine.clock.fault() ?? engine.accounts.watch.fault;
     const rows = fault ? [] : await queue.claim(engine.db, engine.clock.now(), sizeMax, ...values);
-    return {
-      size: rows.length,
-      full: rows.length >= sizeMax,
-      work: () => queue.holding(engine, rows, () => work(rows)),
-    };
+    return { size: rows.length, full: rows.length >= sizeMax, work: () => workOn(rows) };
   };
   return {
     name,
@@ -60,6 +59,7 @@ export function queueWorker<Row extends Leased>(engine: Engine, plan: WorkerPlan
     giveWay: plan.giveWay,
     anyDue: { sql: queue.anyDueSql, values },
     claim,
+    workOn,
     async runOnce() {
       const batch = await claim();
       if (batch.size > 0) await batch.work();

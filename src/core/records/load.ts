@@ -38,7 +38,9 @@ function parameters(keys: RecordKey[]): string[][] {
 }
 
 const SHOP_SETTINGS_FIELDS = `${SHOP_CONFIRMATION} as confirmation, ${DUPLICATE_HOURS} as "duplicateHours",
-  (select settings is not null from paidonce.invoicing) as invoicing`;
+  (select settings is not null from paidonce.invoicing) as invoicing,
+  (select array(select id from paidonce.duties where id ~ '^(on|notify):') from paidonce.installation
+    where one_row and paused_at is null) as "noticeDuties"`;
 
 // The rows that head the records: orders ($1), payments in suspense ($2) and cases about neither ($3). An order's
 // membership comes first, because its worker holds it while it changes the order. Always in this order and by id, so
@@ -65,6 +67,8 @@ const LOCK = `
 interface ShopSettings extends Pick<OrderRow, "confirmation"> {
   duplicateHours: number | null;
   invoicing: boolean;
+  /** The handlers and `notify` types of all the shop's processes. Null while notices are paused. */
+  noticeDuties: string[] | null;
 }
 
 /** Gives the shop's settings that the rules go by, which come with the locks to save a statement. */

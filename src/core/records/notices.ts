@@ -1,5 +1,6 @@
 import type { Sql } from "../../platform/database/database.ts";
-import { Table, toJson } from "../../platform/database/table.ts";
+import { LEASE_MS, type Leased } from "../../platform/database/queue.ts";
+import { timestamp, toJson } from "../../platform/database/table.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import type { Engine } from "../engine/engine.ts";
 import { byId, type NoticeIntent } from "../rules/draft.ts";
@@ -18,21 +19,20 @@ export interface NoticeRow {
   revision?: number | undefined;
   createdAt: Instant;
   dueAt: Instant;
+  /** It is written leased to this process, or finished because nobody takes it. Otherwise it waits for a claim. */
+  start?: "leased" | "finished";
 }
 
-const NOTICES = new Table<NoticeRow>("notices", {
-  fixed: {
-    id: "text",
-    destination: "text",
-    stream: "text",
-    sequence: "integer",
-    type: "text",
-    body: "text",
-    revision: "integer",
-    createdAt: "time",
-    dueAt: "time",
-  },
-});
+export interface ClaimedNotice extends Leased, Pick<NoticeRow, "stream" | "sequence" | "type" | "body" | "createdAt"> {
+  id: string;
+  /** The shop's handler has finished with it. */
+  handled: boolean;
+  /** The handlers and `notify` types that the shop has and this process lacks, and whether each is missing. */
+  elsewhere: Record<string, boolean> | null;
+}
+
+/** Where the order goes in a stored body. It comes before any text of a user's. */
+export const NO_ORDER = '"order":null';
 
 /** The shop's handlers and its `notify` address. */
 export const SHOP = "shop";
@@ -65,8 +65,18 @@ export function shopNotice(
 
 /** SQL that writes the shop's notices, and those of any other destination that subscribes to their type. */
 export function insertNotices(parameter: string): string {
-  return `${NOTICES.insert(parameter)} where x.destination = '${SHOP}'
-    or (select d.types ? x.type from paidonce.destinations d where d.name = x.destination) on conflict (id) do nothing`;
+  return `
+    insert into paidonce.notices (id, destination, stream, sequence, type, body, revision, created_at,
+      status, due_at, handled_at, delivered_at, tries, lease, leased_until)
+    select id, destination, stream, sequence, type, body, revision, made,
+      case start when 'finished' then 'delivered' else 'pending' end,
+      case when start is distinct from 'finished' then ${timestamp('"dueAt"')} end,
+      case start when 'finished' then made end, case start when 'finished' then made end, (start is not null)::integer,
+      case start when 'leased' then 0 end, case start when 'leased' then made + interval '${LEASE_MS} ms' end
+    from (select *, ${timestamp('"createdAt"')} as made from json_to_recordset(${parameter}) as x(id text, destination text,
+      stream text, sequence integer, type text, body text, revision integer, "createdAt" float8, "dueAt" float8, start text)) x
+    where destination = '${SHOP}' or (select d.types ? x.type from paidonce.destinations d where d.name = x.destination)
+    on conflict (id) do nothing`;
 }
 
 const INSERT = insertNotices("$1");

@@ -9,6 +9,7 @@ import { decide } from "../rules/decide.ts";
 import { RefusedTransition } from "../rules/draft.ts";
 import { moveBalances } from "./balances.ts";
 import type { Change, Changed, Outcome } from "./change.ts";
+import { FirstNotices } from "./first-notices.ts";
 import { loadRecords, lockRecords, recordName } from "./load.ts";
 import { Changes } from "./write.ts";
 
@@ -34,8 +35,11 @@ export async function commit<Result>(
   work: (tx: RecordTransaction) => Promise<Result>,
   { runsOperations }: CommitOptions = {},
 ): Promise<Result> {
+  let firstNotices: FirstNotices | undefined;
   const attempt = async (sql: Sql): Promise<{ tx: RecordTransaction; result: Result }> => {
-    const tx = new RecordTransaction(engine, sql);
+    firstNotices?.finish(false);
+    firstNotices = new FirstNotices(engine);
+    const tx = new RecordTransaction(engine, sql, firstNotices);
     const result = await work(tx);
     const ledger = tx.written.flatMap((changes) => changes.ledger);
     await tx.change(await moveBalances(engine, tx, ledger));
@@ -44,7 +48,11 @@ export async function commit<Result>(
   const { tx, result } = await retry(
     () => engine.db.transaction(attempt),
     (error, tries) => isLostRace(error) && tries < TRIES_MAX,
-  );
+  ).catch((error) => {
+    firstNotices?.finish(false);
+    throw error;
+  });
+  firstNotices?.finish(true);
   for (const changes of tx.written) announce(engine, changes, runsOperations);
   for (const worker of tx.workers) engine.wake(worker);
   return result;
@@ -81,9 +89,11 @@ export class RecordTransaction implements Sql {
   /** Workers to wake after the commit, besides those that `written` calls for. */
   readonly workers = new Set<string>();
   readonly #engine: Engine;
+  readonly #firstNotices: FirstNotices | undefined;
 
-  constructor(engine: Engine, sql: Sql) {
+  constructor(engine: Engine, sql: Sql, firstNotices?: FirstNotices) {
     this.#engine = engine;
+    this.#firstNotices = firstNotices;
     this.query = (text, values) => sql.query(text, values);
   }
 
@@ -104,7 +114,7 @@ export class RecordTransaction implements Sql {
     if (items.length === 0) return [];
     const engine = this.#engine;
     const keys = items.map(({ key }) => key);
-    const { confirmation, duplicateHours, invoicing } = await lockRecords(this, keys);
+    const { confirmation, duplicateHours, invoicing, noticeDuties } = await lockRecords(this, keys);
     // A statement of its own, so that it sees all that the lock's last holder committed.
     const loaded = await loadRecords(this, keys, bytesMax);
     const rows = [...loaded.values()].flatMap(({ attempts, payments }) => [...attempts, ...payments]);
@@ -113,7 +123,9 @@ export class RecordTransaction implements Sql {
       await engine.accounts.reread(this);
     const records = new Map(loaded);
     const now = engine.clock.now();
-    const changes = new Changes(engine, now);
+    const changes = new Changes(engine, now, (notices, order) => {
+      if (noticeDuties) this.#firstNotices?.add(notices, order, noticeDuties);
+    });
     const duplicateWaitMs = duplicateHours === null ? null : Math.round(duplicateHours * HOUR);
 
     const outcomes = items.map(({ key, cause, rule }): Outcome<Result> => {

@@ -6,6 +6,7 @@ import { accountWorkerName } from "../engine/worker.ts";
 import type { Decision } from "../rules/decide.ts";
 import type { CardRow, CaseRow, LedgerRow, OrderRecord, OrderRow } from "../rules/record.ts";
 import { isSold, mayNeedDocument } from "../rules/sales.ts";
+import type { Order } from "../shapes/orders.ts";
 import { DECLINES, LATE_FACTS, lateFacts, newDeclines } from "../totals/facts.ts";
 import { buyerNotices, mayRecur, operatorNotices } from "./mail.ts";
 import { composeNotices, insertNotices, type NoticeRow } from "./notices.ts";
@@ -82,6 +83,9 @@ const queueForInvoices: Statement = (parameter) => `
   insert into paidonce.invoice_queue (order_id, sold, queued_at)
   select id, sold, ${timestamp("now")} from json_to_recordset(${parameter}) as x(id text, sold boolean, now float8)`;
 
+/** Is given an order's first notices to the shop before they are written, and may say how they start. */
+type OnFirstNotices = (notices: NoticeRow[], order: Order) => void;
+
 const statements = new Map<string, string>();
 
 /** Collects what decisions changed, and writes it all in one statement. */
@@ -92,12 +96,14 @@ export class Changes {
   readonly openedCases: CaseRow[] = [];
   readonly #engine: Engine;
   readonly #now: Instant;
+  readonly #onFirstNotices: OnFirstNotices | undefined;
   readonly #rows = new Map<Statement, unknown[]>();
   /** New rows of history that show their order. */
   readonly #showing: (Shown & { orderId: string })[] = [];
   readonly #withManyNotices = new Set<string>();
 
-  constructor(engine: Engine, now: Instant) {
+  constructor(engine: Engine, now: Instant, onFirstNotices?: OnFirstNotices) {
+    this.#onFirstNotices = onFirstNotices;
     this.#engine = engine;
     this.#now = now;
   }
@@ -115,13 +121,14 @@ export class Changes {
     if (record.order && record.order.noticeCount > NOTICES_KEPT_WHOLE) this.#withManyNotices.add(record.order.id);
     this.#add<CardRow>(saveCards, ...added.cards);
     const notices = composeNotices(this.#engine, record, added.notices, this.#now);
+    if (orderShown && before.order?.noticeCount === 0) this.#onFirstNotices?.(notices, orderShown);
     notices.push(
       ...operatorNotices(this.#engine, notices),
       ...buyerNotices(this.#engine, before, record, added.notices, this.#now),
     );
     this.#add<NoticeRow>(insertNotices, ...notices);
     this.#add<NoticeRow>(reviveMail, ...notices.filter(mayRecur));
-    for (const { destination } of notices) this.workers.add(`notices:${destination}`);
+    for (const { destination, start } of notices) if (!start) this.workers.add(`notices:${destination}`);
     for (const row of record.cases) {
       if (added.notices.some(({ subjectId }) => subjectId === row.id)) this.openedCases.push(row);
       // Money has moved, so what a failed event claimed may be true by now.

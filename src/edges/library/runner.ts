@@ -1,6 +1,8 @@
 import type { Engine } from "../../core/engine/engine.ts";
+import { takeHandOvers } from "../../core/engine/hand-over.ts";
 import type { QueueWorker } from "../../core/engine/worker.ts";
 import { allFinished } from "../../platform/collections.ts";
+import type { Leased } from "../../platform/database/queue.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { isoTime, SECOND } from "../../platform/time.ts";
 import { clockWatch } from "./clock-watch.ts";
@@ -26,6 +28,12 @@ function dueWorkers(engine: Engine, workers: QueueWorker[]): () => Promise<Queue
   };
 }
 
+async function workOnHandedOver(worker: QueueWorker, coming: Promise<Leased[]>): Promise<number> {
+  const rows = await coming;
+  if (rows.length > 0) await worker.workOn(rows);
+  return rows.length;
+}
+
 /** Runs the workers until nothing is due or the time is up. Gives the number of rows worked on. */
 export async function drain(engine: Engine, workers: QueueWorker[], budgetMs: number): Promise<number> {
   const fault = engine.clock.fault();
@@ -36,23 +44,27 @@ export async function drain(engine: Engine, workers: QueueWorker[], budgetMs: nu
   // Rows that are due but locked by another process are that process's work.
   const idle = new Set<QueueWorker>();
   let total = 0;
-  const run = async (worker: QueueWorker): Promise<void> => {
-    const rows = await worker.runOnce();
-    total += rows;
-    if (rows === 0) idle.add(worker);
-    else idle.clear();
-    running.delete(worker);
+  const start = (worker: QueueWorker, batch: Promise<number>, claimed: boolean): void => {
+    const work = batch.then((rows) => {
+      total += rows;
+      if (rows > 0) idle.clear();
+      else if (claimed) idle.add(worker);
+      running.delete(worker);
+    });
+    work.catch(() => {}); // The race below reports it.
+    running.set(worker, work);
   };
   try {
+    using _taking = takeHandOvers(engine, (name, rows) => {
+      const worker = workers.find((each) => each.name === name);
+      if (!worker || running.has(worker) || engine.clock.now() > deadline) return false;
+      start(worker, workOnHandedOver(worker, rows), false);
+      return true;
+    });
     for (;;) {
       const totalBefore = total;
       const due = engine.clock.now() <= deadline ? await findDue() : [];
-      for (const worker of due) {
-        if (running.has(worker) || idle.has(worker)) continue;
-        const work = run(worker);
-        work.catch(() => {}); // The race below reports it.
-        running.set(worker, work);
-      }
+      for (const worker of due) if (!running.has(worker) && !idle.has(worker)) start(worker, worker.runOnce(), true);
       if (running.size > 0) await Promise.race(running.values());
       else if (total === totalBefore) return total;
     }
@@ -80,14 +92,30 @@ export function startRunner(engine: Engine, workers: QueueWorker[]): Runner {
     workers.map((worker) => [worker.name, { worker, wanted: false, claiming: false, batches: 0 }]),
   );
   const stopping = new AbortController();
-  const inHand = new Set<Promise<void>>();
+  const inHand = new Set<Promise<unknown>>();
 
-  function track(worker: string, work: Promise<void>): void {
+  function track(worker: string, work: Promise<unknown>): void {
     const tracked = work
       .catch((error) => engine.log.error({ worker, error: messageOf(error) }, "work failed, and will be tried again"))
       .finally(() => inHand.delete(tracked));
     inHand.add(tracked);
   }
+
+  function run(lane: Lane, batch: Promise<unknown>): void {
+    lane.batches++;
+    const finished = batch.finally(() => {
+      lane.batches--;
+      wake(lane.worker.name);
+    });
+    track(lane.worker.name, finished);
+  }
+
+  const taking = takeHandOvers(engine, (name, rows) => {
+    const lane = lanes.get(name);
+    if (!lane || lane.batches >= lane.worker.batchesMax) return false;
+    run(lane, workOnHandedOver(lane.worker, rows));
+    return true;
+  });
 
   async function fill(lane: Lane): Promise<void> {
     lane.claiming = true;
@@ -98,12 +126,7 @@ export function startRunner(engine: Engine, workers: QueueWorker[]): Runner {
         const batch = await lane.worker.claim();
         if (batch.size === 0) continue;
         lane.wanted ||= batch.full;
-        lane.batches++;
-        const finished = batch.work().finally(() => {
-          lane.batches--;
-          wake(lane.worker.name);
-        });
-        track(lane.worker.name, finished);
+        run(lane, batch.work());
       }
     } finally {
       lane.claiming = false;
@@ -141,6 +164,7 @@ export function startRunner(engine: Engine, workers: QueueWorker[]): Runner {
     wake,
     async stop() {
       stopping.abort();
+      taking[Symbol.dispose]();
       while (inHand.size > 0) await Promise.all(inHand);
     },
   };

@@ -1,10 +1,11 @@
 import type { Engine } from "../../core/engine/engine.ts";
+import type { ClaimedNotice } from "../../core/records/notices.ts";
 import { OPERATORS_CHAT, OPERATORS_EMAIL } from "../../core/settings/destinations.ts";
 import type { EmailSettings } from "../../core/settings/mail.ts";
 import type { Case } from "../../core/shapes/orders.ts";
 import { allFinished } from "../../platform/collections.ts";
 import { MINUTE, SECOND } from "../../platform/time.ts";
-import { assertTaken, type ClaimedNotice, type GroupDestination } from "../notices/deliver.ts";
+import { assertTaken, type GroupDestination } from "../notices/deliver.ts";
 import { layOut, oneLine } from "./layout.ts";
 import { sendMail } from "./transport.ts";
 

@@ -4,7 +4,7 @@ import type { Engine } from "../../core/engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
 import { raiseCase } from "../../core/records/cases.ts";
 import { changeRecord } from "../../core/records/change.ts";
-import { SHOP } from "../../core/records/notices.ts";
+import { type ClaimedNotice, SHOP } from "../../core/records/notices.ts";
 import { holdShipmentIfUncovered } from "../../core/rules/order-status.ts";
 import { batcher } from "../../platform/batcher.ts";
 import { allFinished } from "../../platform/collections.ts";
@@ -16,19 +16,6 @@ import { backOffMs } from "../../platform/retry.ts";
 import { retryTime } from "../../platform/retry-after.ts";
 import { DAY, HOUR, type Instant, SECOND } from "../../platform/time.ts";
 import { readBody, SMALL_BODY } from "./bodies.ts";
-
-export interface ClaimedNotice extends Leased {
-  id: string;
-  stream: string;
-  sequence: number;
-  type: string;
-  body: string;
-  createdAt: Instant;
-  /** The shop's handler has finished with it. */
-  handled: boolean;
-  /** The handlers and `notify` types that the shop has and this process lacks, and whether each is missing. */
-  elsewhere: Record<string, boolean> | null;
-}
 
 /** A large body is left out of the claim, and read when its turn comes. */
 type QueuedNotice = Omit<ClaimedNotice, "body"> & { body: string | null };

@@ -2,13 +2,13 @@ import { createHmac } from "node:crypto";
 import pLimit from "p-limit";
 import { dutyId } from "../../core/engine/duties.ts";
 import type { Engine } from "../../core/engine/engine.ts";
-import { SHOP } from "../../core/records/notices.ts";
+import { type ClaimedNotice, SHOP } from "../../core/records/notices.ts";
 import type { NoticeType } from "../../core/rules/draft.ts";
 import type { HandledNotice } from "../../core/shapes/notices.ts";
 import type { Transaction } from "../../platform/database/database.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import { MINUTE, SECOND, within } from "../../platform/time.ts";
-import { assertTaken, type ClaimedNotice, type Destination } from "./deliver.ts";
+import { assertTaken, type Destination } from "./deliver.ts";
 
 /** What the Standard Webhooks specification suggests. */
 const ENDPOINT_TIMEOUT_MS = 15 * SECOND;
