@@ -56,3 +56,6 @@ alter table paidonce.accounts
   add column proven_apart integer[] not null default '{}',
   -- Accounts that `paidonce mend` took payments from. Their earlier ledger lines still name those.
   add column mended_from integer[] not null default '{}';
+
+-- Each charge of a saved card first looks here for one that a restore has lost.
+create index payments_in_suspense on paidonce.payments ((details ->> 'carriedAttemptId')) where order_id is null;

@@ -17,7 +17,8 @@ function chooseRemedy(
     const neverArrived = account?.can.refunds?.carriesOurId && !journal.actedOn.has(String(evidence.operationId));
     return neverArrived ? "record_failed" : "recheck";
   }
-  const offered = remedies.filter((remedy) => remedy !== "assign" && !remedy.startsWith("record_"));
+  // These need a fact from outside, such as a store's console.
+  const offered = remedies.filter((remedy) => !/^(assign|end_access|record_.*)$/.test(remedy));
   return offered.length > 0 ? dice.pick(offered) : undefined;
 }
 

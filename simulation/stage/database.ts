@@ -54,8 +54,6 @@ export class Database {
 const WRITES = /\b(insert|update|delete)\b/;
 const IDLE_LIMIT = "idle_in_transaction_session_timeout";
 const NO_ROWS = { rows: [] };
-/** The engine's locking statement, whose answer it doesn't read. It is sent together with the one that follows. */
-const LOCKS = "select (select count(*) from (select from paidonce.";
 /** These serve all who are waiting when they run. */
 const GATHERS = /^\s*(insert into paidonce\.rate_limits|select array\[)/;
 
@@ -67,7 +65,6 @@ export class Session {
   readonly #database: Database;
   readonly #owner: SessionOwner;
   #begin: string | undefined;
-  #locks: pg.QueryConfig | undefined;
   #failed = false;
   #connection: Connection | undefined;
   #waiting: Statement | undefined;
@@ -122,8 +119,6 @@ export class Session {
     const { text } = config;
     // A transaction has no effect until its first statement.
     if (text.startsWith("begin")) this.#begin = text;
-    else if (this.#begin && !this.#connection && !this.#locks && text.startsWith(LOCKS))
-      this.#locks = repeatable(config);
     else if (text.startsWith("select pg_backend_pid()")) return { rows: [{ pid: this.processID }] };
     else if (!this.#begin && text.startsWith("select set_config(")) this.#database.stage.server.tuning = text;
     // Hints to wake a worker may be lost, and here all are. Plans belong to the real connections.
@@ -166,12 +161,10 @@ export class Session {
     if (first && this.#begin) {
       open.add(this);
       await connection.defer(this.#begin);
-      if (this.#locks) await connection.defer(this.#locks);
     }
     if (!first && open.size > 1 && WRITES.test(config.text)) await connection.defer("savepoint before_statement");
     const outcome = await this.#send(connection, config);
     if (outcome instanceof Error && outcome.code === "55P03") return this.#waitForLock(statement, connection, first);
-    this.#locks = undefined;
     if (config.text === "commit" || config.text === "rollback") this.#begin = undefined;
     if (!this.#begin) this.#leave();
     // Two processes may race to insert one row. Any other refusal means that the rules asked for something wrong.

@@ -32,8 +32,9 @@ const COMPARE = `
       else case when p.id is not null then json_build_object('status', null, 'amountMinor', p.amount_minor) end end as stored
   from json_array_elements($2) with ordinality as x(item, place)
   cross join lateral (select ${attemptOfSubject("$1::int", "x.item -> 'subject'")} as asked offset 0) found
-  left join paidonce.payments p on p.account_id = $1 and p.reversed_at is null and p.reference =
-    case x.item -> 'claim' ->> 'kind' when 'payment' then x.item -> 'claim' ->> 'reference' else x.item -> 'subject' ->> 'paymentReference' end
+  left join lateral (select id, order_id, fee_minor, amount_minor from paidonce.payments
+    where account_id = $1 and reversed_at is null and reference = case x.item -> 'claim' ->> 'kind'
+      when 'payment' then x.item -> 'claim' ->> 'reference' else x.item -> 'subject' ->> 'paymentReference' end limit 1) p on true
   order by x.place`;
 
 export async function withOurRecords({ db }: Engine, account: Account, page: Activity[]): Promise<Item[]> {

@@ -6,7 +6,8 @@ const ORIGINAL = `
     = (copy.reference, copy.amount_minor, copy.currency, copy.mode)
   join paidonce.accounts here on here.id = copy.account_id
   join paidonce.accounts there on there.id = original.account_id and there.provider = here.provider and there.id <> here.id
-  where copy.id = $1 and original.order_id is not null and there.id <> all(here.proven_apart) and here.id <> all(there.proven_apart)`;
+  where copy.id = $1 and original.order_id is not null and original.reversed_at is null
+    and there.id <> all(here.proven_apart) and here.id <> all(there.proven_apart)`;
 
 /**
  * One merchant under two accounts may have a payment booked on both. Refunding the copy, which is in suspense, would
