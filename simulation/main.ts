@@ -1,9 +1,12 @@
 import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
 import { Command, InvalidArgumentError } from "commander";
 import { FLOWS } from "./flows/list.ts";
-import { describeFailure, storyOf, Totals } from "./report.ts";
-import { type Plan, STORIES_A_SEED, simulate } from "./run.ts";
-import { Server } from "./stage/server.ts";
+import type { Job, Result } from "./job.ts";
+import { Totals } from "./report.ts";
+import { type Plan, STORIES_A_SEED } from "./run.ts";
 import { TROUBLES } from "./stage/troubles.ts";
 
 function wholeNumber(text: string): number {
@@ -23,6 +26,7 @@ const options = new Command("npm run simulate --")
   .description("Runs the engine through seeded faults on a throw-away PostgreSQL, and judges the outcome.")
   .option("--seed <n>", "the first seed (default: a random one)", wholeNumber)
   .option("--runs <n>", "how many seeds to run (default: 1 with --seed, otherwise 8)", wholeNumber)
+  .option("--jobs <n>", "how many seeds to run at once", wholeNumber, availableParallelism())
   .option("--step <n>", "from one seed to the next; 8 keeps to one provider", wholeNumber, 1)
   .option("--stories <n>", "buyers in each seed, most with one order", wholeNumber, STORIES_A_SEED)
   .option(
@@ -38,10 +42,11 @@ const options = new Command("npm run simulate --")
   .option("--show <key>", "print the history of this order, such as refunds-12.1")
   .option("--until <rules>", 'stop once one of these rules is broken, such as "payment lost,no case"')
   .parse()
-  .opts<Partial<Plan> & { runs?: number; step: number; show?: string; until?: string }>();
+  .opts<Partial<Plan> & { runs?: number; jobs: number; step: number; show?: string; until?: string }>();
 const {
   seed: firstSeed = randomInt(1, 1e8),
   runs = options.seed ? 1 : 8,
+  jobs,
   step,
   stories,
   flows,
@@ -52,28 +57,35 @@ const {
 const sameWay = `${stories === STORIES_A_SEED ? "" : ` --stories ${stories}`}${flows ? ` --flows ${flows}` : ""}${troubles ? ` --troubles ${troubles.join() || "none"}` : ""}`;
 
 let stopping = false;
-// An interrupted run finishes its seed, and still gives its figures.
+// An interrupted run finishes its seeds, and still gives its figures.
 process.once("SIGINT", () => {
   stopping = true;
 });
 
-const server = await Server.open();
 const totals = new Totals();
-try {
-  for (let seed = firstSeed; totals.seeds < runs && !stopping; seed += step) {
-    const outcome = await simulate(server, { seed, stories, flows, troubles });
-    totals.add(outcome);
-    const failed = outcome.findings.length > 0;
-    const progress = `${totals.orders} orders in ${Math.round(process.uptime())} s`;
-    console.log(`seed ${seed}: ${failed ? "failed" : "ok"}, history ${outcome.hash} (${progress})`);
-    if (show) console.log(await storyOf(server, outcome, show));
-    if (!failed) continue;
-    console.log(await describeFailure(server, outcome));
-    console.log(`Replay it: npm run simulate -- --seed ${seed}${sameWay}`);
-    stopping ||= outcome.findings.some(({ rule }) => until?.split(",").includes(rule));
-  }
-} finally {
-  await server.close();
+const seeds = Array.from({ length: runs }, (_, run) => firstSeed + run * step).values();
+
+function report({ outcome, story, failure }: Result): void {
+  totals.add(outcome);
+  const progress = `${totals.orders} orders in ${Math.round(process.uptime())} s`;
+  console.log(`seed ${outcome.seed}: ${failure ? "failed" : "ok"}, history ${outcome.hash} (${progress})`);
+  if (story) console.log(story);
+  if (!failure) return;
+  console.log(`${failure}\nReplay it: npm run simulate -- --seed ${outcome.seed}${sameWay}`);
+  stopping ||= outcome.findings.some(({ rule }) => until?.split(",").includes(rule));
 }
+
+async function runThread(): Promise<void> {
+  const thread = new Worker(new URL("job.ts", import.meta.url));
+  for (const seed of seeds) {
+    thread.postMessage({ seed, stories, flows, troubles, show } satisfies Job);
+    report((await once(thread, "message"))[0]);
+    if (stopping) break;
+  }
+  thread.postMessage(null);
+  await once(thread, "exit");
+}
+
+await Promise.all(Array.from({ length: Math.min(jobs, runs) }, runThread));
 console.log(totals.describe());
 process.exitCode = totals.failed.length > 0 ? 1 : 0;

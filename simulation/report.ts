@@ -46,7 +46,7 @@ export class Totals {
   readonly failed: number[] = [];
   readonly #counts = new Map<string, Map<string, number>>();
 
-  add(outcome: Outcome): void {
+  add(outcome: Omit<Outcome, "history">): void {
     this.seeds++;
     if (outcome.findings.length > 0) this.failed.push(outcome.seed);
     for (const count of Object.values(outcome.orders)) this.orders += count;

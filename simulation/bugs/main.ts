@@ -31,7 +31,18 @@ async function copy(from: string, to: string): Promise<void> {
 }
 
 function simulateIn(cwd: string, { flows, troubles = "none" }: Bug, ...more: (string | number)[]): Promise<string> {
-  const args = ["simulation/main.ts", "--flows", flows, "--troubles", troubles, "--stories", STORIES, ...more];
+  const args = [
+    "simulation/main.ts",
+    "--jobs",
+    1,
+    "--flows",
+    flows,
+    "--troubles",
+    troubles,
+    "--stories",
+    STORIES,
+    ...more,
+  ];
   return text(spawn(process.execPath, args.map(String), { cwd, stdio: ["ignore", "pipe", "inherit"] }).stdout);
 }
 
