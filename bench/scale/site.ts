@@ -24,6 +24,8 @@ export interface Site {
   /** Has the simulators that the accounts point at. */
   sandbox: Sandbox;
   library: Payments;
+  /** For files, which go when the site closes. */
+  folder: string;
   /** Writes a config for the CLI, and gives its path. The default accounts are the simulators. */
   config(accounts?: Record<string, unknown>): string;
   seconds: { seed: number; seal: number };
@@ -61,11 +63,13 @@ export async function openSite(databaseUrl: string, payments: number): Promise<S
     databaseUrl,
     sandbox,
     library,
+    folder,
     seconds: { seed, seal },
     config(accounts = Object.fromEntries(simulated)) {
       const path = join(folder, "paidonce.config.json");
       const console = { operators: [OPERATOR] };
-      writeFileSync(path, JSON.stringify({ publicUrl, accounts, apiKeys: [API_KEY], console }));
+      const banks = { main: { currency: "EUR" } };
+      writeFileSync(path, JSON.stringify({ publicUrl, accounts, apiKeys: [API_KEY], console, banks }));
       return path;
     },
     async close() {

@@ -24,7 +24,7 @@ export async function readBank({ db, settings }: Engine, name: string): Promise<
     const names = Object.keys(settings.banks).join(", ") || "none";
     throw invalidFields("invalid_request", [{ field: "bank", message: `must be in \`banks\`, which has ${names}` }]);
   }
-  const { currency, details = {} } = setting;
+  const { currency } = setting;
   const stored = await db.query<Omit<Bank, "advertised" | "others">>(BANKS);
   const own = stored.find((bank) => bank.name === name) ?? { name, currency, accountNumbers: [], answers: {} };
   if (own.currency !== currency)
@@ -32,10 +32,17 @@ export async function readBank({ db, settings }: Engine, name: string): Promise<
       "invalid_config",
       `The statements of "${name}" are in ${own.currency}, but \`banks\` now says ${currency}. Give another account another name.`,
     );
-  const others = stored
-    .filter((bank) => bank !== own && bank.currency === currency && Object.hasOwn(settings.banks, bank.name))
-    .flatMap((bank) => bank.accountNumbers.map((number) => ({ name: bank.name, number })));
-  return { ...own, others, advertised: Object.values(details).filter((value) => serialOf(value).length >= 7) };
+  const others = Object.entries(settings.banks)
+    .filter(([other, bank]) => other !== name && bank.currency === currency)
+    .flatMap(([other, bank]) => {
+      const numbers = [...(stored.find((each) => each.name === other)?.accountNumbers ?? []), ...numbersIn(bank)];
+      return numbers.map((number) => ({ name: other, number }));
+    });
+  return { ...own, others, advertised: numbersIn(setting) };
+}
+
+function numbersIn({ details = {} }: Engine["settings"]["banks"][string]): string[] {
+  return Object.values(details).filter((value) => serialOf(value).length >= 7);
 }
 
 const REMEMBER = `

@@ -93,7 +93,7 @@ export async function standingOf(
 export function describeGap({ after, before, missingMinor }: Standing["gaps"][number], currency: string): string {
   return missingMinor === null
     ? `No statement has a line between ${after} and ${before}. If there were any, import them.`
-    : `The bank's balance moved by ${describeAmount(missingMinor, currency)} more than its lines between ${after} and ${before}. Import the statement for those days.`;
+    : `The bank's balance moved by ${describeAmount(Math.abs(missingMinor), currency)} ${missingMinor < 0 ? "less" : "more"} than its lines between ${after} and ${before}. Import the statement for those days.`;
 }
 
 const UNMATCHED = `

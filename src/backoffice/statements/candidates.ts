@@ -27,6 +27,8 @@ export interface QuotedOrder {
   isOfOtherMode: boolean;
   outstandingMinor: number;
   revision: number;
+  /** The lines that have paid it, with each format that has shown them. */
+  lines: (Pick<Line, "bank" | "bookedOn" | "amountMinor"> & { formats: string[] })[];
 }
 
 /** All that some lines could be. */
@@ -79,8 +81,13 @@ const PAYOUTS = `
 
 const ORDERS = `
   select id, currency, mode <> $2 as "isOfOtherMode", revision,
-    case when status in ('cancelled', 'refunded') then 0 else greatest(due_minor - paid_minor + credited_minor, 0) end as "outstandingMinor"
-  from paidonce.orders where id = any($1)`;
+    case when status in ('cancelled', 'refunded') then 0 else greatest(due_minor - paid_minor + credited_minor, 0) end as "outstandingMinor",
+    case when paid_minor = 0 then '[]' else (
+      select coalesce(json_agg(json_build_object('bank', bank, 'bookedOn', booked_on, 'amountMinor', l.amount_minor,
+        'formats', array(select split_part(unnest(fingerprints), ':', 1)))), '[]')
+      from paidonce.statement_matches m join paidonce.statement_lines l on l.id = m.line_id
+      where m.order_id = o.id and m.undone_at is null) end as lines
+  from paidonce.orders o where id = any($1)`;
 
 /** Three statements, however many the lines. */
 export async function candidatesFor({ accounts }: Engine, sql: Sql, lines: Line[]): Promise<Candidates> {

@@ -1,5 +1,6 @@
 import type { StatementSuggestion } from "../../core/shapes/statements.ts";
 import { describeAmount, sumOf } from "../../platform/money/amounts.ts";
+import { DAY } from "../../platform/time.ts";
 import type { Candidates, Expected, QuotedOrder } from "./candidates.ts";
 import { type Line, noonOf } from "./lines.ts";
 import { bareText } from "./repeats.ts";
@@ -19,33 +20,40 @@ const DISTINCTIVE_LENGTH = 12;
 
 const spaced = (text: string): string => ` ${text.toLowerCase().replace(/[^a-z0-9]+/g, " ")} `;
 
+interface Key {
+  bare: string;
+  words: string;
+}
+
+export function keyOf(text: string): Key {
+  return { bare: bareText(text), words: spaced(text) };
+}
+
+/** Gives a function that tells whether the text quotes a reference. */
+export function quoter(text: string): (reference: Key) => boolean {
+  const own = keyOf(text);
+  return ({ bare, words }) =>
+    bare.length >= DISTINCTIVE_LENGTH
+      ? own.bare.includes(bare)
+      : bare.length >= 5 && /\d/.test(bare) && own.words.includes(words);
+}
+
 /** Gives a function that lists what a line may be, likeliest first. It is pure. */
 export function suggester({ expected, orders }: Candidates): (line: Line) => Suggestion[] {
   const payouts = expected.filter(({ kind }) => kind === "payout");
   const recorded = expected.filter(({ kind }) => kind !== "payout");
   const bySum = Map.groupBy(recorded, ({ amountMinor }) => amountMinor);
   const byOrder = Map.groupBy(recorded, ({ orderId }) => orderId);
-  const keys = new Map(
-    expected.map((each) => [
-      each,
-      each.references.map((reference) => ({ bare: bareText(reference), words: spaced(reference) })),
-    ]),
-  );
+  const keys = new Map(expected.map((each) => [each, each.references.map(keyOf)]));
 
   return (line) => {
     const { amountMinor, currency } = line;
-    const [bare, words, at] = [bareText(line.text), spaced(line.text), noonOf(line.bookedOn)];
-    const isQuoted = (each: Expected): boolean =>
-      (keys.get(each) ?? []).some((key) =>
-        key.bare.length >= DISTINCTIVE_LENGTH
-          ? bare.includes(key.bare)
-          : key.bare.length >= 5 && /\d/.test(key.bare) && words.includes(key.words),
-      );
+    const [quotes, at] = [quoter(line.text), noonOf(line.bookedOn)];
     const ofOrders = line.orderIds.flatMap((id) => byOrder.get(id) ?? []);
     const ofSum = line.orderIds.length === 0 ? (bySum.get(amountMinor) ?? []) : [];
     const found = [...ofOrders, ...ofSum, ...payouts].flatMap((each): Suggestion[] => {
       if (each.currency !== currency || Math.sign(each.amountMinor) !== Math.sign(amountMinor)) return [];
-      const isNamed = ofOrders.includes(each) || isQuoted(each);
+      const isNamed = ofOrders.includes(each) || (keys.get(each) ?? []).some(quotes);
       const isNear = each.from <= at && at <= each.to && line.orderIds.length === 0;
       const [strength, reason] = judge(line, each, isNamed, isNear) ?? [];
       const { kind, id, orderId } = each;
@@ -83,6 +91,19 @@ function judge(
   return ["weak", `It quotes the ${noun}, but that is of ${sum}.`];
 }
 
+/** One bank's formats can date a transfer differently, by up to a long weekend. */
+const DATES_DIFFER_MS = 5 * DAY;
+
+/** A real second transfer comes in the same files as the first. One under another bank or format may be the first again. */
+function mayRepeat(line: Line, { lines }: QuotedOrder): boolean {
+  return lines.some(
+    ({ bank, bookedOn, amountMinor, formats }) =>
+      amountMinor === line.amountMinor &&
+      Math.abs(noonOf(bookedOn) - noonOf(line.bookedOn)) <= DATES_DIFFER_MS &&
+      (bank !== line.bank || !formats.includes(line.format)),
+  );
+}
+
 function ordersPaid(line: Line, quoted: QuotedOrder[], wasRecorded: boolean): Suggestion[] {
   const payable = quoted.filter(({ currency, isOfOtherMode }) => currency === line.currency && !isOfOtherMode);
   const addsUp =
@@ -90,6 +111,8 @@ function ordersPaid(line: Line, quoted: QuotedOrder[], wasRecorded: boolean): Su
     sumOf(payable, ({ outstandingMinor }) => outstandingMinor) === line.amountMinor;
   let doubt: string | undefined;
   if (wasRecorded) doubt = "a transfer is recorded on it already, which may be this one";
+  else if (quoted.some((order) => mayRepeat(line, order)))
+    doubt = "a line of another bank or format has paid it this sum, and may be the same transfer";
   else if (payable.length < quoted.length) doubt = "an order that it quotes is in another currency or mode";
   else if (quoted.length > 1 && !addsUp) doubt = "the orders that it quotes don't add up to it";
   return quoted.map(({ id, outstandingMinor }) => ({

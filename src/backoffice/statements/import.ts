@@ -7,8 +7,9 @@ import { timestamp, toJson } from "../../platform/database/table.ts";
 import { invalidFields, validate } from "../../platform/errors.ts";
 import { id, text } from "../../platform/input.ts";
 import { sumOf } from "../../platform/money/amounts.ts";
+import { DAY, type Instant, isoTime } from "../../platform/time.ts";
 import { reviewPayoutCases } from "../payouts/cases.ts";
-import { type FileLine, layoutInput, type StatementFile } from "../statement-files/statement-file.ts";
+import { type FileLine, layoutInput, type StatementFile, unreadable } from "../statement-files/statement-file.ts";
 import { ownPart, readBank, readWithAnswers, remember } from "./answers.ts";
 import { matchUnmatched, wouldMatch } from "./automatic.ts";
 import { describeGap, type Period, standingOf } from "./balances.ts";
@@ -80,6 +81,19 @@ function sourceOf({ format }: StatementFile, statements: Statement[]): Source {
   };
 }
 
+/** Banks book a weekend's transfers on the next working day, and may show them at once. */
+const AHEAD_MAX_MS = 7 * DAY;
+
+/** A stored line never changes, and one from the future would make every payout seem overdue. */
+function assertNotAhead(statements: Statement[], now: Instant): void {
+  const lastDay = isoTime(now + AHEAD_MAX_MS).slice(0, 10);
+  const ahead = statements.flatMap(({ lines }) => lines).find(({ bookedOn }) => bookedOn > lastDay);
+  if (ahead)
+    throw unreadable(
+      `A line is dated ${ahead.bookedOn}, which has not come. Check the date order, or export only what is booked.`,
+    );
+}
+
 /** Reads a bank's file, stores the lines that are new, and matches them. */
 export async function importStatement(engine: Engine, input: StatementInput, by?: Acting): Promise<StatementImport> {
   const { db, ids, clock } = engine;
@@ -90,6 +104,7 @@ export async function importStatement(engine: Engine, input: StatementInput, by?
   const { numbers, isOurs } = ownPart(bank, files, account);
   const byFile = files.map((each) => ({ file: each, statements: statementsIn(each, isOurs) }));
   const statements = byFile.flatMap((each) => each.statements);
+  assertNotAhead(statements, clock.now());
   const sources = byFile.map((each) => sourceOf(each.file, each.statements));
 
   if (!dryRun) await remember(db, bank, numbers, answers);

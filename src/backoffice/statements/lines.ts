@@ -7,6 +7,8 @@ import { DAY, type Instant } from "../../platform/time.ts";
 export interface Line extends Omit<StatementLine, "matches" | "suggestions"> {
   /** The orders whose references its text quotes. */
   orderIds: string[];
+  /** That of the file which first brought it. */
+  format: string;
 }
 
 /** SQL for a date as YYYY-MM-DD, whatever the connection's `DateStyle`. */
@@ -15,7 +17,8 @@ export function dayText(column: string): string {
 }
 
 export const LINE_FIELDS = `id, bank, ${dayText("booked_on")} as "bookedOn", ${dayText("value_on")} as "valueOn",
-  amount_minor as "amountMinor", currency, text, order_ids as "orderIds", status, revision`;
+  amount_minor as "amountMinor", currency, text, order_ids as "orderIds", status, revision,
+  split_part(fingerprints[1], ':', 1) as format`;
 
 /** How many lines one transaction stores or matches. */
 export const LINES_AT_ONCE = 500;

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
-import type { StatementLine, StatementMatch } from "../../core/shapes/statements.ts";
+import type { StatementLine, StatementMatch, StatementSuggestion } from "../../core/shapes/statements.ts";
 import { required } from "../../platform/collections.ts";
 import { listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
 import { instant } from "../../platform/database/table.ts";
 import { validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
+import { awaitingSuggester } from "./awaiting.ts";
 import { candidatesFor } from "./candidates.ts";
 import { suggester } from "./choose.ts";
 import { LINE_FIELDS, type Line, readLine } from "./lines.ts";
@@ -25,14 +26,17 @@ async function lineViews(engine: Engine, lines: Line[]): Promise<StatementLine[]
   const matches = Map.groupBy(await db.query<MatchRow>(MATCHES, [lines.map(({ id }) => id)]), (row) => row.lineId);
   const unmatched = lines.filter(({ status }) => status === "unmatched");
   const suggest = suggester(await candidatesFor(engine, db, unmatched));
+  const suggestAwaiting = await awaitingSuggester(engine, unmatched);
+  const suggestionsOf = (line: Line): StatementSuggestion[] => [
+    ...suggest(line).map(({ strength, expected, ...suggestion }) => suggestion),
+    ...suggestAwaiting(line),
+  ];
   return lines.map((line) => {
     const { id, bank, bookedOn, valueOn, amountMinor, currency, text, status, revision } = line;
     return {
       ...{ id, bank, bookedOn, valueOn, amountMinor, currency, text, status, revision },
       matches: (matches.get(id) ?? []).map(({ lineId, at, ...match }) => ({ ...match, matchedAt: isoTime(at) })),
-      suggestions: (status === "unmatched" ? suggest(line) : [])
-        .slice(0, SUGGESTIONS_MAX)
-        .map(({ strength, expected, ...suggestion }) => suggestion),
+      suggestions: status === "unmatched" ? suggestionsOf(line).slice(0, SUGGESTIONS_MAX) : [],
     };
   });
 }

@@ -23,8 +23,6 @@ export function bareText(text: string): string {
   return text.replace(/[^a-zA-Z0-9]+/g, "").toLowerCase();
 }
 
-const formatOf = (digest = ""): string => digest.slice(0, digest.indexOf(":"));
-
 /** A word with no ASCII in it is kept as it is, unless it was misread. */
 function wordsOf(text: string): Set<string> {
   const words = text.split(/[^\p{L}\p{N}\uFFFD]+/u);
@@ -32,7 +30,7 @@ function wordsOf(text: string): Set<string> {
 }
 
 function sharesFormat(line: Sighting, held: Sighting): boolean {
-  return held.fingerprints.some((each) => formatOf(each) === formatOf(line.fingerprints[0]));
+  return held.fingerprints.some((each) => each.startsWith(`${line.format}:`));
 }
 
 function quoteOtherOrders(a: Sighting, b: Sighting): boolean {

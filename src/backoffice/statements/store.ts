@@ -139,6 +139,7 @@ function sightingOf(
     currency,
     text,
     orderIds,
+    format,
     // Banks tell of changes in rates and terms in lines of no amount.
     status: amountMinor === 0 ? "ignored" : "unmatched",
     revision: 0,

@@ -4,7 +4,7 @@ import { PaidonceError } from "../../platform/errors.ts";
 import { HOUR } from "../../platform/time.ts";
 
 /** A file that an operator is previewing. It holds personal data, so it is kept only until it is imported. */
-export interface Upload {
+interface Upload {
   bank: string;
   file: Uint8Array;
 }

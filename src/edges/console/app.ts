@@ -11,6 +11,7 @@ import { ACTIONS } from "./actions/list.ts";
 import { outcomeOf } from "./actions/once.ts";
 import { type FrameState, redirect, render, renderAlone } from "./frame.ts";
 import { card, empty, link } from "./parts.ts";
+import { takeUpload } from "./screens/bank-import.ts";
 import { SCREENS } from "./screens/list.ts";
 import { consolePath, identityOf, refuseOtherSites, signOut } from "./session.ts";
 import { closedPage, signInPage, takeSignIn, withCookies } from "./sign-in.ts";
@@ -72,6 +73,10 @@ export function consoleApp(
   app.post(
     `${ROOT}/do/:action`,
     signedIn(async (visit, c) => takeAction(visit, actionOf(c), await formOf(c))),
+  );
+  app.post(
+    `${ROOT}/bank/import`,
+    signedIn((visit, c) => takeUpload(visit, c.req.raw)),
   );
   app.all(
     "*",

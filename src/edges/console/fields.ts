@@ -10,7 +10,7 @@ export interface Field {
   value?: string;
   optional?: boolean;
   choices?: [value: string, label: string][];
-  type?: "amount" | "password" | "date";
+  type?: "amount" | "password" | "date" | "file";
   autocomplete?: string;
 }
 

@@ -54,3 +54,10 @@ export function when({ timeZone }: Visit, iso: string | null, exact = false): Co
   const format = formats.getOrInsertComputed(`${timeZone} ${exact}`, () => new Intl.DateTimeFormat("en-GB", style));
   return html`<time datetime="${iso}">${format.format(new Date(iso))}</time>`;
 }
+
+const DAYS = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", dateStyle: "medium" });
+
+/** A bank's date, which is the same in every time zone. */
+export function day(date: string | null): Content {
+  return date && html`<span class="sum">${DAYS.format(new Date(date))}</span>`;
+}

@@ -38,6 +38,7 @@ const SECTIONS: [path: string, name: string, icon: string][] = [
   ["/memberships", "Memberships", "M1.5 3.5h13v9h-13zM1.5 6.5h13M4 10h3"],
   ["/report", "Report", "M2 14h12M4 11V8M8 11V2.5M12 11V5.5"],
   ["/payouts", "Payouts", "M8 1.5v8M5 6.5l3 3 3-3M2 10v4h12v-4"],
+  ["/bank", "Bank", "M2 6l6-3.8L14 6zM3.5 6v6M8 6v6M12.5 6v6M2 13.5h12"],
   ["/month-end", "Month end", "M2 3.5h12V14H2zM2 6.5h12M5 2v3M11 2v3M6 10.2l1.5 1.5L10.2 9"],
   ["/events", "Gateway log", "M2 5h11l-2.5-2.5M14 11H3l2.5 2.5"],
   ["/notices", "Notices", "M14 2 1.5 7l5 2.5L9 14.5zM14 2 6.5 9.5"],

@@ -106,6 +106,8 @@ td .button{padding:.15rem .6rem;font-size:.82rem}
 .filters{align-items:end;gap:.75rem}
 label{display:block;margin-bottom:.2rem;font-weight:600;font-size:.85rem}
 input,select,textarea{width:100%;min-height:2.2rem;padding:.35rem .6rem;border:1px solid var(--edge);border-radius:.42rem;background:var(--card);color:inherit;font:inherit}
+.tick{display:flex;gap:.7rem}
+.tick input{flex:none;width:1.5rem;height:1.5rem;min-height:0;margin:0;accent-color:var(--accent)}
 ::placeholder{color:var(--soft)}
 [aria-invalid=true]{border-color:var(--bad);outline-color:var(--bad);outline-offset:0}
 .wrong{color:var(--bad);margin-top:.35rem}

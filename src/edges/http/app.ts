@@ -47,7 +47,13 @@ export function createApp(
   app.route("/", buyerPages(ready));
 
   let consolePages: Promise<Hono> | undefined;
-  app.use("/console/*", admit(edge, FORM_BYTES_MAX), restoreBody);
+  const [admitForm, admitUpload] = [admit(edge, FORM_BYTES_MAX), admit(edge, STATEMENT_BODY_BYTES_MAX)];
+  const hasBanks = Object.keys(settings.banks).length > 0;
+  app.use(
+    "/console/*",
+    (c, next) => (hasBanks && c.req.path === "/console/bank/import" ? admitUpload : admitForm)(c, next),
+    restoreBody,
+  );
   app.all("/console/*", async (c) => {
     consolePages ??= import("../console/app.ts").then(({ consoleApp }) => consoleApp(edge, library, settings, pathOf));
     return (await consolePages).fetch(c.req.raw);

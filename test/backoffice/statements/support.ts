@@ -42,12 +42,29 @@ export async function createBankWorld(options: Partial<WorldOptions> = {}) {
     ].join("\r\n");
   }
 
+  /** A CAMT.054. Each entry is a line, or a batch of lines with one day. */
+  function notice(entries: Record<string, Row[]>) {
+    const money = (sum: number) =>
+      `<Amt Ccy="EUR">${(Math.abs(sum) / 100).toFixed(2)}</Amt><CdtDbtInd>${sum < 0 ? "DBIT" : "CRDT"}</CdtDbtInd>`;
+    const written = Object.entries(entries).map(
+      ([id, rows]) => `<Ntry>${money(rows.reduce((total, [, sum]) => total + sum, 0))}<Sts>BOOK</Sts>
+        <BookgDt><Dt>${day(rows[0][0])}</Dt></BookgDt><AcctSvcrRef>${id}</AcctSvcrRef><NtryDtls>
+        ${rows.map(([, sum, text]) => `<TxDtls>${money(sum)}<RmtInf><Ustrd>${text}</Ustrd></RmtInf></TxDtls>`).join("")}
+        </NtryDtls></Ntry>`,
+    );
+    return `<Document><BkToCstmrDbtCdtNtfctn><Ntfctn><Acct><Id><IBAN>DE02120300000000202051</IBAN></Id></Acct>
+      ${written.join("")}</Ntfctn></BkToCstmrDbtCdtNtfctn></Document>`;
+  }
+
   return {
     ...world,
     statements,
     day,
     csv,
     mt940,
+    notice,
+    importFile: (file: string | Uint8Array, more = {}) => statements.import({ bank: "main", file, ...more }),
+    shipped: (order: { id: string }) => world.heardOf(order).filter((type) => type === "order.confirmed").length,
     order: (input = {}) => world.order({ currency: "EUR", ...input }),
     importRows: (rows: Row[], more = {}) => statements.import({ bank: "main", file: csv(rows), ...more }),
     /** Oldest first. */

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
+import { HOUR } from "../../../src/platform/time.ts";
 import { createBankWorld, type Row } from "./support.ts";
-
-const shipped = (world, order) => world.heardOf(order).filter((type) => type === "order.confirmed").length;
 
 test("importing the statement pays and ships the order, however its reference was typed", async () => {
   const world = await createBankWorld();
@@ -26,7 +25,7 @@ test("importing the statement pays and ships the order, however its reference wa
     const paid = await world.get(order);
     expect(paid).toMatchObject({ status: "confirmed", paidMinor: 10_000, payments: [{ amountMinor: 10_000 }] });
     expect(paid.payments[0].paidAt.slice(0, 10)).toBe(world.day(1));
-    expect(shipped(world, order)).toBe(1);
+    expect(world.shipped(order)).toBe(1);
   }
 });
 
@@ -66,7 +65,7 @@ test("short, over and late transfers end as they do when an operator records the
   const outcome = async (order) => {
     const { status, paidMinor, covered } = await world.get(order);
     const kinds = open.filter(({ orderId }) => orderId === order.id).map(({ kind }) => kind);
-    return { status, paidMinor, covered, kinds, shipped: shipped(world, order) };
+    return { status, paidMinor, covered, kinds, shipped: world.shipped(order) };
   };
   const imported = await Promise.all(pairs.map(([order]) => outcome(order)));
   expect(imported).toEqual(await Promise.all(pairs.map(([, order]) => outcome(order))));
@@ -113,5 +112,73 @@ test("imports at once, in two processes, add each line once and ship each order 
   expect(results.reduce((sum, { added }) => sum + added, 0)).toBe(12);
   expect(results.map(({ unmatched }) => unmatched)).toEqual([0, 0, 0, 0]);
   await world.settle();
-  for (const order of orders) expect([(await world.get(order)).paidMinor, shipped(world, order)]).toEqual([10_000, 1]);
+  for (const order of orders) expect([(await world.get(order)).paidMinor, world.shipped(order)]).toEqual([10_000, 1]);
+});
+
+test("a transfer that is seen again, under another bank or on another day in another format, pays nothing more", async () => {
+  const world = await createBankWorld();
+  const order = await world.order();
+  const row = (daysAgo: number): Row => [daysAgo, 10_000, order.transferReference];
+  await world.importRows([row(3)]);
+  expect(await world.importRows([row(3)], { bank: "savings" })).toMatchObject({ added: 1, matched: 0 });
+  expect(await world.importFile(world.mt940([row(2)], 0))).toMatchObject({ added: 1, matched: 0 });
+  for (const { suggestions } of await world.lines({ status: "unmatched" }))
+    expect(suggestions).toMatchObject([{ id: order.id, reason: expect.stringContaining("may be the same transfer") }]);
+  expect((await world.get(order)).paidMinor).toBe(10_000);
+
+  expect(await world.importRows([row(3), row(0)])).toMatchObject({ added: 1, matched: 1 });
+  expect((await world.get(order)).paidMinor).toBe(20_000);
+});
+
+test("a transfer that quotes several orders pays them only if they add up to it", async () => {
+  const world = await createBankWorld();
+  const orders = await Promise.all([3000, 7000, 3000, 7000].map((amountMinor) => world.order({ amountMinor })));
+  const [one, two, three, four] = orders.map(({ transferReference }) => transferReference);
+  const dollars = await world.order({ currency: "USD" });
+  await world.importRows([
+    [0, 10_000, `${one}, ${two}`],
+    [0, 9000, `${three} ${four}`],
+    [0, 10_000, dollars.transferReference],
+    [0, -3000, one],
+  ]);
+  expect(await Promise.all([...orders, dollars].map(async (order) => (await world.get(order)).paidMinor))).toEqual([
+    3000, 7000, 0, 0, 0,
+  ]);
+  expect((await world.lines()).map(({ status, suggestions }) => [status, suggestions[0]?.reason])).toEqual([
+    ["matched", undefined],
+    ["unmatched", expect.stringContaining("don't add up")],
+    ["unmatched", expect.stringContaining("another currency")],
+    ["unmatched", undefined],
+  ]);
+});
+
+test("a short transfer from a statement can be written off, and one after the order expired opens a case", async () => {
+  const world = await createBankWorld();
+  const short = await world.order();
+  const late = await world.order({ expiresAt: new Date(world.clock.now() + HOUR).toISOString() });
+  await world.pass(2 * HOUR);
+  await world.importRows([
+    [0, 9850, short.transferReference],
+    [0, 10_000, late.transferReference],
+  ]);
+  await world.payments.orders.writeOff(short.id, { amountMinor: 150, reason: "Bank charges" });
+  await world.settle();
+  expect([world.shipped(short), world.shipped(late)]).toEqual([1, 0]);
+  expect(await world.openCases()).toMatchObject([{ kind: "paid_after_cancel", orderId: late.id }]);
+});
+
+test("erasing a buyer erases their lines' text, which a later file does not bring back", async () => {
+  const world = await createBankWorld();
+  const order = await world.order({ customer: { id: "ada", email: "ada@example.com" } });
+  const rows: Row[] = [
+    [1, 10_000, `A Buyer ${order.transferReference}`],
+    [1, -500, "Rent"],
+  ];
+  await world.importRows(rows);
+  await world.settle();
+  await world.payments.customers.erase({ customerId: "ada" });
+  expect(
+    await world.importFile(world.mt940([...rows, [0, -100, `A Buyer ${order.transferReference}`]], 0)),
+  ).toMatchObject({ added: 1, known: 2 });
+  expect((await world.lines()).map(({ text }) => text)).toEqual(["[erased]", "Rent", "[erased]"]);
 });

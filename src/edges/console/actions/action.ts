@@ -42,11 +42,11 @@ export function amountField(currency: string, startMinor: number, hint: string):
   return { name: "amountMinor", label: `Amount in ${currency}`, type: "amount", value, hint };
 }
 
-export function amountOf({ amountMinor = "" }: Query, currency: string): number {
+export function amountOf(typed: Query, currency: string, name = "amountMinor"): number {
   try {
-    return parseTypedAmount(amountMinor, currency);
+    return parseTypedAmount(typed[name] ?? "", currency);
   } catch (error) {
-    throw wrong("amountMinor", messageOf(error));
+    throw wrong(name, messageOf(error));
   }
 }
 
@@ -117,9 +117,13 @@ function confirming(visit: Visit, form: Form, values: Query, confirm: NonNullabl
   return formScreen(visit, form, `Confirm: ${form.title.toLowerCase()}`, body, buttons);
 }
 
-async function formOf(visit: Visit, action: Action): Promise<Form> {
-  if (visit.operator.role !== "act")
+export function assertMayAct({ operator }: Visit): void {
+  if (operator.role !== "act")
     throw new PaidonceError("forbidden", "Your account is read-only. Ask someone who may act.");
+}
+
+async function formOf(visit: Visit, action: Action): Promise<Form> {
+  assertMayAct(visit);
   return action(visit);
 }
 

@@ -6,6 +6,7 @@ import { type Action, amountField, amountOf, done, type Form } from "./action.ts
 import { MONEY_ACTIONS } from "./money.ts";
 import type { Outcome } from "./once.ts";
 import { remedy } from "./remedy.ts";
+import { STATEMENT_ACTIONS } from "./statements.ts";
 import { writeOff } from "./transfers.ts";
 
 /** An action that asks nothing and moves no money. */
@@ -101,6 +102,7 @@ const changePrice: Action = async (visit) => {
 /** Every action, by its name in `/console/do/<name>?id=…`. */
 export const ACTIONS: Record<string, Action> = {
   ...MONEY_ACTIONS,
+  ...STATEMENT_ACTIONS,
   "write-off": writeOff,
   remedy,
   "end-membership": endMembership,

@@ -1,4 +1,7 @@
 import type { Show } from "../visit.ts";
+import { bankScreen } from "./bank.ts";
+import { previewScreen, uploadScreen } from "./bank-import.ts";
+import { bankLineScreen } from "./bank-line.ts";
 import { caseScreen, casesScreen } from "./cases.ts";
 import { customerScreen, customersScreen } from "./customers.ts";
 import { eventScreen, eventsScreen } from "./events.ts";
@@ -35,6 +38,10 @@ export const SCREENS: Record<string, Show> = {
   "/report/csv/:id": reportCsv,
   "/payouts": payoutsScreen,
   "/payouts/:id": payoutScreen,
+  "/bank": bankScreen,
+  "/bank/import": uploadScreen,
+  "/bank/uploads/:id": previewScreen,
+  "/bank/lines/:id": bankLineScreen,
   "/month-end": monthEndScreen,
   "/month-end/export/:id": booksDownload,
   "/reconciliations": reconciliationsScreen,

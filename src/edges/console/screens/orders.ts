@@ -122,13 +122,14 @@ function details(visit: Visit, order: Order): Content {
   const lines = order.lines.map(({ name, quantity, unitAmountMinor }) =>
     small([`${quantity} × `, userText(name), " at ", money(unitAmountMinor, order.currency)]),
   );
+  const hasBanks = Object.keys(visit.engine.settings.banks).length > 0;
   const list = facts([
     ["Email", email && link(visit, `/orders?${new URLSearchParams({ email })}`, userText(email))],
     ["Customer", customerId && link(visit, customerPath(customerId), userText(customerId))],
     ["Description", userText(order.description)],
     ["Items", lines.length > 0 && lines],
     ["Reference", userText(order.reference)],
-    ["Transfer reference", Object.keys(visit.engine.settings.banks).length > 0 && code(order.transferReference)],
+    ["Transfer reference", hasBanks && code(order.transferReference)],
     ["Order id", code(order.id)],
     ["Key", code(order.key)],
     ["Terms", userText(order.terms)],
@@ -144,6 +145,7 @@ function details(visit: Visit, order: Order): Content {
         link(visit, `/notices?orderId=${order.id}`, "Its notices"),
         " · ",
         link(visit, `/payouts?orderId=${order.id}`, "Its payouts"),
+        hasBanks && [" · ", link(visit, `/bank?orderId=${order.id}`, "Its bank lines")],
       ],
     ],
   ]);
