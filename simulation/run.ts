@@ -86,6 +86,8 @@ async function orderOnceMore(world: World): Promise<void> {
 
 async function plot(world: World, plan: Plan): Promise<void> {
   const { dice, history } = world;
+  const chosen = FLOWS.filter(({ name }) => plan.flows?.includes(name) ?? true);
+  for (const flow of chosen) flow.open?.(world);
   for (let processes = dice.between(2, 3); processes > 0; processes--) world.startProcess();
   await world.tick(SECOND);
 
@@ -125,6 +127,7 @@ async function plot(world: World, plan: Plan): Promise<void> {
     if (tick === 1) world.spawn(() => workCases(world));
     if (tick === 2) world.journal.settledAt = world.scheduler.now;
     if (tick <= 3) moveRefunds(world, false);
+    if (tick === 4) for (const { close } of chosen) if (close) world.spawn(() => close(world));
   }
   for (const purchase of world.journal.watched) world.spawn(() => readPage(world, purchase));
   await world.tick(SECOND);

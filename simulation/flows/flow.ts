@@ -1,5 +1,6 @@
 import type { Evidence, Finding } from "../judge/evidence.ts";
 import type { Account } from "../stage/account.ts";
+import type { World } from "../stage/world.ts";
 import type { Story } from "./story.ts";
 
 /** One kind of story. To add one, write its file and put it in `FLOWS`. */
@@ -11,7 +12,11 @@ export interface Flow {
   fits?(account: Account): boolean;
   /** Only some seeds play it, since they then have more accounts and their faults last for months. */
   needsStores?: boolean;
+  /** Sets the shop up for it, before any process starts. */
+  open?(world: World): void;
   play(story: Story): Promise<void>;
+  /** What staff do once, weeks after the faults have stopped. */
+  close?(world: World): Promise<void>;
   /** Checks of its own, beside those that every order gets. */
   judge?(evidence: Evidence): Iterable<Finding>;
 }

@@ -7,6 +7,7 @@ import type { Flow } from "./flow.ts";
 import { memberships } from "./memberships.ts";
 import { oddMoney } from "./odd-money.ts";
 import { paidTwice } from "./paid-twice.ts";
+import { payouts } from "./payouts.ts";
 import { refunds } from "./refunds.ts";
 import { reservations } from "./reservations.ts";
 import { savedCards } from "./saved-cards.ts";
@@ -31,4 +32,5 @@ export const FLOWS: Flow[] = [
   memberships,
   stores,
   switching,
+  payouts,
 ];

@@ -48,6 +48,7 @@ export interface Evidence extends Omit<Tables, "orders"> {
   taken: Taken[];
   takenFor(orderId: string): Taken[];
   sellers: Seller[];
+  providers: Witnesses["providers"];
 }
 
 export interface Witnesses {
@@ -55,7 +56,11 @@ export interface Witnesses {
   sql: Sql;
   now: number;
   journal: Journal;
-  providers: { name: string; simulator: Pick<Simulator, "provider" | "books" | "reservation">; guarantees: boolean }[];
+  providers: {
+    name: string;
+    simulator: Pick<Simulator, "provider" | "books" | "reservation" | "payouts">;
+    guarantees: boolean;
+  }[];
 }
 
 export function total<Item>(items: Item[], amountOf: (item: Item) => number): number {
@@ -163,5 +168,5 @@ export async function gather({ sql, now, journal, providers, sellers }: Witnesse
     const sale = journal.sales.get(row.key);
     return sale ? [fileOf(row, sale)] : [];
   });
-  return { ...tables, now, journal, orderRows: tables.orders, orders, taken, takenFor, sellers };
+  return { ...tables, now, journal, orderRows: tables.orders, orders, taken, takenFor, sellers, providers };
 }

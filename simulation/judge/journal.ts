@@ -123,6 +123,12 @@ export class Journal {
   readonly toImport = new Map<string, { key: string; askedMinor: number }>();
   /** Checkouts that took money although a newer one had been handed out, at providers that can close them. */
   readonly paidWhenReplaced: { key: string; attemptId: string }[] = [];
+  /** The currencies in which the shop has a bank account. Each is named after its currency, in lower case. */
+  readonly banks = new Set<string>();
+  /** The references of payouts that no bank ever books. */
+  readonly neverBanked = new Set<string>();
+  /** When staff last imported the whole of every bank's statements. */
+  bankedTo = 0;
   /** Webhooks that got a 200, by account. */
   readonly acknowledged = new Map<string, number>();
   /** A time by which every fault had worn off, and the engine had had a day to catch up. */

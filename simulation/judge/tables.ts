@@ -61,6 +61,10 @@ interface Rows {
     currency: string;
     posted_at: number;
   };
+  /** `banked_minor` is what the ledger has put in the bank for the statement lines that are matched to it. */
+  payouts: { id: string; account: string; reference: string; status: string; banked_minor: number };
+  payoutLines: { payout_id: string; kind: string; payment_id: string | null };
+  payoutEntries: { payout_id: string; debit: string; credit: string; amount_minor: number };
   /** What the report's sealed sums come to, for each currency in the ledger. */
   sealedSums: { currency: string; sealed_to: number; net_minor: number };
   events: { id: number; account: string; order_id: string | null; status: string; type: string; detail: string | null };
@@ -120,6 +124,12 @@ const SELECTS: Record<keyof Rows, string> = {
   disputes: "select id, payment_id, reference, status, amount_minor from paidonce.disputes",
   operations: "select id, order_id, kind, status from paidonce.operations",
   ledger: `select payment_id, sequence, debit, credit, amount_minor, currency, ${ms("posted_at")} as posted_at from paidonce.ledger`,
+  payouts: `select id, ${ACCOUNT}, reference, status, (
+    select coalesce(sum(case l.debit when 'bank' then l.amount_minor else -l.amount_minor end), 0)
+    from paidonce.payout_arrivals a join paidonce.ledger l on l.subject_id = a.statement_line_id where a.payout_id = o.id) as banked_minor
+    from paidonce.payouts o`,
+  payoutLines: "select payout_id, number, kind, payment_id from paidonce.payout_lines",
+  payoutEntries: `select subject_id as payout_id, sequence, debit, credit, amount_minor from paidonce.ledger where subject_kind = 'payout'`,
   sealedSums: `select currency, (select ${ms("sealed_to")} from paidonce.report_progress) as sealed_to,
     coalesce(sum(gross_minor + surcharges_minor - refunds_minor - disputes_minor - known_fees_minor), 0) as net_minor
     from (select distinct currency collate "C" from paidonce.ledger) c left join paidonce.report_slots using (currency) group by 1`,

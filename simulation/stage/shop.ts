@@ -15,7 +15,7 @@ const LOCKED_MS_MAX = 3 * MINUTE;
 export function shopOptions(
   world: World,
   process: Process,
-): Pick<PaymentsOptions, "publicUrl" | "on" | "confirm" | "email"> {
+): Pick<PaymentsOptions, "publicUrl" | "on" | "confirm" | "email" | "banks"> {
   const { dice, history, journal, scheduler } = world;
 
   function maybeThrow(kind: string, key: string | null, what: string, always = false): void {
@@ -97,6 +97,7 @@ export function shopOptions(
   const usualConfirm = journal.checksStock ? check : "automatic";
   return {
     publicUrl: PUBLIC_URL,
+    banks: Object.fromEntries(journal.banks.values().map((currency) => [currency.toLowerCase(), { currency }])),
     email: world.sendsMail ? { from: "shop@example.com", send, messages } : undefined,
     on: Object.fromEntries(handled.map((type) => [type, handle])),
     confirm: change === "confirm dropped or added" ? (journal.checksStock ? undefined : check) : usualConfirm,

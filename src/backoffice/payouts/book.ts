@@ -3,9 +3,10 @@ import type { Cause } from "../../core/rules/record.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { sumOf } from "../../platform/money/amounts.ts";
 import type { Instant } from "../../platform/time.ts";
-import { inferLines, tieLines } from "./lines.ts";
+import { tieLines } from "./lines.ts";
 import { ENTRY_KINDS, type EntryKind, ownTotals, postTotals, type Total } from "./postings.ts";
 import { type PayoutRow, updatePayouts } from "./rows.ts";
+import { inferLines } from "./unlisted.ts";
 
 export const RECONCILING: Cause = { cause: "reconciliation" };
 
@@ -77,8 +78,10 @@ async function addUp(tx: Sql, payout: PayoutRow): Promise<{ totals: Total[]; dif
 export async function bookPayout(engine: Engine, tx: Sql, payout: PayoutRow, at?: Instant): Promise<void> {
   if (payout.lineCount > 0) await tieLines(tx, payout);
   let sums = await addUp(tx, payout);
-  if (payout.lines === "payments" && sums.differenceMinor !== 0 && (await inferLines(tx, payout, sums.differenceMinor)))
+  if (payout.lines === "payments" && sums.differenceMinor !== 0) {
+    await inferLines(tx, payout, sums.differenceMinor);
     sums = await addUp(tx, payout);
+  }
   const { currency, feeMinor } = payout;
   payout.differenceMinor = sums.differenceMinor;
   await updatePayouts(tx, [payout]);

@@ -124,11 +124,13 @@ async function readWindow(run: Run, window: Window): Promise<void> {
     outcome.read++;
     if (isNew) outcome.added++;
   }
-  // One payout whose lines can't be read holds up no other.
+  // A payout whose lines can't be read holds up no other. Several new ones that fail are an outage, which ends the run.
   const failures: unknown[] = [];
+  let newFailures = 0;
   for (const { seen, payout } of stored) {
     await readLines(run, seen, payout).catch((error) => {
-      if (isDatabaseDown(error) || failures.push(error) >= 3) throw error;
+      failures.push(error);
+      if (isDatabaseDown(error) || (payout.recordedAt >= startedAt && ++newFailures >= 3)) throw error;
     });
   }
   const again = await engine.db.snapshot((tx) =>

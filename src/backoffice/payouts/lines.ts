@@ -55,38 +55,6 @@ const TIE = `
   update paidonce.payout_lines t set payment_id = ties.payment_id, subject_id = ties.subject_id
   from (${TIES} offset 0) ties where (t.payout_id, t.number) = (ties.payout_id, ties.number)`;
 
-// What our refunds and disputes have taken from the balance and no payout has deducted, oldest first, for as long as that
-// brings the payout nearer to adding up. One that we learnt of after the payout counts only if it makes the sum exact,
-// and only if it can be older: we did not ask for it ourselves, and it came to light soon after the payout did.
-const INFER = `
-  with parts as (
-    select 'refund' as kind, id, payment_id, reference, posted_minor as taken, fee_minor, fee_currency, created_at, position,
-      origin = 'provider' as may_be_older
-    from paidonce.refunds where created_at > ${timestamp("$4")} - interval '90 days' and origin <> 'by_hand'
-    union all
-    select 'dispute', id, payment_id, reference, withdrawn_minor, fee_minor, fee_currency, created_at, position, true
-    from paidonce.disputes),
-  owed as (
-    select parts.*, p.reference as payment_reference, -taken - listed.amount as amount,
-      case when parts.fee_currency = $3 then parts.fee_minor else 0 end - listed.fee as fee
-    from parts join paidonce.payments p on p.id = parts.payment_id
-    cross join lateral (select coalesce(sum(amount_minor), 0) as amount, coalesce(sum(fee_minor), 0) as fee
-      from paidonce.payout_lines where payment_id = p.id and subject_id = parts.id) listed
-    where p.account_id = $1 and p.currency = $3 and (p.found_by <> 'import' or parts.created_at > p.recorded_at)),
-  running as (
-    select *, row_number() over oldest as place, sum(amount - fee) over oldest as net from owed where amount <> fee
-    window oldest as (order by created_at, kind, position)),
-  best as (
-    select place from running where abs($5 - net) < abs($5::bigint) and (created_at <= ${timestamp("$4")}
-      or net = $5 and may_be_older and created_at < ${timestamp("$7")} + interval '2 days')
-    order by abs($5 - net), place limit 1),
-  added as (
-    insert into paidonce.payout_lines
-      (payout_id, number, kind, amount_minor, fee_minor, reference, payment_reference, payment_id, subject_id, inferred)
-    select $2, $6 + place, kind, amount, fee, reference, payment_reference, payment_id, id, true from running
-    where place <= (select place from best) returning 1)
-  select count(*) as count from added`;
-
 /** All the lines of one reading, waiting in the database. */
 export interface Reading {
   id: string;
@@ -131,20 +99,4 @@ export async function replaceLines(tx: Sql, payout: PayoutRow, reading: Reading)
 /** Ties each line to our payment, refund or dispute, where we have it. */
 export async function tieLines(tx: Sql, { accountId, id }: PayoutRow): Promise<void> {
   await tx.query(TIE, [accountId, id]);
-}
-
-/** Adds the refunds and disputes that explain a difference, for a provider that deducts them unlisted. False if none do. */
-export async function inferLines(tx: Sql, payout: PayoutRow, differenceMinor: number): Promise<boolean> {
-  const { accountId, id, currency, createdAt, recordedAt, lineCount } = payout;
-  const [added] = await tx.query<{ count: number }>(INFER, [
-    accountId,
-    id,
-    currency,
-    createdAt,
-    differenceMinor,
-    lineCount,
-    recordedAt,
-  ]);
-  payout.lineCount += added?.count ?? 0;
-  return payout.lineCount > lineCount;
 }

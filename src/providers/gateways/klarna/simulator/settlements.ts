@@ -59,10 +59,9 @@ export function settle(state: State, order: Order, type: SettlementRow["type"], 
 }
 
 /** A payout has no status, so one that fails shows only as a credit in a later one. Debts are collected at once. */
-export function payoutPolicy({ rows }: State): PayoutPolicy {
-  let count = 0;
+export function payoutPolicy({ rows, world }: State): PayoutPolicy {
   return {
-    reference: () => String(73_000_000 + ++count),
+    reference: () => String(Number.parseInt(world.random(10), 16)),
     movements: () => rows.all().map(({ line }) => line),
     failedKeepsLines: true,
     debitsBank: true,
