@@ -5,7 +5,8 @@ create table paidonce.invoicing (
   id text primary key default 'invoices' check (id = 'invoices'),
   -- Null while invoices are off.
   settings json,
-  turned_off_at timestamptz,
+  -- When they were last turned on or off.
+  switched_at timestamptz,
   -- Names the server's run and the table's file when a document was last issued. No restore leaves both as they were.
   issued_in text,
   -- Part of every number since the last restore, so that none repeats a number which the restore lost.
@@ -57,7 +58,7 @@ create table paidonce.invoices (
   constraint one_document_a_place unique (place, kind, mode)
 );
 create index invoices_by_order on paidonce.invoices (order_id);
-create index invoices_by_time on paidonce.invoices (issued_at);
+create index invoices_by_time on paidonce.invoices (issued_at, position);
 
 create trigger documents_never_change before update or delete or truncate on paidonce.invoices
   for each statement execute function paidonce.refuse('an issued document never changes: issue a credit note');
@@ -83,3 +84,32 @@ end $$;
 
 create trigger documents_follow_on after insert on paidonce.invoices referencing new table as added
   for each statement execute function paidonce.check_new_documents();
+
+-- The documents' sums for each half hour, which the report reads. Only the one issuer writes here, so nobody waits.
+create table paidonce.tax_slots (
+  slot timestamptz not null,
+  mode text not null,
+  currency text not null,
+  tax_percent text,
+  kind text not null,
+  reason text not null,
+  documents bigint not null,
+  total_minor bigint not null,
+  tax_minor bigint not null,
+  constraint one_tax_sum_a_slot unique nulls not distinct (slot, mode, currency, tax_percent, kind, reason)
+) with (fillfactor = 50);
+
+create function paidonce.sum_new_documents() returns trigger language plpgsql as $$
+begin
+  insert into paidonce.tax_slots as t
+  select date_bin('30 minutes', issued_at, 'epoch'), mode, currency, "taxPercent", kind, reason,
+    count(*), sum("totalMinor"), sum("taxMinor")
+  from added, json_to_recordset(taxes) as rate("taxPercent" text, "totalMinor" bigint, "taxMinor" bigint)
+  group by 1, 2, 3, 4, 5, 6
+  on conflict on constraint one_tax_sum_a_slot do update set documents = t.documents + excluded.documents,
+    total_minor = t.total_minor + excluded.total_minor, tax_minor = t.tax_minor + excluded.tax_minor;
+  return null;
+end $$;
+
+create trigger documents_are_summed after insert on paidonce.invoices referencing new table as added
+  for each statement execute function paidonce.sum_new_documents();

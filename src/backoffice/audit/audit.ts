@@ -3,6 +3,7 @@ import type { Audit, Violation } from "../../core/shapes/accounts.ts";
 import { ACCESS_INVARIANTS } from "./access.ts";
 import { GUARD_INVARIANTS } from "./guards.ts";
 import type { Invariant } from "./invariant.ts";
+import { INVOICE_INVARIANTS } from "./invoices.ts";
 import { LEDGER_INVARIANTS } from "./ledger.ts";
 import { ORDER_INVARIANTS } from "./orders.ts";
 import { PAYOUT_INVARIANTS } from "./payouts.ts";
@@ -17,6 +18,7 @@ export const INVARIANTS: Invariant[] = [
   ...PAYOUT_INVARIANTS,
   ...STATEMENT_INVARIANTS,
   ...REPORT_INVARIANTS,
+  ...INVOICE_INVARIANTS,
   ...WORK_INVARIANTS,
   ...ACCESS_INVARIANTS,
   ...PURCHASE_INVARIANTS,

@@ -32,12 +32,16 @@ export type NameAccount = (side: Omit<Side, "amountMinor">) => string;
 export function accountNames({ settings, accounts }: Engine, format: Format, sides: Side[]): NameAccount {
   const own = new Map(Object.entries(settings.books.accounts));
   const known = new Set([...accounts.all.map(({ name }) => name), ...Object.keys(settings.banks)]);
-  for (const { name } of [...accounts.setAside, ...sides]) if (name) known.add(name);
+  const holders = sides.filter(({ ledgerAccount }) => ledgerAccount !== "sales_tax");
+  for (const { name } of [...accounts.setAside, ...holders]) if (name) known.add(name);
   const [fits, rule] = NAME_RULES[format];
   const faults = [...own].flatMap(([key, given]) => {
     const field = `books.accounts.${key}`;
-    const [, name] = key.split(":");
-    if (name && !known.has(name)) return { field, message: `names no account or bank of: ${[...known].join(", ")}` };
+    const [account, name] = key.split(":");
+    if (account === "sales_tax") {
+      if (name && String(Number(name)) !== name) return { field, message: "must name a rate such as 20 or 7.5" };
+    } else if (name && !known.has(name))
+      return { field, message: `names no account or bank of: ${[...known].join(", ")}` };
     return fits.test(given) ? [] : { field, message: `is "${given}", but for ${format} it must ${rule}` };
   });
   if (faults.length > 0) throw invalidFields("invalid_request", faults);
@@ -48,6 +52,6 @@ export function accountNames({ settings, accounts }: Engine, format: Format, sid
 function usualName({ ledgerAccount, name }: Omit<Side, "amountMinor">, format: Format): string {
   const entry = CHART[ledgerAccount];
   if (format === "xero") return entry.code;
-  const leaf = name && name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", "-");
+  const leaf = name && name.charAt(0).toUpperCase() + name.slice(1).replace(/[_.]/g, "-");
   return [format !== "quickbooks" && entry.type, entry.name, leaf].filter(Boolean).join(":");
 }

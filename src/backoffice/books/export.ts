@@ -5,12 +5,13 @@ import { validate } from "../../platform/errors.ts";
 import { currencyCode } from "../../providers/adapter-kit/settings.ts";
 import { intervalOf } from "../reports/periods.ts";
 import { reading } from "../reports/report.ts";
+import { taxTotals } from "../reports/tax.ts";
 import { accountNames, FORMATS } from "./account-names.ts";
 import { manualJournals } from "./manual-journals.ts";
 import { monthEndQuery } from "./month-end.ts";
 import { plainTextJournal } from "./plain-text.ts";
 import type { Selection } from "./selection.ts";
-import { sidesOf } from "./sides.ts";
+import { type SumBooks, sidesOf, taxEntries } from "./sides.ts";
 
 const yesOrNo = z.union([z.boolean(), z.stringbool()]);
 
@@ -39,7 +40,11 @@ export async function exportBooks(
   const parts = await reading(engine, async (tx): Promise<Iterable<string> | AsyncIterable<string>> => {
     await engine.accounts.reread(tx);
     const sumLedger = await ledgerSums(tx);
-    const before = await sumLedger(LEDGER_START, interval.from);
+    const sumBooks: SumBooks = async (from, to) => [
+      ...(await sumLedger(from, to)),
+      ...taxEntries(await taxTotals(tx, [{ from, to }])),
+    ];
+    const before = await sumBooks(LEDGER_START, interval.from);
     const everyAccount = [...before, ...(await sumLedger(interval.from, LEDGER_END))].flatMap((sum) =>
       sidesOf(engine, sum),
     );
@@ -53,7 +58,7 @@ export async function exportBooks(
       mark: `${mode === "test" ? "T" : "P"}${indicative ? "S" : ""}`,
     };
     return format === "xero" || format === "quickbooks"
-      ? [await manualJournals(engine, format, selection, sumLedger, by)]
+      ? [await manualJournals(engine, format, selection, sumBooks, by)]
       : plainTextJournal(engine, format, selection, opening ? before.filter(selection.includes) : null);
   });
   return ReadableStream.from(parts).pipeThrough(new TextEncoderStream());

@@ -1,12 +1,11 @@
 import { stringify } from "csv-stringify/sync";
 import type { Engine } from "../../core/engine/engine.ts";
-import type { SumLedger } from "../../core/totals/ledger-days.ts";
 import { invalidFields } from "../../platform/errors.ts";
 import { formatAmount, sumOf } from "../../platform/money/amounts.ts";
 import { DAY, type Instant, isoTime } from "../../platform/time.ts";
 import { periodsOf, wallClock } from "../reports/periods.ts";
 import type { Selection } from "./selection.ts";
-import { sidesOf } from "./sides.ts";
+import { type SumBooks, sidesOf } from "./sides.ts";
 
 /** One account's net movement in one day's or month's journal. */
 interface Line {
@@ -75,17 +74,17 @@ export async function manualJournals(
   engine: Engine,
   format: keyof typeof PROGRAMS,
   selection: Selection,
-  sumLedger: SumLedger,
+  sumBooks: SumBooks,
   by?: "day" | "month",
 ): Promise<string> {
   const { name, rowsMax, columns } = PROGRAMS[format];
-  const sums = (await sumLedger(selection.from, selection.to)).filter(selection.includes);
+  const sums = (await sumBooks(selection.from, selection.to)).filter(selection.includes);
   const currencies = [...new Set(sums.map(({ currency }) => currency))].sort();
   if (currencies.length > 1)
     refuse("currency", `must be one of ${currencies.join(", ")}, since ${name} reads a whole file as one currency`);
   const isLong = selection.to - selection.from > DAYS_MAX * DAY;
   for (const period of by ? [by] : isLong ? (["month"] as const) : (["day", "month"] as const)) {
-    const lines = await linesBy(engine, selection, sumLedger, period, rowsMax - 1);
+    const lines = await linesBy(engine, selection, sumBooks, period, rowsMax - 1);
     if (!lines) continue;
     const rows = lines.map((line) => Object.values(columns).map((cell) => cell(line, selection, engine)));
     return stringify([Object.keys(columns), ...rows], { record_delimiter: "windows" });
@@ -98,7 +97,7 @@ export async function manualJournals(
 async function linesBy(
   engine: Engine,
   { timeZone, includes, nameOf, ...interval }: Selection,
-  sumLedger: SumLedger,
+  sumBooks: SumBooks,
   by: "day" | "month",
   linesMax: number,
 ): Promise<Line[] | null> {
@@ -106,7 +105,7 @@ async function linesBy(
   const dateOf = (at: Instant): string => local(isoTime(at)).slice(0, 10);
   const lines: Line[] = [];
   for (const { from, to } of periodsOf(interval, timeZone, by)) {
-    const sums = (await sumLedger(from, to)).filter(includes);
+    const sums = (await sumBooks(from, to)).filter(includes);
     const sides = sums.flatMap((sum) => sidesOf(engine, sum).map((side) => ({ ...side, currency: sum.currency })));
     const described = Map.groupBy(sides, ({ ledgerAccount, name }) =>
       [ledgerAccount.replaceAll("_", " "), name].filter(Boolean).join(", "),

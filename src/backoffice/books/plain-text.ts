@@ -1,13 +1,13 @@
 import type { Engine } from "../../core/engine/engine.ts";
 import { CHART } from "../../core/settings/books.ts";
-import type { LedgerSum } from "../../core/totals/ledger-days.ts";
 import { describeAmount, sumOf } from "../../platform/money/amounts.ts";
 import { currencyDigits } from "../../platform/money/currencies.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import { type JournalLine, journalPage } from "../reports/lines.ts";
 import { wallClock } from "../reports/periods.ts";
+import { documentsPage } from "../reports/tax.ts";
 import type { Selection } from "./selection.ts";
-import { sidesOf } from "./sides.ts";
+import { type Entry, sidesOf, taxEntries } from "./sides.ts";
 
 const PAGE_SIZE = 2000;
 
@@ -52,12 +52,15 @@ interface Posting {
   amountMinor: number;
 }
 
-/** One transaction for each ledger entry, after the balances that `before` comes to. With null there is no opening. */
+/**
+ * The balances that `before` comes to, a transaction for each ledger entry, and one for the tax on each invoice and
+ * credit note. With null there is no opening.
+ */
 export async function* plainTextJournal(
   engine: Engine,
   format: keyof typeof SYNTAX,
   { from, to, timeZone, includes, nameOf, title }: Selection,
-  before: LedgerSum[] | null,
+  before: Entry[] | null,
 ): AsyncGenerator<string> {
   const syntax = SYNTAX[format];
   const local = wallClock(timeZone);
@@ -65,7 +68,7 @@ export async function* plainTextJournal(
   const firstDate = dateOf(from);
   const declared = new Set<string>();
 
-  const postingsOf = (entry: LedgerSum | JournalLine): Posting[] =>
+  const postingsOf = (entry: Entry): Posting[] =>
     sidesOf(engine, entry).map((side) => ({ ...side, account: nameOf(side), type: CHART[side.ledgerAccount].type }));
 
   function transaction(heading: string, currency: string, postings: Posting[]): string {
@@ -91,6 +94,17 @@ export async function* plainTextJournal(
     const transactions = data.filter(includes).map((line) => {
       const entry = `${line.paymentId ?? line.subjectId}.${line.sequence}`;
       return transaction(syntax.heading(dateOf(line.postedAt), describe(line), entry), line.currency, postingsOf(line));
+    });
+    if (transactions.length > 0) yield transactions.join("");
+    cursor = next ?? undefined;
+  } while (cursor);
+  do {
+    const { data, next } = await documentsPage(engine, { from, to }, cursor);
+    const transactions = data.flatMap((document) => {
+      const { id, kind, number, issuedAt, currency } = document;
+      const entries = taxEntries(document.taxes.map((sum) => ({ ...document, ...sum }))).filter(includes);
+      const heading = syntax.heading(dateOf(issuedAt), `tax on ${kind.replace("_", " ")}, ${number}`, id);
+      return entries.length > 0 ? transaction(heading, currency, entries.flatMap(postingsOf)) : [];
     });
     if (transactions.length > 0) yield transactions.join("");
     cursor = next ?? undefined;

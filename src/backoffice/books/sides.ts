@@ -1,24 +1,47 @@
 import type { Engine } from "../../core/engine/engine.ts";
-import type { LedgerAccount } from "../../core/rules/record.ts";
-import { CHART } from "../../core/settings/books.ts";
+import { type BookAccount, CHART } from "../../core/settings/books.ts";
 import type { LedgerSum } from "../../core/totals/ledger-days.ts";
+import type { Instant } from "../../platform/time.ts";
+import type { TaxTotal } from "../reports/tax.ts";
 
 /** The debit or the credit of an entry. */
-export interface Side {
-  ledgerAccount: LedgerAccount;
-  /** The provider account or bank, where each has its own. */
+export interface Side<Account extends BookAccount = BookAccount> {
+  ledgerAccount: Account;
+  /** The provider account, bank or rate, where each has its own. */
   name: string | null;
   /** Debits are positive. */
   amountMinor: number;
 }
 
-export type Entry = Pick<LedgerSum, "debit" | "credit" | "amountMinor" | "accountId"> & { bank?: string | null };
+export interface Entry<Account extends BookAccount = BookAccount>
+  extends Pick<LedgerSum, "amountMinor" | "accountId" | "currency" | "mode" | "indicative"> {
+  debit: Account;
+  credit: Account;
+  bank?: string | null;
+  rate?: string | null;
+}
 
-export function sidesOf({ accounts }: Engine, { debit, credit, amountMinor, accountId, bank }: Entry): Side[] {
-  const names = { account: accounts.nameOf(accountId), bank: bank ?? null };
-  const side = (ledgerAccount: LedgerAccount, amountMinor: number): Side => {
+export function sidesOf<Account extends BookAccount>({ accounts }: Engine, entry: Entry<Account>): Side<Account>[] {
+  const { debit, credit, amountMinor, accountId, bank = null, rate = null } = entry;
+  const names = { account: accounts.nameOf(accountId), bank, rate };
+  const side = (ledgerAccount: Account, amountMinor: number): Side<Account> => {
     const { per } = CHART[ledgerAccount];
     return { ledgerAccount, name: per ? names[per] : null, amountMinor };
   };
   return [side(debit, amountMinor), side(credit, -amountMinor)];
 }
+
+type Taxed = Pick<TaxTotal, "kind" | "reason" | "currency" | "mode" | "taxPercent" | "taxMinor">;
+
+/** The ledger has sales and refunds with their tax. This takes an invoice's tax out of sales, and a credit note's back. */
+export function taxEntries(sums: Taxed[]): Entry[] {
+  return sums.flatMap(({ kind, reason, currency, mode, taxPercent: rate, taxMinor }): Entry[] => {
+    const income = reason === "refund" ? "refunds" : "sales";
+    const [debit, credit] = kind === "invoice" ? ([income, "sales_tax"] as const) : (["sales_tax", income] as const);
+    const entry = { debit, credit, amountMinor: taxMinor, rate, currency, mode, accountId: null, indicative: false };
+    return taxMinor === 0 ? [] : [entry];
+  });
+}
+
+/** Sums the ledger and the tax over an interval. */
+export type SumBooks = (from: Instant, to: Instant) => Promise<Entry[]>;

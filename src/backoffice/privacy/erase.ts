@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { awaitingDocuments, issueNow } from "../../billing/invoices/issue.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { accountWorkerName } from "../../core/engine/worker.ts";
 import { type Acting, causeOf } from "../../core/records/acting.ts";
@@ -41,6 +42,8 @@ interface PersonalData {
   /** Emails, and the ids under which providers know the person, their cards and their checkouts. */
   words: string[];
   otherCustomerIds: string[];
+  /** With those that were erased before. */
+  allOrderIds: string[];
 }
 
 const FIND = `
@@ -59,6 +62,7 @@ const FIND = `
       union select card_id from paidonce.attempts where order_id in (select id from orders) and card_consent is not null)))
   select
     array(select id from orders o where not exists (select from paidonce.erased_orders where order_id = o.id) order by id) as "orderIds",
+    array(select id from orders) as "allOrderIds",
     array(select id from memberships where unerased order by id) as "membershipIds",
     array(select id from cards) as "cardIds",
     array(select word from (
@@ -102,6 +106,8 @@ const ERASE_DETAILS = `
   links as (delete from paidonce.customer_links where customer_id = $1 or customer_id in (select id from details))
   select id from details`;
 
+const INVOICES_KEPT = "select count(*) from paidonce.invoices where order_id = any($1)";
+
 const RECORD = `
   insert into paidonce.actions (at, actor, text, subject_id, order_id)
   select ${timestamp("$1")}, $2, $3, subject_id, order_id from unnest($4::text[], $5::text[]) as x(subject_id, order_id)`;
@@ -133,6 +139,10 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
     );
     for (const record of baskets) await promptLookUp(engine, orderOf(record).id);
     obstacles.push(...(await orderObstacles(engine, db, await readRecords(db, batch))));
+    // An invoice needs the details that are about to go.
+    await issueNow(engine, batch);
+    for (const field of await awaitingDocuments(db, batch))
+      obstacles.push({ field, message: "has an invoice or credit note still to be issued. Wait for that" });
   }
   refuseIfAny(obstacles);
 
@@ -170,5 +180,6 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
     });
   }
   const counts = { orders: orderIds.length, memberships: membershipIds.length, cards: cards.length, payloads };
-  return { ...counts, payloadsKept: strays.kept, otherCustomerIds };
+  const [kept] = await db.query<{ count: number }>(INVOICES_KEPT, [found.allOrderIds]);
+  return { ...counts, payloadsKept: strays.kept, invoicesKept: kept?.count ?? 0, otherCustomerIds };
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
-import type { Figures, ReportPayment, ReportRow, RowKey } from "../../core/shapes/reports.ts";
+import type { TaxSum } from "../../core/shapes/invoices.ts";
+import type { Figures, ReportPayment, ReportRow, RowKey, TaxRow } from "../../core/shapes/reports.ts";
 import { validate } from "../../platform/errors.ts";
 import { formatAmount } from "../../platform/money/amounts.ts";
 import { isoTime } from "../../platform/time.ts";
@@ -8,6 +9,7 @@ import { type Cell, type Columns, csvStream } from "./csv.ts";
 import { type JournalLine, journalPage, paymentsPage, rowQuery } from "./lines.ts";
 import { intervalOf, intervalQuery, wallClock } from "./periods.ts";
 import { paymentsReport, type reportQuery } from "./report.ts";
+import { documentsPage, type ListedDocument } from "./tax.ts";
 
 export const journalQuery = z.strictObject(intervalQuery);
 
@@ -111,4 +113,60 @@ export async function journalCsv(engine: Engine, query: z.input<typeof journalQu
     subject_id: (line) => line.paymentId ?? line.subjectId,
   };
   return csvStream(columns, (cursor) => journalPage(engine, { ...interval, cursor, limit: PAGE_SIZE }));
+}
+
+const rate = (taxPercent: string | null): Cell => (taxPercent === null ? null : { literal: taxPercent });
+
+export async function taxCsv(engine: Engine, query: z.input<typeof reportQuery>): Csv {
+  const { tax, timeZone } = await paymentsReport(engine, query);
+  const local = wallClock(timeZone);
+  const columns: Columns<TaxRow> = {
+    from: (row) => ({ literal: local(row.from) }),
+    before: (row) => ({ literal: local(row.to) }),
+    time_zone: () => timeZone,
+    currency: (row) => row.currency,
+    mode: (row) => row.mode,
+    tax_percent: (row) => rate(row.taxPercent),
+    invoices: (row) => row.invoices,
+    credit_notes: (row) => row.creditNotes,
+    net: (row) => decimal(row.netMinor, row.currency),
+    tax: (row) => decimal(row.taxMinor, row.currency),
+    total: (row) => decimal(row.totalMinor, row.currency),
+    invoiced_tax: (row) => decimal(row.invoicedTaxMinor, row.currency),
+    credited_tax: (row) => decimal(row.creditedTaxMinor, row.currency),
+  };
+  return csvStream(columns, async () => ({ data: tax, next: null }));
+}
+
+/** A row for each rate of each document. A credit note's sums are negative, so that a column adds up. */
+export async function invoicesCsv(engine: Engine, query: z.input<typeof journalQuery>): Csv {
+  const bounds = validate(journalQuery, query);
+  const interval = intervalOf(bounds);
+  const local = wallClock(bounds.timeZone);
+  type Row = ListedDocument & TaxSum;
+  const signed = ({ kind, currency }: Row, amountMinor: number): Cell =>
+    decimal(kind === "invoice" ? amountMinor : 0 - amountMinor, currency);
+  const columns: Columns<Row> = {
+    issued_at: (row) => ({ literal: local(isoTime(row.issuedAt)) }),
+    time_zone: () => bounds.timeZone,
+    date: (row) => ({ literal: row.particulars.issuedOn }),
+    number: (row) => row.number,
+    kind: (row) => row.kind,
+    reason: (row) => row.reason,
+    credits: (row) => row.particulars.credits?.number,
+    order_id: (row) => row.orderId,
+    order_reference: (row) => row.particulars.reference,
+    buyer: (row) => row.particulars.buyer?.name,
+    buyer_tax_id: (row) => row.particulars.buyer?.taxId,
+    currency: (row) => row.currency,
+    mode: (row) => row.mode,
+    tax_percent: (row) => rate(row.taxPercent),
+    net: (row) => signed(row, row.netMinor),
+    tax: (row) => signed(row, row.taxMinor),
+    total: (row) => signed(row, row.totalMinor),
+  };
+  return csvStream(columns, async (cursor) => {
+    const { data, next } = await documentsPage(engine, interval, cursor);
+    return { data: data.flatMap((document) => document.taxes.map((sum) => ({ ...document, ...sum }))), next };
+  });
 }

@@ -22,6 +22,7 @@ import { validate } from "../../platform/errors.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
 import { agreedByRow } from "../fees/agreed.ts";
 import { type Interval, intervalOf, intervalQuery, periodsOf } from "./periods.ts";
+import { taxRows } from "./tax.ts";
 
 export const reportQuery = z.strictObject({ ...intervalQuery, by: z.enum(["day", "month"]).optional() });
 
@@ -58,9 +59,10 @@ export async function paymentsReport(engine: Engine, query: z.input<typeof repor
   const { by, ...bounds } = validate(reportQuery, query);
   const interval = intervalOf(bounds);
   const periods = periodsOf(interval, bounds.timeZone, by);
-  const { rows, agreedOf } = await reading(engine, async (tx) => ({
+  const { rows, agreedOf, tax } = await reading(engine, async (tx) => ({
     rows: await sumPeriods<RowKey & Sums & { period: number }>(tx, REPORT, periods),
     agreedOf: await agreedByRow(engine, tx, periods),
+    tax: await taxRows(tx, periods),
   }));
   const data = rows.map((row): ReportRow => {
     const { period, provider, method, currency, mode, indicative, ...sums } = row;
@@ -78,7 +80,7 @@ export async function paymentsReport(engine: Engine, query: z.input<typeof repor
       agreedFeeRate: hasRate ? Number((agreedFeesMinor / sums.gross_minor).toFixed(6)) : null,
     };
   });
-  return { from: isoTime(interval.from), to: isoTime(interval.to), timeZone: bounds.timeZone, data };
+  return { from: isoTime(interval.from), to: isoTime(interval.to), timeZone: bounds.timeZone, data, tax };
 }
 
 /** How many payments in each account had no known fee when the interval ended. */

@@ -49,16 +49,18 @@ export async function markRestore({ random, clock }: Engine, tx: Sql): Promise<v
   await tx.query(MARK, [`R${random(4).toUpperCase()}`, clock.now()]);
 }
 
-const TURN_OFF = `update paidonce.invoicing set settings = null, turned_off_at = ${timestamp("$1")} where settings is not null`;
+const TURN_OFF = `update paidonce.invoicing set settings = null, switched_at = ${timestamp("$1")} where settings is not null`;
 
 // Orders that have an invoice may have been refunded while invoices were off.
 const TURN_ON = `
   with missed as (
     insert into paidonce.invoice_queue (order_id, sold, queued_at)
     select distinct h.order_id, false, ${timestamp("$2")} from paidonce.invoicing t, paidonce.history h
-    where t.settings is null and t.turned_off_at is not null and h.at >= t.turned_off_at
+    where t.settings is null and t.switched_at is not null and h.at >= t.switched_at
       and exists (select from paidonce.invoices where order_id = h.order_id))
-  update paidonce.invoicing set settings = $1::text::json where settings::text is distinct from $1::text`;
+  update paidonce.invoicing set settings = $1::text::json,
+    switched_at = case when settings is null then ${timestamp("$2")} else switched_at end
+  where settings::text is distinct from $1::text`;
 
 /** Stores the setting, so that a process without it still issues documents. Leaving it out changes nothing. */
 export async function registerInvoices({

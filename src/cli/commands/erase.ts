@@ -12,7 +12,7 @@ interface EraseOptions extends CommonOptions {
 }
 
 const HELP = `
-It can't be undone. Sums, ids and the ledger stay. It exits with 1 while something needs the data, and names it.
+It can't be undone. Sums, ids, the ledger and invoices stay. It exits with 1 while something needs the data, and names it.
 
 Examples:
   paidonce erase --email ada@example.com
@@ -33,7 +33,8 @@ export function define(command: Command): void {
     });
 }
 
-function describe({ orders, memberships, cards, payloads, payloadsKept, otherCustomerIds }: Erasure): string[] {
+function describe(erasure: Erasure): string[] {
+  const { orders, memberships, cards, payloads, payloadsKept, invoicesKept, otherCustomerIds } = erasure;
   const counts = [counted(orders, "order"), counted(memberships, "membership"), counted(cards, "card")];
   const lines = [
     orders + memberships + cards + payloads > 0
@@ -42,6 +43,10 @@ function describe({ orders, memberships, cards, payloads, payloadsKept, otherCus
   ];
   if (payloadsKept > 0)
     lines.push(`Kept ${counted(payloadsKept, "payload")} of unfinished or failed events. See \`paidonce cases\`.`);
+  if (invoicesKept > 0) {
+    const kept = invoicesKept === 1 ? "1 invoice" : `${invoicesKept} invoices and credit notes`;
+    lines.push(`Kept ${kept}, with the buyer's name, address, tax id and lines, as tax law makes a seller do.`);
+  }
   for (const id of otherCustomerIds)
     lines.push(`The email was also used by customer ${id}. If that is the same person, erase them with --customer.`);
   return lines;

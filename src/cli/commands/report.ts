@@ -10,7 +10,13 @@ import { printResult, printStream, table } from "../output.ts";
 import { withPayments } from "../payments.ts";
 import { parseDateOrTime } from "../times.ts";
 
-const EXPORTS = { report: "paymentsCsv", payments: "rowPaymentsCsv", journal: "journalCsv" } as const;
+const EXPORTS = {
+  report: "paymentsCsv",
+  payments: "rowPaymentsCsv",
+  journal: "journalCsv",
+  tax: "taxCsv",
+  invoices: "invoicesCsv",
+} as const;
 
 interface ReportOptions extends CommonOptions {
   from?: string;
@@ -47,7 +53,7 @@ async function report(options: ReportOptions): Promise<void> {
   await withPayments(options, async ({ reports }) => {
     if (!csv) {
       const result = await reports.payments(query);
-      return printResult(options, result, describe(result));
+      return printResult(options, result, [...describe(result), ...describeTax(result)]);
     }
     await printStream(await reports[EXPORTS[csv]](query));
   });
@@ -68,6 +74,17 @@ function describe({ from, to, timeZone, data }: Report): string[] {
   ];
   const rows = [HEADINGS, ...data.map(cellsOf)];
   return [title, "", ...table(rows.map((row) => row.filter((_, column) => !unused.includes(HEADINGS[column] ?? ""))))];
+}
+
+function describeTax({ tax }: Report): string[] {
+  if (tax.length === 0) return [];
+  const rows = tax.map((row) => [
+    ...[row.period ?? "", row.currency + (row.mode === "test" ? " (test)" : "")],
+    ...[row.taxPercent === null ? "none" : `${row.taxPercent}%`, String(row.invoices), String(row.creditNotes)],
+    ...[row.netMinor, row.taxMinor, row.totalMinor].map((minor) => formatAmount(minor, row.currency)),
+  ]);
+  const all = ["Period,Currency,Rate,Invoices,Credit notes,Before tax,Tax,With tax".split(","), ...rows];
+  return ["", "Tax on invoices, less credit notes", "", ...table(all.map((row) => row.slice(tax[0]?.period ? 0 : 1)))];
 }
 
 function cellsOf(row: ReportRow): string[] {

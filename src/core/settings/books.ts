@@ -18,12 +18,15 @@ interface ChartEntry {
   name: string;
   /** Xero goes by codes of up to ten characters. */
   code: string;
-  /** Each provider account, or each bank, has one of its own. */
-  per?: "account" | "bank";
+  /** Each provider account, each bank or each rate of tax has one of its own. */
+  per?: "account" | "bank" | "rate";
 }
 
+/** The ledger follows money. The books also have the tax on invoices, which moves none. */
+export type BookAccount = LedgerAccount | "sales_tax";
+
 /** What each of the ledger's accounts is, and what it is called unless the shop says otherwise. */
-export const CHART: Record<LedgerAccount, ChartEntry> = {
+export const CHART: Record<BookAccount, ChartEntry> = {
   provider: { type: "Assets", name: "Providers", code: "PROVIDER", per: "account" },
   reserves: { type: "Assets", name: "Reserves", code: "RESERVES", per: "account" },
   in_transit: { type: "Assets", name: "In-transit", code: "TRANSIT", per: "account" },
@@ -35,6 +38,7 @@ export const CHART: Record<LedgerAccount, ChartEntry> = {
   suspense: { type: "Liabilities", name: "Suspense", code: "SUSPENSE" },
   other_systems: { type: "Liabilities", name: "Other-systems", code: "OTHERSYS" },
   adjustments: { type: "Liabilities", name: "Provider-adjustments", code: "ADJUST" },
+  sales_tax: { type: "Liabilities", name: "Sales-tax", code: "SALESTAX", per: "rate" },
   sales: { type: "Income", name: "Sales", code: "SALES" },
   surcharges: { type: "Income", name: "Surcharges", code: "SURCHARGES" },
   refunds: { type: "Income", name: "Refunds", code: "REFUNDS" },
@@ -44,7 +48,7 @@ export const CHART: Record<LedgerAccount, ChartEntry> = {
   write_offs: { type: "Expenses", name: "Write-offs", code: "WRITEOFFS" },
 };
 
-const KEYS = Object.entries(CHART).map(([account, { per }]) => (per ? `${account}(:[\\w-]+)?` : account));
+const KEYS = Object.entries(CHART).map(([account, { per }]) => (per ? `${account}(:[\\w.-]+)?` : account));
 
 // Names go into CSV as they are, because the apostrophe that guards a formula would make them another account's.
 const name = z

@@ -54,6 +54,8 @@ const erasure = object({
   payloads: int,
   /** Payloads that name the person and were kept, because their event is unfinished or has an open case. They go by themselves afterwards. */
   payloadsKept: int,
+  /** The person's invoices and credit notes. The law makes a seller keep them as they were issued, with the buyer's details and the lines. */
+  invoicesKept: int,
   /** Other customer ids that the email was used with. What else they have stays until you erase them by id. */
   otherCustomerIds: z.array(text),
 });

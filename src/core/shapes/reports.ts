@@ -69,12 +69,36 @@ const reportRow = object({
 export interface ReportRow extends z.output<typeof reportRow> {}
 export const ReportRow = shape<ReportRow>("ReportRow", reportRow);
 
+const taxRow = object({
+  period: maybeText,
+  from: time,
+  to: time,
+  currency: text,
+  mode,
+  /** Null for lines that have no rate. */
+  taxPercent: maybeText,
+  /** How many have a line at this rate. */
+  invoices: int,
+  creditNotes: int,
+  /** This and the next two are what was invoiced, less what was credited. */
+  netMinor: int,
+  taxMinor: int,
+  totalMinor: int,
+  invoicedTaxMinor: int,
+  creditedTaxMinor: int,
+});
+/** One rate of tax on the invoices and credit notes that were issued in a period. */
+export interface TaxRow extends z.output<typeof taxRow> {}
+export const TaxRow = shape<TaxRow>("TaxRow", taxRow);
+
 const report = object({
   from: time,
   /** The first instant that is left out. */
   to: time,
   timeZone: text,
   data: z.array(ReportRow),
+  /** Empty unless the shop issues invoices. */
+  tax: z.array(TaxRow),
 });
 /** The payments report. A period in which nothing happened has no rows. */
 export interface Report extends z.output<typeof report> {}

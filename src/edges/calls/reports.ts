@@ -1,7 +1,14 @@
 import { z } from "zod";
 import { exportBooks, exportQuery } from "../../backoffice/books/export.ts";
 import { monthEnd, monthEndQuery } from "../../backoffice/books/month-end.ts";
-import { journalCsv, journalQuery, reportCsv, rowPaymentsCsv } from "../../backoffice/reports/exports.ts";
+import {
+  invoicesCsv,
+  journalCsv,
+  journalQuery,
+  reportCsv,
+  rowPaymentsCsv,
+  taxCsv,
+} from "../../backoffice/reports/exports.ts";
 import { rowPayments, rowPaymentsQuery } from "../../backoffice/reports/lines.ts";
 import { paymentsReport, reportQuery } from "../../backoffice/reports/report.ts";
 import { MonthEnd } from "../../core/shapes/month-end.ts";
@@ -46,6 +53,24 @@ export const reports = {
     takes: journalQuery.extend({ format: z.literal("csv").optional() }),
     gives: Csv,
     serve: (engine, { input: { format, ...query } }) => journalCsv(engine, query),
+  }),
+  /** The report's tax by rate. */
+  taxCsv: call(taxCsv, {
+    name: "getTaxCsv",
+    address: "GET /v1/reports/tax",
+    scope: "read",
+    summary: "Export tax by rate",
+    takes: reportQuery,
+    gives: Csv,
+  }),
+  /** Every invoice and credit note in the interval, with a row for each of its rates. */
+  invoicesCsv: call(invoicesCsv, {
+    name: "getInvoicesCsv",
+    address: "GET /v1/reports/invoices",
+    scope: "read",
+    summary: "Export every invoice and credit note",
+    takes: journalQuery,
+    gives: Csv,
   }),
   /** The money at each provider, in transit and in each bank at both ends of an interval, and what moved it. */
   monthEnd: call(monthEnd, {

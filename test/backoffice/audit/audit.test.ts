@@ -3,12 +3,13 @@ import { expect, onTestFinished, test } from "vitest";
 import { INVARIANTS } from "../../../src/backoffice/audit/audit.ts";
 import { DAY, HOUR, MINUTE } from "../../../src/platform/time.ts";
 import type { StripeSimulator } from "../../../src/providers/gateways/stripe/simulator/index.ts";
+import { BASKET, INVOICES } from "../../billing/invoices/support.ts";
 import { savedCard } from "../../support/money.ts";
 import { createWorld, type World } from "../../support/world.ts";
 
 /** A shop that has been through every flow, with each order under a key that says which. */
 async function busyShop() {
-  const world = await createWorld({ providers: ["stripe"], banks: { main: { currency: "USD" } } });
+  const world = await createWorld({ providers: ["stripe"], banks: { main: { currency: "USD" } }, invoices: INVOICES });
   const { payments, simulator } = world;
   const by = { actor: "Operator" };
   const customer = { id: "customer-1" };
@@ -24,7 +25,7 @@ async function busyShop() {
   for (const customerId of ["subscriber-1", "subscriber-2"]) (simulator as StripeSimulator).billing.buy({ customerId });
   await world.paidOrder({ key: "plain" });
   await world.order({ key: "free", amountMinor: 0 });
-  await refund(await world.paidOrder({ key: "part-refunded" }), 2500);
+  await refund(await world.paidOrder({ key: "part-refunded", ...BASKET }), 2500);
   await refund(await world.paidOrder({ key: "refunded" }));
   simulator.dispute((await world.paidOrder({ key: "disputed" })).payments[0].providerReference);
   await world.checkout({ key: "short" }, { amountMinor: 4000 });
@@ -158,6 +159,16 @@ const DAMAGE: [invariant: string, sql: string][] = [
   ["matches_explain_their_line", "update statement_lines set status = 'matched'"],
   ["matches_explain_their_line", "update statement_matches set amount_minor = 1"],
   ["bank_agrees_with_statements", `delete from ledger where payment_id = ${payment("transferred")}`],
+  ["invoice_series_whole", "delete from invoices where place = 2"],
+  ["invoice_series_whole", "update invoices set number = 'INV-000001' where place = 2"],
+  ["invoice_series_whole", "update invoices set issued_at = 'epoch' where place = 2"],
+  ["invoices_add_up", "update invoices set tax_minor = 0"],
+  ["invoices_add_up", "update invoices set lines = replace(lines::text, '1999', '1998')::json"],
+  ["invoice_tax_fits_rate", `update invoices set taxes = replace(taxes::text, ':119,', ':120,')::json`],
+  ["invoices_match_orders", `delete from invoices where order_id = ${order("plain")}`],
+  ["invoices_match_orders", `update invoices set order_id = ${order("plain")} where order_id = ${order("spent")}`],
+  ["invoices_match_orders", `update invoices set total_minor = 1 where order_id = ${order("plain")}`],
+  ["tax_slots_match_invoices", "update tax_slots set tax_minor = 0"],
   ["periods_match_orders", "delete from membership_periods"],
   ["periods_are_billed_once", "update membership_periods set ends_at = ends_at + interval '1 day'"],
   ["memberships_are_due", "update memberships set due_at = null"],

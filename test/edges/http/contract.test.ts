@@ -218,6 +218,9 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   });
   expect(await journal.text()).toContain(paymentId);
   untried.delete("getJournal");
+  expect((await api(`GET /v1/reports/tax?${always}`)).text).toContain("credited_tax");
+  expect((await api(`GET /v1/reports/invoices?${always}`)).text).toContain(creditNote.number);
+  for (const name of ["getTaxCsv", "getInvoicesCsv"]) untried.delete(name);
   expect((await ok(`GET /v1/reports/month-end?${always}`)).data).not.toEqual([]);
   const books = await fetch(`${world.url}/v1/reports/export?${always}&format=hledger`, {
     headers: { authorization: `Bearer ${API_KEY}` },

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { z } from "zod";
 import type { rowPaymentsQuery } from "../../../backoffice/reports/lines.ts";
-import type { Report, ReportPayment, ReportRow } from "../../../core/shapes/reports.ts";
+import type { Report, ReportPayment, ReportRow, TaxRow } from "../../../core/shapes/reports.ts";
 import { notFound, PaidonceError } from "../../../platform/errors.ts";
 import { formatRate } from "../../../platform/money/amounts.ts";
 import { field } from "../fields.ts";
@@ -76,6 +76,26 @@ function currencyCard(visit: Visit, { timeZone }: Report, group: string, rows: [
   return card(group, table(`Payments in ${group}`, lines, columns, rows.length > 1 ? totalsOf(rows) : undefined));
 }
 
+function taxCards(visit: Visit, { tax }: Report): Markup[] {
+  const sum = (label: string, name: "netMinor" | "taxMinor" | "totalMinor"): Column<TaxRow> => [
+    label,
+    (row) => amount(row[name], row.currency),
+    "end",
+  ];
+  const columns: Column<TaxRow>[] = [
+    ["Rate", ({ taxPercent }) => (taxPercent === null ? "No rate" : `${taxPercent}%`)],
+    ["Invoices", ({ invoices }) => grouped(invoices), "end"],
+    ["Credit notes", ({ creditNotes }) => grouped(creditNotes), "end"],
+    sum("Before tax", "netMinor"),
+    sum("Tax", "taxMinor"),
+    sum("With tax", "totalMinor"),
+  ];
+  if (tax[0]?.period) columns.splice(1, 0, ["Period", ({ period }) => html`<span class="sum">${period}</span>`]);
+  return [...Map.groupBy(tax, (row) => currencyGroupOf(visit, { ...row, indicative: false }))].map(([group, rows]) =>
+    card(`Tax in ${group}, less credit notes`, table(`Tax in ${group}`, rows, columns)),
+  );
+}
+
 export const reportScreen: Show = async (visit) => {
   const query = wholeQuery(visit);
   const report = await visit.library.reports.payments(query).catch((error) => {
@@ -104,10 +124,15 @@ ${field({ name: "by", label: "Split by", choices: groupings }, query.by)}${field
     buttons: [
       download(visit, "report", query, "Report as CSV"),
       download(visit, "journal", intervalOf(visit), "Journal as CSV"),
+      report.tax.length > 0 && [
+        download(visit, "tax", query, "Tax as CSV"),
+        download(visit, "invoices", intervalOf(visit), "Invoices as CSV"),
+      ],
     ],
     content: [
       form,
       groups.length > 0 ? groups : card(null, empty("No money moved in this interval", "Try a longer one.")),
+      taxCards(visit, report),
     ],
   };
 };
@@ -155,6 +180,8 @@ const EXPORTS = {
   report: (visit: Visit) => visit.library.reports.paymentsCsv(wholeQuery(visit)),
   payments: (visit: Visit) => visit.library.reports.rowPaymentsCsv(rowQuery(visit)),
   journal: (visit: Visit) => visit.library.reports.journalCsv(intervalOf(visit)),
+  tax: (visit: Visit) => visit.library.reports.taxCsv(wholeQuery(visit)),
+  invoices: (visit: Visit) => visit.library.reports.invoicesCsv(intervalOf(visit)),
 };
 
 export const reportCsv: Show = async (visit) => {
