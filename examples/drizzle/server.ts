@@ -17,10 +17,10 @@ const payments = createPayments({
     cards: stripe({ secretKey: STRIPE_SECRET_KEY, webhookSecret: STRIPE_WEBHOOK_SECRET, apiUrl: STRIPE_API_URL }),
   },
   on: {
-    // Through `tx`, not `db`, this insert commits with the notice, so it happens once.
-    "order.confirmed": async ({ order, transaction }) => {
+    // `once` marks the notice in this transaction, and skips the insert if an earlier one has committed.
+    "order.confirmed": async ({ order, once }) => {
       if (order.kind !== "sale") return; // A membership's period or a store's purchase has nothing to ship.
-      await transaction((tx) => drizzle(tx).insert(shipments).values({ orderId: order.id }));
+      await db.transaction((tx) => once(tx, () => tx.insert(shipments).values({ orderId: order.id })));
     },
   },
 });

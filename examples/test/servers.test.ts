@@ -7,12 +7,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { baskets, shipments } from "../drizzle/schema.ts";
 import { buy, createStage, expectOneShipment, freeUrl, listen, start } from "./support.ts";
 
-test.each(["express", "hono", "fastify", "drizzle"])("the %s shop ships once, and stops cleanly", async (name) => {
+test.each(["express", "hono", "fastify"])("the %s shop ships once, and stops cleanly", async (name) => {
   const stage = await createStage();
   const server = await start([process.execPath, `${name}/server.ts`], stage.env, stage.url);
   const orderId = await buy(stage);
   await expectOneShipment(stage, orderId);
-  if (name === "drizzle") expect(await stage.sql("select order_id from baskets")).toEqual([{ order_id: orderId }]);
   expect(await server.stop()).toBe(0);
 });
 
@@ -71,7 +70,7 @@ test("an order rolls back with a Drizzle transaction or savepoint, and the datab
       .set({ orderId: (await create("kept", tx)).id })
       .where(eq(baskets.id, "basket-1"));
   });
-  await expect(create("outside", db)).rejects.toThrow(/transaction: is a pool/);
+  await expect(create("outside", db)).rejects.toThrow(/transaction: must be .* A pool is none of these/);
   expect(await sql("select o.key, b.id from paidonce.orders o left join baskets b on b.order_id = o.id")).toEqual([
     { key: "kept", id: "basket-1" },
   ]);

@@ -20,3 +20,6 @@ export async function createDatabase({ migrated = false } = {}): Promise<string>
   url.pathname = name;
   return url.href;
 }
+
+/** A template's text, with `$1` and so on where its values go. */
+export const numbered = (strings: readonly string[]) => strings.reduce((text, part, n) => `${text}$${n}${part}`);

@@ -17,7 +17,7 @@ import { previewCases } from "./preview.ts";
 import { MOVES_MONEY, resolveCase } from "./resolve.ts";
 
 /** The others record what a person found out about one case. */
-export const BULK_REMEDIES = [
+const BULK_REMEDIES = [
   "refund",
   "credit",
   "accept",

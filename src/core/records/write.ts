@@ -1,3 +1,4 @@
+import { FROM_RESULT } from "../../platform/database/callers-transaction.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { type Table, timestamp, toJson } from "../../platform/database/table.ts";
 import type { Instant } from "../../platform/time.ts";
@@ -167,8 +168,9 @@ export class Changes {
     const key = parts.map(({ index }) => index).join();
     const orders = this.#rows.get(updateOrders)?.length ?? 0;
     const text = statements.getOrInsertComputed(key, () => {
-      const steps = parts.map(({ statement, index }, place) => `step${index} as (${statement(`$${place + 1}`)})`);
-      return `with ${steps.join(",\n")} select ${orders > 0 ? "(select count(*) from step0)" : "0"} as orders`;
+      const steps = parts.map(({ statement, index }, place) => `step${index} as (${statement(`$${place + 1}::json`)})`);
+      const result = `result as (select ${orders > 0 ? "(select count(*) from step0)" : "0"} as orders)`;
+      return `with ${[...steps, result].join(",\n")}${FROM_RESULT}`;
     });
     const [written] = await tx.query<{ orders: number }>(
       text,

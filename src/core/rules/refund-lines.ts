@@ -37,14 +37,14 @@ function allHeld(record: OrderRecord): RefundLine[] {
 }
 
 /** How many of each of the order's lines no refund holds. */
-export function quantitiesLeft(record: OrderRecord): number[] {
+function quantitiesLeft(record: OrderRecord): number[] {
   const left = (record.order?.lines ?? []).map(({ quantity }) => quantity);
   for (const { line, quantity } of allHeld(record)) left[line] = (left[line] ?? 0) - quantity;
   return left;
 }
 
 /** The lines that a refund is for. The later parts of one that was spread over several payments name none themselves. */
-export function linesBehind(record: OrderRecord, refund: RefundRow): RefundLine[] | null {
+function linesBehind(record: OrderRecord, refund: RefundRow): RefundLine[] | null {
   return (refund.partOf === null ? refund : byId(record.refunds, refund.partOf)).lines;
 }
 

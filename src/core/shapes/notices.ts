@@ -1,3 +1,4 @@
+import type { CallersTransaction } from "../../platform/database/callers-transaction.ts";
 import type { Transaction } from "../../platform/database/database.ts";
 import type { NoticeType } from "../rules/draft.ts";
 import type { Entitlement } from "./entitlements.ts";
@@ -50,6 +51,11 @@ export type HandledNotice<Type extends NoticeType = NoticeType> = NoticeData[Typ
    * On a redelivery after it has committed, `work` is skipped. Call it at most once, and await it.
    */
   transaction(work: (tx: Transaction) => unknown): Promise<void>;
+  /**
+   * Does the same in a transaction of your own: marks this notice as done in it, and runs `work` unless it was done
+   * before. Commit before the handler returns.
+   */
+  once(transaction: CallersTransaction, work: () => unknown): Promise<void>;
 };
 
 /** The shop's handlers, by type of notice. `false` says that a handler which it once had is gone on purpose. */

@@ -6,9 +6,9 @@ import { type ClaimedNotice, SHOP } from "../../core/records/notices.ts";
 import type { NoticeType } from "../../core/rules/draft.ts";
 import type { HandledNotice } from "../../core/shapes/notices.ts";
 import type { Transaction } from "../../platform/database/database.ts";
-import { timestamp } from "../../platform/database/table.ts";
 import { MINUTE, SECOND, within } from "../../platform/time.ts";
 import { assertTaken, type Destination } from "./deliver.ts";
+import { type Marker, markerFor } from "./once.ts";
 
 /** What the Standard Webhooks specification suggests. */
 const ENDPOINT_TIMEOUT_MS = 15 * SECOND;
@@ -51,30 +51,27 @@ export function shopDestination(engine: Engine): Destination | null {
   };
 }
 
-function handlerRunner({ db, clock, settings }: Engine): (notice: ClaimedNotice) => Promise<void> {
+function handlerRunner(engine: Engine): (notice: ClaimedNotice) => Promise<void> {
+  const { db, clock, settings } = engine;
   // Handlers may call the library from inside their transactions, which needs connections of its own.
   const slots = Math.max(Math.floor((db.pool.options?.max ?? 10) / 2) - 1, 1);
   const limit = pLimit(slots);
   // Retries may not take every slot, so that handlers which hang at each try can't block newer orders.
   const limitRetries = pLimit(Math.max(slots - 1, 1));
 
-  const commitOnce = (id: string, work: (tx: Transaction) => unknown): Promise<void> =>
+  const commitOnce = ({ mark }: Marker, work: (tx: Transaction) => unknown): Promise<void> =>
     db.lend(clock, async (tx, client) => {
-      const marked = await tx.query(
-        `update paidonce.notices set committed_at = ${timestamp("$2")}
-         where id = $1 and committed_at is null and status <> 'withheld' returning 1`,
-        [id, clock.now()],
-      );
-      if (marked.length > 0) await work(client);
+      if (await mark(tx)) await work(client);
     });
 
   return async ({ id, type, body, tries }) => {
     const handler = settings.on?.[type as NoticeType] as ((notice: HandledNotice) => unknown) | undefined;
     if (!handler) return;
+    const marker = markerFor(engine, id);
     let committing: Promise<void> | undefined;
     const transaction = (work: (tx: Transaction) => unknown): Promise<void> => {
       if (committing) throw new Error("A handler may call transaction() once. Put all its statements in that call.");
-      const inTurn = (): Promise<void> => limit(commitOnce, id, work);
+      const inTurn = (): Promise<void> => limit(commitOnce, marker, work);
       committing = tries > 1 ? limitRetries(inTurn) : inTurn();
       committing.catch(() => {}); // Awaited below, even if the handler forgets to or swallows its error.
       return committing;
@@ -82,8 +79,9 @@ function handlerRunner({ db, clock, settings }: Engine): (notice: ClaimedNotice)
     const { timestamp: at, data } = JSON.parse(body);
     try {
       await within(clock, HANDLER_TIMEOUT_MS, "the handler", async () => {
-        await handler({ ...data, id, type, timestamp: at, transaction });
+        await handler({ ...data, id, type, timestamp: at, transaction, once: marker.once });
         await committing;
+        await marker.assertCommitted();
       });
     } finally {
       // A transaction has a time limit of its own. One that waited behind hung ones keeps its turn, and none pile up.

@@ -14,13 +14,14 @@ import { orderOf } from "../../core/rules/draft.ts";
 import type { OrderRecord, OrderRow } from "../../core/rules/record.ts";
 import type { Order } from "../../core/shapes/orders.ts";
 import { required } from "../../platform/collections.ts";
-import { borrow, type Sql } from "../../platform/database/database.ts";
+import { borrow, type CallersTransaction } from "../../platform/database/callers-transaction.ts";
+import type { Sql } from "../../platform/database/database.ts";
+import { COMMIT_DURABLY } from "../../platform/database/session.ts";
 import { toJson } from "../../platform/database/table.ts";
 import { type FieldProblem, PaidonceError, validate, wrongField } from "../../platform/errors.ts";
 import { amountMinor, emailAddress, id, idempotencyKey, metadata, text, time } from "../../platform/input.ts";
 import type { Instant } from "../../platform/time.ts";
 import { currencyCode, httpUrl } from "../../providers/adapter-kit/settings.ts";
-import { type CallersTransaction, clientOf } from "./callers-client.ts";
 import { orderLines } from "./lines.ts";
 
 export const orderInput = z.strictObject({
@@ -43,7 +44,7 @@ export type OrderInput = z.input<typeof orderInput>;
 
 export type OrderFacts = Omit<z.output<typeof orderInput>, "kind"> & Pick<OrderRow, "kind">;
 
-const INSERT = `${ORDERS.insert("$1")} on conflict do nothing returning 1`;
+const INSERT = `${ORDERS.insert("$1::json")} on conflict do nothing returning 1`;
 const CONFIRMATION = `select ${SHOP_CONFIRMATION} as confirmation`;
 const ERASED = "select from paidonce.erased_orders where order_id = $1";
 
@@ -58,7 +59,7 @@ export async function createOrder(
   }
   return orderView(
     engine,
-    await insertOrder(engine, facts, options.transaction && (await borrow(clientOf(options.transaction)))),
+    await insertOrder(engine, facts, options.transaction && (await borrow(options.transaction, COMMIT_DURABLY))),
   );
 }
 

@@ -6,7 +6,7 @@ import { retry } from "../retry.ts";
 import { type Clock, clamp, within } from "../time.ts";
 import { COLUMN_TYPES } from "./column-types.ts";
 import { Connections } from "./connections.ts";
-import { BEGIN, COMMIT_DURABLY, LENT_MS_MAX, QUERY_TIMEOUT_MS, restoreRole, TUNE_CONNECTION } from "./session.ts";
+import { BEGIN, LENT_MS_MAX, QUERY_TIMEOUT_MS, restoreRole, TUNE_CONNECTION } from "./session.ts";
 
 /** Runs one statement and gives its rows. Its text must be a constant: values go in `values`. */
 export interface Sql {
@@ -66,13 +66,7 @@ function unavailable(error: unknown): PaidonceError {
     : new PaidonceError("database_unavailable", `${problem} Try again shortly.`);
 }
 
-/** Runs our statements on a client that someone else holds, changing nothing about it but this commit's durability. */
-export async function borrow(client: Client): Promise<Sql> {
-  await client.query(COMMIT_DURABLY);
-  return plainSql(client);
-}
-
-function plainSql(client: Client): Sql {
+export function plainSql(client: Client): Sql {
   return { query: (text, values) => send(client, { text, values }) };
 }
 

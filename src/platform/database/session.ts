@@ -50,16 +50,20 @@ const UNTUNE = Object.keys({ ...PLANNER, ...TIMEOUTS })
 const OUR_ROLE =
   "select set_config('role', null, true) where not has_schema_privilege(to_regnamespace('paidonce')::oid, 'usage')";
 
-export const COMMIT_DURABLY = `select set_config('synchronous_commit', ${DURABLE}, true)`;
+export const COMMIT_DURABLY = `set_config('synchronous_commit', ${DURABLE}, true)`;
 
 /** Undoes whatever was set on a connection that is ours alone, and gives it our settings. */
 export const TUNE_CONNECTION = `select set_config('session_authorization', null, false); reset role; reset all; ${tune(false)}; set default_transaction_isolation = 'read committed'`;
 
 const WRITING = "begin isolation level read committed";
 const READING = "begin isolation level repeatable read read only";
-const SHARED = `${OUR_ROLE}; ${COMMIT_DURABLY}; set local bytea_output = hex`;
+const SHARED = `${OUR_ROLE}; select ${COMMIT_DURABLY}; set local bytea_output = hex`;
 const LIMIT_IDLE = `select ${limit("idle_in_transaction_session_timeout")}`;
-const LIMIT_ALL = `${LIMIT_IDLE}, ${limit("statement_timeout")}`;
+const LIMITS = `${limit("idle_in_transaction_session_timeout")}, ${limit("statement_timeout")}`;
+const LIMIT_ALL = `select ${LIMITS}`;
+
+/** A handler's own transaction holds its notice's row, so it gets the limits of one that we lend. */
+export const AS_LENT = `${COMMIT_DURABLY}, ${LIMITS}`;
 
 /** How each kind of transaction begins, on a connection that has our settings and on one that is shared with the app. */
 export const BEGIN = {

@@ -88,8 +88,11 @@ test("what can't hold the order in the caller's transaction is refused", async (
   const world = await createWorld({ providers });
   const create = (transaction) =>
     world.payments.orders.create({ key: "mine", amountMinor: 500, currency: "USD" }, { transaction });
-  await expect(create(new pg.Pool({ connectionString: world.database }))).rejects.toThrow("transaction: is a pool");
-  await expect(create({ $queryRaw() {} })).rejects.toThrow("With Prisma or another driver, leave it out");
+  await expect(create(new pg.Pool({ connectionString: world.database }))).rejects.toThrow("A pool is none of these");
+  await expect(create({ $queryRaw() {} })).rejects.toThrow("or a template tag");
+  await expect(create(async () => 1)).rejects.toThrow("must give the statement's rows");
+  const outside = (strings, ...values) => world.sql(numbered(strings), values);
+  await expect(create(outside)).rejects.toThrow("is not in a transaction");
   expect((await world.payments.orders.list()).data).toEqual([]);
 });
 

@@ -20,7 +20,7 @@ export function shareOf(amountMinor: number, partMs: number, wholeMs: number): n
 /** Leaves room for the dates in a line's 250 characters. */
 const NAME_MAX = 180;
 
-export function lineOf({ taxPercent }: Plan, name: string, unitAmountMinor: number): OrderLine {
+function lineOf({ taxPercent }: Plan, name: string, unitAmountMinor: number): OrderLine {
   return { name, quantity: 1, unitAmountMinor, ...(taxPercent !== null && { taxPercent }) };
 }
 
