@@ -43,11 +43,6 @@ function quantitiesLeft(record: OrderRecord): number[] {
   return left;
 }
 
-/** The lines that a refund is for. The later parts of one that was spread over several payments name none themselves. */
-function linesBehind(record: OrderRecord, refund: RefundRow): RefundLine[] | null {
-  return (refund.partOf === null ? refund : byId(record.refunds, refund.partOf)).lines;
-}
-
 /** Finds the lines on the order, and copies them. */
 export function findLines({ order }: OrderRecord, asked: LineAsked[]): RefundLine[] {
   const lines = (order?.lines ?? []).map((each, line) => ({ ...each, line }));

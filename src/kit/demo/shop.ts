@@ -2,6 +2,7 @@ import type { Mail } from "../../core/settings/mail.ts";
 import { PROVIDER_NAMES, type ProviderName } from "../../providers/list.ts";
 import { openDrillSandbox } from "../drills/sandbox.ts";
 import type { Sandbox } from "../testing/sandbox.ts";
+import { BANKS } from "./bank.ts";
 import { applySwitches, type SwitchName } from "./switches.ts";
 
 const SHOP_NAME = "Corner Shop";
@@ -36,6 +37,7 @@ export async function openShop(database: string, url: string): Promise<Shop> {
     providers: PROVIDER_NAMES,
     database,
     live: true,
+    banks: BANKS,
     publicUrl: `${url}/payments`,
     shop: { name: SHOP_NAME, supportEmail: "help@shop.example" },
     email: {

@@ -7,6 +7,7 @@ import { GatewayRun } from "../drills/gateways/run.ts";
 import { openDrillSandbox } from "../drills/sandbox.ts";
 import type { Sandbox } from "../testing/sandbox.ts";
 import { adapterFor, createStoreSimulator } from "../testing/simulators.ts";
+import { BANKS } from "./bank.ts";
 import { type OrderRecord, recordOf } from "./records.ts";
 
 /** How a story went, with its orders as they stood at its end. */
@@ -42,6 +43,7 @@ export async function openStoryRunner(database: string): Promise<StoryRunner> {
     providers: PROVIDER_NAMES,
     stores: await usableStores(),
     database,
+    banks: BANKS,
     reconcileDaily: false,
   });
   const latest = new Map<string, StoryResult>();

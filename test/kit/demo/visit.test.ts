@@ -45,6 +45,11 @@ test("a visitor on a phone causes trouble, pays, watches the order ship once and
   expect(await page.locator("[data-shipments]").getAttribute("data-shipments")).toBe("1");
   await expectUsable();
 
+  await press("Pay it out to the bank");
+  await page.goto(`${url}/payments/console/payouts`);
+  await page.getByRole("row", { name: /payfast.*arrived/i }).waitFor();
+  await page.goto(url);
+
   await page.getByRole("link", { name: "Stories" }).click();
   await press("The buyer pays twice");
   await page.getByRole("heading", { name: "What happened passed" }).waitFor();

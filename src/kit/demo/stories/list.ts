@@ -13,6 +13,7 @@ import { dispute } from "./dispute.ts";
 import { doubleCharge } from "./double-charge.ts";
 import { lostRefundReply } from "./lost-refund-reply.ts";
 import { membership } from "./membership.ts";
+import { shortPayout } from "./payout.ts";
 import { reconciliation } from "./reconciliation.ts";
 import { refundBeforePayment } from "./refund-before-payment.ts";
 import { refundFailsLater } from "./refund-fails-later.ts";
@@ -21,6 +22,7 @@ import { shortCapture } from "./short-capture.ts";
 import { slowMoney } from "./slow-money.ts";
 import { storeSubscription } from "./store-subscription.ts";
 import { topUp } from "./top-up.ts";
+import { transferOnStatement } from "./transfer-on-statement.ts";
 
 /** The demo's stories, under their headings. Each plays on the first provider that it applies to. */
 export const CHAPTERS: Record<string, Drill[]> = {
@@ -53,6 +55,7 @@ export const CHAPTERS: Record<string, Drill[]> = {
     cashOnDelivery,
     topUp,
   ],
+  "To the bank": [shortPayout, transferOnStatement],
 };
 
 export const STORIES: Drill[] = Object.values(CHAPTERS).flat();
