@@ -31,6 +31,7 @@ export type * from "./core/shapes/statements.ts";
 export type * from "./core/shapes/support.ts";
 export { createPayments, type Payments } from "./edges/create-payments.ts";
 export type { AttemptInput } from "./flows/attempts/start.ts";
+export type { AmendmentInput } from "./flows/orders/amend.ts";
 export type { OrderInput } from "./flows/orders/create.ts";
 export type { PaymentInput } from "./flows/payments/attested.ts";
 export type { OrderRefundInput } from "./flows/payments/order-refunds.ts";

@@ -66,6 +66,14 @@ export const ORDER_INVARIANTS: Invariant[] = [
         select from paidonce.attempts a where a.order_id = o.id and a.reservation->>'status' = 'ended')`,
   },
   {
+    name: "amendments_lead_to_the_sum",
+    description: "Each amendment starts from the sum that the one before it set, and the last set the order's.",
+    brokenBy: `
+      select id, amount_minor as "amountMinor" from paidonce.orders where amendments is not null and exists (
+        select from json_array_elements(amendments) with ordinality as each(amendment, place)
+        where (amendment ->> 'amountMinor')::bigint <> coalesce((amendments -> place::int ->> 'fromMinor')::bigint, amount_minor))`,
+  },
+  {
     name: "status_has_its_money",
     description: "An order that was paid had the money for it, and one that is refunded gave money back.",
     brokenBy: `

@@ -37,7 +37,7 @@ const LOAD = `
     select o.id, o.kind, o.mode, o.status, o.amount_minor as "amountMinor", o.currency, o.due_minor as "dueMinor",
       o.paid_minor as "paidMinor", o.credited_minor as "creditedMinor", o.reference, o.description, o.lines, o.terms,
       ${instant("o.created_at")} as "createdAt", ${instant("o.paid_at")} as "paidAt",
-      0 as amendments, null as "amendedAt",
+      coalesce(json_array_length(o.amendments), 0) as amendments, o.amendments -> -1 -> 'at' as "amendedAt",
       (select json_agg(r) from (
         select p.id, p.amount_minor as "amountMinor", p.surplus_minor as "surplusMinor", p.discount_minor as "discountMinor",
           p.written_off_minor as "writtenOffMinor", ${instant("p.paid_at")} as "paidAt", ${instant("p.recorded_at")} as "recordedAt",

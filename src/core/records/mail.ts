@@ -1,6 +1,7 @@
 import { toJson } from "../../platform/database/table.ts";
 import { type Instant, isoTime, MINUTE } from "../../platform/time.ts";
 import type { Engine } from "../engine/engine.ts";
+import { isShortByAmendment, predatesAmendment } from "../rules/amended.ts";
 import { isUnanswered, mayYetBePaid } from "../rules/doubts.ts";
 import type { NoticeIntent } from "../rules/draft.ts";
 import type { AttemptRow, OrderRecord, OrderRow, PaymentRow } from "../rules/record.ts";
@@ -73,13 +74,23 @@ export function paymentMessage(record: OrderRecord, order: OrderRow, payment: Pa
   if (shortTransfer(record, order) === payment) return "transferShort";
   // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
   const fellShort = payment.source === "provider" && order.reservedMinor === 0 && needsPaying(order);
-  return fellShort && order.status === "pending" ? "underReview" : null;
+  if (!fellShort || order.status !== "pending") return null;
+  return isShortByAmendment(record, order, payment) ? "amended" : "underReview";
 }
 
 /** Whether the shop holds a payment that the buyer was told to expect back, and no refund of it is coming by itself. */
 export function isRefundStopped(record: OrderRecord, order: OrderRow, payment: PaymentRow): boolean {
   if (payment.refundAt !== null || leftMinor(record, payment) <= 0) return false;
-  return order.status === "cancelled" ? isReviewClosed(record) : surplusMinor(record, order) > 0;
+  if (order.status === "cancelled") return isReviewClosed(record);
+  return surplusMinor(record, order) > 0 || predatesAmendment(order, payment.id);
+}
+
+/** A buyer who has paid nothing, and promised no transfer, sees the new sum when they come to pay. */
+function amendmentMessage(before: OrderRecord, record: OrderRecord, order: OrderRow): MessageName | null {
+  if (order.amountMinor === before.order?.amountMinor) return null;
+  if (!needsPaying(order)) return surplusMinor(record, order) > 0 ? "amendedLower" : null;
+  if (isAwaitingTransfer(record, order)) return "transferDetails";
+  return holdsMoney(record) ? "amended" : null;
 }
 
 /** What corrects an earlier message about a payment, now that something else has become of it. */
@@ -103,6 +114,8 @@ function messageFor(
   order: OrderRow,
 ): MessageName | null {
   switch (type) {
+    case "order.amended":
+      return amendmentMessage(before, record, order);
     case "order.paid":
       return order.paidMinor > 0 ? "receipt" : null;
     case "order.confirmed":

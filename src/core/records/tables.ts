@@ -1,5 +1,6 @@
 import { Table } from "../../platform/database/table.ts";
 import {
+  AMENDED_COLUMNS,
   ATTEMPT_COLUMNS,
   type AttemptRow,
   CARD_COLUMNS,
@@ -25,6 +26,10 @@ const MONEY = { amountMinor: "bigint", currency: "text" } as const;
 const CAUSE = { cause: "text", eventId: "bigint", actor: "text" } as const;
 
 export const ORDERS = new Table<OrderRow>("orders", ORDER_COLUMNS);
+export const AMENDED_ORDERS = new Table<OrderRow>("orders", {
+  fixed: {},
+  changing: { ...ORDER_COLUMNS.changing, ...AMENDED_COLUMNS },
+});
 export const ATTEMPTS = new Table<AttemptRow>("attempts", ATTEMPT_COLUMNS);
 export const PAYMENTS = new Table<PaymentRow>("payments", PAYMENT_COLUMNS);
 export const REFUNDS = new Table<RefundRow>("refunds", REFUND_COLUMNS);

@@ -46,6 +46,11 @@ export function orderView(viewer: Viewer, record: OrderRecord): Order {
     transferReference: transferReference(order.id),
     description: order.description,
     lines: order.lines ?? [],
+    amendments: (order.amendments ?? []).map(({ at, fromMinor, amountMinor }) => ({
+      at: isoTime(at),
+      fromMinor,
+      amountMinor,
+    })),
     returnUrl: order.returnUrl,
     metadata: order.metadata ?? {},
     payUrl,

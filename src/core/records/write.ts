@@ -1,6 +1,7 @@
 import { FROM_RESULT } from "../../platform/database/callers-transaction.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { type Table, timestamp, toJson } from "../../platform/database/table.ts";
+import { sumOf } from "../../platform/money/amounts.ts";
 import type { Instant } from "../../platform/time.ts";
 import type { Engine } from "../engine/engine.ts";
 import { accountWorkerName } from "../engine/worker.ts";
@@ -13,6 +14,7 @@ import { buyerNotices, mayRecur, operatorNotices } from "./mail.ts";
 import { composeNotices, insertNotices, type NoticeRow } from "./notices.ts";
 import { keepOnlyChanges, NOTICES_KEPT_WHOLE, type Shown } from "./shown.ts";
 import {
+  AMENDED_ORDERS,
   ATTEMPTS,
   CARDS,
   CASES,
@@ -47,8 +49,10 @@ const PARTS = {
   cases: part(CASES),
 };
 
-const updateOrders: Statement = (parameter) =>
-  `${ORDERS.update(parameter, { field: "wasRevision", column: "revision" })} returning 1`;
+const UNCHANGED = { field: "wasRevision", column: "revision" };
+const updateOrders: Statement = (parameter) => `${ORDERS.update(parameter, UNCHANGED)} returning 1`;
+const amendOrders: Statement = (parameter) => `${AMENDED_ORDERS.update(parameter, UNCHANGED)} returning 1`;
+const ORDER_UPDATES = [updateOrders, amendOrders];
 const insertLedger: Statement = (parameter) => LEDGER.insert(parameter);
 const insertDeclines: Statement = (parameter) => DECLINES.insert(parameter);
 const insertLateFacts: Statement = (parameter) => `${LATE_FACTS.insert(parameter)} on conflict do nothing`;
@@ -166,10 +170,13 @@ export class Changes {
       this.#showing.filter(({ orderId }) => this.#withManyNotices.has(orderId)),
     );
     const key = parts.map(({ index }) => index).join();
-    const orders = this.#rows.get(updateOrders)?.length ?? 0;
+    const orders = sumOf(ORDER_UPDATES, (statement) => this.#rows.get(statement)?.length ?? 0);
     const text = statements.getOrInsertComputed(key, () => {
       const steps = parts.map(({ statement, index }, place) => `step${index} as (${statement(`$${place + 1}::json`)})`);
-      const result = `result as (select ${orders > 0 ? "(select count(*) from step0)" : "0"} as orders)`;
+      const counts = parts.flatMap(({ statement, index }) =>
+        ORDER_UPDATES.includes(statement) ? `(select count(*) from step${index})` : [],
+      );
+      const result = `result as (select ${counts.join(" + ") || 0} as orders)`;
       return `with ${[...steps, result].join(",\n")}${FROM_RESULT}`;
     });
     const [written] = await tx.query<{ orders: number }>(
@@ -181,7 +188,9 @@ export class Changes {
 
   #compareOrders(before: OrderRow, after: OrderRow): void {
     if (!ORDERS.differs(before, after)) return;
-    this.#add(updateOrders, Object.assign(ORDERS.changes(after), { wasRevision: before.revision }));
+    const [statement, table] =
+      before.amendments === after.amendments ? [updateOrders, ORDERS] : [amendOrders, AMENDED_ORDERS];
+    this.#add(statement, Object.assign(table.changes(after), { wasRevision: before.revision }));
     if (after.dueAt !== null && after.dueAt <= this.#now) this.workers.add("orders");
     if (after.kind === "membership") {
       this.#add(wakeMemberships, { id: after.reference, now: this.#now });
@@ -214,7 +223,7 @@ export class Changes {
 }
 
 const ALL_STATEMENTS: Statement[] = [
-  updateOrders,
+  ...ORDER_UPDATES,
   ...Object.values(PARTS).flatMap(({ insert, update }) => [insert, update]),
   insertLedger,
   insertDeclines,

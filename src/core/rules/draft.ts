@@ -23,6 +23,7 @@ export interface AccountFacts {
 }
 
 export const NOTICE_TYPES = [
+  "order.amended",
   "order.paid",
   "order.confirmed",
   "order.cancelled",

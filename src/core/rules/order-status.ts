@@ -1,4 +1,5 @@
 import { describeAmount } from "../../platform/money/amounts.ts";
+import { predatesAmendment } from "./amended.ts";
 import { type Draft, note, notify, orderOf, RefusedTransition } from "./draft.ts";
 import type { OrderRecord, OrderRow, OrderStatus } from "./record.ts";
 import { holdsMoney, isCovered, netMinor, RESERVATION_TERMS, returnsAreFinal } from "./sums.ts";
@@ -44,15 +45,23 @@ export function advanceOrder(draft: Draft, order: OrderRow): void {
 function followMoney(draft: Draft, order: OrderRow): void {
   const paidInFull = order.paidMinor >= order.dueMinor && order.paidMinor > 0;
   // Two short payments that were each given back never paid the order.
-  const wasEverPaid = returnsAreFinal(order) || draft.payments.some((payment) => payment.amountMinor >= order.dueMinor);
+  const wasEverPaid =
+    returnsAreFinal(order) ||
+    draft.payments.some(({ id, amountMinor }) => amountMinor >= order.dueMinor && !predatesAmendment(order, id));
   if (paidInFull && wasEverPaid && order.refundedMinor >= order.paidMinor - order.creditedMinor) {
     move(draft, order, "refunded");
     notify(draft, "order.refunded");
   } else if (order.paidAt === null && isCovered(order)) {
     order.paidAt = draft.now;
     if (order.status === "pending") move(draft, order, "paid");
-    notify(draft, "order.paid");
+    notify(draft, "order.paid", null, order.amendments?.filter(({ reopened }) => reopened).length);
   }
+}
+
+/** An amendment has raised the sum above what was paid. */
+export function reopenOrder(draft: Draft, order: OrderRow): void {
+  note(draft, "transition", "The order went from paid to pending, as it now needs more.");
+  Object.assign(order, { status: "pending", paidAt: null } satisfies Partial<OrderRow>);
 }
 
 /** An order expires only once each provider has answered since the deadline, and never with money held or on its way. */
@@ -132,10 +141,10 @@ export function confirmOrder(draft: Draft, terms: string | null): void {
   }
 }
 
-/** The answer of the shop's stock and fulfilment check. It is ignored if the order has moved on since. */
-export function recordCheck(draft: Draft, refusal: string | null): void {
+/** The answer of the shop's stock and fulfilment check. It is ignored if the order has moved on from the one `checked`. */
+export function recordCheck(draft: Draft, checked: OrderRow, refusal: string | null): void {
   const order = orderOf(draft);
-  if (!order.awaitsCheck) return;
+  if (!order.awaitsCheck || order.amendments?.length !== checked.amendments?.length) return;
   if (refusal === null) {
     confirmOrder(draft, null);
     return;

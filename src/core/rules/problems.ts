@@ -1,5 +1,6 @@
 import { describeAmount, sumOf } from "../../platform/money/amounts.ts";
 import { DAY, isoTime } from "../../platform/time.ts";
+import { isShortByAmendment } from "./amended.ts";
 import type { Problem } from "./cases.ts";
 import { refusedChargeProblems } from "./charges.ts";
 import { debtOf, debtProblems } from "./debts.ts";
@@ -7,7 +8,7 @@ import type { Draft } from "./draft.ts";
 import { describeOperation } from "./operation-rows.ts";
 import type { AttemptRow, OrderRecord, OrderRow, PaymentRow } from "./record.ts";
 import { warnAt } from "./reservations.ts";
-import { countedPayments, leftMinor, needsPaying, netMinor } from "./sums.ts";
+import { countedPayments, leftMinor, needsPaying, netMinor, outstandingMinor } from "./sums.ts";
 import { assumedReturnedMinor, surplusMinor } from "./surplus.ts";
 import { isUnclear, unclearProblems } from "./unclear.ts";
 
@@ -50,7 +51,8 @@ function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
   const sum = (amountMinor: number): string => describeAmount(amountMinor, order.currency);
   const last = countedPayments(draft, order).at(-1);
   const heldMinor = netMinor(order);
-  const about = last?.id ?? order.id;
+  // What a person decided about the old sum says nothing of the new one.
+  const about = [last?.id ?? order.id, order.amendments?.at(-1)?.id].filter(Boolean).join(" ");
   const facts = { about, paymentId: last?.id ?? null, accountId: last?.accountId ?? null };
   const evidence = { dueMinor: order.dueMinor, paidMinor: order.paidMinor, heldMinor, currency: order.currency };
   const explained = heldMinor > 0 && debtsMinor(draft, countedPayments(draft, order)) >= heldMinor;
@@ -78,7 +80,7 @@ function* orderProblems(draft: Draft, order: OrderRow): Generator<Problem> {
   }
   // Bank, cash and balance may come in parts by design, until time is up. A checkout was for all that was owed.
   const fellShort =
-    (last?.source === "provider" || isPastPaying(draft, order)) &&
+    ((last?.source === "provider" && !isShortByAmendment(draft, order, last)) || isPastPaying(draft, order)) &&
     order.reservedMinor === 0 &&
     order.disputedMinor === 0;
   const unconfirmed = order.status === "pending" || (order.status === "paid" && order.refusal === null);
@@ -209,6 +211,13 @@ function* attemptProblems(draft: Draft, attempt: AttemptRow): Generator<Problem>
     (reservation.amountMinor !== attempt.amountMinor || reservation.currency !== attempt.currency)
   ) {
     const summary = `${reserved} was reserved where ${describeAmount(attempt.amountMinor, attempt.currency)} was asked for.`;
+    yield { ...facts, kind: "reservation_mismatch", summary };
+  } else if (
+    draft.order.amendments &&
+    draft.order.status === "pending" &&
+    outstandingMinor(draft.order) > draft.order.reservedMinor
+  ) {
+    const summary = `${reserved} was reserved on an earlier checkout, and the amended order needs more. Capture it, so that the buyer is asked for the rest, or release it.`;
     yield { ...facts, kind: "reservation_mismatch", summary };
   }
   if ((warnAt(reservation, attempt) ?? Infinity) <= draft.now) {

@@ -52,21 +52,42 @@ type Confirmation = "automatic" | "check" | "manual" | "unattended";
 
 const MONEY = { amountMinor: bigint, currency: text };
 
+interface Amendment {
+  id: string;
+  at: Instant;
+  fromMinor: number;
+  amountMinor: number;
+  /** Keyed hashes of what the order was for, and of what was asked. They recognise a retry. */
+  was: string;
+  asked: string;
+  /** It took a paid order back to `pending`. */
+  reopened: boolean;
+  /** The payments, refunds, disputes and ended reservations that it took into account. Only the latest keeps them. */
+  counted: string[];
+}
+
+/** Only an amendment changes these, so other updates leave them out. */
+export const AMENDED_COLUMNS = {
+  amountMinor: bigint,
+  description: nullable(text),
+  lines: nullable(json<OrderLine[]>()),
+  expiresAt: nullable(time),
+  amendments: nullable(json<Amendment[]>()),
+};
+
 export const ORDER_COLUMNS = {
   fixed: {
     id: text,
     key: text,
     mode: oneOf<Mode>(),
     kind: oneOf<OrderKind>(),
-    ...MONEY,
+    currency: text,
+    ...AMENDED_COLUMNS,
     customerId: nullable(text),
     customerEmail: nullable(text),
     reference: nullable(text),
-    description: nullable(text),
-    lines: nullable(json<OrderLine[]>()),
     returnUrl: nullable(text),
     metadata: nullable(json<Record<string, unknown>>()),
-    expiresAt: nullable(time),
     createdAt: time,
   },
   changing: {

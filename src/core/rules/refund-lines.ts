@@ -1,6 +1,7 @@
 import { PaidonceError, wrongField } from "../../platform/errors.ts";
 import { sumOf } from "../../platform/money/amounts.ts";
 import type { OrderLine } from "../../providers/contract/adapter.ts";
+import { predatesAmendment } from "./amended.ts";
 import { debtOf, isDismissed } from "./debts.ts";
 import { byId, orderOf } from "./draft.ts";
 import type { OrderRecord, RefundLine, RefundRow } from "./record.ts";
@@ -21,7 +22,7 @@ function quantityOf(lines: RefundLine[] | null, place: number): number {
 
 /** The units that a refund stands for now. */
 export function linesHeld(record: OrderRecord, refund: RefundRow): RefundLine[] {
-  if (!refund.lines) return [];
+  if (!refund.lines || predatesAmendment(record.order, refund.id)) return [];
   const isDropped = refund.withdrawn || (isDismissed(record, refund) && refund.replacements.length === 0);
   if (refund.status === "failed" && isDropped) return [];
   const handedOn = refund.replacements.flatMap(({ named, refundId }) =>

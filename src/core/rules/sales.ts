@@ -19,7 +19,7 @@ export function isSold({ order, attempts, payments }: OrderRecord): boolean {
 }
 
 /** What an order's invoices and credit notes follow from. */
-const BILLED = ["status", "amountMinor", "lines", "terms", "paidAt", "dueMinor", "paidMinor", "refundedMinor"] as const;
+const BILLED = ["status", "amendments", "terms", "paidAt", "dueMinor", "paidMinor", "refundedMinor"] as const;
 
 /** Whether a change made a sale, or altered one. */
 export function mayNeedDocument(before: OrderRecord, after: OrderRecord): boolean {

@@ -1,4 +1,5 @@
 import { sumOf } from "../../platform/money/amounts.ts";
+import { predatesAmendment } from "./amended.ts";
 import type { DisputeRow, OrderRecord, OrderRow, PaymentRow } from "./record.ts";
 
 export function refundsMinor(record: OrderRecord, payment: PaymentRow, status: "pending" | "succeeded"): number {
@@ -87,7 +88,7 @@ export function totalUp(record: OrderRecord, order: OrderRow): void {
     if (reservation.status === "held") order.reservedMinor += reservation.remainingMinor;
     const capturedMinor = sumOf(payments, (payment) => (payment.attemptId === id ? payment.amountMinor : 0));
     // A short shipment: the shop billed part of the reservation and let the rest go.
-    if (reservation.status === "ended" && capturedMinor > 0) {
+    if (reservation.status === "ended" && capturedMinor > 0 && !predatesAmendment(order, id)) {
       releasedMinor += Math.max(Math.min(reservation.amountMinor, amountMinor) - capturedMinor, 0);
     }
   }

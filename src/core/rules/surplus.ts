@@ -1,8 +1,9 @@
 import { describeAmount, sumOf } from "../../platform/money/amounts.ts";
 import type { Instant } from "../../platform/time.ts";
+import { predatesAmendment } from "./amended.ts";
 import { debtOf, replacedBy } from "./debts.ts";
 import { type AccountFacts, type Draft, note } from "./draft.ts";
-import type { OrderRecord, OrderRow, PaymentRow, RefundRow } from "./record.ts";
+import type { DisputeRow, OrderRecord, OrderRow, PaymentRow, RefundRow } from "./record.ts";
 import { requestRefund } from "./refunds.ts";
 import { countedPayments, leftMinor, netMinor, takesMoney, totalUp } from "./sums.ts";
 
@@ -14,8 +15,8 @@ export function surplusMinor(record: OrderRecord, order: OrderRow): number {
   const payments = countedPayments(record, order);
   const first = payments.find((payment) => payment.surplusMinor > 0);
   if (!first) return 0;
-  const isSince = ({ paymentId, createdAt }: { paymentId: string; createdAt: Instant }): boolean =>
-    createdAt >= first.recordedAt && payments.some(({ id }) => id === paymentId);
+  const isSince = ({ id, paymentId, createdAt }: RefundRow | DisputeRow): boolean =>
+    createdAt >= first.recordedAt && payments.some((each) => each.id === paymentId) && !predatesAmendment(order, id);
   const unrelatedMinor = (refund: RefundRow): number => {
     if (!isSince(refund) || refund.purpose === "other") return refund.amountMinor;
     return sumOf(replacedBy(record, refund), ([original, { named, amountMinor }]) =>
@@ -32,11 +33,12 @@ export function surplusMinor(record: OrderRecord, order: OrderRow): number {
 }
 
 /** What has been taken off the surplus for refunds that did not say whether they were for it. */
-export function assumedReturnedMinor({ payments, refunds }: OrderRecord): number {
+export function assumedReturnedMinor({ order, payments, refunds }: OrderRecord): number {
   const sinceAt = payments.find((payment) => payment.surplusMinor > 0)?.recordedAt ?? Infinity;
   const named = refunds.flatMap(({ replacements }) => replacements.filter((part) => part.named));
   return sumOf(refunds, ({ id, status, purpose, createdAt, amountMinor }) => {
-    const isExplained = purpose !== null || named.some(({ refundId }) => refundId === id);
+    const isExplained =
+      purpose !== null || predatesAmendment(order, id) || named.some(({ refundId }) => refundId === id);
     return status === "failed" || createdAt < sinceAt || isExplained ? 0 : amountMinor;
   });
 }

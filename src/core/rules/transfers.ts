@@ -1,5 +1,6 @@
 import { PaidonceError } from "../../platform/errors.ts";
 import { describeAmount } from "../../platform/money/amounts.ts";
+import { predatesAmendment } from "./amended.ts";
 import { type Draft, note, orderOf } from "./draft.ts";
 import { post } from "./ledger.ts";
 import type { OrderRecord, OrderRow, PaymentRow } from "./record.ts";
@@ -29,6 +30,7 @@ export function chooseTransfer(draft: Draft, email: string | null): void {
 export function shortTransfer(record: OrderRecord, order: OrderRow): PaymentRow | undefined {
   const last = countedPayments(record, order).at(-1);
   if (last?.source !== "bank_transfer" || order.status !== "pending" || leftMinor(record, last) <= 0) return undefined;
+  if (predatesAmendment(order, last.id)) return undefined;
   return needsPaying(order) && (last.bank || order.transferChosenAt) ? last : undefined;
 }
 

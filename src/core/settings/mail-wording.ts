@@ -12,6 +12,14 @@ export const MESSAGES = {
     subject: "Your order with {shop} is confirmed",
     text: "Thank you. Your order of {amount} is confirmed. Its page shows what has been paid so far.",
   },
+  amended: {
+    subject: "Your order with {shop} has changed",
+    text: "Your order has changed. We have counted what you paid, and {amount} is still to pay, unless you just have.",
+  },
+  amendedLower: {
+    subject: "Your order with {shop} now costs less",
+    text: "Your order has changed, so you have paid {amount} more than it needs. It is on record, and we will review it.",
+  },
   transferDetails: {
     subject: "How to pay {shop} by bank transfer",
     text: "Please send {amount} by bank transfer, unless you already have. Quote the reference below, so that we can tell that the money is yours.\n\nIt can take a few working days for us to see it.",

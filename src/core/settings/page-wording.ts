@@ -16,6 +16,7 @@ export const WORDING = {
 
   orderLabel: "Order",
   totalLabel: "Total",
+  amendedLabel: "Before the order was changed",
   discountLabel: "Discount",
   paidLabel: "Paid",
   reservedLabel: "Reserved",
@@ -133,6 +134,7 @@ export const WORDING = {
   emailRefusedProblem: "{provider} would not open a checkout. Check your email address, or contact {shop}.",
   refusedProblem: "{provider} would not open a checkout for this order. Please contact {shop}.",
   staleFormProblem: "You have opened a checkout since this page was loaded. Please read on before you pay.",
+  amendedProblem: "This order has changed since the page was loaded. Please check it before you pay.",
   choiceProblem: "Choose how you want to pay.",
   providerProblem: "We can't open the checkout at {provider} just now. Please try again in a minute.",
   earlierCheckoutProblem: "We are still checking your earlier checkout. Please try again in a minute.",

@@ -8,7 +8,8 @@ import type { Attempt, Case, Dispute, Order, Payment, Refund } from "./orders.ts
 
 /** What each type of notice carries. `order` is as it stood then, and is null only where there is no order. */
 export interface NoticeData {
-  /** The order is covered for the first time. */
+  "order.amended": { order: Order };
+  /** The order is covered for the first time, or again after an amendment raised its sum. */
   "order.paid": { order: Order };
   /** Ship it. An order has at most one. */
   "order.confirmed": { order: Order };

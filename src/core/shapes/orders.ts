@@ -198,6 +198,8 @@ const order = object({
   transferReference: text,
   description: maybeText,
   lines: z.array(line),
+  /** Each time that it was amended, with its amount before and after. */
+  amendments: z.array(object({ at: time, fromMinor: int, amountMinor: int })),
   returnUrl: maybeText,
   metadata: anyObject,
   /** The buyer's page. Anyone who has this address can see the order's sum and pay it. */

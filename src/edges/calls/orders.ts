@@ -6,6 +6,7 @@ import { Capture, Order, Refund, StartedAttempt, TimelineEntry } from "../../cor
 import { listOf, pageOf } from "../../core/shapes/parts.ts";
 import { promptLookUp } from "../../flows/attempts/prompt.ts";
 import { attemptInput, startAttempt } from "../../flows/attempts/start.ts";
+import { amendmentInput, amendOrder } from "../../flows/orders/amend.ts";
 import { createOrder, orderInput } from "../../flows/orders/create.ts";
 import {
   cancelInput,
@@ -58,6 +59,16 @@ export const orders = {
     gives: Order,
     // A shop may poll this, and naming its API key each time would fill the timeline.
     serve: (engine, { ids: [id], person }) => refreshOrder(engine, id, { actor: person }),
+  }),
+  /** Changes the sum and lines of a sale that has not shipped. It keeps its id and link, and what was paid counts. */
+  amend: call(amendOrder, {
+    name: "amendOrder",
+    address: "POST /v1/orders/:id/amendments",
+    scope: "sell",
+    summary: "Change an order that has not shipped",
+    takes: amendmentInput,
+    gives: Order,
+    ifMatch: true,
   }),
   /** Refused once it is paid. Open checkouts are closed, and reservations released. */
   cancel: call(cancelOrder, {

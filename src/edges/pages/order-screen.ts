@@ -121,7 +121,12 @@ export function orderScreen(
     : news(translator, model, newsOf(model, state), blanks);
   const leaving = settled && order.returnUrl;
   const plain =
-    asking && !order.description && !order.reference && !order.lines?.length && visit.record.payments.length === 0;
+    asking &&
+    !order.amendments &&
+    !order.description &&
+    !order.reference &&
+    !order.lines?.length &&
+    visit.record.payments.length === 0;
   const content = html`${top}${notices(translator, model, asking, rejection)}${onTransfer && !hasForm && awaitedTransfer(translator, model)}
 ${!plain && summary(translator, visit, canPay)}${documentLinks(translator, model)}
 ${hasForm ? form(translator, model, blanks, rejection) : waiting(translator, model, blanks)}

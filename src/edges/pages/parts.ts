@@ -37,6 +37,7 @@ export function summary({ say, money }: Translator, { record, order }: Visit, ca
   const lines = order.lines ?? [];
   const itemised = sumOf(lines, (line) => line.quantity * line.unitAmountMinor) === order.amountMinor;
   const owedMinor = outstandingMinor(order);
+  const formerMinor = order.amendments?.at(-1)?.fromMinor ?? order.amountMinor;
   const disputedMinor = (status: "open" | "lost"): number =>
     sumOf(record.disputes, (dispute) =>
       takesMoney(dispute) &&
@@ -52,6 +53,7 @@ ${(itemised ? lines : []).map(({ name, quantity, unitAmountMinor }) =>
   row(html`<bdi>${name}</bdi>${quantity > 1 && ` × ${quantity}`}`, money(quantity * unitAmountMinor, order.currency)),
 )}
 ${row(html`<b>${say("totalLabel")}</b>`, money(order.amountMinor, order.currency))}
+${canPay && formerMinor !== order.amountMinor && sum("amendedLabel", formerMinor)}
 ${sum("discountLabel", discountMinor(record, order))}${sum("paidLabel", order.paidMinor)}
 ${sum("writtenOffLabel", writtenOffMinor(record, order))}
 ${inOtherCurrency.flatMap((payment) => [
@@ -63,4 +65,9 @@ ${sum("reservedLabel", order.reservedMinor)}${sum("refundingLabel", order.refund
 ${sum("refundedLabel", order.refundedMinor)}${sum("creditedLabel", order.creditedMinor)}
 ${sum("disputedLabel", disputedMinor("open"))}${sum("chargedBackLabel", disputedMinor("lost"))}
 ${canPay && owedMinor !== order.amountMinor && sum("owedLabel", owedMinor)}</dl></div>`;
+}
+
+/** Tells which version of the order a form showed, so that nobody agrees to one sum and is asked for another. */
+export function amendmentsField({ order }: Visit): Markup {
+  return html`<input type="hidden" name="amendments" value="${order.amendments?.length ?? 0}">`;
 }

@@ -1,6 +1,7 @@
 import { html } from "hono/html";
 import type { Wording } from "../../core/settings/page-wording.ts";
 import type { Offer } from "./offer.ts";
+import { amendmentsField } from "./parts.ts";
 import { lastAttempt, type Visit } from "./status.ts";
 import type { Markup, Translator } from "./translator.ts";
 
@@ -66,7 +67,7 @@ aria-describedby="email-hint" ${wrong && html`aria-invalid="true" autofocus`}>
 <input type="checkbox" name="saveCard" value="yes" ${rejection?.saveCard && "checked"}>${consent}</label>`;
   // The server checks the email. A browser would refuse to send the form over a field that the choice has hidden.
   return html`<form method="post" action="${payUrl}" novalidate>${account}
-<input type="hidden" name="warnedOf" value="${warnedOf}">
+<input type="hidden" name="warnedOf" value="${warnedOf}">${amendmentsField(visit)}
 ${offers.some(({ asksEmail }) => asksEmail) && email}${offers.some(({ maySaveCard }) => maySaveCard) && saveCard}
 ${visit.order.kind === "card_setup" && html`<p>${consent}</p>`}
 <button class="button">${button}</button><p class="small">${say("nextStep")}</p></form>`;

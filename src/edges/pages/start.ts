@@ -43,6 +43,8 @@ export async function startFromForm(
     email,
     saveCard,
   });
+  if (form.has("amendments") && Number(form.get("amendments")) !== (order.amendments?.length ?? 0))
+    return reject("amendedProblem", 409);
   const holder = slotHolder(record);
   // Replacing a checkout costs calls to close it, and while those fail no attempt is added for the limit to count.
   const mayReplace = async (): Promise<boolean> =>

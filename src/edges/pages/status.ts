@@ -1,3 +1,4 @@
+import { isShortByAmendment } from "../../core/rules/amended.ts";
 import { debtOf, isDismissed, owedMinor } from "../../core/rules/debts.ts";
 import { isBeingTried, isUnanswered, mayYetBePaid } from "../../core/rules/doubts.ts";
 import type { AttemptRow, OrderRecord, OrderRow, RefundRow } from "../../core/rules/record.ts";
@@ -170,8 +171,12 @@ function reviewReason(visit: Visit): OrderStatus["review"] {
   if (order.status !== "pending") return null;
   if (record.cases.some(({ kind, status }) => kind === "reservation_mismatch" && status === "open")) return "mismatch";
   // Bank, cash and balance may come in parts by design. A provider's checkout was for all that was owed.
-  const source = countedPayments(record, order).at(-1)?.source;
-  const fellShort = source === "provider" || (source === "bank_transfer" && hasExpired(visit) && !waitingState(visit));
+  const last = countedPayments(record, order).at(-1);
+  const isTooLate = hasExpired(visit) && !waitingState(visit);
+  const fellShort =
+    last?.source === "provider"
+      ? isTooLate || !isShortByAmendment(record, order, last)
+      : isTooLate && last?.source === "bank_transfer";
   return fellShort && order.reservedMinor === 0 && netMinor(order) > 0 ? "short" : null;
 }
 

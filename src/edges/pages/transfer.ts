@@ -7,6 +7,7 @@ import { transferDetails } from "../../core/settings/banks.ts";
 import { messageSetting } from "../../core/settings/mail.ts";
 import { describeTime } from "../../platform/time.ts";
 import { wantsHold } from "./offer.ts";
+import { amendmentsField } from "./parts.ts";
 import type { Rejection } from "./pay-form.ts";
 import type { Visit } from "./status.ts";
 import type { Markup, Translator } from "./translator.ts";
@@ -65,7 +66,8 @@ export function transferForm(translator: Translator, visit: Visit, choice: Trans
 aria-describedby="transfer-email-hint" ${wrong && html`aria-invalid="true" autofocus`}>
 <p id="transfer-email-hint" ${wrong && html`role="alert"`}>${say(wrong ? "emailProblem" : "transferEmailHint")}</p></div>`;
   const form = html`<form method="post" action="${payUrl}" novalidate>
-<input type="hidden" name="account" value="${BY_TRANSFER}">${transferFacts(translator, visit, offer)}${offer.asksEmail && email}
+<input type="hidden" name="account" value="${BY_TRANSFER}">${amendmentsField(visit)}
+${transferFacts(translator, visit, offer)}${offer.asksEmail && email}
 <button class="button ${!isOnlyWay && "second"}">${say("transferButton")}</button>
 ${offer.willEmail && html`<p class="small">${say("transferEmailPromise")}</p>`}</form>`;
   return html`<details ${(isOnlyWay || rejection) && "open"}><summary>${say("transferChoice")}</summary>${form}</details>`;

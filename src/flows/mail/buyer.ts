@@ -13,6 +13,7 @@ import { owedMinor } from "../../core/rules/debts.ts";
 import { byId, orderOf } from "../../core/rules/draft.ts";
 import type { OrderRecord } from "../../core/rules/record.ts";
 import { needsPaying } from "../../core/rules/sums.ts";
+import { surplusMinor } from "../../core/rules/surplus.ts";
 import { transferDetails } from "../../core/settings/banks.ts";
 import { BUYER } from "../../core/settings/destinations.ts";
 import { titleKey } from "../../core/settings/invoice-wording.ts";
@@ -30,7 +31,7 @@ import { layOut, oneLine } from "./layout.ts";
 import { sendMail } from "./transport.ts";
 
 const ASKS_FOR_TRANSFER: MessageName[] = ["transferDetails", "transferShort"];
-const ASKS_TO_PAY: MessageName[] = ["notPaid", "payLink", "renewal"];
+const ASKS_TO_PAY: MessageName[] = ["notPaid", "payLink", "renewal", "amended"];
 
 const LINKS_TO_DOCUMENTS: MessageName[] = ["receipt", "accepted", "refund"];
 
@@ -102,6 +103,8 @@ function stillTrue(occasion: Occasion, record: OrderRecord, now: Instant): Messa
     credited: () => true,
     refundStopped: () => isRefundStopped(record, order, byId(record.payments, paymentId)),
     transferDetails: () => isDue() && !hasExpired,
+    amended: () => isDue() && !hasExpired,
+    amendedLower: () => surplusMinor(record, order) > 0,
     payLink: isDue,
     renewal: isDue,
   };
@@ -113,15 +116,16 @@ function amountQuoted({ message, refundId, paymentId }: Occasion, record: OrderR
     const { amountMinor, owedMinor, currency } = byId(order.refunds, refundId);
     return { amountMinor: message === "refundFailed" ? owedMinor : amountMinor, currency };
   }
-  if (ASKS_FOR_TRANSFER.includes(message)) return { amountMinor: order.outstandingMinor, currency: order.currency };
-  if (paymentId) {
-    const { amountMinor, surplusMinor, creditedMinor, currency } = byId(record.payments, paymentId);
-    if (message === "credited") return { amountMinor: creditedMinor, currency };
-    const isExtra = (message === "overpaid" || message === "paidTwice") && currency === order.currency;
-    return { amountMinor: isExtra ? surplusMinor : amountMinor, currency };
-  }
   const { outstandingMinor, paidMinor, amountMinor, currency } = order;
-  if (ASKS_TO_PAY.includes(message)) return { amountMinor: outstandingMinor, currency };
+  if (ASKS_FOR_TRANSFER.includes(message) || ASKS_TO_PAY.includes(message))
+    return { amountMinor: outstandingMinor, currency };
+  if (message === "amendedLower") return { amountMinor: surplusMinor(record, orderOf(record)), currency };
+  if (paymentId) {
+    const payment = byId(record.payments, paymentId);
+    const isExtra = (message === "overpaid" || message === "paidTwice") && payment.currency === currency;
+    const quoted = message === "credited" ? "creditedMinor" : isExtra ? "surplusMinor" : "amountMinor";
+    return { amountMinor: payment[quoted], currency: payment.currency };
+  }
   return { amountMinor: message === "receipt" ? paidMinor : amountMinor, currency };
 }
 

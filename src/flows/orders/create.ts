@@ -8,6 +8,7 @@ import { ORDERS } from "../../core/records/tables.ts";
 import { announce, RecordTransaction } from "../../core/records/transaction.ts";
 import { orderView } from "../../core/records/views.ts";
 import { Changes } from "../../core/records/write.ts";
+import { digestOf } from "../../core/rules/amendments.ts";
 import { followShop } from "../../core/rules/confirmation.ts";
 import { decide } from "../../core/rules/decide.ts";
 import { orderOf } from "../../core/rules/draft.ts";
@@ -96,7 +97,9 @@ export async function insertOrder(engine: Engine, facts: OrderFacts, callers?: S
     if (!(tooLate && error instanceof PaidonceError && error.code === "not_found")) throw error;
     throw wrongField("expiresAt", "must be in the future");
   });
-  const stored = orderOf(existing);
+  const { amountMinor, description, lines } = order;
+  const repeatsOriginal = existing.order?.amendments?.[0]?.was === digestOf(ids, order);
+  const stored = { ...orderOf(existing), ...(repeatsOriginal && { amountMinor, description, lines }) };
   // An address that came from the customer's details may have changed since the first try.
   const fields = differences(stored, order).filter(({ field }) => ownerId === null || field !== "customer.email");
   // An erased order has lost what there was to compare, and a retry must still find it.
@@ -128,6 +131,7 @@ export function newOrder({ ids, accounts, settings }: Engine, facts: OrderFacts,
     reference: facts.reference ?? null,
     description: facts.description ?? null,
     lines: facts.lines ?? null,
+    amendments: null,
     returnUrl: facts.returnUrl ?? null,
     metadata: facts.metadata ?? null,
     confirmation: typeof settings.confirm === "function" ? "check" : (settings.confirm ?? "automatic"),
@@ -177,7 +181,7 @@ function refuseDifferences(fields: FieldProblem[]): void {
   const what = fields.map(({ field, message }) => `${field} ${message}`).join("; ");
   throw new PaidonceError(
     "key_reused",
-    `This key already names another order: ${what}. Use a new key for a new order.`,
+    `This key already names another order: ${what}. Use a new key for a new order, or amend that one.`,
     fields,
   );
 }

@@ -5,6 +5,7 @@ import { type QueueWorker, queueWorker, type Retry, workOnEach } from "../../cor
 import { type Change, changeRecords } from "../../core/records/change.ts";
 import { loadRecords, recordBytes } from "../../core/records/load.ts";
 import { orderView } from "../../core/records/views.ts";
+import { orderOf } from "../../core/rules/draft.ts";
 import { recordCheck } from "../../core/rules/order-status.ts";
 import type { OrderRecord } from "../../core/rules/record.ts";
 import type { ConfirmCheck } from "../../core/settings/options.ts";
@@ -85,8 +86,13 @@ export function orderWorker(engine: Engine): QueueWorker {
       await workOnEach(engine, QUEUE, orders, RETRY, async (order) => {
         const key = { orderId: order.id };
         if (check && order.awaitsCheck) {
-          const refusal = await limit(refusalOf, check, required(records.get(order.id), "the order"), order.tries);
-          await change({ key, cause: { cause: "shop" }, rule: (draft) => recordCheck(draft, refusal) });
+          const record = required(records.get(order.id), "the order");
+          const refusal = await limit(refusalOf, check, record, order.tries);
+          await change({
+            key,
+            cause: { cause: "shop" },
+            rule: (draft) => recordCheck(draft, orderOf(record), refusal),
+          });
         } else await change({ key, cause: { cause: order.isPending ? "expiry" : "engine" }, rule: () => {} });
       });
     },
