@@ -8,6 +8,7 @@ import { clearCase } from "../../core/records/cases.ts";
 import { callProvider, providerFailure } from "../../core/settlement/provider-calls.ts";
 import { attemptJson, type FoundAttempt } from "../../core/settlement/subjects.ts";
 import { reopenAllSlots } from "../../core/totals/seal.ts";
+import { queueForSearch } from "../../flows/search/fill.ts";
 import { allFinished, required } from "../../platform/collections.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { timestamp } from "../../platform/database/table.ts";
@@ -128,6 +129,7 @@ async function takeOwnAttempts(
     const twice = await tx.query<{ attemptId: string; orderId: string }>(BOOKED_TWICE, [orderIds, own.id]);
     const ids = attempts.map(({ id }) => id).filter((id) => !twice.some(({ attemptId }) => attemptId === id));
     await tx.query(MOVE, [ids, own.id, source.id, clock.now(), orderIds]);
+    await queueForSearch(tx, orderIds);
     await tx.query(FORGET_CUSTOMERS, [source.id]);
     // The stored sums are by account.
     await reopenAllSlots(tx);

@@ -4,6 +4,7 @@ import { ATTEMPTS, CASES, OPERATIONS, ORDERS, PAYMENTS, REFUNDS } from "../../co
 import { caseId } from "../../core/rules/cases.ts";
 import { orderOf } from "../../core/rules/draft.ts";
 import type { CaseRow, OrderRecord, OrderRow } from "../../core/rules/record.ts";
+import { dropFromSearch } from "../../flows/search/fill.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { Table, toJson } from "../../platform/database/table.ts";
 import {
@@ -99,6 +100,7 @@ export async function eraseRecords(engine: Engine, tx: Sql, records: OrderRecord
   ]);
   await eraseNotices(engine, tx, streams);
   await tx.query(MARK, [ids]);
+  await dropFromSearch(tx, ids);
   return (await tx.query(REMOVE_PAYLOADS, [ids])).length;
 }
 

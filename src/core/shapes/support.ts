@@ -113,8 +113,10 @@ export const OperatorAction = shape<OperatorAction>("Action", operatorAction);
 const found = object({
   /** Also the order of any attempt, payment, refund or dispute that it names. */
   orders: z.array(Order),
-  /** More orders match than are given. `orders.list` pages through them by `email`, `reference` or `customerId`. */
+  /** More orders match than are given. `orders.list` pages through them by `q`, `email`, `reference` or `customerId`. */
   moreOrders: flag,
+  /** The search table is behind, as it is just after an upgrade, so orders may be missing. Whole values are always found. */
+  incomplete: flag,
   /** Payments in suspense, which have no order. */
   payments: z.array(Payment),
   events: z.array(GatewayEvent),
@@ -122,6 +124,6 @@ const found = object({
   memberships: z.array(Membership),
   customerIds: z.array(text),
 });
-/** All that one piece of text names, newest first. */
+/** All that one piece of text names, and then the orders that it describes, each newest first. */
 export interface Found extends z.output<typeof found> {}
 export const Found = shape<Found>("Found", found);

@@ -139,7 +139,7 @@ export const cases = {
   }),
 };
 
-/** Finds what an id, key, reference, email, pay link, provider's reference or event id names. */
+/** Finds what an id, key, reference, email or pay link names, or orders by part of one, a name, a sum or a card's last four. */
 export const search = call(searchAll, {
   name: "search",
   address: "GET /v1/search",

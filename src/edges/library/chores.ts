@@ -6,6 +6,7 @@ import type { Engine } from "../../core/engine/engine.ts";
 import { accountWorkerName, type QueueWorker, queueWorker, type Retry, workOnEach } from "../../core/engine/worker.ts";
 import { clearCase, raiseCase } from "../../core/records/cases.ts";
 import { matchLostCheckouts } from "../../core/settlement/lost-checkouts.ts";
+import { fillSearch } from "../../flows/search/fill.ts";
 import { type Leased, Queue } from "../../platform/database/queue.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../platform/time.ts";
@@ -39,13 +40,11 @@ const RECONCILE_TRIES_BEFORE_CASE = 6;
 /** `work` gives how long to wait for the next run. */
 function chore(
   engine: Engine,
-  account: Account,
-  kind: string,
+  name: string,
   retry: Retry<Leased>,
   work: (tries: number) => Promise<number>,
 ): QueueWorker {
   const { db, clock } = engine;
-  const name = accountWorkerName(kind, account.id);
   return queueWorker(engine, {
     name,
     queue: QUEUE,
@@ -61,7 +60,7 @@ function chore(
 }
 
 export function healthWorker(engine: Engine, account: Account): QueueWorker {
-  return chore(engine, account, "health", RETRY, async () => {
+  return chore(engine, accountWorkerName("health", account.id), RETRY, async () => {
     await checkHealth(engine, account);
     await endInterruptedRuns(engine, account);
     await matchLostCheckouts(engine);
@@ -70,7 +69,7 @@ export function healthWorker(engine: Engine, account: Account): QueueWorker {
 }
 
 export function reconciliationWorker(engine: Engine, account: Account): QueueWorker {
-  return chore(engine, account, "reconcile", RECONCILE_RETRY, async (tries) => {
+  return chore(engine, accountWorkerName("reconcile", account.id), RECONCILE_RETRY, async (tries) => {
     const { error } = await reconcileAccount(engine, account, { dryRun: false });
     const problem = { kind: "reconciliation_failing", about: String(account.id) } as const;
     if (error === null) await clearCase(engine, problem);
@@ -84,5 +83,25 @@ export function reconciliationWorker(engine: Engine, account: Account): QueueWor
     }
     if (error !== null) throw new Error(error);
     return DAY;
+  });
+}
+
+const SEARCH_BATCH = 1000;
+
+/** Between runs, a search takes in the few changes that have come since. */
+const SEARCH_WAIT_MS = { busy: 2 * SECOND, idle: 30 * SECOND };
+
+/** More webhooks wait than a moment's traffic leaves. */
+const IS_BUSY = `
+  select from paidonce.accounts a, paidonce.events e where e.account_id = a.id and e.due_at <= ${timestamp("$1")}
+  offset 100 limit 1`;
+
+/** Settling comes first, so in a flood the changes wait in their queue. */
+export function searchWorker(engine: Engine): QueueWorker {
+  const { db, clock } = engine;
+  return chore(engine, "search", RETRY, async () => {
+    if ((await db.query(IS_BUSY, [clock.now()])).length > 0) return SEARCH_WAIT_MS.busy;
+    const size = await fillSearch(db, SEARCH_BATCH);
+    return size === SEARCH_BATCH ? 0 : size > 0 ? SEARCH_WAIT_MS.busy : SEARCH_WAIT_MS.idle;
   });
 }

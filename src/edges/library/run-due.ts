@@ -16,13 +16,13 @@ export async function runOnce(engine: Engine, options: { budgetMs?: number } = {
   return { worked: await drain(engine, workersOf(engine), options.budgetMs ?? RUN_ONCE_BUDGET_MS) };
 }
 
-/** Leaves out the report's sums, the daily clean-ups, and the daily reconciliation, which has its own command. */
+/** Leaves out the report's sums, the search table, the daily clean-ups, and the daily reconciliation, which has its own command. */
 function drainUrgentWork(engine: Engine, notices = true): Promise<number> {
   return drain(
     engine,
     workersOf(engine).filter(
       ({ name }) =>
-        !/^(reconcile:|(reports|payloads|erasures)$)/.test(name) && (notices || !name.startsWith("notices:")),
+        !/^(reconcile:|(reports|search|payloads|erasures)$)/.test(name) && (notices || !name.startsWith("notices:")),
     ),
     Infinity,
   );

@@ -19,7 +19,7 @@ import { shopDestination } from "../../flows/notices/shop.ts";
 import { operationWorker } from "../../flows/operations/run.ts";
 import { orderWorker } from "../../flows/orders/work.ts";
 import { eventWorker } from "../../inbox/work.ts";
-import { healthWorker, reconciliationWorker } from "./chores.ts";
+import { healthWorker, reconciliationWorker, searchWorker } from "./chores.ts";
 
 /** Every kind of background work that this process can do. */
 export const workersOf = cachedPer((engine: Engine): QueueWorker[] => {
@@ -45,6 +45,7 @@ export const workersOf = cachedPer((engine: Engine): QueueWorker[] => {
     accessWorker(engine),
     invoiceWorker(engine),
     sealingWorker(engine),
+    searchWorker(engine),
     pruningWorker(engine),
     erasingWorker(engine),
     latePayloadWorker(engine),

@@ -5,9 +5,19 @@ import { orderView } from "../../core/records/views.ts";
 import { ORDER_STATUSES } from "../../core/rules/record.ts";
 import { RESERVATION_TERMS } from "../../core/rules/sums.ts";
 import type { Order } from "../../core/shapes/orders.ts";
-import { listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
+import {
+  amountsQuery,
+  flagQuery,
+  type Listing,
+  listRows,
+  type Page,
+  pageQuery,
+} from "../../platform/database/pages.ts";
+import { datesOf, datesQuery } from "../../platform/dates.ts";
 import { validate } from "../../platform/errors.ts";
-import { id } from "../../platform/input.ts";
+import { id, text } from "../../platform/input.ts";
+import { findOrders } from "../search/find.ts";
+import { TAGS } from "../search/terms.ts";
 
 export async function getOrder(engine: Engine, orderId: string): Promise<Order> {
   return orderView(engine, await readRecord(engine.db, { orderId: validate(id, orderId) }));
@@ -22,7 +32,14 @@ export const ordersQuery = z.strictObject({
   email: id.optional(),
   status: z.enum(ORDER_STATUSES).optional(),
   /** Only orders that were confirmed and still have a sum outstanding. */
-  owed: z.union([z.boolean(), z.stringbool()]).optional(),
+  owed: flagQuery.optional(),
+  /** Part of an email, name or reference, a sum or a card's last four. */
+  q: z.string().trim().pipe(text(255)).optional(),
+  /** The account that was paid, or that was tried if nothing was paid. */
+  account: id.optional(),
+  ...amountsQuery,
+  /** The dates are those on which an order was created. */
+  ...datesQuery,
 });
 
 /** Written exactly as in the index, so that the index is used. */
@@ -35,8 +52,24 @@ const IS_OWED = `status = 'confirmed' and due_minor > greatest(0, paid_minor - c
 /** Follows from `IS_OWED`, and is what the index holds. */
 const MAY_BE_OWED = "paid_at is null or due_minor > paid_minor - credited_minor";
 
+type Query = z.output<typeof ordersQuery>;
+
+/** These have no index on `orders`, and go through the search table. */
+const SEARCHED = ["q", "account", "from", "to", "minAmountMinor", "maxAmountMinor", "currency"] as const;
+
+function searched(engine: Engine, query: Query, among: Listing["filters"] | undefined): Promise<number[]> {
+  const { status, account, currency } = query;
+  const tags = [
+    status && TAGS.status(status),
+    currency && TAGS.currency(currency),
+    account && TAGS.account(engine.accounts.named(account).id),
+  ].filter((tag): tag is string => Boolean(tag));
+  return findOrders(engine.db, { ...query, tags, dates: datesOf(query), among, limit: query.limit + 1 });
+}
+
 export async function listOrders(engine: Engine, query: z.input<typeof ordersQuery> = {}): Promise<Page<Order>> {
-  const { key, reference, customerId, email, status, owed, ...page } = validate(ordersQuery, query);
+  const wanted = validate(ordersQuery, query);
+  const { key, reference, customerId, email, status, owed, cursor, limit } = wanted;
   const filters = {
     "key = ?": key,
     "reference = ?": reference,
@@ -46,13 +79,17 @@ export async function listOrders(engine: Engine, query: z.input<typeof ordersQue
     [`(${IS_OWED}) = ?`]: owed,
     [`(${MAY_BE_OWED}) = ?`]: owed || undefined,
   };
+  const among = (key ?? reference ?? customerId ?? email ?? owed) ? filters : undefined;
+  const found = SEARCHED.some((name) => wanted[name] !== undefined) ? await searched(engine, wanted, among) : undefined;
   const { data, next } = await listRows<{ orderId: string }>(engine.db, {
     table: "orders",
     fields: 'id as "orderId"',
     bytes: recordBytes("t"),
-    filters,
-    ...page,
+    filters: { ...filters, "position = any(?)": found?.slice(0, limit) },
+    cursor,
+    limit,
   });
   const records = await loadRecords(engine.db, data);
-  return { data: [...records.values()].map((record) => orderView(engine, record)), next };
+  const orders = [...records.values()].map((record) => orderView(engine, record));
+  return { data: orders, next: next ?? (found && found.length > limit ? String(found[limit - 1]) : null) };
 }

@@ -36,7 +36,7 @@ export const amountsQuery = {
   currency: z.string().toUpperCase().refine(isCurrency, "must be a currency's code, such as USD").optional(),
 };
 
-export function amountBetween(query: z.output<z.ZodObject<typeof amountsQuery>>): Listing["filters"] {
+export function amountBetween(query: z.output<z.ZodObject<Omit<typeof amountsQuery, "currency">>>): Listing["filters"] {
   const { minAmountMinor, maxAmountMinor } = query;
   if ((minAmountMinor ?? 0) > (maxAmountMinor ?? Infinity))
     throw wrongField("minAmountMinor", "must not be above `maxAmountMinor`");

@@ -19,7 +19,7 @@ test("search finds an order by whatever a buyer or a provider would quote", asyn
       (await payments.search({ q })).orders.map((found) => found.id),
       q,
     ).toEqual([id]);
-  for (const q of ["INV", "%", "' or true --", "9".repeat(30)])
+  for (const q of ["INX", "%", "i_v", "' or true --", "9".repeat(30)])
     expect(await payments.search({ q })).toMatchObject({ orders: [], events: [], customerIds: [] });
 
   const [event] = (await payments.events.list()).data;
