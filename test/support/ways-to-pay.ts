@@ -72,6 +72,6 @@ export async function ledger(world: World) {
   const rows = await world.sql(`
     select name, sum(minor)::int as minor from paidonce.ledger,
       lateral (values (debit, amount_minor), (credit, -amount_minor)) as side(name, minor)
-    where name not in ('fees', 'provider') group by name having sum(minor) <> 0`);
+    where name not in ('fees', 'provider', 'in_transit') group by name having sum(minor) <> 0`);
   return Object.fromEntries(rows.map(({ name, minor }) => [name, minor]));
 }

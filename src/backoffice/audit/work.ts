@@ -94,7 +94,8 @@ export const WORK_INVARIANTS: Invariant[] = [
         select o.id, case
           when o.status = 'cancelled' then 'paid_after_cancel'
           when ${NET} > o.paid_minor - p.surplus_minor then 'surplus_payment'
-          when o.status = 'pending' and p.all_by_provider and o.reserved_minor + o.disputed_minor = 0 then 'short_payment'
+          when o.status = 'pending' and p.all_by_provider and o.reserved_minor + o.disputed_minor = 0
+            and o.amendments is null then 'short_payment'
           end as lacks
         from paidonce.orders o join (
           select order_id, currency, sum(surplus_minor) as surplus_minor, bool_and(source = 'provider') as all_by_provider

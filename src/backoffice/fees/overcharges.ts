@@ -8,9 +8,9 @@ import { timestamp } from "../../platform/database/table.ts";
 import { describeAmount, formatAmount, sumOf } from "../../platform/money/amounts.ts";
 import { DAY, type Instant } from "../../platform/time.ts";
 import type { Details } from "../../providers/contract/snapshot.ts";
+import { AGREED_MINOR, RATES, ratesOf } from "../reports/agreed-fees.ts";
 import { intervalOf } from "../reports/periods.ts";
 import { reading } from "../reports/report.ts";
-import { AGREED_MINOR, RATES, ratesOf } from "./agreed.ts";
 
 /** Providers round in their own ways, and some round the fee and its tax apart. */
 const ROUNDING_MINOR = 1;

@@ -16,7 +16,7 @@ import { instant, timestamp } from "../../platform/database/table.ts";
 import { validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
-import { agreedByPayment } from "../fees/agreed.ts";
+import { agreedByPayment } from "./agreed-fees.ts";
 import { type Interval, intervalOf, intervalQuery } from "./periods.ts";
 import { reading } from "./report.ts";
 

@@ -20,7 +20,7 @@ import type { Sql } from "../../platform/database/database.ts";
 import { timestamp } from "../../platform/database/table.ts";
 import { validate } from "../../platform/errors.ts";
 import { type Instant, isoTime } from "../../platform/time.ts";
-import { agreedByRow } from "../fees/agreed.ts";
+import { agreedByRow } from "./agreed-fees.ts";
 import { type Interval, intervalOf, intervalQuery, periodsOf } from "./periods.ts";
 import { taxRows } from "./tax.ts";
 

@@ -114,11 +114,11 @@ const STILL_UNMATCHED = `
 /** A match can leave another line with only one candidate, which the next pass finds. */
 const PASSES_MAX = 3;
 
-/** Matches every line that it safely can, and gives their ids. */
-export async function matchUnmatched(engine: Engine, cause: Cause): Promise<Set<string>> {
-  const matched = new Set<string>();
+/** Matches every line that it safely can, and counts them. */
+export async function matchUnmatched(engine: Engine, cause: Cause): Promise<number> {
+  let matched = 0;
   for (let pass = 1; pass <= PASSES_MAX; pass++) {
-    const before = matched.size;
+    const before = matched;
     let hasTies = false;
     let after: { day: string; position: number } | undefined = { day: "0001-01-01", position: 0 };
     while (after) {
@@ -136,13 +136,13 @@ export async function matchUnmatched(engine: Engine, cause: Cause): Promise<Set<
         return batch.map((id) => (done.has(id) ? id : null));
       });
       for (const [index, result] of results.entries()) {
-        if (typeof result === "string") matched.add(result);
+        if (typeof result === "string") matched++;
         else if (result)
           engine.log.error({ lineId: ids[index], error: messageOf(result) }, "a line could not be matched");
       }
       after = rows.length === LINES_AT_ONCE ? rows.at(-1) : undefined;
     }
-    if (!hasTies || matched.size === before) break;
+    if (!hasTies || matched === before) break;
   }
   return matched;
 }
@@ -150,7 +150,7 @@ export async function matchUnmatched(engine: Engine, cause: Cause): Promise<Set<
 /** For payouts, transfers and refunds that became known after their lines were imported. */
 export async function matchLines(engine: Engine): Promise<{ matched: number }> {
   await dropOldUploads(engine);
-  const { size } = await matchUnmatched(engine, { cause: "engine" });
-  if (size > 0) await reviewPayoutCases(engine);
-  return { matched: size };
+  const matched = await matchUnmatched(engine, { cause: "engine" });
+  if (matched > 0) await reviewPayoutCases(engine);
+  return { matched };
 }

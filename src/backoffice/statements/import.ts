@@ -52,6 +52,8 @@ const KEEP_STATEMENT = `
     "linesMinor" bigint, "lastDayMinor" bigint, "lineIds" text[])
   on conflict do nothing`;
 
+const MATCHED = "select id from paidonce.statement_lines where id = any($1) and status = 'matched'";
+
 interface Statement {
   period: Period;
   lines: FileLine[];
@@ -118,7 +120,10 @@ export async function importStatement(engine: Engine, input: StatementInput, by?
     });
     await db.query(KEEP_STATEMENT, [toJson(rows), name, cause.actor ?? null, clock.now()]);
     await keepAction(engine, by, `imported a statement of ${name} (new lines: ${added.length})`);
-    matchedIds = await matchUnmatched(engine, cause);
+    await matchUnmatched(engine, cause);
+    // Another import that runs at the same time may have been the one to match them.
+    const matched = await db.query<{ id: string }>(MATCHED, [added.map((line) => line.id)]);
+    matchedIds = new Set(matched.map((line) => line.id));
     await reviewPayoutCases(engine);
   }
 

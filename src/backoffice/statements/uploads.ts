@@ -1,5 +1,5 @@
 import type { Engine } from "../../core/engine/engine.ts";
-import { timestamp } from "../../platform/database/table.ts";
+import { storable, timestamp } from "../../platform/database/table.ts";
 import { PaidonceError } from "../../platform/errors.ts";
 import { HOUR } from "../../platform/time.ts";
 
@@ -29,7 +29,9 @@ export async function keepUpload(engine: Engine, { bank, file }: Upload): Promis
 }
 
 export async function readUpload({ db }: Engine, id: string): Promise<Upload> {
-  const [upload] = await db.query<Upload>("select bank, file from paidonce.statement_uploads where id = $1", [id]);
+  const [upload] = await db.query<Upload>("select bank, file from paidonce.statement_uploads where id = $1", [
+    storable(id),
+  ]);
   if (!upload) throw new PaidonceError("not_found", "This file has been imported, or was uploaded too long ago.");
   return upload;
 }

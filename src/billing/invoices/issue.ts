@@ -10,7 +10,7 @@ import { type Instant, isoTime, MINUTE, SECOND } from "../../platform/time.ts";
 import { INVOICES, type InvoiceRow, type Particulars } from "./rows.ts";
 import { documentsDue, type Unissued } from "./rules.ts";
 import { loadSales, type Sale } from "./sales.ts";
-import { lockSeries, MAY_ISSUE, numberOf, type Series } from "./series.ts";
+import { lockSeries, numberOf, type Series } from "./series.ts";
 
 const CHANGES_AT_ONCE = 300;
 
@@ -24,7 +24,8 @@ const QUEUE = new Queue<Leased>(`
   set lease = (select nextval('paidonce.stamps')), leased_until = $1::timestamptz + interval '20 s', tries = t.tries + 1
   where t.id = any(array(
     select t.id from paidonce.invoicing t
-    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1) and ${MAY_ISSUE}
+    where t.due_at <= $1 and (t.leased_until is null or t.leased_until <= $1)
+      and t.settings is not null and (select paused_at is null from paidonce.installation)
       and exists (select from paidonce.invoice_queue where retry_at is null or retry_at <= $1)
     order by t.due_at limit $2 for no key update skip locked))
   returning t.id, t.lease, t.tries`);

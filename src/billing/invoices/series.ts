@@ -12,14 +12,12 @@ export interface Series {
   restoredAt: Instant | null;
 }
 
-/** Nothing is issued while paused, since `resume` may yet have to mark the numbers. */
-export const MAY_ISSUE = "t.settings is not null and (select paused_at is null from paidonce.installation)";
-
 const THIS_DATABASE = `concat_ws(' ', date_part('epoch', pg_postmaster_start_time()),
   (select oid from pg_database where datname = current_database()), pg_relation_filenode('paidonce.invoices'))`;
 
 const LOCK = `
-  update paidonce.invoicing t set issued_in = ${THIS_DATABASE} where ${MAY_ISSUE}
+  update paidonce.invoicing t set issued_in = ${THIS_DATABASE}
+  where t.settings is not null and (select paused_at is null from paidonce.installation)
   returning settings, restore_mark as "restoreMark", ${instant("restored_at")} as "restoredAt"`;
 
 /** Makes every other issuer wait until this transaction ends. Undefined while nothing may be issued. */

@@ -85,7 +85,7 @@ export function amendOrder(draft: Draft, asked: AmendmentOrder): void {
   };
   const past = (order.amendments ?? []).map((each) => ({ ...each, counted: [] }));
   Object.assign(order, { amountMinor, description, lines, amendments: [...past, amendment] });
-  note(draft, "transition", describeChange(was, order));
+  note(draft, "amendment", describeChange(was, order));
   notify(draft, "order.amended", id);
 
   shareOutMoney(draft, order);

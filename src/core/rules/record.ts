@@ -457,7 +457,16 @@ export interface LedgerRow extends Cause {
 }
 
 export interface Step {
-  kind: "attempt" | "payment" | "refund" | "dispute" | "operation" | "transition" | "refused_transition" | "case";
+  kind:
+    | "attempt"
+    | "payment"
+    | "refund"
+    | "dispute"
+    | "operation"
+    | "transition"
+    | "refused_transition"
+    | "amendment"
+    | "case";
   text: string;
 }
 

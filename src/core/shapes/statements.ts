@@ -89,4 +89,5 @@ const bankBalance = object({
 export interface BankBalance extends z.output<typeof bankBalance> {}
 export const BankBalance = shape<BankBalance>("BankBalance", bankBalance);
 
+/** How many lines a run of matching decided. */
 export const StatementMatching = shape("StatementMatching", object({ matched: int }));

@@ -33,6 +33,7 @@ const payment = (more = {}) => ({
   currency: "USD",
   surplusMinor: 0,
   discountMinor: 0,
+  writtenOffMinor: 0,
   creditedMinor: 0,
   reversedAt: null,
   refundAt: null,

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { sumOf } from "../../platform/money/amounts.ts";
-import { DAY, HOUR } from "../../platform/time.ts";
+import { DAY, MINUTE } from "../../platform/time.ts";
 import type { PayoutLineSnapshot, PayoutSnapshot } from "../../providers/contract/payouts.ts";
 import type { PayOutOptions } from "../../providers/simulator-kit/simulator.ts";
 import { allPages, assertHas, PART_MINOR, present, type Rig, type Rule, START } from "./rig.ts";
@@ -12,7 +12,7 @@ const applies: Rule["applies"] = (adapter) => adapter.payouts;
 
 /** Pays out the balance, and waits until any provider would have it in its lists. */
 function payOut(rig: Rig, options?: PayOutOptions): string {
-  rig.clock.advance(HOUR);
+  rig.clock.advance(MINUTE);
   const reference = present(rig.simulator.payOut(options), "payout");
   rig.clock.advance(3 * DAY);
   return reference;

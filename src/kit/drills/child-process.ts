@@ -1,6 +1,5 @@
 // The process that the kill drill kills. It is an ordinary engine, which waits inside the ship handler to be killed there.
 import { once } from "node:events";
-import { NOTICE_TYPES } from "../../core/rules/draft.ts";
 import { createPayments } from "../../edges/create-payments.ts";
 import { createLogger } from "../../platform/log.ts";
 import type { Instant } from "../../platform/time.ts";
@@ -33,12 +32,9 @@ process.once("disconnect", () => process.exit(1));
 report({ at: "started" });
 const [{ database, publicUrl, settings, configFile, now }] = (await once(process, "message")) as [ChildOptions];
 const shop = configFile === undefined ? {} : await loadShopCode(configFile, database);
-// The sandbox has a handler for every type. A process that lacked one would leave that notice, and the ship notice
-// behind it, to the sandbox.
-const idle = Object.fromEntries(NOTICE_TYPES.map((type) => [type, () => {}]));
 const payments = createPayments({
   ...shop,
-  on: withShipping({ ...idle, ...shop.on }, () => new Promise(() => report({ at: "shipping" }))),
+  on: withShipping(shop.on, () => new Promise(() => report({ at: "shipping" }))),
   database,
   publicUrl,
   accounts: { [String(settings.provider)]: await adapterFor({ settings }) },

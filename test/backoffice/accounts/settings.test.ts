@@ -16,6 +16,7 @@ const OWN_TO_A_PROCESS = {
   console: ["one", "two"].map((name) => ({ operators: [{ name, password: "a long password" }] })),
   shop: [{ name: "One" }, { name: "Two", locale: "ar-KW", offerToSaveCard: false }],
   banks: [{ main: { currency: "USD", details: { Account: "0123" } } }, { other: { currency: "EUR" } }],
+  books: [{ accounts: { sales: "Income:Shop" } }, {}],
   checkoutMinutes: [1, 600],
   reconcileDaily: [true, false],
   migrate: [false, true],
@@ -29,6 +30,7 @@ test("every setting has its turn here, or changes nothing that is stored", () =>
     "confirm",
     "email",
     "alerts",
+    "invoices",
     "payloadDays",
     "refundDuplicatesAfterHours",
   ];

@@ -69,7 +69,11 @@ test("whoever refunds a payment in suspense just as it is assigned is told so, a
   const { simulator } = world;
   const order = await world.order();
   const other = await world.attempt(await world.order());
-  simulator.payElsewhere({ amountMinor: 10_000, currency: simulator.currency, attemptId: `${other.id}0` });
+  simulator.payElsewhere({
+    amountMinor: 10_000,
+    currency: simulator.currency,
+    attemptId: other.id.replace(/-.*/, `-${"0".repeat(24)}`),
+  });
   await world.settle();
   await world.pass(11 * MINUTE);
   const unmatched = await theCase(world, "unmatched_payment");

@@ -112,7 +112,7 @@ describe.each(BOTH)("reconciliation on %s", (provider) => {
     world.simulator.faults.api = () => "error";
     await world.pass(42 * DAY, 7 * DAY);
     expect((await world.payments.reconciliations.list()).data[0]).toMatchObject({ status: "failed" });
-    expect(await openKinds(world)).toEqual(["reconciliation_failing"]);
+    expect(await openKinds(world)).toEqual(["reconciliation_failing", "provider_failing"]);
 
     // A window that leaves a gap behind it must not count as having covered that gap.
     mend(world.simulator);

@@ -10,8 +10,9 @@ const PAYOUT = { kind: "payout", debit: "in_transit", credit: "provider", amount
 const DEPOSIT = { kind: "deposit", debit: "bank", credit: "in_transit", amountMinor: 9000 };
 
 /** A shop with one paid order, whose half hour is summed already, and a way to post into that half hour. */
-async function openShop(options = {}) {
-  const world = await createWorld({ providers: ["stripe"], ...options });
+async function openShop() {
+  // The payouts and lines that these entries name don't exist, which the audit would report.
+  const world = await createWorld({ providers: ["stripe"], audit: false });
   await world.paidOrder();
   const [paid] = await world.sql(`select ${LEDGER.fields} from paidonce.ledger where kind = 'payment'`);
   await world.pass(3 * HOUR, HOUR);
@@ -25,11 +26,15 @@ async function openShop(options = {}) {
     return world.sql(LEDGER.insert("$1"), [JSON.stringify(draft.added.ledger)]);
   };
   const journal = async () => (await readCsv(await world.payments.reports.journalCsv(ALWAYS))).records;
-  return { world, subject, write, journal };
+  const faults = async () =>
+    (await world.payments.audit()).violations
+      .filter(({ invariant }) => !/^(ledger_has_(payouts|deposits|payout_lines)|bank_agrees)/.test(invariant))
+      .map(({ invariant, rows }) => [invariant, rows.map(({ id }) => id)]);
+  return { world, subject, write, journal, faults };
 }
 
 test("entries with no payment are in the journal, pass the audit and leave the payments report alone", async () => {
-  const { world, subject, write, journal } = await openShop();
+  const { world, subject, write, journal, faults } = await openShop();
   const state = async () => ({
     report: (await world.payments.reports.payments(ALWAYS)).data,
     slots: await world.sql("select * from paidonce.report_slots"),
@@ -47,7 +52,7 @@ test("entries with no payment are in the journal, pass the audit and leave the p
   expect(before.slots).not.toEqual([]);
   expect(await state()).toEqual(before);
   await expectRowsToOpen(world, before.report);
-  expect((await world.payments.audit()).violations).toEqual([]);
+  expect(await faults()).toEqual([]);
 
   const { payment = [], ...others } = Object.groupBy(await journal(), (line) => line.subject);
   expect(payment).toEqual(ofPayment);
@@ -91,7 +96,7 @@ test("the database refuses an entry that is posted twice or names no subject", a
 });
 
 test("the audit names a subject whose entries don't suit it, or skip a number", async () => {
-  const { world, subject, write } = await openShop({ audit: false });
+  const { subject, write, faults } = await openShop();
   await write([
     [subject("provider_charge", "a"), PAYOUT],
     [subject("payout", "b"), { ...PAYOUT, debit: "bank" }],
@@ -99,8 +104,7 @@ test("the audit names a subject whose entries don't suit it, or skip a number", 
     [subject("payout", "d", { entryCount: 1 }), PAYOUT],
   ]);
 
-  const { violations } = await world.payments.audit();
-  expect(violations.map(({ invariant, rows }) => [invariant, rows.map(({ id }) => id)])).toEqual([
+  expect(await faults()).toEqual([
     ["ledger_lines_fit", ["a", "b", "c"]],
     ["ledger_sequence", ["d"]],
   ]);

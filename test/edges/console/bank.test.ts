@@ -1,5 +1,6 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { HOUR } from "../../../src/platform/time.ts";
 import { creditsOf, payOut } from "../../backoffice/payouts/support.ts";
 import { createBankWorld } from "../../backoffice/statements/support.ts";
 import { expectUsable, follow, openConsole, see } from "./browsing.ts";
@@ -48,6 +49,10 @@ test("an accountant uploads a file, answers its questions, previews it and impor
   await page.getByRole("button", { name: "Import 2 lines" }).dblclick();
   await page.getByText("Added 2 lines: 1 matched and 1 unmatched.").waitFor();
   await expectUsable(page);
+  // The imported file goes at once, and the one that could not be read at the next reconciliation.
+  expect(await world.sql("select from paidonce.statement_uploads")).toHaveLength(1);
+  world.clock.advance(2 * HOUR);
+  await world.payments.reconcile();
   expect(await world.sql("select from paidonce.statement_uploads")).toEqual([]);
   await page.getByRole("link", { name: order.id.slice(0, 12) }).press("Enter");
   await see(page, "WEB-7");

@@ -123,6 +123,8 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   const transfer = { method: "bank_transfer", amountMinor: short.amountMinor - 1, reference: "short by one" };
   await ok(`POST /v1/orders/${short.id}/payments`, transfer);
   expect((await ok(`POST /v1/orders/${short.id}/write-off`, { amountMinor: 1, reason: "Bank" })).covered).toBe(true);
+  const amended = await api(`POST /v1/orders/${await newOrder("more")}/amendments`, { amountMinor: 7 }, key("v2"));
+  expect(amended.body).toMatchObject({ amountMinor: 7, amendments: [{ amountMinor: 7 }] });
   expect(await ok(`POST /v1/orders/${await newOrder("gone")}/cancel`)).toMatchObject({ status: "cancelled" });
 
   const reserved = await newOrder("reserved", { currency: world.simulators.klarna.currency });
@@ -239,6 +241,9 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   expect(await ok(`POST ${rent}/ignore`)).toMatchObject({ status: "ignored" });
   expect(await ok(`POST ${rent}/erase`)).toMatchObject({ text: "[erased]" });
   expect(await ok(`POST ${deposit}/payout`, { account: "ikhokha" })).toMatchObject({ matches: [{ kind: "payout" }] });
+  const [payout] = (await ok("GET /v1/payouts?account=ikhokha")).data;
+  expect(await ok(`GET /v1/payouts/${payout.id}`)).toMatchObject({ amountMinor: 4999, status: "arrived" });
+  expect((await ok(`GET /v1/payouts/${payout.id}/lines`)).data).toEqual([]);
   expect(await ok(`POST ${deposit}/undo`)).toEqual(await ok(`GET ${deposit}`));
   const parts = [{ kind: "order", id: await newOrder("by transfer", { currency: "ZAR" }) }];
   expect(await ok(`POST ${deposit}/match`, { parts })).toMatchObject({ matches: [{ kind: "payment" }] });

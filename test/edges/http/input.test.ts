@@ -68,7 +68,7 @@ test("bad queries, headers and ids are the caller's fault on every route", async
     for (const id of ["%00", "%ED%A0%80", "%", "9".repeat(40), "x".repeat(300), "__proto__"]) {
       const { status } = await api(`${method} ${path.replace(/:\w+/g, id)}`, undefined, key("k"));
       // Any well-formed id names a customer.
-      const needsNoRecord = ["/v1/customers/:id", "/v1/customers/:id/account-token"].includes(path);
+      const needsNoRecord = /^\/v1\/customers\/:id(\/account-token|\/can\/:entitlement|\/links)?$/.test(path);
       expect(needsNoRecord ? [200, 404] : [400, 404], `${method} ${path} ${id}`).toContain(status);
     }
   }

@@ -24,8 +24,8 @@ test("each route takes only the scope that the OpenAPI document gives it, and a 
     }
   }
   expect(allowed.metrics).toEqual(["GET /metrics"]);
-  expect(allowed.refund).toEqual(["POST /v1/refunds"]);
-  expect(allowed.read.filter((address) => !address.startsWith("GET "))).toEqual([]);
+  expect(allowed.refund).toEqual(["POST /v1/orders/x/refunds", "POST /v1/refunds"]);
+  expect(allowed.read.filter((address) => !address.startsWith("GET "))).toEqual(["POST /v1/memberships/x/preview"]);
   const refused = await api("POST /v1/orders/x/payments", {}, as("sell"));
   expectProblem(refused, 403, "forbidden");
   expect(refused.body.detail).toContain('"manage", which the key "sell desk" lacks');

@@ -86,6 +86,8 @@ describe.each(BOTH)("the sweeper on %s", (provider) => {
     await world.pass(10 * MINUTE);
     expect(world.heardOf(order)).toEqual(SHIPPED);
     expect(new Set((await world.payments.events.list()).data.map(({ status }) => status))).toEqual(new Set(["ok"]));
+    // The outage's case closes at the next health check.
+    await world.pass(MINUTE);
     expect(await openKinds(world)).toEqual([]);
   });
 

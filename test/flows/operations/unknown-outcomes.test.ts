@@ -153,6 +153,7 @@ test("a refund asked for during an outage waits unsent, becomes a case if that l
   await world.pass(10 * MINUTE);
   expect((await world.get(order)).status).toBe("refunded");
   expect(moneyCalls(simulator)).toBe(1);
+  await world.pass(MINUTE);
   expect(await openKinds(world)).toEqual([]);
 });
 

@@ -73,12 +73,12 @@ describe("a checkout that can't be closed is paid after the amendment", () => {
   }
 
   test("and the buyer is asked only for the rest, with no case", async () => {
-    const { world, order, take, inbox } = await oldTabPaid(12_500);
-    expect(await statusOf(order)).toMatchObject({ state: "pay", canPay: true, outstandingMinor: 2500 });
-    expect(inbox[0].text).toContain("25.00 NGN is still to pay");
+    const { world, order, take, inbox } = await oldTabPaid(16_000);
+    expect(await statusOf(order)).toMatchObject({ state: "pay", canPay: true, outstandingMinor: 6000 });
+    expect(inbox[0].text).toContain("60.00 NGN is still to pay");
     expect([shipments(world, order), await openKinds(world)]).toEqual([[], []]);
-    expect(await payRest(world, order)).toBe(2500);
-    expect(await world.get(order)).toMatchObject({ status: "confirmed", paidMinor: 12_500 });
+    expect(await payRest(world, order)).toBe(6000);
+    expect(await world.get(order)).toMatchObject({ status: "confirmed", paidMinor: 16_000 });
     expect(take()).toEqual(["Your order with Acme has changed", "Your receipt from Acme"]);
     expect([shipments(world, order).length, await openKinds(world)]).toEqual([1, []]);
   });

@@ -7,7 +7,7 @@ import { assertMayAct, offerNow } from "../actions/action.ts";
 import { type Field, field, hidden } from "../fields.ts";
 import { counted, day, grouped, money } from "../format.ts";
 import { redirect } from "../frame.ts";
-import { card, facts, note, tableCard, userText } from "../parts.ts";
+import { card, empty, facts, note, tableCard, userText } from "../parts.ts";
 import { answersIn, fieldsFor, QUESTIONS, typedAnswers } from "../statement-questions.ts";
 import type { Content, Markup, Screen, Show, Visit } from "../visit.ts";
 
@@ -29,7 +29,12 @@ ${field({ name: "file", label: "File", type: "file", hint })}</div>
 
 export const uploadScreen: Show = async (visit) => {
   assertMayAct(visit);
-  return uploadForm(visit);
+  if (Object.keys(visit.engine.settings.banks).length > 0) return uploadForm(visit);
+  const content = card(
+    null,
+    empty("No bank accounts", "Name them in the `banks` setting, and then import their files."),
+  );
+  return { title: "Import a statement", section: "/bank", content };
 };
 
 export async function takeUpload(visit: Visit, request: Request): Promise<Screen | Response> {

@@ -99,15 +99,31 @@ export async function* listActivity(api: Api, { from, to }: Window): AsyncGenera
   };
   for await (const payouts of pages(api, "payouts", dates, payoutPage)) {
     for (const payout of payouts) {
-      for await (const rows of pages(api, "transactions", payout, transactionPage)) yield rows.flatMap(activityOf);
+      for await (const rows of pages(api, "transactions", payout, transactionPage)) {
+        const activity: Activity[] = [];
+        for (const each of rows) activity.push(...(await activityOf(api, each)));
+        yield activity;
+      }
     }
   }
 }
 
-function activityOf(each: Row): Activity[] {
+async function firstCaptureOf(api: Api, orderId: string): Promise<string | null> {
+  for await (const rows of pages(api, "transactions", { order_id: orderId }, transactionPage)) {
+    const sale = rows.find(({ type }) => type === "SALE");
+    if (sale) return sale.capture_id;
+  }
+  return null;
+}
+
+async function activityOf(api: Api, each: Row): Promise<Activity[]> {
   if (!each.order_id) return [];
-  const reference = paymentReference(each.order_id, each.capture_id ?? "");
-  const subject = { attemptId: ourIdIn(each.merchant_reference2) ?? undefined, paymentReference: reference };
+  const attemptId = ourIdIn(each.merchant_reference2) ?? undefined;
+  // A return names no capture, and an imported order is known by nothing else.
+  const needsCapture = each.type === "RETURN" && !attemptId;
+  const captureId = each.capture_id ?? (needsCapture ? await firstCaptureOf(api, each.order_id) : null);
+  const reference = paymentReference(each.order_id, captureId ?? "");
+  const subject = { attemptId, paymentReference: reference };
   switch (each.type) {
     case "SALE":
       return [{ subject, claim: { kind: "payment", reference }, amountMinor: each.amount }];

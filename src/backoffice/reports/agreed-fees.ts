@@ -4,7 +4,7 @@ import type { RowKey } from "../../core/shapes/reports.ts";
 import { providerOf, within } from "../../core/totals/figures.ts";
 import type { Sql } from "../../platform/database/database.ts";
 import { timestamp } from "../../platform/database/table.ts";
-import type { Interval } from "../reports/periods.ts";
+import type { Interval } from "./periods.ts";
 
 /** The accounts' rates as the parameter that `RATES` reads. Null if they have none. */
 export function ratesOf({ accounts, settings }: Engine, of: Account[] = accounts.all): string | null {
