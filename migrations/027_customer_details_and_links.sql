@@ -16,7 +16,18 @@ create index customers_by_email on paidonce.customers (lower(email));
 create table paidonce.customer_links (
   hash text collate "C" primary key,
   customer_id text not null,
+  -- The membership whose mail carried it.
+  membership_id text collate "C",
+  return_url text,
   expires_at timestamptz not null
 );
 create index customer_links_by_customer on paidonce.customer_links (customer_id);
 create index customer_links_by_expiry on paidonce.customer_links (expires_at);
+
+alter table paidonce.orders add locale text;
+
+alter table paidonce.memberships add locale text, add told json, add card_setup_id text collate "C";
+create index memberships_by_card_setup on paidonce.memberships (card_setup_id) where card_setup_id is not null;
+
+-- Each is looked at once, which sets the time of its next warning.
+update paidonce.memberships set due_at = 'epoch' where ended_at is null;

@@ -1,13 +1,16 @@
+import { amendments } from "./amendments.ts";
 import { balances } from "./balances.ts";
 import { bankAndCash } from "./bank-and-cash.ts";
 import { checkout } from "./checkout.ts";
 import { disputes } from "./disputes.ts";
 import { endings } from "./endings.ts";
 import type { Flow } from "./flow.ts";
+import { invoices } from "./invoices.ts";
 import { memberships } from "./memberships.ts";
 import { oddMoney } from "./odd-money.ts";
 import { paidTwice } from "./paid-twice.ts";
 import { payouts } from "./payouts.ts";
+import { planChanges } from "./plan-changes.ts";
 import { refunds } from "./refunds.ts";
 import { reservations } from "./reservations.ts";
 import { savedCards } from "./saved-cards.ts";
@@ -33,4 +36,7 @@ export const FLOWS: Flow[] = [
   stores,
   switching,
   payouts,
+  amendments,
+  planChanges,
+  invoices,
 ];

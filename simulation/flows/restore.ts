@@ -1,4 +1,5 @@
 import { HOUR, MINUTE } from "../../src/platform/time.ts";
+import { linesFor } from "../judge/invoices.ts";
 import type { Purchase } from "../judge/journal.ts";
 import { Process } from "../stage/process.ts";
 import type { World } from "../stage/world.ts";
@@ -43,7 +44,7 @@ async function catchUp(world: World, lost: Purchase[]): Promise<void> {
 /** The old key gives the old id. */
 async function orderAgain(world: World, purchase: Purchase): Promise<void> {
   const { key, amountMinor, currency, kind, customerId, email } = purchase;
-  const input = { key, amountMinor, currency, kind, customer: { id: customerId, email } };
+  const input = { key, amountMinor, currency, kind, lines: linesFor(amountMinor), customer: { id: customerId, email } };
   const order = await call(world, key, "create the lost order again", ({ orders }) => orders.create(input));
   if (order) purchase.orderIds.add(order.id);
   if (order && order.id !== purchase.id) world.history.surprise(key, "The old key gave a new id.");

@@ -1,6 +1,7 @@
 import type { AttemptInput, Order, OrderInput } from "../../src/index.ts";
 import type { CheckoutAction } from "../../src/providers/contract/adapter.ts";
 import type { PayOptions, PayResult } from "../../src/providers/simulator-kit/simulator.ts";
+import { linesFor } from "../judge/invoices.ts";
 import type { Attested, Purchase, Purpose, RefundAsked } from "../judge/journal.ts";
 import type { Account } from "../stage/account.ts";
 import type { Dice } from "../stage/dice.ts";
@@ -60,6 +61,7 @@ export class Story {
     const purchase: Purchase = {
       ...facts,
       id: "",
+      everMinor: [amountMinor],
       payUrl: "",
       email: `${this.name}@example.com`,
       expiresAt: expiresAt ? new Date(expiresAt).getTime() : null,
@@ -81,9 +83,11 @@ export class Story {
     world.journal.sales.set(facts.key, purchase);
     await this.call(purchase, `create a ${kind} of ${amountMinor} ${facts.currency}`, async ({ orders }) => {
       const customer = { id: customerId, email: purchase.email };
-      const created = await orders.create({ ...facts, customer, expiresAt }).catch((error) => {
-        if (error.fields?.[0]?.field !== "expiresAt") throw error;
-      });
+      const created = await orders
+        .create({ ...facts, customer, expiresAt, lines: linesFor(amountMinor) })
+        .catch((error) => {
+          if (error.fields?.[0]?.field !== "expiresAt") throw error;
+        });
       if (!created) return;
       Object.assign(purchase, { id: created.id, payUrl: created.payUrl, orderedAt: world.scheduler.now });
       purchase.orderIds.add(created.id);

@@ -26,7 +26,7 @@ function contradiction({ sale, taken, row }: OrderFile, reading: Reading, journa
   // Once money has gone back, the order may rightly ask for it again or expire.
   const kept = taken.filter(({ refunds, disputes }) => refunds.length + disputes.length + row.credited_minor === 0);
   const whole = kept.filter(
-    ({ currency, amountMinor }) => currency === sale.currency && amountMinor >= sale.amountMinor,
+    ({ currency, amountMinor }) => currency === sale.currency && amountMinor >= Math.max(...sale.everMinor),
   );
   const couldBeKnown = ({ account, attemptId, paidAt }: Taken): boolean => {
     // A lost checkout can't be looked up. What it takes after the restore waits for a webhook or the next reconciliation.

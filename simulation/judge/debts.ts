@@ -26,8 +26,10 @@ function debtOf(order: OrderFile, journal: Journal, taken: Taken[]): { leastMino
     total(payments, ({ source, reversed_at, amount_minor }) =>
       source === "provider" || reversed_at ? 0 : amount_minor,
     );
+  // What was surplus under a lower sum may have gone back before the order was amended again.
+  const leastDueMinor = dueMinor - sale.amountMinor + Math.min(...sale.everMinor);
   let promisedMinor = 0;
-  let mostMinor = sale.returnsAll ? paidMinor : Math.max(paidMinor - dueMinor, 0);
+  let mostMinor = sale.returnsAll ? paidMinor : Math.max(paidMinor - leastDueMinor, 0);
   for (const { amountMinor, purpose, unrefusedTries, acknowledged } of sale.refunds.values()) {
     if (acknowledged && purpose !== "replacement") promisedMinor += amountMinor;
     if (unrefusedTries > 0 && purpose === "goodwill") mostMinor += amountMinor;

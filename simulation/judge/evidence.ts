@@ -67,6 +67,12 @@ export function total<Item>(items: Item[], amountOf: (item: Item) => number): nu
   return items.reduce((sum, item) => sum + amountOf(item), 0);
 }
 
+/** To the nearest minor unit, with a half going up. */
+export function shareOf(amountMinor: number, part: number, whole: number): number {
+  const scaled = BigInt(amountMinor) * BigInt(part);
+  return Number(scaled / BigInt(whole)) + Number(2n * (scaled % BigInt(whole)) >= BigInt(whole));
+}
+
 /** Gives a way to find the items that have a key. */
 export function index<Item>(items: Item[], keyOf: (item: Item) => unknown): (key: unknown) => Item[] {
   const groups = new Map<unknown, Item[]>();
@@ -166,7 +172,10 @@ export async function gather({ sql, now, journal, providers, sellers }: Witnesse
 
   const orders = tables.orders.flatMap((row) => {
     const sale = journal.sales.get(row.key);
-    return sale ? [fileOf(row, sale)] : [];
+    if (!sale) return [];
+    // A restore may have lost any of its amendments.
+    const isEarlierSum = journal.restored && sale.everMinor.includes(row.amount_minor);
+    return fileOf(row, isEarlierSum ? { ...sale, amountMinor: row.amount_minor } : sale);
   });
   return { ...tables, now, journal, orderRows: tables.orders, orders, taken, takenFor, sellers, providers };
 }

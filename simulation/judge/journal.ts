@@ -21,6 +21,8 @@ export interface Attested {
 export interface Sale {
   key: string;
   amountMinor: number;
+  /** Its first sum, and each that it was to be amended to. */
+  everMinor: number[];
   currency: string;
   kind: "sale" | "top_up";
   customerId: string | null;
@@ -90,6 +92,23 @@ export interface Heard {
   subjectId: string | null;
 }
 
+/** A change of plan that a member agreed to, at a quoted price. */
+export interface PlanChange {
+  key: string;
+  membershipId: string;
+  period: { startsAt: number; endsAt: number };
+  fromMinor: number;
+  toMinor: number;
+  /** Another interval starts a whole new period. */
+  startsAnew: boolean;
+  /** The time that the quote is for, and when it was asked for and came. */
+  at: number;
+  askedAt: number;
+  answeredAt: number;
+  quotedMinor: number;
+  isAcknowledged: boolean;
+}
+
 /** From a look-up to the act that rests on it, which may wait for the rate limit. */
 const ACTING_MS = 25 * SECOND;
 
@@ -105,6 +124,10 @@ export class Journal {
   readonly watched = new Set<Purchase>();
   /** By key, which is also the customer's id. `cancelledAt` is when they were told that it had ended. */
   readonly members = new Map<string, { id: string; joinedAt: number; cancelledAt: number | null }>();
+  readonly planChanges: PlanChange[] = [];
+  issuesInvoices = false;
+  /** Every invoice and credit note that somebody has read. A restore doesn't take these back. */
+  readonly documents: { number: string; orderId: string; totalMinor: number }[] = [];
   /** The story of each customer of a store, by the customer's id. */
   readonly storeCustomers = new Map<string, string>();
   /** Every call of a handler, failed ones too. */

@@ -86,6 +86,8 @@ export function* sumsAgree({ orders }: Evidence): Iterable<Finding> {
     const paidMinor =
       total(taken, ({ currency, amountMinor }) => (currency === sale.currency ? amountMinor : 0)) +
       total(attested, ({ reversed_at, amount_minor }) => (reversed_at ? 0 : amount_minor));
+    if (row.amount_minor !== sale.amountMinor)
+      yield { rule: "sums differ", key, text: `It is for ${row.amount_minor}, and should be for ${sale.amountMinor}.` };
     if (row.paid_minor !== paidMinor)
       yield { rule: "sums differ", key, text: `We show ${row.paid_minor} paid, of ${paidMinor}.` };
     for (const [reference, { amountMinor, acknowledgedAt }] of sale.attested) {

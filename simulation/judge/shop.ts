@@ -62,7 +62,7 @@ export function* toldTheTruth({ orders, disputes, journal }: Evidence): Iterable
   // A refund or dispute may have been announced while its payment was in suspense, with no order.
   const heardAbout = index(journal.heard, ({ subjectId }) => subjectId);
   const disputesOf = index(disputes, (row) => row.payment_id);
-  for (const { key, row, notices, heard, refunds, payments } of orders) {
+  for (const { key, sale, row, notices, heard, refunds, payments } of orders) {
     const first = heard.filter((notice, place) => heard.findIndex(({ id }) => id === notice.id) === place);
     const facts: [type: string, subjectId: string | null][] = [];
     if (row.paid_at !== null) facts.push(["order.paid", null]);
@@ -80,7 +80,8 @@ export function* toldTheTruth({ orders, disputes, journal }: Evidence): Iterable
       yield { rule: "notice lost", key, text: `${type} is marked as delivered, and the shop never heard it.` };
     }
     const paid = first.filter(({ type }) => type === "order.paid").length;
-    if (paid > (row.paid_at === null ? 0 : 1))
+    // Each amendment may make a paid order unpaid again.
+    if (paid > sale.everMinor.length - (row.paid_at === null ? 1 : 0))
       yield { rule: "false notice", key, text: `The shop heard order.paid under ${paid} ids.` };
     // A ship notice that was held back comes after those that followed it.
     const sequences = first.filter(({ type }) => type !== "order.confirmed").map(({ sequence }) => sequence);

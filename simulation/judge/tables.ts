@@ -9,6 +9,7 @@ interface Rows {
     key: string;
     kind: string;
     status: string;
+    amount_minor: number;
     paid_minor: number;
     refunded_minor: number;
     disputed_minor: number;
@@ -86,6 +87,7 @@ interface Rows {
     order_id: string | null;
     ends_at: number | null;
     grace_ms: number;
+    credit_minor: number;
     access_to: number | null;
   };
   periods: {
@@ -95,6 +97,18 @@ interface Rows {
     starts_at: number;
     ends_at: number;
     opened_at: number;
+  };
+  invoices: {
+    kind: string;
+    place: number;
+    id: string;
+    mode: string;
+    number: string;
+    reason: string;
+    order_id: string;
+    invoice_id: string | null;
+    total_minor: number;
+    taxes: { taxPercent: string | null; totalMinor: number; taxMinor: number }[];
   };
   grants: { customer_id: string; name: string; access_to: number | null };
   shipments: { order_key: string; shipped_at: number; round_began_at: number };
@@ -115,7 +129,7 @@ const dueIn = (queue: string, orderId = "order_id"): string =>
 
 const SELECTS: Record<keyof Rows, string> = {
   installation: "select prefix, created_at from paidonce.installation",
-  orders: `select id, key, kind, status, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, customer_id, paid_at, expires_at,
+  orders: `select id, key, kind, status, amount_minor, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, customer_id, paid_at, expires_at,
     ${ms("cancelled_at")} as cancelled_at, metadata->>'transactionId' as transaction_id
     from paidonce.orders`,
   attempts: `select id, order_id, ${ACCOUNT}, kind, status, reservation is not null as reserved, checkout_id, ended_at from paidonce.attempts`,
@@ -137,11 +151,13 @@ const SELECTS: Record<keyof Rows, string> = {
   notices: "select id, stream, type, status from paidonce.notices where destination = 'shop'",
   cases: "select id, kind, status, decided, order_id, payment_id, summary, evidence from paidonce.cases",
   balances: "select customer_id, amount_minor from paidonce.balances",
-  memberships: `select id, key, end_reason, period->>'orderId' as order_id, period->'endsAt' as ends_at,
+  memberships: `select id, key, end_reason, credit_minor, period->>'orderId' as order_id, period->'endsAt' as ends_at,
     greatest(grace_days * 24, 1) * 3600000 as grace_ms,
-    (select ${ms("until")} + leeway_ms from paidonce.grants where source_id = id) as access_to from paidonce.memberships`,
+    (select max(${ms("until")} + leeway_ms) from paidonce.grants where source_id = id) as access_to from paidonce.memberships`,
   periods: `select membership_id, number, order_id, ${ms("starts_at")} as starts_at, ${ms("ends_at")} as ends_at,
     (select ${ms("created_at")} from paidonce.orders where id = order_id) as opened_at from paidonce.membership_periods`,
+  invoices:
+    "select kind, place, id, mode, number, reason, order_id, invoice_id, total_minor, taxes from paidonce.invoices",
   grants: `select customer_id, name, ${ms("until")} + leeway_ms as access_to from paidonce.grants`,
   shipments: "select order_key, shipped_at, round_began_at from public.shipments",
   due: [

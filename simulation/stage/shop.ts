@@ -15,7 +15,7 @@ const LOCKED_MS_MAX = 3 * MINUTE;
 export function shopOptions(
   world: World,
   process: Process,
-): Pick<PaymentsOptions, "publicUrl" | "on" | "confirm" | "email" | "banks"> {
+): Pick<PaymentsOptions, "publicUrl" | "on" | "confirm" | "email" | "banks" | "invoices"> {
   const { dice, history, journal, scheduler } = world;
 
   function maybeThrow(kind: string, key: string | null, what: string, always = false): void {
@@ -78,9 +78,9 @@ export function shopOptions(
   /** The subject carries the order's key and the mail's name to the buyer's mailbox. */
   const labelled =
     (name: string) =>
-    ({ order, usual }: { order: Order; usual: MailContent }): MailContent => ({
+    ({ order, usual }: { order?: Order; usual: MailContent }): MailContent => ({
       ...usual,
-      subject: `${name} ${order.key}`,
+      subject: `${name} ${order?.key ?? ""}`,
     });
   function send({ subject, text }: Mail): void {
     if (process.state === "dead") return;
@@ -98,6 +98,7 @@ export function shopOptions(
   return {
     publicUrl: PUBLIC_URL,
     banks: Object.fromEntries(journal.banks.values().map((currency) => [currency.toLowerCase(), { currency }])),
+    invoices: journal.issuesInvoices && { seller: { name: "The shop", address: "1 Mill Lane" } },
     email: world.sendsMail ? { from: "shop@example.com", send, messages } : undefined,
     on: Object.fromEntries(handled.map((type) => [type, handle])),
     confirm: change === "confirm dropped or added" ? (journal.checksStock ? undefined : check) : usualConfirm,

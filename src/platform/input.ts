@@ -77,3 +77,8 @@ export const metadata = z.record(z.string(), z.unknown()).superRefine((value, co
   const message = metadataProblem(value, 1, { bytes: METADATA_BYTES_MAX });
   if (message) context.addIssue({ code: "custom", message });
 });
+
+/** Whether `Intl` can read the text as a language tag. */
+export const isLocale = orFalse((tag) => Intl.getCanonicalLocales(tag).length > 0);
+
+export const locale = z.string().max(35).refine(isLocale, "must be a language tag such as en-ZA or ar-KW");

@@ -103,7 +103,8 @@ const ERASE_CARDS = `
 
 const ERASE_DETAILS = `
   with details as (delete from paidonce.customers where id = $1 or lower(email) = lower($2) returning id),
-  links as (delete from paidonce.customer_links where customer_id = $1 or customer_id in (select id from details))
+  links as (delete from paidonce.customer_links where customer_id = $1 or customer_id in (
+    select id from details union all select customer_id from paidonce.memberships where id = any($3)))
   select id from details`;
 
 const INVOICES_KEPT = "select count(*) from paidonce.invoices where order_id = any($1)";
@@ -157,7 +158,7 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
     await keepTrace(tx, "erased the member's personal data", membershipIds);
     const cards = await tx.query<{ accountId: number }>(ERASE_CARDS, [cardIds, clock.now()]);
     await tx.query("delete from paidonce.provider_customers where customer_id = $1", [customerId]);
-    const details = await tx.query(ERASE_DETAILS, [customerId, email]);
+    const details = await tx.query(ERASE_DETAILS, [customerId, email, membershipIds]);
     const count = orderIds.length + membershipIds.length + cards.length + details.length + strays.removed;
     if (customerId !== null && count > 0) await keepTrace(tx, "erased the customer's personal data", [customerId]);
     return cards;

@@ -9,7 +9,7 @@ import type { StartedAttempt } from "../../core/shapes/orders.ts";
 import { startAttempt } from "../../flows/attempts/start.ts";
 import { insertOrder } from "../../flows/orders/create.ts";
 import { PaidonceError, validate } from "../../platform/errors.ts";
-import { emailAddress, id, idempotencyKey, text } from "../../platform/input.ts";
+import { emailAddress, id, idempotencyKey, locale, text } from "../../platform/input.ts";
 import { isoTime } from "../../platform/time.ts";
 import { currencyCode, httpUrl } from "../../providers/adapter-kit/settings.ts";
 import { readEntitlements } from "../entitlements/access.ts";
@@ -58,7 +58,10 @@ export const cardSetupInput = z.strictObject({
   consent: text(1000).optional(),
   kind: z.enum(["hosted", "widget"]).optional(),
   returnUrl: text(2000).pipe(httpUrl).optional(),
+  locale: locale.nullish(),
 });
+
+export const cardSetupKey = (key: string): string => `card setup ${key}`;
 
 /** Saves a card without a payment. It is an order that owes nothing, so it takes the same path as any other. */
 export async function startCardSetup(
@@ -66,14 +69,14 @@ export async function startCardSetup(
   customerId: string,
   input: z.input<typeof cardSetupInput>,
 ): Promise<StartedAttempt> {
-  const { key, account, currency, email, consent, kind, returnUrl } = validate(cardSetupInput, input);
+  const { key, account, currency, email, consent, kind, returnUrl, locale } = validate(cardSetupInput, input);
   const { mode, adapter } = engine.accounts.named(account);
   if (!adapter.cards?.savesWithoutPayment) {
     const remedy = adapter.cards ? "Use `saveCard` on an order's attempt." : "Use another account.";
     throw new PaidonceError("not_supported", `"${account}" can't save a card without a payment. ${remedy}`);
   }
   const record = await insertOrder(engine, {
-    key: `card setup ${key}`,
+    key: cardSetupKey(key),
     kind: "card_setup",
     mode,
     amountMinor: 0,
@@ -81,6 +84,7 @@ export async function startCardSetup(
     customer: { id: validate(id, customerId), email },
     description: "Save a card",
     returnUrl,
+    locale,
   });
   return startAttempt(engine, orderOf(record).id, { account, kind, consent, saveCard: true });
 }

@@ -35,7 +35,9 @@ const WRITE = `
   where id = $1`;
 
 // Each period's order copies its membership's email. Clearing takes away only the address that is being cleared.
+// Whoever has the old mailbox loses the links that were sent to it.
 const FOLLOW = `
+  with ended as (delete from paidonce.customer_links where customer_id = $1 and membership_id is not null)
   update paidonce.memberships set customer_email = $2 where id = any(array(
     select id from paidonce.memberships
     where customer_id = $1 and ended_at is null and ($2::text is not null or customer_email = $3)

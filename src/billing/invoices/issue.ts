@@ -161,6 +161,7 @@ function aboutSale(sale: Sale, series: Series): Partial<Particulars> {
     // A period's reference is its membership's id, which means nothing to the buyer.
     reference: (kind === "sale" && reference) || undefined,
     description: description ?? undefined,
+    locale: sale.locale ?? undefined,
     terms: (paidAt === null && terms !== "reservation" && terms !== "accepted" && terms) || undefined,
     period: period ? { from: dayOf(period.from, series), to: dayOf(period.to, series) } : undefined,
   };
@@ -168,8 +169,8 @@ function aboutSale(sale: Sale, series: Series): Partial<Particulars> {
 
 /** A credit note goes to whoever had the invoice, even if their details have since been changed or erased. */
 function aboutInvoice({ id, number, particulars }: InvoiceRow): Partial<Particulars> {
-  const { buyer, reference, description, period, issuedOn } = particulars;
-  return { buyer, reference, description, period, credits: { id, number, issuedOn } };
+  const { buyer, reference, description, locale, period, issuedOn } = particulars;
+  return { buyer, reference, description, locale, period, credits: { id, number, issuedOn } };
 }
 
 function mayRepeatLostOne(sale: Sale, { refundId }: Unissued, { restoredAt }: Series): boolean {

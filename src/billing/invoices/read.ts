@@ -14,7 +14,15 @@ function invoiceView({ links }: Engine, row: InvoiceRow): Invoice {
   const url = links.invoice(id);
   return {
     ...{ id, kind, number, mode, reason, orderId, paymentId, refundId },
-    ...{ credits: null, reference: null, description: null, terms: null, period: null, replacesBefore: null },
+    ...{
+      credits: null,
+      reference: null,
+      description: null,
+      locale: null,
+      terms: null,
+      period: null,
+      replacesBefore: null,
+    },
     buyer: { name: null, address: null, taxId: null },
     ...row.particulars,
     lines: row.lines.map(({ item: _, ...line }) => line),

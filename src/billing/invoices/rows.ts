@@ -9,7 +9,9 @@ export interface StoredLine extends InvoiceLine {
 
 /** What a document says apart from its sums. A field that is null is left out, as every document stores these. */
 export type Particulars = Pick<Invoice, "seller" | "issuedOn"> &
-  Partial<Pick<Invoice, "buyer" | "credits" | "reference" | "description" | "terms" | "period" | "replacesBefore">>;
+  Partial<
+    Pick<Invoice, "buyer" | "credits" | "reference" | "description" | "locale" | "terms" | "period" | "replacesBefore">
+  >;
 
 const COLUMNS = {
   fixed: {

@@ -7,7 +7,7 @@ import { INVOICES, type InvoiceRow } from "./rows.ts";
 
 type OrderFields =
   "id" | "kind" | "mode" | "status" | "amountMinor" | "currency" | "dueMinor" | "paidMinor" | "creditedMinor";
-type OrderWords = "reference" | "description" | "lines" | "terms";
+type OrderWords = "reference" | "description" | "locale" | "lines" | "terms";
 type PaymentFields =
   "id" | "amountMinor" | "surplusMinor" | "discountMinor" | "writtenOffMinor" | "paidAt" | "recordedAt";
 type RefundFields = "id" | "paymentId" | "status" | "amountMinor" | "purpose" | "replacements" | "lines" | "partOf";
@@ -35,7 +35,7 @@ const COUNTED = "p.order_id = o.id and p.currency = o.currency and p.reversed_at
 const LOAD = `
   select json_agg(s) as sales from (
     select o.id, o.kind, o.mode, o.status, o.amount_minor as "amountMinor", o.currency, o.due_minor as "dueMinor",
-      o.paid_minor as "paidMinor", o.credited_minor as "creditedMinor", o.reference, o.description, o.lines, o.terms,
+      o.paid_minor as "paidMinor", o.credited_minor as "creditedMinor", o.reference, o.description, o.locale, o.lines, o.terms,
       ${instant("o.created_at")} as "createdAt", ${instant("o.paid_at")} as "paidAt",
       coalesce(json_array_length(o.amendments), 0) as amendments, o.amendments -> -1 -> 'at' as "amendedAt",
       (select json_agg(r) from (

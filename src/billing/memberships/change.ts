@@ -1,5 +1,4 @@
 import type { Engine } from "../../core/engine/engine.ts";
-import { addressOf, buyerNotice } from "../../core/records/mail.ts";
 import { SHOP, shopNotice, writeNotices } from "../../core/records/notices.ts";
 import { commit, type RecordTransaction } from "../../core/records/transaction.ts";
 import { orderView } from "../../core/records/views.ts";
@@ -8,6 +7,7 @@ import type { Rule } from "../../core/rules/decide.ts";
 import { orderOf } from "../../core/rules/draft.ts";
 import { cancelOrder } from "../../core/rules/order-status.ts";
 import type { Cause } from "../../core/rules/record.ts";
+import { BUYER } from "../../core/settings/destinations.ts";
 import { insertOrder } from "../../flows/orders/create.ts";
 import { required } from "../../platform/collections.ts";
 import type { Sql } from "../../platform/database/database.ts";
@@ -16,8 +16,10 @@ import { setGrants } from "../entitlements/grants.ts";
 import { type ChargeableCard, chargeableCard } from "./cards.ts";
 import { reviewDuplicates } from "./duplicates.ts";
 import { loadMembership } from "./load.ts";
-import { MEMBERSHIPS, membershipView, type Period } from "./membership.ts";
+import { MEMBERSHIPS, membershipView, type Period, type Told } from "./membership.ts";
+import { cardExpiry, cardForNews, mailFor } from "./news.ts";
 import type { Action, MembershipDraft, NewOrder } from "./rules/draft.ts";
+import { knownOf, noteNews } from "./rules/news.ts";
 import { nextAction } from "./rules/next.ts";
 import { entitlementsOf, standingOf, statusOf } from "./rules/standing.ts";
 
@@ -52,10 +54,11 @@ export function changeMembership(
   const work = async (tx: RecordTransaction): Promise<MembershipDraft> => {
     await before?.(tx);
     const draft = await loadMembership(engine, tx, id);
+    const known = draft.membership.told ?? knownOf(draft.membership);
     await keepNewPeriod(tx, draft);
     await request?.(draft, tx, cause);
     await follow(engine, tx, draft, cause);
-    await save(engine, tx, draft);
+    await save(engine, tx, draft, known);
     if (draft.notices.length > 0) tx.workers.add(`notices:${SHOP}`);
     return draft;
   };
@@ -108,10 +111,22 @@ async function cardFor(engine: Engine, tx: Sql, draft: MembershipDraft): Promise
 
 async function createOrder(engine: Engine, tx: Sql, draft: MembershipDraft, order: NewOrder): Promise<void> {
   const { membership } = draft;
-  const { id, mode, currency, returnUrl, metadata } = membership;
+  const { id, mode, currency, returnUrl, locale, metadata } = membership;
   const { key, amountMinor, description, lines, expiresAt } = order;
   const customer = { id: membership.customerId, email: membership.customerEmail };
-  const facts = { key, mode, amountMinor, currency, customer, description, lines, returnUrl, metadata, expiresAt };
+  const facts = {
+    key,
+    mode,
+    amountMinor,
+    currency,
+    customer,
+    description,
+    lines,
+    returnUrl,
+    locale,
+    metadata,
+    expiresAt,
+  };
   const record = await insertOrder(engine, { ...facts, kind: "membership", reference: id }, tx);
   if (orderOf(record).id === membership.pendingChange?.orderId) draft.changeRecord = record;
   else {
@@ -133,10 +148,12 @@ async function keepNewPeriod(tx: Sql, draft: MembershipDraft): Promise<void> {
   draft.cutShort = null;
 }
 
-async function save(engine: Engine, tx: RecordTransaction, draft: MembershipDraft): Promise<void> {
+async function save(engine: Engine, tx: RecordTransaction, draft: MembershipDraft, known: Told): Promise<void> {
   const { membership, record, now } = draft;
   const { id, mode, customerId } = membership;
   membership.status = statusOf(draft);
+  const card = await cardForNews(tx, membership);
+  noteNews(draft, known, cardExpiry(card));
   const notices = draft.notices.map(({ id: noticeId, type, ...more }) =>
     shopNotice(
       { id: noticeId, type, stream: id, sequence: ++membership.noticeCount },
@@ -145,13 +162,8 @@ async function save(engine: Engine, tx: RecordTransaction, draft: MembershipDraf
     ),
   );
   await tx.query(WRITE, [toJson([MEMBERSHIPS.changes(membership)])]);
-  const order = record?.order;
-  const mail =
-    order && addressOf(order)
-      ? notices
-          .filter(({ type }) => type === "membership.payment_due")
-          .map((notice) => buyerNotice(engine, notice, { message: "renewal", orderId: order.id }, now))
-      : [];
+  const mail = await mailFor(engine, tx, draft, notices, { known, card });
+  if (mail.length > 0) tx.workers.add(`notices:${BUYER}`);
   await writeNotices(tx, [...notices, ...mail]);
   const entitlements = entitlementsOf(draft);
   await setGrants(engine, tx, [{ source: "membership", sourceId: id, mode, customerId, entitlements }]);

@@ -4,7 +4,7 @@ import type { Acting } from "../../core/records/acting.ts";
 import type { Membership } from "../../core/shapes/memberships.ts";
 import { toJson } from "../../platform/database/table.ts";
 import { PaidonceError, validate } from "../../platform/errors.ts";
-import { emailAddress, id, idempotencyKey, isTimeZone, metadata, text, time } from "../../platform/input.ts";
+import { emailAddress, id, idempotencyKey, isTimeZone, locale, metadata, text, time } from "../../platform/input.ts";
 import { currencyCode, httpUrl } from "../../providers/adapter-kit/settings.ts";
 import { addTo } from "./calendar.ts";
 import { checkCard } from "./cards.ts";
@@ -35,6 +35,7 @@ export const membershipInput = z.strictObject({
   // The rest are copied to each period's order.
   email: emailAddress.nullish(),
   returnUrl: text(2000).pipe(httpUrl).nullish(),
+  locale: locale.nullish(),
   metadata: metadata.nullish(),
   mode: z.enum(["test", "live"]).optional(),
 });
@@ -93,7 +94,10 @@ function newMembership(engine: Engine, facts: z.output<typeof membershipInput>):
     returnUrl: facts.returnUrl ?? null,
     metadata: facts.metadata ?? null,
     graceDays: facts.graceDays,
+    locale: facts.locale ?? null,
     cardSavedBy: null,
+    cardSetupId: null,
+    told: null,
     status: "scheduled",
     startsAt,
     anchorAt: addTo(startsAt, trialDays, "day", timeZone),

@@ -8,7 +8,8 @@ import { acceptedSums } from "./cards.ts";
 import { MEMBERSHIPS, type MembershipRow } from "./membership.ts";
 import { nextPlanOf } from "./plan.ts";
 import type { MembershipDraft } from "./rules/draft.ts";
-import { takeInMoney } from "./rules/paid.ts";
+import { cardSavingAttempt, takeInMoney } from "./rules/paid.ts";
+import { changeCard } from "./rules/requests.ts";
 
 const LOCK = `select ${MEMBERSHIPS.fields} from paidonce.memberships where id = $1 for no key update`;
 const BACKING = `select ${ORDERS.fields} from paidonce.orders where id = any($1)`;
@@ -34,6 +35,8 @@ export async function loadMembership(engine: Engine, tx: Sql, id: string): Promi
     notices: [],
   };
   takeInMoney(draft);
+  const saved = cardSavingAttempt(await recordOf(membership.cardSetupId));
+  if (saved && membership.endedAt === null) changeCard(draft, saved.cardId);
   // Only credit makes a period ask for a sum other than its price.
   if (membership.creditMinor !== 0) draft.accepts = await acceptedSums(engine, tx, membership, nextPlanOf(membership));
   return draft;

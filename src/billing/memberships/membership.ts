@@ -52,6 +52,18 @@ export interface Backing {
   current: boolean;
 }
 
+/** What the shop and the member have been told, so that each turn is told once. */
+export interface Told {
+  started: boolean;
+  course: "resumed" | "paused" | "cancelled";
+  price: string;
+  /** How often the course and the price have changed. */
+  turns: number;
+  prices: number;
+  /** What each type of warning has been given about. */
+  warnings: Record<string, string[]>;
+}
+
 const MEMBERSHIP_COLUMNS = {
   fixed: {
     id: text,
@@ -61,6 +73,7 @@ const MEMBERSHIP_COLUMNS = {
     customerId: text,
     customerEmail: nullable(text),
     returnUrl: nullable(text),
+    locale: nullable(text),
     metadata: nullable(json<Record<string, unknown>>()),
     currency: text,
     timeZone: text,
@@ -86,6 +99,9 @@ const MEMBERSHIP_COLUMNS = {
     cardId: nullable(text),
     /** The last attempt whose saved card became the membership's. It is not applied twice, which would undo a later choice. */
     cardSavedBy: nullable(text),
+    /** The order on which the member is saving a card for it. */
+    cardSetupId: nullable(text),
+    told: nullable(json<Told>()),
     status: oneOf<MembershipStatus>(),
     anchorAt: time,
     anchorNumber: integer,
@@ -132,6 +148,7 @@ export function membershipView({ links }: { links: Links }, row: MembershipRow):
     currency: row.currency,
     timeZone: row.timeZone,
     graceDays: row.graceDays,
+    locale: row.locale,
     metadata: row.metadata ?? {},
     period: period && {
       number: period.number,

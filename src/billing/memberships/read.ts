@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import { MEMBERSHIP_STATUSES } from "../../core/shapes/enums.ts";
 import type { Membership } from "../../core/shapes/memberships.ts";
+import type { Sql } from "../../platform/database/database.ts";
 import { listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
 import { notFound, validate } from "../../platform/errors.ts";
 import { id } from "../../platform/input.ts";
@@ -9,10 +10,18 @@ import { MEMBERSHIPS, type MembershipRow, membershipView } from "./membership.ts
 
 const READ = `select ${MEMBERSHIPS.fields} from paidonce.memberships where id = $1`;
 
-export async function getMembership(engine: Engine, membershipId: string): Promise<Membership> {
-  const [row] = await engine.db.query<MembershipRow>(READ, [validate(id, membershipId)]);
+export async function findMembership(sql: Sql, membershipId: string): Promise<MembershipRow | undefined> {
+  return (await sql.query<MembershipRow>(READ, [membershipId]))[0];
+}
+
+export async function readMembership(sql: Sql, membershipId: string): Promise<MembershipRow> {
+  const row = await findMembership(sql, membershipId);
   if (!row) throw notFound("membership", membershipId);
-  return membershipView(engine, row);
+  return row;
+}
+
+export async function getMembership(engine: Engine, membershipId: string): Promise<Membership> {
+  return membershipView(engine, await readMembership(engine.db, validate(id, membershipId)));
 }
 
 export const membershipsQuery = z.strictObject({

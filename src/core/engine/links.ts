@@ -20,9 +20,11 @@ const READ = `select link_secret as "linkSecret" from paidonce.installation`;
 const mac = (secret: string, id: string): string =>
   createHmac("sha256", secret).update(`pay ${id}`).digest("hex").slice(0, 32);
 
-/** Ends every link to an order or an invoice, and gives each a new one. Tells whether there was an installation to do it to. */
+/** Ends every link, and gives each order and invoice a new one. Tells whether there was an installation to do it to. */
 export async function rotateLinks(db: Database, random: Random, now: Instant): Promise<boolean> {
-  const sql = `update paidonce.installation set link_secret = $1, links_rotated_at = ${timestamp("$2")} returning 1`;
+  const sql = `
+    with ended as (delete from paidonce.customer_links)
+    update paidonce.installation set link_secret = $1, links_rotated_at = ${timestamp("$2")} returning 1`;
   return (await db.query(sql, [random(64), now])).length > 0;
 }
 
@@ -142,6 +144,11 @@ export class Links {
   /** It is under /pay, which is what shops have opened to the public. */
   invoice(invoiceId: string): string {
     return `${this.#publicUrl}/pay/invoices/${this.#token(invoiceId)}`;
+  }
+
+  /** A member's link is this, and a token. */
+  member(): string {
+    return `${this.#publicUrl}/pay/member`;
   }
 
   webhook(accountName: string): string {

@@ -11,15 +11,38 @@ import { surplusMinor } from "../rules/surplus.ts";
 import { isAwaitingTransfer, shortTransfer } from "../rules/transfers.ts";
 import { BUYER, noticeTypeOf, OPERATORS_CHAT, OPERATORS_EMAIL } from "../settings/destinations.ts";
 import { messageSetting } from "../settings/mail.ts";
-import type { MessageName } from "../settings/mail-wording.ts";
+import type { MemberMessageName, OrderMessageName } from "../settings/mail-wording.ts";
 import type { NoticeRow } from "./notices.ts";
 
 /** The `data` of a notice to the buyer. The words are chosen when it is sent, from the order as it then is. */
 export interface Occasion {
-  message: MessageName;
+  message: OrderMessageName;
   orderId: string;
   refundId?: string | null;
   paymentId?: string;
+}
+
+/** The same for a turn of a membership. The mail is withheld if what it is `about` has changed by then. */
+export interface MemberOccasion {
+  message: MemberMessageName;
+  membershipId: string;
+  about: string | null;
+}
+
+/** The messages that speak of a basket, and what a member is sent in their place. */
+const FOR_MEMBERS: Partial<Record<OrderMessageName, OrderMessageName | null>> = {
+  accepted: null,
+  notPaid: null,
+  released: null,
+  lapsed: null,
+  transferLapsed: null,
+  cancelled: "membershipPaidLate",
+  paidAfterCancel: "membershipPaidLate",
+};
+
+export function messageAbout({ kind }: OrderRow, message: OrderMessageName): OrderMessageName | null {
+  const forMembers = FOR_MEMBERS[message];
+  return kind === "membership" && forMembers !== undefined ? forMembers : message;
 }
 
 /** The "not paid" mail waits this long, since a buyer who is still at the checkout may pay another way. */
@@ -65,7 +88,7 @@ export function allAttemptsEndedUnpaid(record: OrderRecord): boolean {
 }
 
 /** What to tell the buyer of a payment that does not simply pay the order, for as long as the shop holds it. */
-export function paymentMessage(record: OrderRecord, order: OrderRow, payment: PaymentRow): MessageName | null {
+export function paymentMessage(record: OrderRecord, order: OrderRow, payment: PaymentRow): OrderMessageName | null {
   if (leftMinor(record, payment) <= 0 || (payment.refundAt === null && isReviewClosed(record))) return null;
   if (order.status === "cancelled") return "paidAfterCancel";
   if (payment.currency !== order.currency) return needsPaying(order) ? "underReview" : "overpaid";
@@ -86,7 +109,7 @@ export function isRefundStopped(record: OrderRecord, order: OrderRow, payment: P
 }
 
 /** A buyer who has paid nothing, and promised no transfer, sees the new sum when they come to pay. */
-function amendmentMessage(before: OrderRecord, record: OrderRecord, order: OrderRow): MessageName | null {
+function amendmentMessage(before: OrderRecord, record: OrderRecord, order: OrderRow): OrderMessageName | null {
   if (order.amountMinor === before.order?.amountMinor) return null;
   if (!needsPaying(order)) return surplusMinor(record, order) > 0 ? "amendedLower" : null;
   if (isAwaitingTransfer(record, order)) return "transferDetails";
@@ -94,7 +117,12 @@ function amendmentMessage(before: OrderRecord, record: OrderRecord, order: Order
 }
 
 /** What corrects an earlier message about a payment, now that something else has become of it. */
-function correctionOf(before: OrderRecord, record: OrderRecord, order: OrderRow, place: number): MessageName | null {
+function correctionOf(
+  before: OrderRecord,
+  record: OrderRecord,
+  order: OrderRow,
+  place: number,
+): OrderMessageName | null {
   const [was, payment] = [before.payments[place], record.payments[place]];
   if (!was || !payment) return null;
   if (payment.creditedMinor > was.creditedMinor) return "credited";
@@ -112,7 +140,7 @@ function messageFor(
   before: OrderRecord,
   record: OrderRecord,
   order: OrderRow,
-): MessageName | null {
+): OrderMessageName | null {
   switch (type) {
     case "order.amended":
       return amendmentMessage(before, record, order);
@@ -133,11 +161,13 @@ function messageFor(
   }
 }
 
+type Place = Pick<NoticeRow, "id" | "stream" | "sequence">;
+
 /** The mail's id is derived from `cause`, so that a restore doesn't send it again under a new one. */
 export function buyerNotice(
   { ids }: Engine,
-  { id: cause, stream, sequence }: Pick<NoticeRow, "id" | "stream" | "sequence">,
-  data: Occasion,
+  { id: cause, stream, sequence }: Place,
+  data: Occasion | MemberOccasion,
   now: Instant,
 ): NoticeRow {
   const type = noticeTypeOf(data.message);
@@ -165,42 +195,38 @@ export function buyerNotices(
   const { order } = record;
   if (!order || !addressOf(order)) return [];
   const orderId = order.id;
-  const notices = intents.flatMap((intent) => {
+  const notices: NoticeRow[] = [];
+  const add = (place: Place, occasion: Omit<Occasion, "orderId">, dueAt = now): void => {
+    const message = messageAbout(order, occasion.message);
+    if (message) notices.push({ ...buyerNotice(engine, place, { ...occasion, message, orderId }, now), dueAt });
+  };
+  // A stream of its own, so that no receipt waits behind it.
+  const apart = (id: string): Place => ({ id, stream: id, sequence: 1 });
+  for (const intent of intents) {
     const message = messageFor(intent, before, record, order);
     const refundId = intent.type.startsWith("refund.") ? intent.subjectId : undefined;
-    return message ? [buyerNotice(engine, { ...intent, stream: orderId }, { message, orderId, refundId }, now)] : [];
-  });
+    if (message) add({ ...intent, stream: orderId }, { message, refundId });
+  }
   const cancellation = cancellationMessage(record);
   // The cancellation mail waits for open checkouts to close, and mentions a payment that came meanwhile.
   const awaited = order.status === "cancelled" && before.attempts.some(isOpen);
   const arrived = awaited ? [] : record.payments.slice(before.payments.length);
   for (const payment of arrived) {
     const message = paymentMessage(record, order, payment);
-    const { id } = payment;
-    if (message)
-      notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message, orderId, paymentId: id }, now));
+    if (message) add(apart(payment.id), { message, paymentId: payment.id });
   }
   for (const [place, { id: paymentId, creditedMinor }] of record.payments.entries()) {
     const message = correctionOf(before, record, order, place);
-    if (!message) continue;
-    const id = `${paymentId} ${message} ${creditedMinor}`;
-    notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message, orderId, paymentId }, now));
+    if (message) add(apart(`${paymentId} ${message} ${creditedMinor}`), { message, paymentId });
   }
   if (cancellation && !cancellationMessage(before) && arrived.length === 0) {
     // An order has one cancellation mail. It takes number 0, because the shop's notices are numbered from 1.
-    const place = { id: `${orderId} farewell`, stream: orderId, sequence: 0 };
-    notices.push(buyerNotice(engine, place, { message: cancellation, orderId }, now));
+    add({ id: `${orderId} farewell`, stream: orderId, sequence: 0 }, { message: cancellation });
   }
-  if (order.transferChosenAt && !(before.order?.transferChosenAt && addressOf(before.order))) {
-    const id = `${orderId} transfer`;
-    notices.push(buyerNotice(engine, { id, stream: id, sequence: 1 }, { message: "transferDetails", orderId }, now));
-  }
-  if (allAttemptsEndedUnpaid(record) && !allAttemptsEndedUnpaid(before)) {
-    // A stream of its own, so that no receipt waits behind it.
-    const id = record.attempts.findLast(wasTried)?.id ?? orderId;
-    const notice = buyerNotice(engine, { id, stream: id, sequence: 1 }, { message: "notPaid", orderId }, now);
-    notices.push({ ...notice, dueAt: now + NOT_PAID_AFTER_MS });
-  }
+  if (order.transferChosenAt && !(before.order?.transferChosenAt && addressOf(before.order)))
+    add(apart(`${orderId} transfer`), { message: "transferDetails" });
+  if (allAttemptsEndedUnpaid(record) && !allAttemptsEndedUnpaid(before))
+    add(apart(record.attempts.findLast(wasTried)?.id ?? orderId), { message: "notPaid" }, now + NOT_PAID_AFTER_MS);
   return notices;
 }
 
@@ -227,11 +253,19 @@ export function operatorNotices({ ids }: Engine, shopNotices: NoticeRow[]): Noti
     );
 }
 
-const OUTCOMES: MessageName[] = ["receipt", "accepted", "notPaid", "released", "lapsed", "cancelled", "underReview"];
+const OUTCOMES: OrderMessageName[] = [
+  "receipt",
+  "accepted",
+  "notPaid",
+  "released",
+  "lapsed",
+  "cancelled",
+  "underReview",
+];
 
 /** Whether the buyer will be told the outcome by email, whatever it turns out to be. */
 export function willEmailOutcome({ settings }: Engine, { order, attempts }: OrderRecord): boolean {
   // Once an order has shipped on terms, a try that fails sends no mail.
   if (order?.status !== "pending" || !addressOf(order) || !attempts.some(wasTried)) return false;
-  return OUTCOMES.every((name) => messageSetting(settings.email, name));
+  return OUTCOMES.every((name) => messageAbout(order, name) && messageSetting(settings.email, name));
 }

@@ -52,6 +52,7 @@ export function orderView(viewer: Viewer, record: OrderRecord): Order {
       amountMinor,
     })),
     returnUrl: order.returnUrl,
+    locale: order.locale,
     metadata: order.metadata ?? {},
     payUrl,
     expiresAt: isoTime(order.expiresAt),

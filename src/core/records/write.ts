@@ -84,6 +84,11 @@ const wakeMemberships: Statement = (parameter) => `
   update paidonce.memberships t set due_at = least(t.due_at, ${timestamp("x.now")})
   from json_to_recordset(${parameter}) as x(id text, now float8) where t.id = x.id`;
 
+// The membership's worker never locks this order, so waiting for its lock here can't deadlock with it.
+const wakeForNewCards: Statement = (parameter) => `
+  update paidonce.memberships t set due_at = least(t.due_at, ${timestamp("x.now")})
+  from json_to_recordset(${parameter}) as x(id text, now float8) where t.card_setup_id = x.id`;
+
 const queueForInvoices: Statement = (parameter) => `
   insert into paidonce.invoice_queue (order_id, sold, queued_at)
   select id, sold, ${timestamp("now")} from json_to_recordset(${parameter}) as x(id text, sold boolean, now float8)`;
@@ -196,6 +201,10 @@ export class Changes {
       this.#add(wakeMemberships, { id: after.reference, now: this.#now });
       this.workers.add("memberships");
     }
+    if (after.kind === "card_setup" && after.status === "paid") {
+      this.#add(wakeForNewCards, { id: after.id, now: this.#now });
+      this.workers.add("memberships");
+    }
     if (before.shipmentHeld !== after.shipmentHeld)
       this.#add(holdShipments, { id: after.id, held: after.shipmentHeld, now: this.#now });
   }
@@ -235,5 +244,6 @@ const ALL_STATEMENTS: Statement[] = [
   reviveMail,
   retryEvents,
   wakeMemberships,
+  wakeForNewCards,
   queueForInvoices,
 ];

@@ -42,6 +42,13 @@ export const NOTICE_TYPES = [
   "membership.renewed",
   "membership.payment_due",
   "membership.changed",
+  "membership.trial_ending",
+  "membership.renewal_coming",
+  "membership.card_expiring",
+  "membership.price_changed",
+  "membership.cancelled",
+  "membership.paused",
+  "membership.resumed",
   "membership.ended",
 ] as const;
 

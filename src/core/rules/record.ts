@@ -87,6 +87,7 @@ export const ORDER_COLUMNS = {
     customerEmail: nullable(text),
     reference: nullable(text),
     returnUrl: nullable(text),
+    locale: nullable(text),
     metadata: nullable(json<Record<string, unknown>>()),
     createdAt: time,
   },

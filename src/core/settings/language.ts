@@ -19,6 +19,31 @@ export interface Language {
 
 const RIGHT_TO_LEFT_SCRIPTS = ["Arab", "Hebr", "Thaa", "Syrc", "Nkoo", "Adlm", "Rohg"];
 
+const languageIn = (tag: string): string => new Intl.Locale(tag).language;
+
+/** The entry for a language tag, or else one for the same language. */
+export function translationFor<Entry>(entries: Record<string, Entry> = {}, locale: string): Entry | undefined {
+  const tags = Object.keys(entries);
+  const tag =
+    tags.find((each) => each.toLowerCase() === locale.toLowerCase()) ??
+    tags.toSorted((a, b) => a.length - b.length).find((each) => languageIn(each) === languageIn(locale));
+  return tag === undefined ? undefined : entries[tag];
+}
+
+/** Whether English is asked for where the shop's own words are in another language. It needs no translation. */
+export function wantsPlainEnglish(shop: Shop, locale: string): boolean {
+  return languageIn(locale) === "en" && languageIn(shop.locale ?? "en") !== "en";
+}
+
+/** The shop as it speaks to a buyer with this locale. With no words for their language, it keeps to its own. */
+export function shopIn(shop: Shop, locale: string | null | undefined): Shop {
+  if (!locale) return shop;
+  const translation = translationFor(shop.translations, locale);
+  if (wantsPlainEnglish(shop, locale)) return { ...shop, locale, wording: translation };
+  const isSpoken = translation !== undefined || languageIn(locale) === languageIn(shop.locale ?? "en");
+  return isSpoken ? { ...shop, locale, wording: { ...shop.wording, ...translation } } : shop;
+}
+
 /** Sums are written for the first of `sumLocales`, and otherwise for the language. */
 export function languageOf(shop: Shop, sumLocales: string[] = []): Language {
   const language = shop.locale ?? "en";

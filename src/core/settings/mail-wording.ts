@@ -1,9 +1,8 @@
-export const BLANKS = ["shop", "amount", "order"] as const;
+export const ORDER_BLANKS = ["shop", "amount", "order"] as const;
+export const MEMBER_BLANKS = ["shop", "plan", "price", "amount", "date", "card"] as const;
 
-export type Blanks = Record<(typeof BLANKS)[number], string>;
-
-/** Every message that a buyer can be sent. A blank line starts a paragraph. */
-export const MESSAGES = {
+/** The messages about one order. A blank line starts a paragraph. */
+export const ORDER_MESSAGES = {
   receipt: {
     subject: "Your receipt from {shop}",
     text: "Thank you. We have received your payment of {amount}.",
@@ -54,15 +53,15 @@ export const MESSAGES = {
   },
   underReview: {
     subject: "Your payment to {shop} is under review",
-    text: "We have received {amount}, which is not what your order needs, so we have to review it. Please don't pay again.",
+    text: "We have received {amount}, which is not what was due, so we have to review it. Please don't pay again.",
   },
   paidTwice: {
     subject: "You paid {shop} twice",
-    text: "Your order was already paid when we received another {amount}. We will refund that, and write when we have. You don't need to do anything.",
+    text: "You had already paid when we received another {amount}. We will refund that, and write when we have. You don't need to do anything.",
   },
   overpaid: {
     subject: "You paid {shop} more than was due",
-    text: "We have received {amount} more than your order needed. It is on record, and we will review it. Please don't pay again.",
+    text: "We have received {amount} more than was due. It is on record, and we will review it. Please don't pay again.",
   },
   credited: {
     subject: "Your balance with {shop}",
@@ -70,7 +69,7 @@ export const MESSAGES = {
   },
   refundStopped: {
     subject: "About your payment to {shop}",
-    text: "Your payment of {amount} is not going to be refunded automatically. Your order's page shows how it stands. If you have not agreed this with us, please get in touch.",
+    text: "Your payment of {amount} is not going to be refunded automatically. The link below shows how it stands. If you have not agreed this with us, please get in touch.",
   },
   refund: {
     subject: "Your refund from {shop}",
@@ -88,13 +87,87 @@ export const MESSAGES = {
     subject: "Your membership with {shop} needs a payment",
     text: "A payment of {amount} is due for your membership, and we could not take it for you. Please pay it to keep your membership, unless you just have.",
   },
+  firstPayment: {
+    subject: "Your first payment to {shop}",
+    text: "Your membership needs its first payment of {amount}. You can pay it here, unless you just have.",
+  },
+  membershipPaidLate: {
+    subject: "About your membership payment to {shop}",
+    text: "We have received {amount} for your membership when it was no longer due. It is on record, and we will review it. Please don't pay again.",
+  },
 };
 
+/** The messages about the turns of a membership. */
+export const MEMBER_MESSAGES = {
+  membershipStarted: {
+    subject: "Your membership with {shop} has started",
+    text: "Welcome. Your membership renews on {date} at {price}, until you cancel.",
+  },
+  trialEnding: {
+    subject: "Your trial with {shop} ends soon",
+    text: "Your free trial ends on {date}. Your membership then costs {price}, unless you cancel before that.",
+  },
+  renewalComing: {
+    subject: "Your membership with {shop} renews soon",
+    text: "Your membership renews on {date}, when {amount} will be due. If you don't want it to, cancel before then.",
+  },
+  priceChanged: {
+    subject: "Your membership with {shop} has a new price",
+    text: "From {date}, your membership renews at {price}. You can cancel at any time before then.",
+  },
+  cardExpiring: {
+    subject: "Your card for {shop} expires soon",
+    text: "The card that pays your membership ({card}) expires at the end of {date}. Please change it, so that your membership can renew.",
+  },
+  membershipCancelled: {
+    subject: "Your membership with {shop} is cancelled",
+    text: "Your membership will end on {date}, and will not renew. Until then you can change your mind.",
+  },
+  membershipPaused: {
+    subject: "Your membership with {shop} is paused",
+    text: "Your membership will not renew while it is paused. You keep the time that you have paid for.",
+  },
+  membershipResumed: {
+    subject: "Your membership with {shop} goes on",
+    text: "Your membership goes on. It renews on {date} at {price}, until you cancel.",
+  },
+  membershipEnded: {
+    subject: "Your membership with {shop} has ended",
+    text: "Your membership has ended, and will not renew. Thank you for having been a member.",
+  },
+  membershipUnpaid: {
+    subject: "Your membership with {shop} has ended unpaid",
+    text: "We have seen no payment for your membership's last period, so it has ended. We will not ask for that payment again.",
+  },
+  memberLink: {
+    subject: "Your link to your account with {shop}",
+    text: "Here is the link that you asked for. It works for a week. If you did not ask for it, you can ignore this.",
+  },
+};
+
+export const MESSAGES = { ...ORDER_MESSAGES, ...MEMBER_MESSAGES };
+
+export type OrderMessageName = keyof typeof ORDER_MESSAGES;
+export type MemberMessageName = keyof typeof MEMBER_MESSAGES;
 export type MessageName = keyof typeof MESSAGES;
 
-export const MESSAGE_NAMES = Object.keys(MESSAGES) as [MessageName, ...MessageName[]];
+export const MESSAGE_NAMES = Object.keys(MESSAGES) as MessageName[];
 
-/** In one pass, so that braces in a value stay as they are. */
-export function fill(words: string, blanks: Blanks): string {
-  return words.replace(/\{(\w+)\}/g, (_, name: keyof Blanks) => blanks[name]);
-}
+/** The labels around a message. They are part of `WORDING`. */
+export const MAIL_WORDING = {
+  mailSender: "Your order",
+  mailTestSubject: "[Test] {subject}",
+  mailTestText: "This is a test. No real money moved.",
+  mailHelp: "Need help? {contact}",
+  mailEither: "{one} or {other}",
+  viewOrder: "View your order",
+  descriptionLabel: "For",
+  receivedLabel: "Received so far",
+  paidOn: "Paid {date} (UTC)",
+  paidOnWith: "Paid {date} (UTC) by {method}",
+  methodEnding: "{method} ending {last4}",
+  byCard: "card",
+  byTransfer: "bank transfer",
+  byCash: "cash on delivery",
+  byBalance: "balance",
+};

@@ -1,9 +1,18 @@
 import { z } from "zod";
-import { emailAddress, orFalse, text } from "../../platform/input.ts";
+import { emailAddress, locale, orFalse, text } from "../../platform/input.ts";
 import { httpUrl } from "../../providers/adapter-kit/settings.ts";
 import type { Invoice } from "../shapes/invoices.ts";
+import type { Membership } from "../shapes/memberships.ts";
 import type { Order } from "../shapes/orders.ts";
-import { BLANKS, MESSAGE_NAMES, type MessageName } from "./mail-wording.ts";
+import {
+  MEMBER_BLANKS,
+  MEMBER_MESSAGES,
+  MESSAGE_NAMES,
+  type MemberMessageName,
+  type MessageName,
+  ORDER_BLANKS,
+  type OrderMessageName,
+} from "./mail-wording.ts";
 
 /** What a message says. */
 export interface MailContent {
@@ -20,11 +29,15 @@ export interface Mail extends MailContent {
   replyTo: string | undefined;
 }
 
-/** `false` turns a message off. Words are put into the usual layout. A function writes the whole message. */
-export type MessageSetting =
-  | false
-  | { subject?: string; text?: string }
-  | ((context: { order: Order; invoices: Invoice[]; usual: MailContent }) => MailContent | Promise<MailContent>);
+/** Plain text, which is put into the usual layout. */
+export interface MessageWords {
+  subject?: string;
+  text?: string;
+}
+
+/** `false` turns a message off. A function writes the whole message, from what it is about and the usual one. */
+export type MessageSetting<About = { order: Order; invoices: Invoice[] }> =
+  false | MessageWords | ((context: About & { usual: MailContent }) => MailContent | Promise<MailContent>);
 
 /** How email leaves, and what buyers are sent. Give `smtp` or `send`. */
 export interface EmailSettings {
@@ -37,7 +50,13 @@ export interface EmailSettings {
   /** Sends in your own way, in place of SMTP. If it throws, it is called again with the same `messageId`. */
   send?(mail: Mail): unknown;
   /** Replaces or turns off each message to buyers. `false` turns them all off, and leaves email to the alerts. */
-  messages?: false | Partial<Record<MessageName, MessageSetting>>;
+  messages?:
+    | false
+    | Partial<
+        Record<OrderMessageName, MessageSetting> & Record<MemberMessageName, MessageSetting<{ membership: Membership }>>
+      >;
+  /** The messages in other languages, by language tag, for orders and memberships that have a `locale`. */
+  translations?: Record<string, Partial<Record<MessageName, MessageWords>>>;
 }
 
 /** Where new cases are announced. */
@@ -56,11 +75,14 @@ const isSmtpUrl = orFalse((value) => {
   return /^smtps?:$/.test(protocol) && hostname !== "" && /^\/?$/.test(pathname + search + hash);
 });
 
-function words(lengthMax: number): z.ZodOptional<z.ZodString> {
-  const unknownBlank = new RegExp(`\\{(?!(${BLANKS.join("|")})\\})\\w*\\}`);
-  return text(lengthMax)
-    .refine((value) => !unknownBlank.test(value), `may only have these in braces: ${BLANKS.join(", ")}`)
-    .optional();
+function wordsOf(name: MessageName): z.ZodType<MessageWords> {
+  const blanks = name in MEMBER_MESSAGES ? MEMBER_BLANKS : ORDER_BLANKS;
+  const unknownBlank = new RegExp(`\\{(?!(${blanks.join("|")})\\})\\w*\\}`);
+  const words = (lengthMax: number): z.ZodOptional<z.ZodString> =>
+    text(lengthMax)
+      .refine((value) => !unknownBlank.test(value), `may only have these in braces: ${blanks.join(", ")}`)
+      .optional();
+  return z.strictObject({ subject: words(200), text: words(5000) });
 }
 
 const isFunction = (value: unknown): boolean => typeof value === "function";
@@ -71,14 +93,17 @@ export function orOff<Value>(schema: z.ZodType<Value>): z.ZodType<Value | false>
   return unlessOff.transform((value) => value ?? false);
 }
 
-const message = z.union(
-  [
-    z.literal(false),
-    z.strictObject({ subject: words(200), text: words(5000) }),
-    z.custom<Extract<MessageSetting, CallableFunction>>(isFunction),
-  ],
-  { error: "must be false, a function, or an object with `subject` or `text`" },
-);
+function settingOf(name: MessageName): z.ZodType<MessageSetting<never>> {
+  return z.union([z.literal(false), wordsOf(name), z.custom<Extract<MessageSetting, CallableFunction>>(isFunction)], {
+    error: "must be false, a function, or an object with `subject` or `text`",
+  });
+}
+
+function eachMessage<Value>(
+  schemaOf: (name: MessageName) => z.ZodType<Value>,
+): z.ZodType<Record<string, Value | undefined>> {
+  return z.strictObject(Object.fromEntries(MESSAGE_NAMES.map((name) => [name, schemaOf(name).optional()])));
+}
 
 export const emailSchema: z.ZodType<EmailSettings> = z
   .strictObject({
@@ -86,7 +111,8 @@ export const emailSchema: z.ZodType<EmailSettings> = z
     smtp: z.string().refine(isSmtpUrl, SMTP_HINT).optional(),
     requireTls: z.boolean().optional(),
     send: z.custom<EmailSettings["send"]>(isFunction, "must be a function").optional(),
-    messages: orOff(z.partialRecord(z.enum(MESSAGE_NAMES), message)).optional(),
+    messages: orOff(eachMessage(settingOf)).optional(),
+    translations: z.record(locale, eachMessage(wordsOf)).optional(),
   })
   .refine(({ smtp, send }) => !smtp !== !send, "must have either `smtp` or `send`");
 
@@ -98,7 +124,7 @@ export const alertsSchema: z.ZodType<AlertSettings> = z
 export function messageSetting(
   email: EmailSettings | false | undefined,
   name: MessageName,
-): Exclude<MessageSetting, false> | null {
+): Exclude<MessageSetting<never>, false> | null {
   if (!email || email.messages === false) return null;
   return (email.messages?.[name] ?? {}) || null;
 }

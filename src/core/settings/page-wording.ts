@@ -1,4 +1,6 @@
 import { INVOICE_WORDING } from "./invoice-wording.ts";
+import { MAIL_WORDING } from "./mail-wording.ts";
+import { MEMBER_WORDING } from "./member-wording.ts";
 
 /**
  * Every sentence on the buyer's pages. A shop replaces any of them with `shop.wording`.
@@ -85,6 +87,12 @@ export const WORDING = {
   declinedText:
     "We have seen no payment since, but one can take a while to show. If you haven't paid, you can pay here.",
   declineReason: "The payment was declined.",
+  fundsDecline: "The account does not have enough money.",
+  expiredDecline: "The card has expired.",
+  detailsDecline: "The card's details were not right.",
+  limitDecline: "The payment is over the card's limit.",
+  authenticationDecline: "Your bank could not confirm that it was you.",
+  unsupportedDecline: "The card can't be used for this payment.",
   earlierDecline: "An earlier try didn't go through.",
   retryButton: "Try again",
 
@@ -146,7 +154,9 @@ export const WORDING = {
   downTitle: "We can't show your order just now",
   downText: "If you have paid, please don't pay again. This page will try again by itself.",
 
+  ...MEMBER_WORDING,
   ...INVOICE_WORDING,
+  ...MAIL_WORDING,
 };
 
 /** The sentences of the buyer's pages, by name. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { emailAddress, orFalse, text } from "../../platform/input.ts";
+import { emailAddress, locale, text } from "../../platform/input.ts";
 import { httpUrl } from "../../providers/adapter-kit/settings.ts";
 import { WORDING, type Wording } from "./page-wording.ts";
 
@@ -16,6 +16,8 @@ export interface Shop {
   locale?: string;
   /** Replaces sentences on the buyer's pages. They are text, never HTML. */
   wording?: Partial<Wording>;
+  /** The wording in other languages, by language tag, for orders and memberships that have a `locale`. */
+  translations?: Record<string, Partial<Wording>>;
   /** The default is true: an order with a `customer.id` offers to save the card, where its provider can. */
   offerToSaveCard?: boolean;
 }
@@ -23,9 +25,6 @@ export interface Shop {
 /** The logo is inlined in every page, so its size is limited. */
 const LOGO_LENGTH_MAX = 100_000;
 const LOGO = /^(data:image\/(png|jpeg|gif|webp|avif|svg\+xml);base64,[A-Za-z0-9+/]+=*|\/(?!\/)[\w./%~@?=&-]+)$/;
-
-/** Whether `Intl` can read the text as a language tag. */
-export const isLocale = orFalse((tag) => Intl.getCanonicalLocales(tag).length > 0);
 
 const blanksIn = (words: string): string[] => words.match(/\{\w*\}/g) ?? [];
 
@@ -58,7 +57,19 @@ export const shopSchema: z.ZodType<Shop, Shop> = z.strictObject({
     .string()
     .regex(/^#[0-9a-f]{6}$/i, "must be # and six hex digits, such as #0a7d55")
     .optional(),
-  locale: z.string().refine(isLocale, "must be a language tag such as en-ZA or ar-KW").optional(),
+  locale: locale.optional(),
   wording: wording.optional(),
+  translations: z.record(locale, wording).optional(),
   offerToSaveCard: z.boolean().optional(),
 });
+
+const DEFAULT_COLOUR = "#2f49d1";
+
+/** The shop's colour, and black or white to write on it. The better of the two is above WCAG's 4.5 on any colour. */
+export function coloursOf({ colour = DEFAULT_COLOUR }: Shop): { brand: string; onBrand: string } {
+  const luminance = [0.2126, 0.7152, 0.0722].reduce((sum, weight, channel) => {
+    const value = Number.parseInt(colour.slice(1 + 2 * channel, 3 + 2 * channel), 16) / 255;
+    return sum + weight * (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
+  }, 0);
+  return { brand: colour, onBrand: (luminance + 0.05) / 0.05 > 1.05 / (luminance + 0.05) ? "#000" : "#fff" };
+}

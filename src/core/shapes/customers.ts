@@ -32,6 +32,11 @@ const customer = object({
 export interface Customer extends z.output<typeof customer> {}
 export const Customer = shape<Customer>("Customer", customer);
 
+const customerLink = object({ url: text, expiresAt: time });
+/** The address of a customer's own page. Whoever has it can act as that customer until it expires. */
+export interface CustomerLink extends z.output<typeof customerLink> {}
+export const CustomerLink = shape<CustomerLink>("CustomerLink", customerLink);
+
 const permission = object({ allowed: flag });
 /** Whether a customer may use something now. */
 export interface Permission extends z.output<typeof permission> {}

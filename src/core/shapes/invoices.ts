@@ -56,6 +56,8 @@ const invoice = object({
   /** The shop's own order number. */
   reference: maybeText,
   description: maybeText,
+  /** Its order's. */
+  locale: maybeText,
   /** The terms of an order that was not yet paid. */
   terms: maybeText,
   /** The days on which a membership's period starts and ends. */

@@ -35,6 +35,7 @@ const membership = object({
   currency: text,
   timeZone: text,
   graceDays: int,
+  locale: maybeText,
   metadata: anyObject,
   /** The latest period. One with no `orderId` is free. Its `entitlement` and `quantity` are what has been paid for. */
   period: object({

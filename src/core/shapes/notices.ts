@@ -36,6 +36,20 @@ export interface NoticeData {
   "membership.payment_due": { order: Order; membership: Membership; reason: PaymentDueReason };
   /** Another plan has taken over. `order` is the present period's. */
   "membership.changed": { order: Order | null; membership: Membership };
+  /** A week before the trial ends, or halfway through a shorter one than a fortnight. */
+  "membership.trial_ending": { order: Order | null; membership: Membership };
+  /** 30 days before a period of half a year or more renews, or a week before an introductory price ends. */
+  "membership.renewal_coming": { order: Order | null; membership: Membership };
+  /** 30 days before its card expires. */
+  "membership.card_expiring": { order: Order | null; membership: Membership };
+  /** Its next renewal has another price or interval. */
+  "membership.price_changed": { order: Order | null; membership: Membership };
+  /** It will end with its period. */
+  "membership.cancelled": { order: Order | null; membership: Membership };
+  /** It will not renew until it is resumed. */
+  "membership.paused": { order: Order | null; membership: Membership };
+  /** It will renew again, after a pause or a cancellation. */
+  "membership.resumed": { order: Order | null; membership: Membership };
   "membership.ended": { order: Order | null; membership: Membership };
 }
 

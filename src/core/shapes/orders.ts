@@ -201,6 +201,8 @@ const order = object({
   /** Each time that it was amended, with its amount before and after. */
   amendments: z.array(object({ at: time, fromMinor: int, amountMinor: int })),
   returnUrl: maybeText,
+  /** The language of its pages, mail and invoices. Null is the shop's own. */
+  locale: maybeText,
   metadata: anyObject,
   /** The buyer's page. Anyone who has this address can see the order's sum and pay it. */
   payUrl: text,

@@ -2,7 +2,8 @@ import { eraseCustomer, erasureInput } from "../../backoffice/privacy/erase.ts";
 import { customersQuery, listCustomers } from "../../backoffice/search/customers.ts";
 import { cardSetupInput, customerCan, getCustomer, startCardSetup } from "../../billing/customers/customers.ts";
 import { customerInput, updateCustomer } from "../../billing/customers/details.ts";
-import { Customer, CustomerSummary, Erasure, Permission } from "../../core/shapes/customers.ts";
+import { createCustomerLink, linkInput } from "../../billing/customers/links.ts";
+import { Customer, CustomerLink, CustomerSummary, Erasure, Permission } from "../../core/shapes/customers.ts";
 import { StartedAttempt } from "../../core/shapes/orders.ts";
 import { pageOf } from "../../core/shapes/parts.ts";
 import { removeCard } from "../../flows/cards/cards.ts";
@@ -24,6 +25,15 @@ export const customers = {
     summary: "Change a customer's name, email, address or tax id",
     takes: customerInput,
     gives: Customer,
+  }),
+  /** Gives a link to the customer's own page, where they manage their memberships and cards. Give it only to that customer. */
+  link: call(createCustomerLink, {
+    name: "createCustomerLink",
+    address: "POST /v1/customers/:id/links",
+    scope: "sell",
+    summary: "Make a link to a customer's own page",
+    takes: linkInput,
+    gives: CustomerLink,
   }),
   /** Whether the customer may use this entitlement now. */
   can: call(customerCan, {

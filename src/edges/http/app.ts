@@ -7,6 +7,7 @@ import { PaidonceError } from "../../platform/errors.ts";
 import { type Library, ROUTES } from "../calls/library.ts";
 import { invoicePages } from "../invoices/routes.ts";
 import { buyerPages } from "../pages/index.ts";
+import { memberPages } from "../pages/member/index.ts";
 import { apiHandler } from "./api.ts";
 import type { Edge, EdgeEnv } from "./edge.ts";
 import { admit, requireKey, requireScope, restoreBody } from "./guards.ts";
@@ -44,6 +45,7 @@ export function createApp(
 
   app.use("/pay/*", admit(edge, FORM_BYTES_MAX), restoreBody);
   app.route("/", invoicePages(ready));
+  app.route("/", memberPages(ready));
   app.route("/", buyerPages(ready));
 
   let consolePages: Promise<Hono> | undefined;

@@ -2,6 +2,7 @@ import { type Context, Hono } from "hono";
 import pLimit from "p-limit";
 import { getInvoice } from "../../billing/invoices/read.ts";
 import type { Engine } from "../../core/engine/engine.ts";
+import { shopIn } from "../../core/settings/language.ts";
 import type { Invoice } from "../../core/shapes/invoices.ts";
 import { notFound } from "../../platform/errors.ts";
 import { PRIVATE_HEADERS, render } from "../pages/frame.ts";
@@ -21,7 +22,8 @@ export function invoicePages(ready: () => Promise<Engine>): Hono {
       const id = engine.links.invoiceIdOf(token);
       if (!id || !(await engine.links.opens(id, token))) throw notFound("invoice", "of this link");
       // The browser's languages are left out, so that a document reads the same to everyone.
-      return await answer(await getInvoice(engine, id), translatorFor(engine.settings.shop), engine);
+      const invoice = await getInvoice(engine, id);
+      return await answer(invoice, translatorFor(shopIn(engine.settings.shop, invoice.locale)), engine);
     } catch (error) {
       const translator = translatorFor(engine?.settings.shop ?? {});
       return failAsPage(publicError(error, engine), translator, engine?.settings.publicUrl);

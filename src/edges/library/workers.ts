@@ -5,6 +5,7 @@ import { latePayloadWorker } from "../../backoffice/privacy/strays.ts";
 import { accessWorker } from "../../billing/entitlements/access.ts";
 import { invoiceWorker } from "../../billing/invoices/issue.ts";
 import { documentsOf } from "../../billing/invoices/read.ts";
+import { billFacts, memberLetter } from "../../billing/memberships/letters.ts";
 import { membershipWorker } from "../../billing/memberships/work.ts";
 import { purchaseWorker } from "../../billing/purchases/work.ts";
 import { cachedPer, type Engine } from "../../core/engine/engine.ts";
@@ -25,7 +26,7 @@ import { healthWorker, reconciliationWorker, searchWorker } from "./chores.ts";
 export const workersOf = cachedPer((engine: Engine): QueueWorker[] => {
   const destinations = [
     shopDestination(engine),
-    buyerDestination(engine, documentsOf),
+    buyerDestination(engine, { documentsOf, billFacts, memberLetter }),
     ...alertDestinations(engine),
   ].filter((destination) => destination !== null);
   return [

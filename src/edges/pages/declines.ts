@@ -1,6 +1,7 @@
-import { WORDING } from "../../core/settings/page-wording.ts";
+import { WORDING, type Wording } from "../../core/settings/page-wording.ts";
 import type { DeclineSnapshot } from "../../providers/contract/snapshot.ts";
 import type { OrderStatus } from "../client/index.ts";
+import type { Translator } from "./translator.ts";
 
 /**
  * Providers put banks' reasons and errors for developers in the same field. No list of the second kind could be
@@ -26,4 +27,27 @@ export function declineForBuyer({ code, message }: DeclineSnapshot): NonNullable
     code: code !== null && /^[\w-]{1,60}$/.test(code) && !SUSPICION.test(code) ? code : null,
     message: isPlain && message.trim() !== "" ? message : WORDING.declineReason,
   };
+}
+
+const REASONS: [RegExp, keyof Wording][] = [
+  [/funds|balance|enough/i, "fundsDecline"],
+  [/expired.card|card.(has |is )?expired/i, "expiredDecline"],
+  [
+    /(incorrect|invalid|wrong).*(cv[cv]|number|expir|pin|code)|(cv[cv]|number|pin|code|date).*(incorrect|wrong)/i,
+    "detailsDecline",
+  ],
+  [/limit|velocity/i, "limitDecline"],
+  [/authentication|3.?d.?s/i, "authenticationDecline"],
+  [/support|not.allowed/i, "unsupportedDecline"],
+];
+
+/** Providers write in English, so their sentence gives way to the shop's for that kind of decline, where it has one. */
+export function declineSentence(
+  { shop, language, plainText }: Translator,
+  decline: NonNullable<OrderStatus["decline"]>,
+): string {
+  const [, key] = REASONS.find(([pattern]) => pattern.test(`${decline.code} ${decline.message}`)) ?? [];
+  if (key && shop.wording?.[key]) return plainText(key);
+  const isReadable = /^en\b/i.test(language) && decline.message !== WORDING.declineReason;
+  return isReadable ? decline.message : plainText("declineReason");
 }

@@ -28,6 +28,10 @@ export const PRIVATE_HEADERS = {
   "x-robots-tag": "noindex, nofollow",
 };
 
+export function redirect(url: string): Response {
+  return new Response(null, { status: 303, headers: { ...PRIVATE_HEADERS, location: new URL(url).href } });
+}
+
 // It only reads the status. Asking for look-ups here would use up the limit that the buyer's return needs.
 // Sending the pay form changes the state too, and a reload then would cut off the way to the provider.
 const SCRIPT = `
@@ -92,7 +96,7 @@ export async function render(
   publicUrl?: string,
 ): Promise<Response> {
   const { title, content, state, testMode = false, backUrl, watch, reloadSeconds } = screen;
-  const style = stylesheet(translator.shop.colour) + (screen.style ?? "");
+  const style = stylesheet(translator.shop) + (screen.style ?? "");
   const reload =
     reloadSeconds && html`<meta http-equiv="refresh" content="${reloadSeconds}${watch && `; url=${watch.pageUrl}`}">`;
   const page = await html`<!doctype html>

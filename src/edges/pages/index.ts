@@ -1,17 +1,20 @@
 import { type Context, Hono } from "hono";
 import { documentsOf } from "../../billing/invoices/read.ts";
+import { readBill } from "../../billing/memberships/bills.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { readRecord } from "../../core/records/load.ts";
 import { isBeingTried, isUnanswered } from "../../core/rules/doubts.ts";
 import { orderOf } from "../../core/rules/draft.ts";
+import { shopIn } from "../../core/settings/language.ts";
 import { mayHaveLostPayment } from "../../core/settlement/lost-checkouts.ts";
 import { orderOfReturn } from "../../flows/attempts/fixed-return.ts";
 import { noteReturn, noteSent, promptLookUp } from "../../flows/attempts/prompt.ts";
 import { messageOf, PaidonceError } from "../../platform/errors.ts";
 import { SECOND } from "../../platform/time.ts";
-import { PRIVATE_HEADERS, render, type Screen } from "./frame.ts";
+import { PRIVATE_HEADERS, redirect, render, type Screen } from "./frame.ts";
+import { logoResponse } from "./logo.ts";
 import { orderScreen, pageModel } from "./order-screen.ts";
-import { consentText } from "./pay-form.ts";
+import { wordsFor } from "./renewals.ts";
 import { askAgainScreen, badLinkScreen, downScreen, handOverScreen, unknownReturnScreen } from "./screens.ts";
 import { startFromForm } from "./start.ts";
 import { buyerStatus, liveCheckout, needsFreshLookUp, type Visit } from "./status.ts";
@@ -23,7 +26,6 @@ interface Call {
   engine: Engine;
   orderId: string;
   payUrl: string;
-  translator: Translator;
 }
 
 type Answer = (call: Call) => Promise<Response>;
@@ -57,8 +59,7 @@ export function buyerPages(ready: () => Promise<Engine>): Hono {
         const orderId = await findOrder(engine, c.req);
         if (!orderId) throw badLink();
         await engine.links.keepFresh();
-        const translator = translatorFor(engine.settings.shop, acceptLanguage);
-        return await answer({ request: c.req, engine, orderId, payUrl: engine.links.pay(orderId), translator });
+        return await answer({ request: c.req, engine, orderId, payUrl: engine.links.pay(orderId) });
       } catch (error) {
         const translator = translatorFor(engine?.settings.shop ?? {}, acceptLanguage);
         const isGenuine = engine?.links.orderIdOf(c.req.param("token") ?? "");
@@ -70,6 +71,7 @@ export function buyerPages(ready: () => Promise<Engine>): Hono {
   const returning = (answer: Answer) => route(answer, failAsPage, byToken, failAsReturn);
 
   return new Hono()
+    .get("/pay/logo", async () => logoResponse((await ready()).settings.shop))
     .get("/pay/return", route(comeBack, failAsReturn, byProvidersIds))
     .get("/pay/:token", page(showOrder))
     .post("/pay/:token", page(start))
@@ -91,7 +93,13 @@ async function visitOf({ engine, orderId }: Call): Promise<Visit> {
   // Asked first, or a payment that joins its order between the two reads would show in neither.
   const awaitsRestore = await mayHaveLostPayment(engine, orderId);
   const record = await readRecord(engine.db, { orderId });
-  return { record, order: orderOf(record), now: engine.clock.now(), awaitsRestore };
+  const bill = await readBill(engine.db, record);
+  return { record, order: orderOf(record), now: engine.clock.now(), awaitsRestore, bill };
+}
+
+function translatorOf({ engine, request }: Call, visit: Visit): Translator {
+  const shop = shopIn(engine.settings.shop, visit.order.locale);
+  return wordsFor(translatorFor(shop, request.header("accept-language")), visit);
 }
 
 /** The order, after asking the provider if the buyer is about to be told that they have not paid. */
@@ -102,36 +110,35 @@ async function checkedVisit(call: Call): Promise<Visit> {
   return visitOf(call);
 }
 
-function show({ translator, engine }: Call, screen: Screen, httpStatus = 200): Promise<Response> {
-  return render(translator, screen, httpStatus, engine.settings.publicUrl);
-}
-
-function redirect(url: string): Response {
-  return new Response(null, { status: 303, headers: { ...PRIVATE_HEADERS, location: new URL(url).href } });
+function show(call: Call, visit: Visit, draw: (translator: Translator) => Screen, httpStatus = 200): Promise<Response> {
+  const translator = translatorOf(call, visit);
+  const screen = { ...draw(translator), testMode: visit.order.mode === "test" };
+  return render(translator, screen, httpStatus, call.engine.settings.publicUrl);
 }
 
 async function showOrder(call: Call): Promise<Response> {
   const model = pageModel(call.engine, await checkedVisit(call));
   const { paidMinor, confirmedAt } = model.visit.order;
   if (paidMinor > 0 || confirmedAt !== null) model.documents = await documentsOf(call.engine, call.orderId);
-  return show(call, orderScreen(call.translator, model, call.request.query("choose") !== undefined));
+  const choosing = call.request.query("choose") !== undefined;
+  return show(call, model.visit, (translator) => orderScreen(translator, model, choosing));
 }
 
 async function start(call: Call): Promise<Response> {
-  const { engine, request, translator, payUrl } = call;
+  const { engine, request, payUrl } = call;
   const form = new URLSearchParams(await request.text());
   const visit = await visitOf(call);
-  const outcome = await startFromForm(engine, visit, form, consentText(translator, visit));
+  const outcome = await startFromForm(engine, visit, form, translatorOf(call, visit));
   if (typeof outcome === "string") return redirect(outcome);
   // Closing the earlier checkout may have found it paid.
   const model = pageModel(engine, await checkedVisit(call));
   return model.status.canPay
-    ? show(call, orderScreen(translator, model, true, outcome), outcome.status)
+    ? show(call, model.visit, (translator) => orderScreen(translator, model, true, outcome), outcome.status)
     : redirect(payUrl);
 }
 
 async function handOver(call: Call): Promise<Response> {
-  const { engine, orderId, request, payUrl, translator } = call;
+  const { engine, orderId, request, payUrl } = call;
   let visit = await visitOf(call);
   const attempt = liveCheckout(visit);
   const account = engine.accounts.all.find(({ id }) => id === attempt?.accountId);
@@ -146,19 +153,18 @@ async function handOver(call: Call): Promise<Response> {
   const live = liveCheckout(visit);
   if (live?.id !== attempt.id || !live.action || live.action.kind === "widget") return redirect(payUrl);
   const provider = account.adapter.label;
-  const testMode = visit.order.mode === "test";
+  const { action } = live;
   // Where the provider has no id for the checkout, each visit opens a new one, and any of them can be paid.
   const opensAnother = live.checkoutId === null && isBeingTried(live) && request.query("warned") === undefined;
   if (comesAgain && request.query("anyway") === undefined && (isUnanswered(live) || opensAnother)) {
     const links = { provider, checkUrl: `${payUrl}/return`, payAnywayUrl: `${payUrl}/attempts/${live.id}?anyway` };
-    return show(call, {
-      ...askAgainScreen(translator, isUnanswered(live) ? "uncheckedText" : "againText", links),
-      testMode,
-    });
+    return show(call, visit, (translator) =>
+      askAgainScreen(translator, isUnanswered(live) ? "uncheckedText" : "againText", links),
+    );
   }
   await noteSent(engine, live.id);
-  if (live.action.kind === "redirect") return redirect(live.action.url);
-  return show(call, { ...handOverScreen(translator, live.action, provider), testMode });
+  if (action.kind === "redirect") return redirect(action.url);
+  return show(call, visit, (translator) => handOverScreen(translator, action, provider));
 }
 
 /** What the request carries could be forged. It only decides how soon a decline that the provider confirms is shown. */

@@ -4,14 +4,16 @@ import { willEmailOutcome } from "../../core/records/mail.ts";
 import { attemptView } from "../../core/records/views.ts";
 import { wasLatelyPayable } from "../../core/rules/doubts.ts";
 import { titleKey } from "../../core/settings/invoice-wording.ts";
-import { WORDING, type Wording } from "../../core/settings/page-wording.ts";
+import type { Wording } from "../../core/settings/page-wording.ts";
 import type { Invoice } from "../../core/shapes/invoices.ts";
 import type { BuyerState, OrderStatus } from "../client/index.ts";
 import { headlineAmount } from "./amounts.ts";
+import { declineSentence } from "./declines.ts";
 import type { Screen } from "./frame.ts";
 import { type Offer, offersFor, unclosableCheckout } from "./offer.ts";
 import { lead, type Sign, summary } from "./parts.ts";
 import { isAboutEmail, payForm, type Rejection } from "./pay-form.ts";
+import { overdueAlert, renewalTerms } from "./renewals.ts";
 import { buyerStatus, lastAttempt, liveCheckout, type Visit, wasReviewed } from "./status.ts";
 import { BY_TRANSFER, type TransferOffer, transferFacts, transferForm, transferOffer } from "./transfer.ts";
 import type { Blanks, Markup, Translator } from "./translator.ts";
@@ -128,14 +130,14 @@ export function orderScreen(
     !order.lines?.length &&
     visit.record.payments.length === 0;
   const content = html`${top}${notices(translator, model, asking, rejection)}${onTransfer && !hasForm && awaitedTransfer(translator, model)}
-${!plain && summary(translator, visit, canPay)}${documentLinks(translator, model)}
+${hasForm && overdueAlert(translator, visit.bill ?? null, visit.now)}
+${!plain && summary(translator, visit, canPay)}${documentLinks(translator, model)}${hasForm && renewalTerms(translator, visit)}
 ${hasForm ? form(translator, model, blanks, rejection) : waiting(translator, model, blanks)}
 ${leaving && html`<a class="button" href="${leaving}">${translator.say("backToShop")}</a>`}`;
   return {
     title,
     content,
     state,
-    testMode: order.mode === "test",
     backUrl: leaving ? null : order.returnUrl,
     watch: settled ? undefined : { statusUrl: `${payUrl}/status?watching`, pageUrl: payUrl },
     reloadSeconds: settled || hasForm ? undefined : RELOAD_SECONDS[state],
@@ -178,10 +180,10 @@ function news(translator: Translator, { visit, status }: PageModel, [sign, usual
   };
 }
 
-function declineReason({ say }: Translator, { state, decline }: OrderStatus): Markup | null {
+function declineReason(translator: Translator, { state, decline }: OrderStatus): Markup | null {
   if (!decline) return null;
-  const reason = decline.message === WORDING.declineReason ? say("declineReason") : html`<bdi>${decline.message}</bdi>`;
-  return state === "failed" ? reason : html`${say("earlierDecline")} ${reason}`;
+  const reason = html`<bdi>${declineSentence(translator, decline)}</bdi>`;
+  return state === "failed" ? reason : html`${translator.say("earlierDecline")} ${reason}`;
 }
 
 function notices(

@@ -48,7 +48,7 @@ export function summary({ say, money }: Translator, { record, order }: Visit, ca
     );
   const inOtherCurrency = record.payments.filter(({ currency }) => currency !== order.currency);
   return html`<div class="summary">${order.description && html`<p><bdi>${order.description}</bdi></p>`}<dl>
-${order.reference && row(say("orderLabel"), order.reference)}
+${order.kind !== "membership" && order.reference && row(say("orderLabel"), order.reference)}
 ${(itemised ? lines : []).map(({ name, quantity, unitAmountMinor }) =>
   row(html`<bdi>${name}</bdi>${quantity > 1 && ` × ${quantity}`}`, money(quantity * unitAmountMinor, order.currency)),
 )}

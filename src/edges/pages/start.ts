@@ -6,9 +6,11 @@ import { chooseTransfer } from "../../flows/payments/transfers.ts";
 import { type ErrorCode, PaidonceError } from "../../platform/errors.ts";
 import { emailAddress } from "../../platform/input.ts";
 import { offersFor, unclosableCheckout } from "./offer.ts";
-import type { Rejection } from "./pay-form.ts";
+import { consentText, type Rejection } from "./pay-form.ts";
+import { savesCardByDefault, termsStamp } from "./renewals.ts";
 import { buyerStatus, liveCheckout, type Visit } from "./status.ts";
 import { BY_TRANSFER, transferOffer } from "./transfer.ts";
+import type { Translator } from "./translator.ts";
 
 /** The engine's own messages are for the shop, and name its accounts. */
 const PROBLEMS: Partial<Record<ErrorCode, Rejection["problem"]>> = {
@@ -25,7 +27,7 @@ export async function startFromForm(
   engine: Engine,
   visit: Visit,
   form: URLSearchParams,
-  consent: string,
+  translator: Translator,
 ): Promise<string | Rejection> {
   const { record, order } = visit;
   const payUrl = engine.links.pay(order.id);
@@ -35,7 +37,10 @@ export async function startFromForm(
   const account = form.get("account") ?? (offers.length === 1 ? (offers[0]?.account.name ?? null) : null);
   const offer = offers.find((each) => each.account.name === account);
   const email = (form.get("email") ?? "").trim();
-  const saveCard = offer?.maySaveCard === true && form.has("saveCard");
+  // Paying is consent only on a form that showed the terms.
+  const agrees = form.has("terms") && savesCardByDefault(visit) ? !form.has("dontSaveCard") : form.has("saveCard");
+  const saveCard = offer?.maySaveCard === true && agrees;
+  const consent = consentText(translator, visit);
   const reject = (problem: Rejection["problem"], status: number): Rejection => ({
     problem,
     status,
@@ -45,6 +50,8 @@ export async function startFromForm(
   });
   if (form.has("amendments") && Number(form.get("amendments")) !== (order.amendments?.length ?? 0))
     return reject("amendedProblem", 409);
+  if (form.has("terms") && form.get("terms") !== termsStamp(translator, visit))
+    return reject("termsChangedProblem", 409);
   const holder = slotHolder(record);
   // Replacing a checkout costs calls to close it, and while those fail no attempt is added for the limit to count.
   const mayReplace = async (): Promise<boolean> =>

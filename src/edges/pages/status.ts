@@ -1,3 +1,4 @@
+import type { Bill } from "../../billing/memberships/bills.ts";
 import { isShortByAmendment } from "../../core/rules/amended.ts";
 import { debtOf, isDismissed, owedMinor } from "../../core/rules/debts.ts";
 import { isBeingTried, isUnanswered, mayYetBePaid } from "../../core/rules/doubts.ts";
@@ -26,6 +27,8 @@ export interface Visit {
   now: Instant;
   /** A restore may have lost a payment of this order, which the record doesn't show yet. */
   awaitsRestore: boolean;
+  /** What it pays for, if it is a membership's order. */
+  bill?: Bill | null;
 }
 
 /** A buyer who is back this soon after a decline has had no time to try another card. */

@@ -1,16 +1,8 @@
-const DEFAULT_COLOUR = "#2f49d1";
+import { coloursOf, type Shop } from "../../core/settings/shop.ts";
 
-/** Black or white, whichever contrasts more. The better of the two is above WCAG's 4.5 on any colour. */
-function textColourOn(colour: string): string {
-  const luminance = [0.2126, 0.7152, 0.0722].reduce((sum, weight, channel) => {
-    const value = Number.parseInt(colour.slice(1 + 2 * channel, 3 + 2 * channel), 16) / 255;
-    return sum + weight * (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
-  }, 0);
-  return (luminance + 0.05) / 0.05 > 1.05 / (luminance + 0.05) ? "#000" : "#fff";
-}
-
-export function stylesheet(colour = DEFAULT_COLOUR): string {
-  return `:root{--brand:${colour};--on-brand:${textColourOn(colour)}}${RULES}`;
+export function stylesheet(shop: Shop): string {
+  const { brand, onBrand } = coloursOf(shop);
+  return `:root{--brand:${brand};--on-brand:${onBrand}}${RULES}`;
 }
 
 const RULES = `
@@ -84,11 +76,28 @@ legend,.field label{display:block;margin-bottom:.375rem;padding:0;font-size:.875
 [aria-invalid=true]{border-color:#b3261e;box-shadow:0 0 0 1px #b3261e}
 .field p{margin-top:.375rem;color:var(--quiet);font-size:.875rem}
 .field [role=alert]{color:#b3261e}
-form:has([data-email=false]:checked) .field,form:has([data-card=false]:checked) .consent{display:none}
+.terms{color:var(--quiet);font-size:.9375rem}
+form:has([data-email=false]:checked) .field,form:has([data-card=false]:checked) :is(.consent,.saving),
+form:has([name=dontSaveCard]:checked) .saving{display:none}
+form:has([name=dontSaveCard]:not(:checked),[name=saveCard]:checked):not(:has([data-card=false]:checked)) .by-link{display:none}
 .button{display:grid;place-items:center;min-height:3.125rem;padding:.5rem 1rem;border:1px solid #0000001f;
   border-radius:.625rem;background:var(--brand);color:var(--on-brand);font:inherit;font-weight:600;text-align:center;
   text-decoration:none;cursor:pointer;box-shadow:0 1px 2px #161b261f}
 .button:hover{box-shadow:0 3px 10px #161b2638}
 .button.second{border-color:#cfd4dc;background:#fff;color:var(--ink)}
 .actions .link{justify-self:center;padding:.5rem;font-size:.9375rem}
+
+section{display:grid;grid-template-columns:minmax(0,1fr);gap:1rem;padding-top:1.25rem;border-top:1px solid var(--line)}
+h2{font-size:1.0625rem;font-weight:650}
+.quiet,.rows small{color:var(--quiet)}
+.top,.rows li{display:flex;justify-content:space-between;align-items:start;gap:1rem}
+.badge{flex:none;padding:.125rem .625rem;border-radius:1rem;background:#eef0f3;font-size:.8125rem;font-weight:600}
+.badge.good{background:#dff5e7;color:#11602f}
+.badge.warn{background:#fdeec2;color:#6b4300}
+.facts{font-size:.9375rem}
+.pair{display:grid;grid-template-columns:repeat(auto-fit,minmax(9rem,1fr));gap:.625rem}
+.rows{display:grid;gap:.875rem;padding:0;list-style:none;font-size:.9375rem}
+.rows li>:last-child{flex:none;text-align:end}
+.rows small{display:block;font-size:.8125rem}
+.rows a{display:inline-block;min-height:1.5rem}
 `;

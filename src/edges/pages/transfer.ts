@@ -4,6 +4,7 @@ import { addressOf } from "../../core/records/mail.ts";
 import { outstandingMinor } from "../../core/rules/sums.ts";
 import { transferReference } from "../../core/rules/transfer-references.ts";
 import { transferDetails } from "../../core/settings/banks.ts";
+import { shopIn } from "../../core/settings/language.ts";
 import { messageSetting } from "../../core/settings/mail.ts";
 import { describeTime } from "../../platform/time.ts";
 import { wantsHold } from "./offer.ts";
@@ -33,7 +34,10 @@ export function transferOffer(engine: Engine, visit: Visit): TransferOffer | und
   const mails = messageSetting(settings.email, "transferDetails") !== null;
   return {
     details,
-    deadline: expiresAt === null ? null : describeTime(expiresAt, settings.console.timeZone, settings.shop.locale),
+    deadline:
+      expiresAt === null
+        ? null
+        : describeTime(expiresAt, settings.console.timeZone, shopIn(settings.shop, order.locale).locale),
     willEmail: mails && addressOf(order) !== null,
     asksEmail: mails && addressOf(order) === null,
   };

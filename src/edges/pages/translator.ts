@@ -2,7 +2,8 @@ import { html } from "hono/html";
 import { parseAccept } from "hono/utils/accept";
 import { type Blanks, type Language, languageOf } from "../../core/settings/language.ts";
 import type { Wording } from "../../core/settings/page-wording.ts";
-import { isLocale, type Shop } from "../../core/settings/shop.ts";
+import type { Shop } from "../../core/settings/shop.ts";
+import { isLocale } from "../../platform/input.ts";
 
 export type Markup = ReturnType<typeof html>;
 

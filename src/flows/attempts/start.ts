@@ -123,7 +123,9 @@ async function startCheckout(
         holder.accountId === account.id &&
         holder.kind === choices.kind &&
         holder.reserve === reserve &&
-        (holder.cardConsent !== null) === (choices.saveCard || order.kind === "card_setup");
+        (holder.cardConsent !== null) === (choices.saveCard || order.kind === "card_setup") &&
+        // A member's consent names the price, which may have changed.
+        (order.kind !== "membership" || !choices.saveCard || holder.cardConsent === choices.consent);
       if (same && lasts) return holder;
       // A checkout that the buyer may be using is not closed for one that could never be made.
       checkChoices(account, order, choices);

@@ -11,7 +11,11 @@ export interface Letter {
   /** Plainer links, below the button. */
   documents?: { label: string; url: string }[];
   footer: string | null;
+  /** Without it the message is in English, and plain. */
+  look?: { language: string; direction: string; logoUrl: string | null; brand: string; onBrand: string };
 }
+
+const PLAIN = { language: "en", direction: "ltr", logoUrl: null, brand: "#1b1f24", onBrand: "#fff" };
 
 /** Leaves nothing that could start a header, a line of its own, or text that runs backwards. */
 export function oneLine(text: string): string {
@@ -23,6 +27,8 @@ const MUTED = "color:#57606a";
 const CELL = "padding:8px 0;border-top:1px solid #e4e7eb;vertical-align:top;overflow-wrap:anywhere";
 
 export function layOut({ subject, sender, paragraphs, link, documents = [], footer, ...letter }: Letter): MailContent {
+  const { language, direction, logoUrl, brand, onBrand } = letter.look ?? PLAIN;
+  const [start, end] = direction === "rtl" ? ["right", "left"] : ["left", "right"];
   const facts = letter.facts.map((fact) => fact.map(oneLine));
   const blocks = [
     ...paragraphs,
@@ -33,16 +39,17 @@ export function layOut({ subject, sender, paragraphs, link, documents = [], foot
   ];
   const rows = facts.map(
     ([label, value]) =>
-      html`<tr><td dir="auto" style="${CELL};${MUTED}">${label}</td><td dir="auto" align="right" style="${CELL};padding-left:16px">${value}</td></tr>\n`,
+      html`<tr><td dir="auto" align="${start}" style="${CELL};${MUTED}">${label}</td><td dir="auto" align="${end}" style="${CELL};padding-${start}:16px">${value}</td></tr>\n`,
   );
   const page = html`<!doctype html>
-<html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"><title>${oneLine(subject)}</title></head>
+<html lang="${language}" dir="${direction}"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"><title>${oneLine(subject)}</title></head>
 <body style="margin:0;padding:24px 12px;background:#f4f5f7;color:#1b1f24;font:16px/1.5 system-ui,Arial,sans-serif">
-<div style="max-width:520px;margin:0 auto;padding:28px;background:#ffffff;border-radius:12px">
-<h1 dir="auto" style="margin:0 0 16px;font-size:20px">${oneLine(sender)}</h1>
+<div lang="${language}" dir="${direction}" style="max-width:520px;margin:0 auto;padding:28px;background:#ffffff;border-radius:12px;border-top:4px solid ${brand}">
+${logoUrl && html`<img src="${logoUrl}" alt="" height="36" style="display:block;max-width:160px;margin:0 0 12px">`}
+<h1 dir="auto" style="margin:0 0 16px;font-size:20px;text-align:${start}">${oneLine(sender)}</h1>
 ${paragraphs.map((paragraph) => html`<p dir="auto" style="margin:0 0 16px;white-space:pre-line">${paragraph}</p>\n`)}
 <table style="width:100%;border-collapse:collapse;font-size:15px">${rows}</table>
-${link && html`<p style="margin:20px 0 0"><a href="${link.url}" style="display:inline-block;padding:11px 20px;border-radius:8px;background:#1b1f24;color:#ffffff;text-decoration:none">${link.label}</a></p>`}
+${link && html`<p style="margin:20px 0 0"><a href="${link.url}" style="display:inline-block;padding:11px 20px;border-radius:8px;background:${brand};color:${onBrand};text-decoration:none">${link.label}</a></p>`}
 ${documents.map(({ label, url }) => html`<p dir="auto" style="margin:16px 0 0"><a href="${url}" style="color:#1b1f24">${label}</a></p>\n`)}
 ${footer && html`<p dir="auto" style="margin:24px 0 0;font-size:14px;${MUTED}">${footer}</p>`}
 </div></body></html>`;

@@ -20,7 +20,7 @@ import type { Sql } from "../../platform/database/database.ts";
 import { COMMIT_DURABLY } from "../../platform/database/session.ts";
 import { toJson } from "../../platform/database/table.ts";
 import { type FieldProblem, PaidonceError, validate, wrongField } from "../../platform/errors.ts";
-import { amountMinor, emailAddress, id, idempotencyKey, metadata, text, time } from "../../platform/input.ts";
+import { amountMinor, emailAddress, id, idempotencyKey, locale, metadata, text, time } from "../../platform/input.ts";
 import type { Instant } from "../../platform/time.ts";
 import { currencyCode, httpUrl } from "../../providers/adapter-kit/settings.ts";
 import { orderLines } from "./lines.ts";
@@ -34,6 +34,7 @@ export const orderInput = z.strictObject({
   description: text(1000).nullish(),
   lines: orderLines.nullish(),
   returnUrl: text(2000).pipe(httpUrl).nullish(),
+  locale: locale.nullish(),
   expiresAt: time.nullish(),
   metadata: metadata.nullish(),
   kind: z.enum(["sale", "top_up"]).default("sale"),
@@ -133,6 +134,7 @@ export function newOrder({ ids, accounts, settings }: Engine, facts: OrderFacts,
     lines: facts.lines ?? null,
     amendments: null,
     returnUrl: facts.returnUrl ?? null,
+    locale: facts.locale ?? null,
     metadata: facts.metadata ?? null,
     confirmation: typeof settings.confirm === "function" ? "check" : (settings.confirm ?? "automatic"),
     awaitsCheck: false,
@@ -155,7 +157,7 @@ export function newOrder({ ids, accounts, settings }: Engine, facts: OrderFacts,
 
 const ERASABLE = ["customer.email", "description", "lines", "metadata"];
 
-/** A retry may work out a new `expiresAt` or `returnUrl`. Any other difference is another order. */
+/** A retry may work out a new `expiresAt`, `returnUrl` or `locale`. Any other difference is another order. */
 function differences(stored: OrderRow, asked: OrderRow): FieldProblem[] {
   const fields: FieldProblem[] = [];
   for (const field of ["amountMinor", "currency", "kind", "mode"] as const) {

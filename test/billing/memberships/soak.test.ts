@@ -44,7 +44,16 @@ async function openShop() {
   const draw = () => Number.parseInt(random(8), 16) / 2 ** 32;
   const clock = testClock({ start: START });
   const database = await createDatabase();
-  const counts = { kills: 0, declines: 0, lostReplies: 0, paidByLink: 0, refunds: 0, writtenOff: 0, accessChecks: 0 };
+  const counts = {
+    kills: 0,
+    declines: 0,
+    lostReplies: 0,
+    paidByLink: 0,
+    refunds: 0,
+    writtenOff: 0,
+    upgrades: 0,
+    accessChecks: 0,
+  };
   const weather = { stormy: true };
   const befalls = (what: keyof typeof counts, chance: number) =>
     weather.stormy && draw() < chance && ++counts[what] > 0;
@@ -86,6 +95,7 @@ async function openShop() {
     accounts,
     clock,
     reconcileDaily: false,
+    invoices: { seller: { name: "The club", address: "1 Mill Lane" } },
     logger: { debug: quiet, info: quiet, warn: quiet, error: quiet },
     on: { "access.started": hear, "access.ended": hear, "membership.payment_due": hear },
     network: (request) =>
@@ -123,13 +133,14 @@ async function openShop() {
     const { rows } = await pool.query(`select least(${QUEUES.map(dueIn).join(", ")}) as at`);
     return rows[0].at?.getTime() ?? Infinity;
   }
-  return { clock, draw, counts, weather, heard, asked, simulators, frontDesk, work, nextDueAt };
+  return { clock, draw, counts, weather, heard, asked, simulators, frontDesk, engines, work, nextDueAt };
 }
 
 it(`bills ${SIZE} memberships at most once a period for ${MONTHS} months, through kills, declines and lost replies`, {
   timeout: Math.max(SIZE, 60) * 10_000,
 }, async () => {
-  const { clock, draw, counts, weather, heard, asked, simulators, frontDesk, work, nextDueAt } = await openShop();
+  const { clock, draw, counts, weather, heard, asked, simulators, frontDesk, engines, work, nextDueAt } =
+    await openShop();
   const members = Array.from({ length: SIZE }, (_, index): Member => {
     const account = ACCOUNTS[index % ACCOUNTS.length];
     return { id: `member-${index}`, account, priceMinor: 20_000 + index, day: 31 - (Math.floor(index / 5) % 31) };
@@ -141,6 +152,7 @@ it(`bills ${SIZE} memberships at most once a period for ${MONTHS} months, throug
       currency: simulators[account].currency,
       interval: "month",
       entitlement: "pro",
+      taxPercent: "15",
     } as const;
     const startsAt = new Date(periodStart(member, 0));
     await frontDesk.memberships.create({ key: id, customerId: id, email: `${id}@example.com`, startsAt, ...terms });
@@ -181,13 +193,49 @@ it(`bills ${SIZE} memberships at most once a period for ${MONTHS} months, throug
     }
   }
 
+  /** A few days into some months, a member takes a second seat for the rest of it, asking on two engines at once. */
+  const upgrades: { member: Member; id: string; dueMinor: number; settled: boolean }[] = [];
+  const upgraded = new Set<string>();
+  async function membersAddSeats() {
+    const now = clock.now();
+    for (const [index, member] of members.entries()) {
+      const month = monthAt(member, now);
+      const [from, to] = [periodStart(member, month), periodStart(member, month + 1)];
+      const key = `${member.id} ${month}`;
+      if ((index + month) % 6 !== 0 || now < from + 8 * DAY || now > from + 16 * DAY || upgraded.has(key)) continue;
+      upgraded.add(key);
+      const [{ id, status }] = (await frontDesk.memberships.list({ customerId: member.id })).data;
+      if (status !== "active" || !weather.stormy) continue;
+      const change = { when: "now", quantity: 2 } as const;
+      const { quote, effectiveAt } = await frontDesk.memberships.preview(id, change);
+      const left = (minor: number) => Math.round((minor * (to - Date.parse(effectiveAt))) / (to - from));
+      const ask = (engine) => engine.memberships.change(id, { ...change, key, quote });
+      await Promise.all([ask(engines[1]).catch(() => {}), ask(frontDesk)]);
+      upgrades.push({ member, id, dueMinor: left(2 * member.priceMinor) - left(member.priceMinor), settled: false });
+    }
+    for (const upgrade of upgrades.filter(({ settled }) => !settled)) {
+      const { id, dueMinor } = upgrade;
+      const back = { key: `back ${upgrades.indexOf(upgrade)}`, when: "period_end", quantity: 1 } as const;
+      const membership = await frontDesk.memberships
+        .change(id, back)
+        .catch(({ code }) => void expect(code).toBe("payment_processing"));
+      if (!membership) continue;
+      upgrade.settled = true;
+      const [{ attempts }] = (await frontDesk.orders.list({ reference: id, limit: 1 })).data;
+      const taken = books().filter(({ attemptId }) => attempts.some((attempt) => attempt.id === attemptId));
+      expect(taken.map(({ amountMinor }) => amountMinor)).toEqual(membership.period.quantity === 2 ? [dueMinor] : []);
+      counts.upgrades += taken.length;
+    }
+  }
+
   async function liveUntil(end: number) {
     while (clock.now() < end) {
-      const dueAt = Math.max(await nextDueAt(), clock.now());
+      const dueAt = Math.min(Math.max(await nextDueAt(), clock.now()), clock.now() + 5 * DAY);
       // Whole hours, so that work comes in batches for the schedulers to race over.
       clock.advance(Math.max(Math.min(Math.floor(dueAt / HOUR + 1) * HOUR, end) - clock.now(), MINUTE));
       await work();
       await membersAndStaffAct();
+      await membersAddSeats();
     }
   }
 
@@ -241,6 +289,14 @@ it(`bills ${SIZE} memberships at most once a period for ${MONTHS} months, throug
   expect(
     (await frontDesk.cases.list({ status: "open" })).data.filter(({ kind }) => kind !== "webhooks_missing"),
   ).toEqual([]);
+  const sum = (rows, amountOf) => rows.reduce((total, row) => total + amountOf(row), 0);
+  const { tax } = await frontDesk.reports.payments({ from: "2027-01-01", to: "2030-01-01" });
+  expect([sum(tax, (row) => row.invoices), sum(tax, (row) => row.invoicedTaxMinor)]).toEqual([
+    books().length,
+    sum(books(), ({ amountMinor }) => Math.round((amountMinor * 15) / 115)),
+  ]);
   expect(books().length).toBeGreaterThan(SIZE * MONTHS * 0.8);
-  expect(Math.min(counts.kills, counts.declines, counts.lostReplies, counts.paidByLink)).toBeGreaterThan(0);
+  expect(
+    Math.min(counts.kills, counts.declines, counts.lostReplies, counts.paidByLink, counts.upgrades),
+  ).toBeGreaterThan(0);
 });

@@ -123,8 +123,9 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   const transfer = { method: "bank_transfer", amountMinor: short.amountMinor - 1, reference: "short by one" };
   await ok(`POST /v1/orders/${short.id}/payments`, transfer);
   expect((await ok(`POST /v1/orders/${short.id}/write-off`, { amountMinor: 1, reason: "Bank" })).covered).toBe(true);
-  const amended = await api(`POST /v1/orders/${await newOrder("more")}/amendments`, { amountMinor: 7 }, key("v2"));
-  expect(amended.body).toMatchObject({ amountMinor: 7, amendments: [{ amountMinor: 7 }] });
+  const amended = await ok(`POST /v1/orders/${await newOrder("more")}/amendments`, { amountMinor: 7 }, key("v2"));
+  expect((await ok("POST /v1/customers/a%2Fb/links")).url).toContain("/pay/member/");
+  expect(amended).toMatchObject({ amountMinor: 7, amendments: [{ amountMinor: 7 }] });
   expect(await ok(`POST /v1/orders/${await newOrder("gone")}/cancel`)).toMatchObject({ status: "cancelled" });
 
   const reserved = await newOrder("reserved", { currency: world.simulators.klarna.currency });

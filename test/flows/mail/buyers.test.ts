@@ -119,19 +119,19 @@ test("pay links go out for a declined card and a renewal, unless they were paid 
   const email = "member@example.com";
   const plan = { customerId: "trade", email, amountMinor: 900, currency: "USD", entitlement: "club" };
   await payments.memberships.create({ ...plan, key: "a", interval: "month", cardId });
-  await world.settle();
+  await world.pass(HOUR);
   expect(inbox[1].recipients).toEqual(["member@example.com"]);
-  expect(take()).toEqual(["Acme needs your help with a payment", "Your membership with Acme needs a payment"]);
+  expect(take()).toEqual(["Acme needs your help with a payment", "Your first payment to Acme"]);
 
   refuse.signIn = 535;
   const { id } = await payments.memberships.create({ ...plan, key: "b", interval: "month" });
-  await world.settle();
+  await world.pass(HOUR);
   await world.pay({ id: (await payments.memberships.get(id)).period?.orderId ?? "" });
   await world.settle();
   refuse.signIn = undefined;
   await world.pass(MINUTE);
-  expect(take()).toEqual(["Your receipt from Acme"]);
-  expect((await payments.notices.list({ status: "withheld" })).data).toMatchObject([{ type: "email.renewal" }]);
+  expect(take().sort()).toEqual(["Your membership with Acme has started", "Your receipt from Acme"]);
+  expect((await payments.notices.list({ status: "withheld" })).data).toMatchObject([{ type: "email.firstPayment" }]);
   expect(world.logged.join()).toContain("535");
   expect(world.logged.join()).not.toMatch(new RegExp(`${PASSWORD}|${encodeURIComponent(PASSWORD)}`));
 });

@@ -3,11 +3,14 @@ import type { OrderRecord, OrderRow } from "../../../core/rules/record.ts";
 import type { EndReason, PaymentDueReason } from "../../../core/shapes/enums.ts";
 import type { Plan } from "../../../core/shapes/memberships.ts";
 import type { Instant } from "../../../platform/time.ts";
-import type { MembershipRow, Period } from "../membership.ts";
+import type { MembershipRow, Period, Told } from "../membership.ts";
 import type { Bill } from "./bill.ts";
 
+export type NewsType =
+  `membership.${"trial_ending" | "renewal_coming" | "card_expiring" | "price_changed" | Told["course"]}`;
+
 type MembershipNotice =
-  | { type: "membership.renewed" | "membership.changed" | "membership.ended"; id: string }
+  | { type: NewsType | "membership.renewed" | "membership.changed" | "membership.ended"; id: string }
   | { type: "membership.payment_due"; id: string; reason: PaymentDueReason };
 
 /** A private copy of a membership for rules to write on, with all that they may know. They know no SQL or clock. */

@@ -37,6 +37,7 @@ export function resume(draft: MembershipDraft): void {
 export function changeCard(draft: MembershipDraft, cardId: string | null): void {
   assertNotEnded(draft);
   draft.membership.cardId = cardId;
+  draft.membership.cardSetupId = null;
   draft.membership.cardSavedBy = cardSavingAttempt(draft.record)?.id ?? null;
 }
 
