@@ -29,6 +29,7 @@ const EMPTY = `
     perform setval('paidonce.' || sequencename, 1, false) from pg_sequences where schemaname = 'paidonce';
   end $$;
   insert into paidonce.report_progress default values;
+  insert into paidonce.invoicing default values;
   commit`;
 
 const TABLES = `select schemaname, tablename from pg_tables where schemaname = 'paidonce' or (schemaname, tablename) = ('public', 'shipments')`;
