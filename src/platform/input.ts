@@ -42,7 +42,8 @@ export function orFalse(check: (value: string) => boolean): (value: string) => b
   };
 }
 
-export const isTimeZone = orFalse((timeZone) => Boolean(new Intl.DateTimeFormat("en", { timeZone })));
+/** `Intl` would also take abbreviations such as IST, which stand for several zones. */
+export const isTimeZone = orFalse((timeZone) => Boolean(new Temporal.ZonedDateTime(0n, timeZone)));
 
 export const timeZone = z
   .string()

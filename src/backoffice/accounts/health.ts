@@ -77,7 +77,9 @@ const SYMPTOMS = `
 const STALE_CASES = `
   select id, order_id as "orderId", payment_id as "paymentId" from paidonce.cases c where status = 'open' and case kind
     when 'event_failed' then (select status not in ('failed', 'received') from paidonce.events where id = (c.evidence ->> 'eventId')::bigint)
-    when 'notice_parked' then (select status = 'delivered' from paidonce.notices where id = c.evidence ->> 'noticeId') end
+    when 'notice_parked' then (select status = 'delivered' from paidonce.notices where id = c.evidence ->> 'noticeId')
+    when 'notices_failing' then not exists (select from paidonce.notices
+      where destination = c.evidence ->> 'destination' and due_at is not null and last_error is not null) end
   limit 100`;
 
 interface Symptoms {

@@ -17,7 +17,7 @@ import { previewCases } from "./preview.ts";
 import { MOVES_MONEY, resolveCase } from "./resolve.ts";
 
 /** The others record what a person found out about one case. */
-const BULK_REMEDIES = [
+export const BULK_REMEDIES = [
   "refund",
   "credit",
   "accept",
@@ -40,6 +40,9 @@ export const resolveAllInput = z.strictObject({
   /** The `digest` of a dry run. */
   ifDigest: id.optional(),
 });
+
+/** What `cases.resolveAll` takes. */
+export type ResolveAllInput = z.input<typeof resolveAllInput>;
 
 type Query = z.output<typeof resolveAllInput>;
 

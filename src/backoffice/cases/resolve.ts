@@ -11,7 +11,7 @@ import { applyRemedy, keepNote, resolvedAlready } from "../../core/rules/remedie
 import { lookAt } from "../../core/settlement/look-up.ts";
 import { providerFailure } from "../../core/settlement/provider-calls.ts";
 import type { Case } from "../../core/shapes/orders.ts";
-import { resendNotice } from "../../flows/notices/list.ts";
+import { resendNotice, resendNotices } from "../../flows/notices/list.ts";
 import { command } from "../../flows/operations/command.ts";
 import { lookAtPayments, questionAbout } from "../../flows/operations/run.ts";
 import { whyCopy } from "../../flows/payments/copies.ts";
@@ -83,7 +83,11 @@ export async function resolveCase(
   });
   if (applied) await bookPrice?.();
   if (applied && remedy === "replay") await replayEvent(engine, String(row.evidence.eventId), by);
-  if (applied && remedy === "resend") await resendNotice(engine, String(row.evidence.noticeId), by);
+  const { noticeId, destination } = row.evidence;
+  if (applied && remedy === "resend")
+    await (noticeId
+      ? resendNotice(engine, String(noticeId), by)
+      : resendNotices(engine, { destination: String(destination) }, by));
   if (applied && remedy === "recheck") await recheck(engine, record, row, acting.actor);
   return getCase(engine, caseId);
 }

@@ -3,6 +3,7 @@ import { awaitingDocuments, issueNow } from "../../billing/invoices/issue.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { accountWorkerName } from "../../core/engine/worker.ts";
 import { type Acting, causeOf } from "../../core/records/acting.ts";
+import { NOTE_START } from "../../core/records/actions.ts";
 import { commit } from "../../core/records/transaction.ts";
 import { mayYetBePaid } from "../../core/rules/doubts.ts";
 import { type Draft, orderOf } from "../../core/rules/draft.ts";
@@ -107,6 +108,9 @@ const ERASE_DETAILS = `
     select id from details union all select customer_id from paidonce.memberships where id = any($3)))
   select id from details`;
 
+const ERASE_NOTES = `
+  update paidonce.actions set text = '${NOTE_START}${ERASED}' where subject_id = any($1) and starts_with(text, '${NOTE_START}')`;
+
 const INVOICES_KEPT = "select count(*) from paidonce.invoices where order_id = any($1)";
 
 const RECORD = `
@@ -158,7 +162,8 @@ export async function eraseCustomer(engine: Engine, input: ErasureInput, by?: Ac
     await keepTrace(tx, "erased the member's personal data", membershipIds);
     const cards = await tx.query<{ accountId: number }>(ERASE_CARDS, [cardIds, clock.now()]);
     await tx.query("delete from paidonce.provider_customers where customer_id = $1", [customerId]);
-    const details = await tx.query(ERASE_DETAILS, [customerId, email, membershipIds]);
+    const details = await tx.query<{ id: string }>(ERASE_DETAILS, [customerId, email, membershipIds]);
+    await tx.query(ERASE_NOTES, [[customerId, ...details.map((row) => row.id), ...found.allOrderIds]]);
     const count = orderIds.length + membershipIds.length + cards.length + details.length + strays.removed;
     if (customerId !== null && count > 0) await keepTrace(tx, "erased the customer's personal data", [customerId]);
     return cards;

@@ -1,5 +1,5 @@
 import type { Engine } from "../../core/engine/engine.ts";
-import { ACTION_FIELDS, type ActionRecord } from "../../core/records/actions.ts";
+import { ACTION_FIELDS, type ActionRecord, endingOf } from "../../core/records/actions.ts";
 import { readRecord } from "../../core/records/load.ts";
 import { HISTORY, LEDGER } from "../../core/records/tables.ts";
 import { orderOf } from "../../core/rules/draft.ts";
@@ -79,7 +79,7 @@ function deliveryEntry(
 }
 
 function actionEntry({ at, actor, text }: ActionRecord): Entry {
-  return { at, kind: "action", text: `${actor} ${text}.`, cause: "operator", actor };
+  return { at, kind: "action", text: `${actor} ${endingOf({ text })}`, cause: "operator", actor };
 }
 
 function historyEntries({ at, steps, cause, eventId, actor }: HistoryRow): Entry[] {

@@ -95,3 +95,8 @@ describe("a membership's dates", () => {
     await fc.assert(property, SEEDED);
   });
 });
+
+test("a stored membership whose zone is an abbreviation keeps its dates", () => {
+  const at = Date.parse("2027-02-14T20:00Z");
+  expect(addTo(at, 1, "month", "PST")).toBe(Date.parse("2027-03-14T19:00Z"));
+});

@@ -8,16 +8,25 @@ interface Schedule {
   timeZone: string;
 }
 
+const zoneNames = new Map<string, string>();
+
+/** A stored membership may name its zone by an abbreviation, which only `Intl` knows. */
+function onCalendar(at: Instant, timeZone: string): Temporal.ZonedDateTime {
+  const name = zoneNames.getOrInsertComputed(
+    timeZone,
+    () => new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone,
+  );
+  return Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(name);
+}
+
 /** Moves by the wall clock of a time zone. A day that a month lacks becomes its last. */
 export function addTo(at: Instant, count: number, unit: Interval | "day", timeZone: string): Instant {
-  return Temporal.Instant.fromEpochMilliseconds(at)
-    .toZonedDateTimeISO(timeZone)
-    .add({ [`${unit}s`]: count }).epochMilliseconds;
+  return onCalendar(at, timeZone).add({ [`${unit}s`]: count }).epochMilliseconds;
 }
 
 /** The date on a zone's calendar, as YYYY-MM-DD. */
 export function dayOf(at: Instant, timeZone: string): string {
-  return Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(timeZone).toPlainDate().toString();
+  return onCalendar(at, timeZone).toPlainDate().toString();
 }
 
 export interface Span {

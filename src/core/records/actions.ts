@@ -12,6 +12,14 @@ export type ActionRecord = Omit<OperatorAction, "at"> & { at: Instant };
 
 export const ACTION_FIELDS = `${instant("at")} as at, actor, text, subject_id as "subjectId", order_id as "orderId"`;
 
+/** What follows it is a person's own words. */
+export const NOTE_START = "left a note: ";
+
+/** An action as the rest of a sentence that begins with its actor. */
+export function endingOf({ text }: Pick<OperatorAction, "text">): string {
+  return text.startsWith(NOTE_START) ? text : `${text}.`;
+}
+
 /** Records what an operator did. A call with no actor came from the shop's own code, and is not recorded. */
 export async function keepAction(
   { db, clock }: Engine,

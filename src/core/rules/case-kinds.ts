@@ -57,6 +57,8 @@ export const STANDING_CASES = {
 const RAISED_CASES = {
   event_failed: ["replay", "record_chargeback", "dismiss"],
   notice_parked: ["resend", "dismiss"],
+  // No dismissing: the overview would then say that all is well.
+  notices_failing: ["resend"],
   reconciliation_mismatch: ["recheck", "dismiss"],
   reconciliation_failing: ["dismiss"],
   payout_unexplained: ["dismiss"],

@@ -79,6 +79,10 @@ export const ORDER_MESSAGES = {
     subject: "Your refund from {shop} did not arrive",
     text: "A refund to you was refused or has come back to us, and you are still owed {amount} of it. Please get in touch, so that we can pay it another way.",
   },
+  paymentRequest: {
+    subject: "{shop} asks for a payment of {amount}",
+    text: "You can pay the {amount} here, unless you just have.",
+  },
   payLink: {
     subject: "{shop} needs your help with a payment",
     text: "We could not charge your saved card. You can pay the {amount} yourself, unless you just have.",

@@ -33,6 +33,11 @@ const eventWithBody = object({
 export interface EventWithBody extends z.output<typeof eventWithBody> {}
 export const EventWithBody = shape<EventWithBody>("EventWithBody", eventWithBody);
 
+const resent = object({ resent: int });
+/** How many notices are being sent again. */
+export interface Resent extends z.output<typeof resent> {}
+export const Resent = shape<Resent>("Resent", resent);
+
 const replayed = object({
   replayed: int,
   /** How many of them failed again. */

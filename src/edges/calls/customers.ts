@@ -1,11 +1,13 @@
 import { eraseCustomer, erasureInput } from "../../backoffice/privacy/erase.ts";
 import { customersQuery, listCustomers } from "../../backoffice/search/customers.ts";
+import { noteInput, noteOnCustomer } from "../../backoffice/search/notes.ts";
 import { cardSetupInput, customerCan, getCustomer, startCardSetup } from "../../billing/customers/customers.ts";
 import { customerInput, updateCustomer } from "../../billing/customers/details.ts";
 import { createCustomerLink, linkInput } from "../../billing/customers/links.ts";
 import { Customer, CustomerLink, CustomerSummary, Erasure, Permission } from "../../core/shapes/customers.ts";
 import { StartedAttempt } from "../../core/shapes/orders.ts";
 import { pageOf } from "../../core/shapes/parts.ts";
+import { OperatorAction } from "../../core/shapes/support.ts";
 import { removeCard } from "../../flows/cards/cards.ts";
 import { call } from "./call.ts";
 
@@ -34,6 +36,15 @@ export const customers = {
     summary: "Make a link to a customer's own page",
     takes: linkInput,
     gives: CustomerLink,
+  }),
+  /** Leaves a note for staff, which `actions.list` gives back. */
+  note: call(noteOnCustomer, {
+    name: "noteOnCustomer",
+    address: "POST /v1/customers/:id/notes",
+    scope: "manage",
+    summary: "Leave a note on a customer",
+    takes: noteInput,
+    gives: OperatorAction,
   }),
   /** Whether the customer may use this entitlement now. */
   can: call(customerCan, {

@@ -1,11 +1,14 @@
+import { noteInput, noteOnOrder } from "../../backoffice/search/notes.ts";
 import { orderTimeline } from "../../backoffice/search/timeline.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import type { Acting } from "../../core/records/acting.ts";
 import { keepAction } from "../../core/records/actions.ts";
 import { Capture, Order, Refund, StartedAttempt, TimelineEntry } from "../../core/shapes/orders.ts";
 import { listOf, pageOf } from "../../core/shapes/parts.ts";
+import { Notice, OperatorAction } from "../../core/shapes/support.ts";
 import { promptLookUp } from "../../flows/attempts/prompt.ts";
 import { attemptInput, startAttempt } from "../../flows/attempts/start.ts";
+import { mailBuyer, mailInput } from "../../flows/mail/on-request.ts";
 import { amendmentInput, amendOrder } from "../../flows/orders/amend.ts";
 import { createOrder, orderInput } from "../../flows/orders/create.ts";
 import {
@@ -128,6 +131,24 @@ export const orders = {
     takes: withSumOrLines(orderRefundInput),
     gives: listOf(Refund),
     ifMatch: true,
+  }),
+  /** Mails the buyer their receipt again, or their pay link. The same key sends one mail. */
+  mail: call(mailBuyer, {
+    name: "mailBuyer",
+    address: "POST /v1/orders/:id/mail",
+    scope: "sell",
+    summary: "Mail the buyer a receipt or the pay link",
+    takes: mailInput,
+    gives: Notice,
+  }),
+  /** Leaves a note for staff in its timeline. */
+  note: call(noteOnOrder, {
+    name: "noteOnOrder",
+    address: "POST /v1/orders/:id/notes",
+    scope: "manage",
+    summary: "Leave a note on an order",
+    takes: noteInput,
+    gives: OperatorAction,
   }),
   /** All that happened to it, oldest first. */
   timeline: call(orderTimeline, {

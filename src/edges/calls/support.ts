@@ -16,8 +16,9 @@ import {
   Remedied,
   RemedyPreview,
   Replayed,
+  Resent,
 } from "../../core/shapes/support.ts";
-import { listNotices, noticesQuery, resendNotice } from "../../flows/notices/list.ts";
+import { listNotices, noticesQuery, resendInput, resendNotice, resendNotices } from "../../flows/notices/list.ts";
 import { eventsQuery, getEvent, listEvents, replayEvent } from "../../inbox/events.ts";
 import { replayFailed, replayInput } from "../library/run-due.ts";
 import { call } from "./call.ts";
@@ -65,6 +66,15 @@ export const notices = {
     summary: "List notices",
     takes: noticesQuery,
     gives: pageOf(Notice),
+  }),
+  /** Sends all the parked and failing notices that match, each order's in sequence. */
+  resendAll: call(resendNotices, {
+    name: "resendNotices",
+    address: "POST /v1/notices/resend",
+    scope: "work",
+    summary: "Send all parked and failing notices now",
+    takes: resendInput,
+    gives: Resent,
   }),
   /** Sends a parked or failing notice now, under the same id. */
   resend: call(resendNotice, {

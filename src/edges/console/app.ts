@@ -6,7 +6,7 @@ import type { Settings } from "../../core/settings/options.ts";
 import { withoutReturnIds } from "../../flows/attempts/fixed-return.ts";
 import { notFound, PaidonceError } from "../../platform/errors.ts";
 import type { Library } from "../calls/library.ts";
-import { type Action, showAction, takeAction } from "./actions/action.ts";
+import { type Action, SESSION_ENDED, showAction, takeAction } from "./actions/action.ts";
 import { ACTIONS } from "./actions/list.ts";
 import { outcomeOf } from "./actions/once.ts";
 import { type FrameState, redirect, render, renderAlone } from "./frame.ts";
@@ -40,7 +40,12 @@ export function consoleApp(
     const path = c.req.path.slice(ROOT.length);
     const query = Object.fromEntries(Object.entries(c.req.query()).filter(([, value]) => value !== ""));
     const operator = await identityOf(c, engine);
-    if (!operator) return signInPage(settings, withQuery(path, query));
+    if (!operator && c.req.method !== "POST") return signInPage(settings, withQuery(path, query));
+    if (!operator) {
+      const amount = path.startsWith("/do/") ? (await formOf(c)).amountMinor : undefined;
+      const ended = new PaidonceError("unauthorized", SESSION_ENDED);
+      return signInPage(settings, withQuery(path, { ...query, interrupted: amount || "-" }), "", ended);
+    }
     const id = c.req.param("id") ?? query.id ?? "";
     const href: Visit["href"] = (to, values) => withQuery(base + to, values);
     const visit: Visit = { library, engine, operator, path, query, id, timeZone, now: engine.clock.now(), href };
@@ -103,7 +108,7 @@ function actionOf(c: Context): Action {
 
 async function frameStateOf({ library, engine, query }: Visit): Promise<FrameState> {
   const [{ data, next }, paused, outcome] = await Promise.all([
-    library.cases.list({ status: "open", limit: CASES_COUNTED_MAX }),
+    library.cases.list({ status: "open", snoozed: false, limit: CASES_COUNTED_MAX }),
     library.isPaused(),
     outcomeOf(engine, query.done),
   ]);

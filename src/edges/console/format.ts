@@ -1,4 +1,6 @@
 import { html } from "hono/html";
+import type { Card } from "../../core/shapes/customers.ts";
+import type { Plan } from "../../core/shapes/memberships.ts";
 import type { Payment } from "../../core/shapes/orders.ts";
 import { formatAmount } from "../../platform/money/amounts.ts";
 import type { Content, Markup, Visit } from "./visit.ts";
@@ -42,6 +44,16 @@ export function counted(count: number, noun: string): string {
 export function methodText({ method, source }: Pick<Payment, "method" | "source">): string {
   if (!method) return source === "provider" ? "Unknown method" : words(source);
   return `${words(method.brand ?? method.type)}${method.last4 ? ` •••• ${method.last4}` : ""}`;
+}
+
+export function cardText({ brand, last4 }: Pick<Card, "brand" | "last4">): string {
+  return methodText({ source: "provider", method: { type: "card", brand, last4 } });
+}
+
+/** Such as "27.00 USD every 3 months, for 3 seats". */
+export function priceText({ amountMinor, quantity, interval, intervalCount }: Plan, currency: string): string {
+  const often = intervalCount === 1 ? `a ${interval}` : `every ${counted(intervalCount, interval)}`;
+  return `${moneyText(amountMinor * quantity, currency)} ${often}${quantity > 1 ? `, for ${counted(quantity, "seat")}` : ""}`;
 }
 
 // Making a formatter costs more than drawing a page.

@@ -11,6 +11,8 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   document.getElementById("search")?.select();
 });
+// This makes the history forget that the page answered a form, so going back to it sends nothing again.
+history.replaceState(null, "", location.href);
 for (const here of document.querySelectorAll("nav > [aria-current]")) here.parentNode.scrollLeft = here.offsetLeft - 110;
 `;
 
@@ -90,7 +92,7 @@ function topBar({ href, operator, path, query }: Visit): Markup {
   const signOut = html`<form method="post" action="${href("/sign-out")}"><button class="button">Sign out</button></form>`;
   return html`<header class="top"><form role="search" action="${href("/search")}">
 <input id="search" type="search" name="q" value="${path === "/search" && query.q}" maxlength="255" required autocomplete="off"
-aria-label="Search" aria-keyshortcuts="/" placeholder="Order, email, reference or event"></form>
+aria-label="Search" aria-keyshortcuts="/" placeholder="Name, email, reference, sum or last four"></form>
 <div class="who"><span><bdi>${operator.name}</bdi> ${operator.role === "read" && badge("Read-only")}</span>
 ${!operator.fromHost && signOut}</div></header>`;
 }
@@ -108,8 +110,8 @@ export function render(visit: Visit, screen: Screen, state: FrameState): Promise
 <aside class="side" aria-label="Console"><div>${brand(settings.shop.name, accounts.defaultMode === "test" ? "Test mode" : undefined)}
 ${navigation(visit, section, state)}</div></aside>${topBar(visit)}
 <main id="main" tabindex="-1">${banners}<div class="head"><div>
-${parent && html`<a class="up" href="${visit.href(parent[0])}">${parent[1]}</a>`}<h1>${heading}</h1>${lead && html`<p>${lead}</p>`}</div>
+${parent && html`<a class="up" href="${visit.href(parent[0], screen.sectionQuery)}">${parent[1]}</a>`}<h1>${heading}</h1>${lead && html`<p>${lead}</p>`}</div>
 ${buttons && html`<div class="buttons">${buttons}</div>`}</div>
-${content}<p class="zone"><small>Times are in ${visit.timeZone}.</small></p></main></div>`;
+${content}<p class="zone"><small>Times are in ${screen.timeZone ?? visit.timeZone}.</small></p></main></div>`;
   return respond(title, body, status);
 }

@@ -1,7 +1,8 @@
 import { html, raw } from "hono/html";
+import type { Owner } from "../../core/shapes/orders.ts";
 import type { Page } from "../../platform/database/pages.ts";
 import { words } from "./format.ts";
-import type { Content, Markup, Query, Visit } from "./visit.ts";
+import { type Content, customerPath, type Markup, type Query, type Visit } from "./visit.ts";
 
 export type Tone = "plain" | "good" | "warn" | "bad";
 
@@ -45,6 +46,14 @@ export function link({ href }: Visit, path: string, label: Content): Markup {
 
 export function orderLink(visit: Visit, orderId: string | null): Content {
   return orderId && link(visit, `/orders/${orderId}`, code(`${orderId.slice(0, 12)}…`));
+}
+
+/** Whose a row is: the order by its reference, and below it the buyer. */
+export function ownerCell(visit: Visit, { orderId, reference, customerId, email }: Owner): Content {
+  const order =
+    orderId && reference ? link(visit, `/orders/${orderId}`, userText(reference)) : orderLink(visit, orderId);
+  if (order) return [order, small(userText(email ?? customerId))];
+  return customerId && link(visit, customerPath(customerId), userText(email ?? customerId));
 }
 
 export function note(text: Content, tone: Tone): Markup {
@@ -130,15 +139,17 @@ interface Listing<Row> {
   /** Says how rows come to be here, while there are none at all. */
   whenNone: string;
   filters?: Content;
+  /** Goes between the filters and the rows. */
+  form?: Content;
 }
 
 /** One page of a list, with its filters and its empty states. */
 export function listing<Row>(visit: Visit, { data, next }: Page<Row>, about: Listing<Row>): Markup {
-  const { noun, columns, whenNone, filters } = about;
+  const { noun, columns, whenNone, filters, form } = about;
   const nothing = Object.keys(visit.query).some((name) => name !== "done")
     ? empty(`No ${noun} match`, link(visit, visit.path, "Clear the filters"))
     : empty(`No ${noun}`, whenNone);
-  return card(null, [data.length > 0 ? table(words(noun), data, columns) : nothing, pager(visit, next)], filters);
+  return card(null, [form, data.length > 0 ? table(words(noun), data, columns) : nothing, pager(visit, next)], filters);
 }
 
 export function json(value: unknown): Markup {

@@ -100,11 +100,17 @@ const COUNT_TRY = `
     set count = case when t.minute < $2 then 1 else least(t.count, ${TRIES_A_MINUTE_MAX}) + 1 end, minute = greatest(t.minute, $2)
   returning count`;
 
+const plainName = (name: string): string => name.trim().toLowerCase();
+
 /** A wrong name and a wrong password take the same steps and get the same answer. */
-export async function signIn(c: Context, engine: Engine, name: string, password: string): Promise<void> {
+export async function signIn(c: Context, engine: Engine, typedName: string, password: string): Promise<void> {
   const { db, ids, clock, log, settings } = engine;
+  const name = plainName(typedName);
   const returning = (await readCookie(c, engine, "browser"))?.account;
-  const bucket = returning?.name === name ? `known ${name}` : ids.derive("key", "sign-in", name).slice(-BUCKET_DIGITS);
+  const bucket =
+    returning && plainName(returning.name) === name
+      ? `known ${name}`
+      : ids.derive("key", "sign-in", name).slice(-BUCKET_DIGITS);
   // Counted before it is checked, so that guesses sent side by side get no more tries.
   const [row] = await db.query<{ count: number }>(COUNT_TRY, [bucket, Math.floor(clock.now() / MINUTE)]);
   const { count } = required(row, "the count of tries");
@@ -113,7 +119,7 @@ export async function signIn(c: Context, engine: Engine, name: string, password:
 
   const given = JSON.stringify([name, password]);
   const [account] = settings.console.operators.filter((each) =>
-    same(JSON.stringify([each.name, each.password]), given),
+    same(JSON.stringify([plainName(each.name), each.password]), given),
   );
   if (!account) {
     if (count === TRIES_A_MINUTE_MAX) log.warn({ tries: count }, "sign-ins to the console keep failing");

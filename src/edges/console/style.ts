@@ -104,6 +104,10 @@ td .button{padding:.15rem .6rem;font-size:.82rem}
 .tabs a{padding:.28rem .7rem;border-radius:1rem;color:var(--soft);font-weight:600;white-space:nowrap}
 .tabs a[aria-current]{background:var(--tint);color:var(--accent)}
 .filters{align-items:end;gap:.75rem}
+.card>.sift{border:0}
+.sift+*{border-top:1px solid var(--line)}
+.sift .filters{padding:0 1rem 1rem}
+.sift .filters>div{flex:1 1 8rem}
 label{display:block;margin-bottom:.2rem;font-weight:600;font-size:.85rem}
 input,select,textarea{width:100%;min-height:2.2rem;padding:.35rem .6rem;border:1px solid var(--edge);border-radius:.42rem;background:var(--card);color:inherit;font:inherit}
 .tick{display:flex;gap:.7rem}

@@ -42,6 +42,10 @@ export interface Screen {
   content: Content;
   /** The path of the section that it belongs to, when that isn't its own. */
   section?: string;
+  /** What the link back to that section keeps. */
+  sectionQuery?: Query;
+  /** Where its times are not in the console's zone. */
+  timeZone?: string;
   status?: number;
 }
 

@@ -167,7 +167,7 @@ interface Top {
 function request({ say, plainText }: Translator, { visit }: PageModel, blanks: Blanks): Top {
   if (visit.order.kind === "card_setup")
     return { title: plainText("saveCardTitle"), top: html`<h1>${say("saveCardTitle")}</h1>` };
-  const top = html`<div class="ask"><h1>${say("payTitle", blanks)}</h1><p class="sum"><bdi>${blanks.amount}</bdi></p></div>`;
+  const top = html`<div class="ask"><h1>${say("payTitle", blanks)}</h1><p class="sum ${String(blanks.amount).length > 13 && "long"}"><bdi>${blanks.amount}</bdi></p></div>`;
   return { title: plainText("payTitle", blanks), top };
 }
 

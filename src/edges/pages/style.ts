@@ -31,7 +31,8 @@ h1{font-size:1.375rem;font-weight:650;line-height:1.25;letter-spacing:-.01em;tex
 .lead p:not(.alert){color:var(--quiet);text-wrap:pretty}
 .lead .alert{margin-block:.25rem}
 .ask h1{color:var(--quiet);font-size:1rem;font-weight:500;letter-spacing:0}
-.sum{font-size:clamp(1.75rem,8.5vw,2.25rem);font-weight:700;line-height:1.25;letter-spacing:-.02em}
+.sum{font-size:clamp(1.75rem,8.5vw,2.25rem);font-weight:700;line-height:1.25;letter-spacing:-.02em;white-space:nowrap}
+.sum.long{font-size:clamp(1.125rem,5.5vw,1.75rem)}
 .small{color:var(--quiet);font-size:.875rem;text-align:center;text-wrap:balance}
 .sign{width:3.5rem;height:3.5rem;margin-bottom:.375rem;padding:.875rem;border-radius:50%;background:#eef0f3;color:#485162;
   fill:none;stroke:currentColor;stroke-width:2;stroke-linecap:round;stroke-linejoin:round}

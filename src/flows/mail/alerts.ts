@@ -5,7 +5,8 @@ import type { EmailSettings } from "../../core/settings/mail.ts";
 import type { Case } from "../../core/shapes/orders.ts";
 import { allFinished } from "../../platform/collections.ts";
 import { MINUTE, SECOND } from "../../platform/time.ts";
-import { assertTaken, type GroupDestination } from "../notices/deliver.ts";
+import type { GroupDestination } from "../notices/deliver.ts";
+import { assertTaken } from "../notices/failures.ts";
 import { layOut, oneLine } from "./layout.ts";
 import { sendMail } from "./transport.ts";
 

@@ -29,7 +29,7 @@ import { promptLookUp } from "../attempts/prompt.ts";
 import type { BuyerLetter } from "./letter.ts";
 
 const ASKS_FOR_TRANSFER: OrderMessageName[] = ["transferDetails", "transferShort"];
-const ASKS_TO_PAY: OrderMessageName[] = ["notPaid", "payLink", "renewal", "firstPayment", "amended"];
+const ASKS_TO_PAY: OrderMessageName[] = ["notPaid", "payLink", "renewal", "firstPayment", "amended", "paymentRequest"];
 const LINKS_TO_DOCUMENTS: OrderMessageName[] = ["receipt", "accepted", "refund"];
 
 type Facts = BuyerLetter["facts"];
@@ -97,7 +97,7 @@ export async function orderLetter(
 }
 
 /** Mail can wait a long time for its server, and the order may have moved on meanwhile. */
-function stillTrue(occasion: Occasion, record: OrderRecord, now: Instant): OrderMessageName | null {
+export function stillTrue(occasion: Occasion, record: OrderRecord, now: Instant): OrderMessageName | null {
   const { message, refundId = null, paymentId = null } = occasion;
   const order = orderOf(record);
   if (message === "released" || message === "lapsed" || message === "transferLapsed" || message === "cancelled")
@@ -126,6 +126,7 @@ function stillTrue(occasion: Occasion, record: OrderRecord, now: Instant): Order
     transferDetails: () => isDue() && !hasExpired,
     amended: () => isDue() && !hasExpired,
     amendedLower: () => surplusMinor(record, order) > 0,
+    paymentRequest: () => isDue() && !hasExpired,
     payLink: isDue,
     renewal: isDue,
     firstPayment: isDue,

@@ -3,7 +3,7 @@ import type { Engine } from "../../core/engine/engine.ts";
 import type { EmailSettings, Mail, MailContent } from "../../core/settings/mail.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { MINUTE, SECOND, within } from "../../platform/time.ts";
-import { OverQuota, Refused } from "../notices/deliver.ts";
+import { OverQuota, Refused } from "../notices/failures.ts";
 import { oneLine } from "./layout.ts";
 
 /** A server that filters as it receives can take most of a minute to answer. */

@@ -2,7 +2,6 @@ import pLimit from "p-limit";
 import { dutiesOf } from "../../core/engine/duties.ts";
 import type { Engine } from "../../core/engine/engine.ts";
 import { type QueueWorker, queueWorker } from "../../core/engine/worker.ts";
-import { raiseCase } from "../../core/records/cases.ts";
 import { changeRecord } from "../../core/records/change.ts";
 import { type ClaimedNotice, SHOP } from "../../core/records/notices.ts";
 import { holdShipmentIfUncovered } from "../../core/rules/order-status.ts";
@@ -10,12 +9,9 @@ import { batcher } from "../../platform/batcher.ts";
 import { allFinished } from "../../platform/collections.ts";
 import { type Leased, Queue } from "../../platform/database/queue.ts";
 import { instant, timestamp, toJson } from "../../platform/database/table.ts";
-import { messageOf } from "../../platform/errors.ts";
-import type { NetworkResponse } from "../../platform/network.ts";
-import { backOffMs } from "../../platform/retry.ts";
-import { retryTime } from "../../platform/retry-after.ts";
-import { DAY, HOUR, type Instant, SECOND } from "../../platform/time.ts";
+import { HOUR, type Instant } from "../../platform/time.ts";
 import { readBody, SMALL_BODY } from "./bodies.ts";
+import { afterFailure, errorText } from "./failures.ts";
 
 /** A large body is left out of the claim, and read when its turn comes. */
 type QueuedNotice = Omit<ClaimedNotice, "body"> & { body: string | null };
@@ -36,32 +32,6 @@ export interface GroupDestination {
   gapMs: number;
   sendGroup(notices: ClaimedNotice[]): Promise<void>;
 }
-
-/** The destination will never take this notice, so it is parked at once. */
-export class Refused extends Error {}
-
-/** The destination will take it once its quota is back, which can be days if others are waiting too. */
-export class OverQuota extends Error {}
-
-class NotTaken extends Error {
-  readonly retryAfter: string | undefined;
-
-  constructor(who: string, { status, headers }: NetworkResponse) {
-    super(`${who} answered ${status}`);
-    this.retryAfter = headers["retry-after"]?.toString();
-  }
-}
-
-/** Throws unless an endpoint's answer is 2xx. The next try then waits for its Retry-After. */
-export function assertTaken(who: string, response: NetworkResponse): void {
-  if (response.status < 200 || response.status > 299) throw new NotTaken(who, response);
-}
-
-/** A quota that has let nothing through for this long will not reset by itself, so the notice is parked. */
-const PARK_OVER_QUOTA_AFTER_MS = 30 * DAY;
-
-/** A notice is parked only when both have passed, so that neither a bad hour nor our own downtime parks it. */
-const PARK_AFTER = { tries: 10, ms: DAY };
 
 // Mail and alerts have no use for the order as it stood.
 const BODY = `case when $3 = '${SHOP}' then ${SMALL_BODY} else t.body end`;
@@ -176,31 +146,10 @@ export function noticeWorker(engine: Engine, destination: Destination | GroupDes
       log.debug({ noticeId: id, type, orderId, status }, "a notice was finished");
       return { id, lease, tries, status, handled: notice.handled };
     } catch (thrown) {
-      const failure = { id, lease, tries, handled: notice.handled, error: messageOf(thrown).slice(0, 500) };
+      const failure = { id, lease, tries, handled: notice.handled, error: errorText(thrown) };
       log.warn({ noticeId: id, type, orderId, tries, error: failure.error }, "a notice could not be delivered");
-      const refused = thrown instanceof Refused;
-      const parkAfterMs = thrown instanceof OverQuota ? PARK_OVER_QUOTA_AFTER_MS : PARK_AFTER.ms;
-      if (!refused && (tries < PARK_AFTER.tries || clock.now() - notice.createdAt < parkAfterMs)) {
-        const asked = thrown instanceof NotTaken && thrown.retryAfter ? retryTime(thrown.retryAfter, clock.now()) : 0;
-        return {
-          ...failure,
-          status: "pending",
-          retryAt: Math.max(clock.now() + backOffMs(tries, { firstMs: SECOND, longestMs: HOUR }), asked),
-        };
-      }
-      const summary = `The ${type} notice ${refused ? "was refused" : "could not be delivered for a day"}, and is parked.`;
-      // A new case would send a `case.opened` notice, which would be parked in its turn, without end.
-      if (type === "case.opened") log.error({ noticeId: id, orderId, error: failure.error }, summary);
-      else {
-        await raiseCase(engine, {
-          kind: "notice_parked",
-          about: id,
-          orderId,
-          summary,
-          evidence: { noticeId: id, error: failure.error },
-        });
-      }
-      return { ...failure, status: "parked" };
+      const retryAt = await afterFailure(engine, destination.name, notice, thrown);
+      return retryAt === null ? { ...failure, status: "parked" } : { ...failure, status: "pending", retryAt };
     }
   }
 

@@ -6,9 +6,15 @@ import { clearCase } from "../../core/records/cases.ts";
 import { bytesOfOrder } from "../../core/records/load.ts";
 import { withOwners } from "../../core/records/owners.ts";
 import { NOTICE_STATUSES } from "../../core/shapes/enums.ts";
-import type { Notice } from "../../core/shapes/support.ts";
-import { required } from "../../platform/collections.ts";
-import { betweenInLog, type Listing, listRows, type Page, pageQuery } from "../../platform/database/pages.ts";
+import type { Notice, Resent } from "../../core/shapes/support.ts";
+import {
+  betweenInLog,
+  conditionOf,
+  type Listing,
+  listRows,
+  type Page,
+  pageQuery,
+} from "../../platform/database/pages.ts";
 import { instant, timestamp } from "../../platform/database/table.ts";
 import { datesOf, datesQuery } from "../../platform/dates.ts";
 import { notFound, validate } from "../../platform/errors.ts";
@@ -74,6 +80,13 @@ export async function listNotices(engine: Engine, query: z.input<typeof noticesQ
   return { data: await noticeViews(engine, data), next };
 }
 
+export async function getNotice(engine: Engine, noticeId: string): Promise<Notice> {
+  const rows = await engine.db.query<WithBody>(`select ${WITH_BODY} from paidonce.notices t where id = $1`, [noticeId]);
+  const [notice] = await noticeViews(engine, rows);
+  if (!notice) throw notFound("notice", noticeId);
+  return notice;
+}
+
 /** Sends a parked or failing notice now, under the same id. Any other is left as it is. */
 export async function resendNotice(engine: Engine, noticeId: string, by?: Acting): Promise<Notice> {
   await engine.db.query(
@@ -81,13 +94,33 @@ export async function resendNotice(engine: Engine, noticeId: string, by?: Acting
      where id = $1 and status in ('parked', 'pending')`,
     [validate(id, noticeId), engine.clock.now()],
   );
-  const [row] = await engine.db.query<WithBody>(`select ${WITH_BODY} from paidonce.notices t where id = $1`, [
-    noticeId,
-  ]);
-  if (!row) throw notFound("notice", noticeId);
-  const text = `asked for the ${row.type} notice to the ${row.destination} to be sent again`;
-  await keepAction(engine, by, text, { subjectId: noticeId, orderId: row.orderId });
+  const notice = await getNotice(engine, noticeId);
+  const text = `asked for the ${notice.type} notice to the ${notice.destination} to be sent again`;
+  await keepAction(engine, by, text, { subjectId: noticeId, orderId: notice.orderId });
   await clearCase(engine, { kind: "notice_parked", about: noticeId });
-  engine.wake(`notices:${row.destination}`);
-  return required((await noticeViews(engine, [row]))[0], "the notice");
+  engine.wake(`notices:${notice.destination}`);
+  return notice;
+}
+
+export const resendInput = z.strictObject(noticeFilters);
+
+/** Sends every parked or failing notice that matches. They are queued in one statement, so none can overtake an earlier one. */
+export async function resendNotices(
+  engine: Engine,
+  input: z.input<typeof resendInput> = {},
+  by?: Acting,
+): Promise<Resent> {
+  const { sql, values } = conditionOf(noticeConditions(validate(resendInput, input)), 2);
+  const rows = await engine.db.plainTransaction((tx) =>
+    tx.query<{ id: string; destination: string; wasParked: boolean }>(
+      `update paidonce.notices set tries = case status when 'parked' then 0 else tries end, status = 'pending', due_at = ${timestamp("$1")}
+       where (status = 'parked' or due_at is not null and last_error is not null) and ${sql}
+       returning id, destination, tries = 0 as "wasParked"`,
+      [engine.clock.now(), ...values],
+    ),
+  );
+  if (rows.length > 0) await keepAction(engine, by, `asked for notices to be sent again (${rows.length})`);
+  for (const destination of new Set(rows.map((row) => row.destination))) engine.wake(`notices:${destination}`);
+  for (const { id: about, wasParked } of rows) if (wasParked) await clearCase(engine, { kind: "notice_parked", about });
+  return { resent: rows.length };
 }

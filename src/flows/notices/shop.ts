@@ -7,7 +7,8 @@ import type { NoticeType } from "../../core/rules/draft.ts";
 import type { HandledNotice } from "../../core/shapes/notices.ts";
 import type { Transaction } from "../../platform/database/database.ts";
 import { MINUTE, SECOND, within } from "../../platform/time.ts";
-import { assertTaken, type Destination } from "./deliver.ts";
+import type { Destination } from "./deliver.ts";
+import { assertTaken } from "./failures.ts";
 import { type Marker, markerFor } from "./once.ts";
 
 /** What the Standard Webhooks specification suggests. */

@@ -31,6 +31,8 @@ export const ordersQuery = z.strictObject({
   /** Matched in any letter case. */
   email: id.optional(),
   status: z.enum(ORDER_STATUSES).optional(),
+  /** Whether it has been paid in full, whatever became of it afterwards. */
+  paid: flagQuery.optional(),
   /** Only orders that were confirmed and still have a sum outstanding. */
   owed: flagQuery.optional(),
   /** Part of an email, name or reference, a sum or a card's last four. */
@@ -76,6 +78,7 @@ export async function listOrders(engine: Engine, query: z.input<typeof ordersQue
     "customer_id = ?": customerId,
     [`${ORDER_EMAIL} = lower(?)`]: email,
     "status = ?": status,
+    "(paid_at is not null) = ?": wanted.paid,
     [`(${IS_OWED}) = ?`]: owed,
     [`(${MAY_BE_OWED}) = ?`]: owed || undefined,
   };

@@ -44,7 +44,8 @@ const STORE = `
   select position, block, o.created_at, o.amount_minor, x.text, x.tags, ${keysIn("block", "x.hashes")}
   from json_to_recordset($1) as x(position bigint, block integer, text text, tags text[], hashes integer[])
   join paidonce.orders o using (position)
-  on conflict (position) do update set text = excluded.text, tags = excluded.tags, keys = excluded.keys`;
+  on conflict (position) do update
+    set amount_minor = excluded.amount_minor, text = excluded.text, tags = excluded.tags, keys = excluded.keys`;
 
 /** None if what is stored still holds. */
 function rowsOf(order: Facts): object[] {

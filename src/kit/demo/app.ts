@@ -3,12 +3,14 @@ import { bodyLimit } from "hono/body-limit";
 import { csrf } from "hono/csrf";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
+import type { Membership } from "../../core/shapes/memberships.ts";
 import type { Order } from "../../core/shapes/orders.ts";
 import { messageOf, notFound, PaidonceError, validate } from "../../platform/errors.ts";
 import { MINUTE } from "../../platform/time.ts";
 import { PROVIDER_NAMES } from "../../providers/list.ts";
 import type { Drill } from "../drills/drill.ts";
 import { ACTIONS } from "./actions.ts";
+import { CLUB_ACTIONS, membershipOf } from "./club.ts";
 import { problemPage } from "./pages/frame.ts";
 import { homePage } from "./pages/home.ts";
 import { inboxPage } from "./pages/inbox.ts";
@@ -24,7 +26,7 @@ import { SWITCH_NAMES } from "./switches.ts";
 const basket = z.object({
   key: z.string().regex(/^[0-9a-f]{12}$/),
   product: z.enum(PRODUCT_NAMES),
-  provider: z.enum(PROVIDER_NAMES),
+  provider: z.enum([...PROVIDER_NAMES, "any"]).transform((name) => (name === "any" ? undefined : name)),
 });
 
 /** The page that the button was on, which is one of ours. */
@@ -57,9 +59,22 @@ export function demoApp(shop: Shop, storyRunner: StoryRunner): Hono {
     await next();
   });
 
-  app.get("/", async (c) => c.html(homePage(shop, await overviewOf(sandbox), storyRunner.latest)));
+  app.get("/", async (c) =>
+    c.html(homePage(shop, await overviewOf(sandbox), await membershipOf(sandbox), storyRunner.latest)),
+  );
   app.get("/inbox", (c) => c.html(inboxPage(shop.inbox)));
   app.post("/buy", async (c) => c.redirect(await shop.buy(await form(c, basket)), 303));
+  app.post("/club/:action", async (c) => {
+    const name = c.req.param("action");
+    const action = Object.hasOwn(CLUB_ACTIONS, name) && CLUB_ACTIONS[name];
+    if (!action) throw notFound("action", name);
+    const membership = await membershipOf(sandbox);
+    const home = new URL("/", c.req.url).href;
+    const next = action.fits(membership)
+      ? await action.act(sandbox, membership as Membership, home)
+      : membership?.payUrl;
+    return c.redirect(next ?? "/", 303);
+  });
   app.post("/switches", async (c) => {
     const { name, to, back: page } = await form(c, flip);
     shop.flip(name, to === "on");

@@ -7,6 +7,8 @@ import { applySwitches, type SwitchName } from "./switches.ts";
 
 const SHOP_NAME = "Corner Shop";
 
+export const VISITOR = { id: "visitor", email: "visitor@example.com" };
+
 /** A price is the same number of minor units in every currency. */
 export const PRODUCTS = {
   lamp: { name: "Desk lamp", amountMinor: 12_000 },
@@ -25,8 +27,8 @@ export interface Shop {
   inbox: readonly Mail[];
   switches: ReadonlySet<SwitchName>;
   flip(name: SwitchName, on: boolean): void;
-  /** Gives the address to send the buyer to. The same `key` gives the same order. */
-  buy(basket: { key: string; product: ProductName; provider: ProviderName }): Promise<string>;
+  /** Gives the address to send the buyer to. The same `key` gives the same order. With no provider, they choose on its page. */
+  buy(basket: { key: string; product: ProductName; provider?: ProviderName | undefined }): Promise<string>;
 }
 
 const INBOX_SIZE_MAX = 50;
@@ -38,6 +40,7 @@ export async function openShop(database: string, url: string): Promise<Shop> {
     database,
     live: true,
     banks: BANKS,
+    invoices: { seller: { name: SHOP_NAME, address: "1 Mill Lane" } },
     publicUrl: `${url}/payments`,
     shop: { name: SHOP_NAME, supportEmail: "help@shop.example" },
     email: {
@@ -68,15 +71,17 @@ export async function openShop(database: string, url: string): Promise<Shop> {
     },
     async buy({ key, product, provider }) {
       const { name, amountMinor } = PRODUCTS[product];
-      const basketKey = `${key}-${product}-${provider}`;
+      const basketKey = `${key}-${product}-${provider ?? "any"}`;
       const order = await sandbox.order({
         key: basketKey,
         amountMinor,
-        currency: sandbox.simulators[provider].currency,
+        currency: provider ? sandbox.simulators[provider].currency : "USD",
         description: name,
+        lines: [{ name, unitAmountMinor: amountMinor, taxPercent: "20" }],
+        ...(!provider && { customer: VISITOR }),
         returnUrl: `${url}/orders/${basketKey}`,
       });
-      if (order.status !== "pending" || order.attempts.length > 0) return order.payUrl;
+      if (!provider || order.status !== "pending" || order.attempts.length > 0) return order.payUrl;
       return (await sandbox.payments.attempts.create(order.id, { account: provider })).url;
     },
   };

@@ -1,15 +1,9 @@
 import { AxeBuilder } from "@axe-core/playwright";
-import type { Browser, Page } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import type { Page } from "playwright-core";
+import { expect, onTestFinished } from "vitest";
 import { launchBrowser } from "../../support/browser.ts";
 import type { World } from "../../support/world.ts";
 import { SUPPORT } from "./support.ts";
-
-let browser: Browser;
-beforeAll(async () => {
-  browser = await launchBrowser();
-});
-afterAll(() => browser.close());
 
 /** Signs in. The test fails if a page breaks its policy, throws, or asks any other host for anything. */
 export async function openConsole(
@@ -18,6 +12,7 @@ export async function openConsole(
   colorScheme: "light" | "dark" = "light",
   operator = SUPPORT,
 ) {
+  const browser = await launchBrowser();
   const context = await browser.newContext({ viewport: { width, height: 800 }, colorScheme });
   const page = await context.newPage();
   const faults: string[] = [];
@@ -25,7 +20,7 @@ export async function openConsole(
   page.on("console", (entry) => /Content Security Policy/.test(entry.text()) && faults.push(entry.text()));
   page.on("request", (request) => !request.url().startsWith(`${world.url}/console`) && faults.push(request.url()));
   onTestFinished(async () => {
-    await context.close();
+    await browser.close();
     expect(faults).toEqual([]);
   });
   await page.goto(`${world.url}/console`);

@@ -14,7 +14,7 @@ test("a store's sale is marked in reports and is not ours to refund or ship, unl
   const { send } = await signedIn(world);
   const buttonsOf = async ({ id }: { id: string }) =>
     [...(await send(`/console/orders/${id}`)).text.matchAll(/\/console\/do\/([\w-]+)/g)].map(([, name]) => name);
-  expect.soft([await buttonsOf(byCard), await buttonsOf(sale)]).toEqual([["refund"], []]);
+  expect.soft([await buttonsOf(byCard), await buttonsOf(sale)]).toEqual([["refund", "note", "erase"], ["note"]]);
 
   const { data } = await payments.reports.payments(ALWAYS);
   expect(data).toMatchObject([

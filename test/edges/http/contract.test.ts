@@ -48,6 +48,7 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   const { world, api } = await createShop({
     providers: ["stripe", "klarna", "ikhokha"],
     invoices: INVOICES,
+    email: { from: "shop@example.com", send() {} },
     banks: { main: { currency: "ZAR" } },
   });
   const document = (await read(await fetch(`${world.url}/openapi.json`))).body;
@@ -125,6 +126,12 @@ test("every route does its work, and answers as the OpenAPI document says", asyn
   expect((await ok(`POST /v1/orders/${short.id}/write-off`, { amountMinor: 1, reason: "Bank" })).covered).toBe(true);
   const amended = await ok(`POST /v1/orders/${await newOrder("more")}/amendments`, { amountMinor: 7 }, key("v2"));
   expect((await ok("POST /v1/customers/a%2Fb/links")).url).toContain("/pay/member/");
+  for (const about of [`orders/${paid}`, "customers/a%2Fb"])
+    expect(await ok(`POST /v1/${about}/notes`, { text: "Rang" })).toMatchObject({ text: "left a note: Rang" });
+  expect(await ok("POST /v1/notices/resend")).toEqual({ resent: 0 });
+  expect(await ok(`POST /v1/orders/${paid}/mail`, { message: "receipt" }, key("again"))).toMatchObject({
+    type: "email.receipt",
+  });
   expect(amended).toMatchObject({ amountMinor: 7, amendments: [{ amountMinor: 7 }] });
   expect(await ok(`POST /v1/orders/${await newOrder("gone")}/cancel`)).toMatchObject({ status: "cancelled" });
 

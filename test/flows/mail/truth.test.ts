@@ -52,7 +52,7 @@ test.each([
   await world.paidOrder();
   await world.pass(3 * DAY, 6 * HOUR);
   refuse.recipient = undefined;
-  await world.pass(2 * HOUR);
+  await world.pass(2 * HOUR, HOUR);
   expect([take().length, (await world.openCases()).length]).toEqual(waits ? [1, 0] : [0, 1]);
 });
 

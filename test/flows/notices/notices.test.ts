@@ -97,6 +97,7 @@ test("a notice that keeps failing is parked with a case, the next goes on, and i
   const order = await world.paidOrder();
   await world.pass(DAY + 2 * HOUR, 2 * HOUR);
   expect(world.heardOf(order)).toEqual(["order.confirmed", "case.opened"]);
+  await world.pass(2 * MINUTE);
   const [parked] = await world.openCases();
   expect(parked).toMatchObject({ kind: "notice_parked", evidence: { error: "no such column" } });
   broken = false;

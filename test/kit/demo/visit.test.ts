@@ -102,3 +102,33 @@ test("it keeps out of the given database, refuses bad input, and clears up after
   expect(await existing(names)).toEqual([]);
   expect(await queryOnce(DATABASE_URL, "select from pg_namespace where nspname in ('paidonce', 'drill')")).toEqual([]);
 });
+
+test("a visitor saves a card, pays by transfer, and joins and upgrades a membership", async () => {
+  const { url } = await start(await createDatabase());
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  const press = (name: string | RegExp) => page.getByRole("button", { name }).click();
+  const goBack = () => page.getByRole("link", { name: /^Back to/ }).click();
+
+  await page.goto(url);
+  await page.getByLabel("Choose on the page").check();
+  await press("Buy it");
+  await page.getByLabel("Save this card").waitFor();
+  await page.getByText("Pay by bank transfer").click();
+  await press("I will pay by transfer");
+  await goBack();
+  await press("Pay it by bank transfer");
+  await page.locator('[data-shipments="1"]').waitFor();
+
+  await page.goto(url);
+  await press("Join");
+  await press("Pay $9.00");
+  await press(/^Pay$/);
+  await page.getByRole("heading", { name: "Payment received" }).waitFor();
+  await expect.poll(async () => (await fetch(url)).text()).toContain("Upgrade");
+  await goBack();
+  await press("Upgrade");
+  await press("Open your member's page");
+  expect(await page.locator("main").innerText()).toMatch(/Club Pro.*\$29.00 a month.*Visa ending.*INV-000003/s);
+});

@@ -3,16 +3,23 @@ import { type ActingOnOrder, changedSince } from "../../../core/records/acting.t
 import { invalidFields, messageOf, PaidonceError } from "../../../platform/errors.ts";
 import { formatAmount } from "../../../platform/money/amounts.ts";
 import { type Field, field, hidden } from "../fields.ts";
+import { grouped } from "../format.ts";
 import { redirect } from "../frame.ts";
 import { card, type Fact, facts, note } from "../parts.ts";
 import { parseTypedAmount } from "../typed-amount.ts";
 import type { Content, Markup, Query, Screen, Visit } from "../visit.ts";
-import { FORM_KEY, type Outcome, once } from "./once.ts";
+import { FORM_KEY, type Outcome, once, outcomeOf } from "./once.ts";
 
 /** What an operator has asked for, checked and ready to do. */
 export interface Intent {
   /** Where money moves: what they must see and agree to first. */
-  confirm?: { facts: Fact[]; button: string; warning: string };
+  confirm?: {
+    facts: Fact[];
+    button: string;
+    warning: string;
+    /** Stands for whatever else must not have changed, beside the sums on the button. */
+    token?: string;
+  };
   run(by: ActingOnOrder, key: string): Promise<Outcome>;
 }
 
@@ -28,7 +35,7 @@ export interface Form {
   /** The default is "Review", which leads to the confirmation. */
   button?: string;
   /** Throws for a field that is wrong. Blank fields are undefined. */
-  read(typed: Query): Intent;
+  read(typed: Query): Intent | Promise<Intent>;
 }
 
 export type Action = (visit: Visit) => Promise<Form>;
@@ -96,10 +103,20 @@ function formScreen(visit: Visit, form: Form, title: string, body: Content, butt
   return { title, lead: form.lead, content, section };
 }
 
+export const SESSION_ENDED = "Your session had ended, so nothing was done.";
+
+/** The library words its refusals for programmers. */
+function inPlainWords(message: string): string {
+  const [, length] = /^Too big: expected string to have <=(\d+)/.exec(message) ?? [];
+  if (length) return `Keep this to ${grouped(length)} characters.`;
+  if (/^Too (big|small)/.test(message)) return `This is too ${message.startsWith("Too big") ? "large" : "small"}.`;
+  return /^[a-z]/.test(message) ? `This ${message.replace(/\.$/, "")}.` : message;
+}
+
 function asking(visit: Visit, form: Form, key: string, typed?: Query, error?: PaidonceError): Screen {
   const { title, fields = [], button = "Review" } = form;
   const problemOf = (name: string): string | undefined =>
-    error?.fields.find((each) => each.field.split(".").at(-1) === name)?.message;
+    error?.fields.flatMap((each) => (each.field.split(".").at(-1) === name ? inPlainWords(each.message) : []))[0];
   const elsewhere = error && !fields.some(({ name }) => problemOf(name));
   const body = html`<div class="pad">${hidden({ key })}${elsewhere && note(error.message, "bad")}
 ${fields.map((each) => field(each, typed && (typed[each.name] ?? ""), problemOf(each.name)))}
@@ -108,9 +125,13 @@ ${fields.map((each) => field(each, typed && (typed[each.name] ?? ""), problemOf(
   return { ...screen, status: error?.status };
 }
 
+function agreementOf({ button, token = "" }: NonNullable<Intent["confirm"]>): string {
+  return button + token;
+}
+
 function confirming(visit: Visit, form: Form, values: Query, confirm: NonNullable<Intent["confirm"]>): Screen {
   // The sums that were shown go with the form, so that nobody agrees to one sum and moves another.
-  const body = html`${hidden({ ...values, agreed: confirm.button })}${facts(confirm.facts)}
+  const body = html`${hidden({ ...values, agreed: agreementOf(confirm) })}${facts(confirm.facts)}
 <div class="pad">${note(confirm.warning, "warn")}</div>`;
   const change = form.fields?.length ? html`<button class="button" name="change" value="yes">Change</button>` : null;
   const buttons = html`${change}<button class="button first">${confirm.button}</button>`;
@@ -129,8 +150,14 @@ async function formOf(visit: Visit, action: Action): Promise<Form> {
 
 /** The key is made here, when the form is drawn, and stays with it through every correction and the confirmation. */
 export async function showAction(visit: Visit, action: Action): Promise<Screen> {
+  const { interrupted, ...query } = visit.query;
   const form = await formOf(visit, action);
-  const confirm = form.fields?.length ? undefined : form.read({}).confirm;
+  if (interrupted) {
+    const typed = { amountMinor: interrupted === "-" ? undefined : interrupted };
+    const ended = new PaidonceError("transition_refused", `${SESSION_ENDED} Check this, and send it again.`);
+    return { ...asking({ ...visit, query }, form, newKey(visit), typed, ended), status: 200 };
+  }
+  const confirm = form.fields?.length ? undefined : (await form.read({})).confirm;
   return confirm ? confirming(visit, form, { key: newKey(visit) }, confirm) : asking(visit, form, newKey(visit));
 }
 
@@ -145,25 +172,26 @@ export async function takeAction(visit: Visit, action: Action, sent: Query): Pro
   const isStale = ifRevision !== undefined && ifRevision !== form.shown?.revision;
   const staleError = (): Promise<PaidonceError> => changedSince(engine, form.shown?.orderId, ifRevision);
   if (change) return asking(visit, form, key, typed, isStale ? await staleError() : undefined);
-  const read = (): Intent => {
+  const read = async (): Promise<Intent> => {
     for (const { name, optional, choices } of fields) {
       if (!optional && typed[name] === undefined) throw wrong(name, "Fill this in.");
-      if (choices && !choices.some(([value]) => value === typed[name])) throw wrong(name, "Choose one of these.");
+      if (choices && !choices.some(([value]) => value === (typed[name] ?? "")))
+        throw wrong(name, "Choose one of these.");
     }
     return form.read(typed);
   };
   try {
-    const confirm = agreed === undefined && read().confirm;
+    const confirm = agreed === undefined && (await read()).confirm;
     if (confirm && isStale) throw await staleError();
     if (confirm) return confirming(visit, form, { ...typed, key }, confirm);
     // Read only after the claim: a second click finds the money already moved, and must not show an error.
     await once(engine, key, [operator.name, path, query, typed], async () => {
-      const intent = read();
-      if (intent.confirm && intent.confirm.button !== agreed)
+      const intent = await read();
+      if (intent.confirm && agreementOf(intent.confirm) !== agreed)
         throw new PaidonceError("transition_refused", "The sum has changed since you saw it. Review it again.");
       return intent.run({ actor: operator.name, ifRevision }, `console ${key}`);
     });
-    return redirect(visit.href(form.back, { done: key }));
+    return redirect(visit.href((await outcomeOf(engine, key))?.path ?? form.back, { done: key }));
   } catch (error) {
     if (!(error instanceof PaidonceError) || (error.status >= 500 && error.code !== "provider_unavailable"))
       throw error;

@@ -152,12 +152,24 @@ const refund: Action = async (visit) => {
           if (refunds.some(({ id }) => id === made.id))
             return done(`A refund of ${sum} with this reference was recorded before, so nothing was added.`, false);
           if (made.status === "failed") return done(`The refund of ${sum} failed. ${made.failureReason ?? ""}`, false);
-          return done(made.status === "pending" ? `A refund of ${sum} is on its way.` : `${sum} was refunded.`);
+          return done(
+            made.status === "pending"
+              ? `A refund of ${sum} was asked for. Its status is below.`
+              : `${sum} was refunded.`,
+          );
         },
       };
     },
   };
 };
+
+function whatShips({ status, kind }: Order, method: string, gapMinor: number): string {
+  if (status !== "pending" || kind === "top_up") return "Nothing more ships.";
+  if (gapMinor <= 0) return "The order is then paid, and goes on to be confirmed and shipped.";
+  return method === "cash_on_delivery"
+    ? "Cash is taken at the door, so the order is confirmed and the shop is told to ship, although the rest is still owed."
+    : "Nothing ships until the rest is paid.";
+}
 
 const recordPayment: Action = async ({ engine, library, id }) => {
   const order = await library.orders.get(id);
@@ -200,7 +212,7 @@ const recordPayment: Action = async ({ engine, library, id }) => {
             [gapMinor < 0 ? "More than is owed by" : "Outstanding afterwards", moneyText(Math.abs(gapMinor), currency)],
           ],
           button: `Record ${sum}`,
-          warning: "This counts as money on your word. If it covers the order, the shop is told to ship.",
+          warning: `This counts as money on your word. ${whatShips(order, method, gapMinor)}`,
         },
         async run(by) {
           const recorded = await library.payments.record(
@@ -235,14 +247,14 @@ const reverse: Action = async ({ library, id }) => {
   };
 };
 
-const capture: Action = async ({ library, id }) => {
+const capture: Action = async ({ engine, library, id }) => {
   const order = await library.orders.get(id);
   const { currency, reservedMinor } = order;
   const reserved = moneyText(reservedMinor, currency);
-  const choices: Field["choices"] = [
-    ["release", "Release it to the buyer"],
-    ["keep", "Keep it reserved for a later invoice"],
-  ];
+  const account = order.attempts.find(({ reservation }) => reservation?.status === "held")?.account;
+  const choices: Field["choices"] = [["release", "Release it to the buyer"]];
+  if (account && engine.accounts.find(account)?.adapter.reservations?.severalCaptures)
+    choices.push(["keep", "Keep it reserved for a later invoice"]);
   return {
     ...aboutOrder(order),
     title: "Capture a reservation",
@@ -267,7 +279,9 @@ const capture: Action = async ({ library, id }) => {
         async run(by, key) {
           const { status, failureReason } = await library.orders.capture(id, { key, amountMinor, final }, by);
           if (status === "failed") return done(`The capture of ${sum} failed. ${failureReason ?? ""}`, false);
-          return done(status === "pending" ? `A capture of ${sum} is on its way.` : `${sum} was captured.`);
+          return done(
+            status === "pending" ? `A capture of ${sum} was asked for. Its status is below.` : `${sum} was captured.`,
+          );
         },
       };
     },

@@ -7,6 +7,8 @@ import { DAY } from "../../../platform/time.ts";
 export interface Outcome {
   text: string;
   tone: "good" | "warn";
+  /** The page to go on to, where that is not the one that the form came from. */
+  path?: string;
 }
 
 export const FORM_KEY = /^[0-9a-f]{32}$/;

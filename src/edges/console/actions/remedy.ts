@@ -28,7 +28,7 @@ export const REMEDY_WORDS: Record<Remedy, About> = {
   assign: { label: "Assign to an order", needs: ["money"], effect: "The payment counts towards that order. If it covers it, the shop is told to ship." },
   recheck: { label: "Ask the provider", needs: ["now"], effect: "The provider is asked how it stands now." },
   replay: { label: "Replay", needs: ["now"], effect: "The event is looked up and applied again." },
-  resend: { label: "Resend", needs: ["now"], effect: "The notice is sent again, under the same id." },
+  resend: { label: "Resend", needs: ["now"], effect: "What has not been delivered is sent again now, under the same ids." },
   record_succeeded: { label: "Record that it happened", needs: ["note", "money"], effect: "The books change on your word. Check the provider's dashboard first." },
   record_failed: { label: "Record that it failed", needs: ["note", "money"], effect: "Its sum is freed on your word, and could be sent again. Check the provider's dashboard first." },
   record_won: { label: "Record that we won", needs: ["note", "money"], effect: "The dispute closes with no loss on your word, and its sum can be refunded again. Check the provider's dashboard first." },
@@ -93,6 +93,8 @@ export const remedy: Action = async (visit) => {
   // Read before the sums, so that the sums are never older than the revision.
   const about = order ?? (found.paymentId ? await library.payments.get(found.paymentId) : null);
   const sums = returnsMoney ? await sumsOf(visit) : { total: null, facts: [] };
+  const preview = (await library.cases.preview(id)).find((each) => each.remedy === chosen);
+  const held = chosen === "accept" && preview?.currency && moneyText(preview.amountMinor ?? 0, preview.currency);
   const fields: Field[] = [];
   if (chosen === "assign") fields.push({ name: "orderId", label: "Order id", hint: "It starts with ord_." });
   fields.push(...findingFields(chosen, order?.currency));
@@ -107,13 +109,16 @@ export const remedy: Action = async (visit) => {
     const facts: Fact[] = [
       ["Case", userText(found.summary)],
       ["Order", order && [userText(orderName(order)), small(userText(order.customer.email))]],
+      ["The order holds", held],
+      ["It is for", held && order && moneyText(order.dueMinor, order.currency)],
       ...sums.facts,
       ["Amount", sum && moneyText(sum.amountMinor, sum.currency)],
       ["Of", code(paymentId ?? transactionId ?? null)],
       ["To the order", code(orderId ?? null)],
       ["Note", userText(note)],
     ];
-    const button = sums.total ? `${chosen === "refund" ? "Refund" : "Credit"} ${sums.total}` : label;
+    const accepted = held && `Accept ${held} and ship`;
+    const button = accepted || (sums.total ? `${chosen === "refund" ? "Refund" : "Credit"} ${sums.total}` : label);
     return {
       confirm: needs.includes("money") ? { facts, button, warning: effect } : undefined,
       async run(by) {

@@ -19,7 +19,7 @@ export const writeOff: Action = async ({ library, id }) => {
           ["Reason", userText(reason)],
         ],
         button: `Write off ${sum}`,
-        warning: "The order then counts as paid, and the shop is told to ship.",
+        warning: "The order then counts as paid, and goes on to be confirmed and shipped.",
       },
       run: (by) => library.orders.writeOff(id, { amountMinor, reason }, by).then(() => done(`${sum} was written off.`)),
     }),

@@ -1,5 +1,5 @@
 import { offer } from "../actions/action.ts";
-import { methodText, money, when, words } from "../format.ts";
+import { cardText, money, when, words } from "../format.ts";
 import { badge, card, empty, type Fact, facts, link, listing, small, tableCard, userText } from "../parts.ts";
 import { customerPath, filtersOf, type Show, withQuery } from "../visit.ts";
 import { membershipColumns } from "./memberships.ts";
@@ -49,10 +49,7 @@ export const customerScreen: Show = async (visit) => {
       ["Until", ({ until }) => when(visit, until) ?? "For good"],
     ]),
     tableCard("Saved cards", customer.cards, [
-      [
-        "Card",
-        ({ brand, last4 }) => userText(methodText({ source: "provider", method: { type: "card", brand, last4 } })),
-      ],
+      ["Card", (saved) => userText(cardText(saved))],
       [
         "Expires",
         ({ expiryMonth, expiryYear }) => expiryYear && `${String(expiryMonth).padStart(2, "0")}/${expiryYear}`,
@@ -63,11 +60,18 @@ export const customerScreen: Show = async (visit) => {
     ]),
     await actionsCard(visit, id),
   ];
+  const email = customer.email ?? orders.data.find((order) => order.customer.email)?.customer.email;
   return {
     title: `Customer ${id}`,
     heading: userText(id),
-    lead: userText(customer.email ?? orders.data.find((order) => order.customer.email)?.customer.email),
+    lead: userText(email),
     section: "/customers",
+    buttons: [
+      offer(visit, "customer-note", id, "Add a note"),
+      offer(visit, "edit-customer", id, "Change their details"),
+      offer(visit, "request", "", "Request a payment", { query: { customerId: id, email: email ?? undefined } }),
+      offer(visit, "erase", id, "Erase"),
+    ],
     content:
       customer.email || cards.some(Boolean)
         ? cards

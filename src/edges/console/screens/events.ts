@@ -2,6 +2,7 @@ import { html } from "hono/html";
 import { EVENT_STATUSES } from "../../../core/shapes/enums.ts";
 import type { GatewayEvent } from "../../../core/shapes/support.ts";
 import { offerNow } from "../actions/action.ts";
+import { DATE_FIELDS, dateFilters, filterForm } from "../filters.ts";
 import { when } from "../format.ts";
 import {
   type Column,
@@ -42,7 +43,11 @@ export function eventColumns(visit: Visit, withOrder = true): Column<GatewayEven
 
 export const eventsScreen: Show = async (visit) => {
   const { library, engine, query } = visit;
-  const page = await library.events.list(filtersOf(visit, "status", "account", "orderId"));
+  const page = await library.events.list({
+    ...filtersOf<{ status: never; account: never; orderId: never }>(visit, "status", "account", "orderId"),
+    ...dateFilters(visit),
+  });
+  const { account, orderId, from, to } = query;
   const accounts = engine.accounts.all.map(({ name }): [string, string] => [name, name]);
   return {
     title: "Gateway log",
@@ -52,11 +57,12 @@ export const eventsScreen: Show = async (visit) => {
     buttons:
       query.status === "failed" &&
       page.data.length > 0 &&
-      offerNow(visit, "replay-failed", "", "Replay every failed event"),
+      offerNow(visit, "replay-failed", "", "Replay every failed event", { query: { account, orderId, from, to } }),
     content: listing(visit, page, {
       noun: "events",
       columns: eventColumns(visit),
       whenNone: "No provider has sent a webhook yet. The overview has each account's address.",
+      form: filterForm(visit, DATE_FIELDS),
       filters: [
         statusTabs(visit, EVENT_STATUSES),
         accounts.length > 1 && tabs(visit, "account", [["", "All accounts"], ...accounts]),

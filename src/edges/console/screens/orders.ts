@@ -1,12 +1,16 @@
 import { html } from "hono/html";
-import { ORDER_STATUSES } from "../../../core/rules/record.ts";
+import { readRecord } from "../../../core/records/load.ts";
+import { amendmentObstacle } from "../../../core/rules/amendments.ts";
 import { isSmallShortfall } from "../../../core/rules/transfers.ts";
 import type { Invoice } from "../../../core/shapes/invoices.ts";
 import type { Order } from "../../../core/shapes/orders.ts";
+import { sendsMail } from "../../../flows/mail/on-request.ts";
 import { PAGE_SIZE_MAX } from "../../../platform/database/pages.ts";
 import { sumOf } from "../../../platform/money/amounts.ts";
+import type { Library } from "../../calls/library.ts";
 import { offer, offerNow } from "../actions/action.ts";
 import { orderName } from "../actions/money.ts";
+import { AMOUNT_FIELDS, accountField, amountFilters, DATE_FIELDS, dateFilters, filterForm } from "../filters.ts";
 import { methodText, money, when, words } from "../format.ts";
 import {
   badge,
@@ -20,8 +24,8 @@ import {
   small,
   split,
   status,
-  statusTabs,
   tableCard,
+  tabs,
   userText,
 } from "../parts.ts";
 import { type Content, customerPath, filtersOf, type Show, type Visit } from "../visit.ts";
@@ -59,18 +63,38 @@ export function orderColumns(visit: Visit): Column<Order>[] {
   ];
 }
 
+/** A paid order is usually confirmed at once, so "Paid" goes by its money and not by its status. */
+const TABS: Record<string, [label: string, filter: Parameters<Library["orders"]["list"]>[0]]> = {
+  pending: ["Unpaid", { status: "pending" }],
+  paid: ["Paid", { paid: true }],
+  unconfirmed: ["To confirm", { status: "paid" }],
+  confirmed: ["Confirmed", { status: "confirmed" }],
+  owed: ["Shipped and owed", { owed: true }],
+  cancelled: ["Cancelled", { status: "cancelled" }],
+  refunded: ["Refunded", { status: "refunded" }],
+};
+
 export const ordersScreen: Show = async (visit) => {
-  const { email, reference, customerId } = visit.query;
-  const page = await visit.library.orders.list(filtersOf(visit, "status", "email", "reference", "customerId"));
+  const { email, reference, customerId, status: tab = "" } = visit.query;
+  const page = await visit.library.orders.list({
+    ...filtersOf<object>(visit),
+    ...{ email, reference, customerId, q: visit.query.q, account: visit.query.account },
+    ...(Object.hasOwn(TABS, tab) && TABS[tab]?.[1]),
+    ...dateFilters(visit),
+    ...(await amountFilters(visit)),
+  });
   const only = email ?? reference ?? customerId;
+  const choices = Object.entries(TABS).map(([name, [label]]): [string, string] => [name, label]);
   return {
     title: "Orders",
     lead: only && ["Only those of ", userText(only), ". ", link(visit, "/orders", "Show all")],
+    buttons: offer(visit, "request", "", "Request a payment"),
     content: listing(visit, page, {
       noun: "orders",
       columns: orderColumns(visit),
       whenNone: "An order shows here as soon as the shop creates it, before it is paid.",
-      filters: statusTabs(visit, ORDER_STATUSES),
+      filters: tabs(visit, "status", [["", "All"], ...choices]),
+      form: filterForm(visit, [{ name: "q", label: "Words" }, ...DATE_FIELDS, ...AMOUNT_FIELDS, accountField(visit)]),
     }),
   };
 };
@@ -96,6 +120,28 @@ function buttons(visit: Visit, order: Order): Content {
     (state === "pending" || isShort || (state === "confirmed" && paidMinor === 0)) &&
       offer(visit, "cancel", id, "Cancel order"),
   ];
+}
+
+/** What moves no money. */
+async function moreButtons(visit: Visit, order: Order): Promise<Content> {
+  const { engine, operator } = visit;
+  if (operator.role !== "act") return null;
+  const { id, customer, outstandingMinor, reservedMinor, status: state, expiresAt } = order;
+  const mails = async (message: "receipt" | "paymentRequest"): Promise<boolean> =>
+    customer.email !== null && sendsMail(engine, message);
+  const isPayable =
+    outstandingMinor > 0 && reservedMinor === 0 && !(state === "pending" && Date.parse(expiresAt ?? "") <= visit.now);
+  const hasReceipt = order.paidAt !== null && order.payments.some(({ reversedAt }) => reversedAt === null);
+  const all = [
+    offer(visit, "note", id, "Add a note"),
+    !amendmentObstacle(await readRecord(engine.db, { orderId: id })) && offer(visit, "amend", id, "Amend"),
+    isPayable && (await mails("paymentRequest")) && offerNow(visit, "mail-link", id, "Mail the pay link"),
+    hasReceipt && (await mails("receipt")) && offerNow(visit, "mail-receipt", id, "Resend the receipt"),
+    customer.email &&
+      !customer.id &&
+      offer(visit, "erase", "", "Erase the buyer", { query: { email: customer.email } }),
+  ];
+  return html`<div class="buttons">${all}</div>`;
 }
 
 function sums(order: Order): Content {
@@ -172,7 +218,7 @@ export const orderScreen: Show = async (visit) => {
   ]);
   const main = [
     sums(order),
-    tableCard("Payments", order.payments, paymentColumns(visit)),
+    tableCard("Payments", order.payments, paymentColumns(visit, order.refunds)),
     moneyBackCards(visit, order),
     tableCard("Captures", order.captures, [
       ["Amount", ({ amountMinor, currency }) => money(amountMinor, currency)],
@@ -193,6 +239,9 @@ export const orderScreen: Show = async (visit) => {
     heading: [userText(orderName(order)), statusBadges(visit, order)],
     section: "/orders",
     buttons: buttons(visit, order),
-    content: [caseAlarms(visit, cases.data), split(main, details(visit, order))],
+    content: [
+      await caseAlarms(visit, cases.data),
+      split(main, [await moreButtons(visit, order), details(visit, order)]),
+    ],
   };
 };

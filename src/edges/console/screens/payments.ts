@@ -1,6 +1,7 @@
 import { html } from "hono/html";
-import type { Order, Payment, Refund } from "../../../core/shapes/orders.ts";
+import type { ListedRefund, Order, Payment, Refund } from "../../../core/shapes/orders.ts";
 import { offer } from "../actions/action.ts";
+import { AMOUNT_FIELDS, accountField, amountFilters, DATE_FIELDS, dateFilters, filterForm } from "../filters.ts";
 import { fee, methodText, money, moneyText, when, words } from "../format.ts";
 import {
   badge,
@@ -12,6 +13,7 @@ import {
   link,
   listing,
   orderLink,
+  ownerCell,
   small,
   split,
   status,
@@ -23,15 +25,20 @@ import {
 import { type Content, filtersOf, type Show, type Visit } from "../visit.ts";
 import { eventColumns } from "./events.ts";
 
-function buttons(visit: Visit, { id, source, account, refundableMinor, reversedAt }: Payment): Content {
+function buttons(
+  visit: Visit,
+  { id, source, account, refundableMinor, reversedAt }: Payment,
+  refunds: Refund[] = [],
+): Content {
   // An app store decides its own refunds and tells us of them, so one recorded here would count twice.
   const ofStore = account && visit.engine.accounts.find(account)?.adapter.purchases?.indicative;
   if (visit.operator.role !== "act" || ofStore || reversedAt || refundableMinor === 0) return null;
-  const attested = source === "bank_transfer" || source === "cash_on_delivery";
+  const isWhole = refunds.every(({ paymentId, status: state }) => paymentId !== id || state === "failed");
+  const attested = isWhole && (source === "bank_transfer" || source === "cash_on_delivery");
   return html`<div class="buttons">${offer(visit, "refund", id, "Refund")}${attested && offer(visit, "reverse", id, "Reverse")}</div>`;
 }
 
-export function paymentColumns(visit: Visit): Column<Payment>[] {
+export function paymentColumns(visit: Visit, refunds?: Refund[]): Column<Payment>[] {
   return [
     [
       "Amount",
@@ -43,7 +50,7 @@ export function paymentColumns(visit: Visit): Column<Payment>[] {
     ["Paid with", (payment) => [userText(methodText(payment)), small(code(payment.providerReference))]],
     ["Fee", (payment) => payment.source === "provider" && fee(payment), "end"],
     ["Paid", ({ paidAt }) => when(visit, paidAt)],
-    ["", (payment) => buttons(visit, payment), "end"],
+    ["", (payment) => buttons(visit, payment, refunds), "end"],
   ];
 }
 
@@ -68,7 +75,7 @@ function refundColumns(visit: Visit): Column<Refund>[] {
         refund.replaces && small("Replaces a refund that failed"),
       ],
     ],
-    ["Made", ({ origin }) => ORIGINS[origin]],
+    ["Made", ({ origin, requestedBy }) => [ORIGINS[origin], small(requestedBy && ["by ", userText(requestedBy)])]],
     ["Reason", ({ reason }) => userText(reason)],
     ["Created", ({ createdAt }) => when(visit, createdAt)],
   ];
@@ -87,15 +94,24 @@ export function moneyBackCards(visit: Visit, { refunds, disputes }: Pick<Order, 
   ];
 }
 
-export const refundsScreen: Show = async (visit) => ({
-  title: "Refunds",
-  content: listing(visit, await visit.library.refunds.list(filtersOf(visit, "status")), {
-    noun: "refunds",
-    columns: refundColumns(visit),
-    whenNone: "To refund a payment, open its order. Refunds made at a provider show here too.",
-    filters: statusTabs(visit, ["pending", "succeeded", "failed"]),
-  }),
-});
+export const refundsScreen: Show = async (visit) => {
+  const page = await visit.library.refunds.list({
+    ...filtersOf<{ status: never; account: never }>(visit, "status", "account"),
+    ...dateFilters(visit),
+    ...(await amountFilters(visit)),
+  });
+  const columns: Column<ListedRefund>[] = refundColumns(visit);
+  return {
+    title: "Refunds",
+    content: listing(visit, page, {
+      noun: "refunds",
+      columns: columns.toSpliced(1, 0, ["Order", ({ owner }) => ownerCell(visit, owner)]),
+      whenNone: "To refund a payment, open its order. Refunds made at a provider show here too.",
+      filters: statusTabs(visit, ["pending", "succeeded", "failed"]),
+      form: filterForm(visit, [...DATE_FIELDS, ...AMOUNT_FIELDS, accountField(visit)]),
+    }),
+  };
+};
 
 export const paymentScreen: Show = async (visit) => {
   const { library, id } = visit;
@@ -130,7 +146,7 @@ export const paymentScreen: Show = async (visit) => {
   return {
     title: `Payment of ${moneyText(amountMinor, currency)}`,
     section: "/orders",
-    buttons: buttons(visit, payment),
+    buttons: buttons(visit, payment, order?.refunds),
     content: split(main, card("Details", details)),
   };
 };

@@ -147,7 +147,7 @@ export const payoutScreen: Show = async (visit) => {
     heading: [userText(nameOf(payout)), statusBadges(payout)],
     section: "/payouts",
     content: [
-      caseAlarms(visit, cases),
+      await caseAlarms(visit, cases),
       split([card(null, figures), totalsCard(payout), await linesCard(visit, payout)], card("Details", details)),
     ],
   };

@@ -1,9 +1,11 @@
 import { html } from "hono/html";
 import type { z } from "zod";
 import type { rowPaymentsQuery } from "../../../backoffice/reports/lines.ts";
+import { wallClock } from "../../../backoffice/reports/periods.ts";
 import type { Report, ReportPayment, ReportRow, TaxRow } from "../../../core/shapes/reports.ts";
 import { notFound, PaidonceError } from "../../../platform/errors.ts";
 import { formatRate } from "../../../platform/money/amounts.ts";
+import { isoTime } from "../../../platform/time.ts";
 import { field } from "../fields.ts";
 import { grouped, when, words } from "../format.ts";
 import { HEADERS } from "../frame.ts";
@@ -17,6 +19,14 @@ const ROW_NAMES = ["provider", "method", "currency", "mode", "indicative"] as co
 function intervalOf(visit: Visit): { from: string; to: string; timeZone: string } {
   const { from = addDays(today(visit), -29), to = today(visit), timeZone = visit.timeZone } = visit.query;
   return { from, to, timeZone };
+}
+
+/** The first and the last day, in the report's zone. The library must have checked the interval. */
+function daysOf(visit: Visit): { from: string; to: string } {
+  const { from, to, timeZone } = intervalOf(visit);
+  const dayOf = (bound: string, beforeMs: number): string =>
+    bound.includes("T") ? wallClock(timeZone)(isoTime(Date.parse(bound) - beforeMs)).slice(0, 10) : bound;
+  return { from: dayOf(from, 0), to: dayOf(to, 1) };
 }
 
 /** The library checks both, and names what is wrong. */
@@ -115,7 +125,18 @@ ${field({ name: "by", label: "Split by", choices: groupings }, query.by)}${field
     title: "Report",
     lead: "From the ledger. A later refund belongs to its own day, so past figures don't move.",
   };
-  if (report instanceof PaidonceError) return { ...about, status: 400, content: [form, note(report.message, "bad")] };
+  if (report instanceof PaidonceError)
+    return {
+      ...about,
+      status: 400,
+      content: [
+        form,
+        note(
+          report.fields.map(({ field: name, message }) => `${words(name)} ${message}.`).join(" ") || report.message,
+          "bad",
+        ),
+      ],
+    };
   const groups = [...Map.groupBy(report.data, (row) => currencyGroupOf(visit, row))].map(([group, rows]) =>
     currencyCard(visit, report, group, rows),
   );
@@ -139,8 +160,9 @@ ${field({ name: "by", label: "Split by", choices: groupings }, query.by)}${field
 
 const EVENTS_SHOWN_MAX = 6;
 
-export const reportPaymentsScreen: Show = async (visit) => {
-  const query = rowQuery(visit);
+export const reportPaymentsScreen: Show = async (asked) => {
+  const query = rowQuery(asked);
+  const visit = { ...asked, timeZone: query.timeZone };
   const { data, next } = await visit.library.reports.rowPayments({
     ...filtersOf<z.input<typeof rowPaymentsQuery>>(visit),
     ...query,
@@ -171,6 +193,8 @@ export const reportPaymentsScreen: Show = async (visit) => {
     title: `${query.method ? methodWords(query.method) : "All"} payments${query.currency ? ` in ${query.currency}` : ""}`,
     lead: [query.provider && [userText(words(query.provider)), ", "], bound(query.from), " to ", bound(query.to)],
     section: "/report",
+    sectionQuery: { ...daysOf(visit), timeZone: query.timeZone },
+    timeZone: query.timeZone,
     buttons: data.length > 0 && download(visit, "payments", query, "These payments as CSV"),
     content: card(null, [data.length > 0 ? table("Payments", data, columns) : none, pager(visit, next)]),
   };
@@ -188,9 +212,8 @@ export const reportCsv: Show = async (visit) => {
   const read = Object.entries(EXPORTS).find(([name]) => name === visit.id)?.[1];
   if (!read) throw notFound("export", visit.id);
   const stream = await read(visit);
-  // The library has checked both by now, so each starts with a date.
-  const { from, to } = intervalOf(visit);
-  const disposition = `attachment; filename="${visit.id}-${from.slice(0, 10)}-to-${to.slice(0, 10)}.csv"`;
+  const { from, to } = daysOf(visit);
+  const disposition = `attachment; filename="${visit.id}-${from}-to-${to}.csv"`;
   return new Response(stream, {
     headers: { ...HEADERS, "content-type": "text/csv; charset=utf-8", "content-disposition": disposition },
   });

@@ -1,4 +1,5 @@
 import { html } from "hono/html";
+import { endingOf } from "../../../core/records/actions.ts";
 import type { Order, TimelineEntry } from "../../../core/shapes/orders.ts";
 import { when } from "../format.ts";
 import { card, link, tabs, userText } from "../parts.ts";
@@ -71,6 +72,9 @@ export function historyCard(visit: Visit, title: string, entries: { at: string; 
 /** What operators did to an event, a membership or a customer, or with no subject to anything. */
 export async function actionsCard(visit: Visit, subjectId?: string): Promise<Content> {
   const { data } = await visit.library.actions.list({ subjectId, limit: 10 });
-  const entries = data.map(({ at, actor, text }) => ({ at, text: [userText(actor), ` ${text}.`] }));
+  const entries = data.map(({ at, actor, text }) => ({
+    at,
+    text: [userText(actor), " ", userText(endingOf({ text }))],
+  }));
   return historyCard(visit, "What operators did", entries);
 }

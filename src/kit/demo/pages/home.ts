@@ -1,7 +1,9 @@
 import { html } from "hono/html";
-import { describeAmount } from "../../../platform/money/amounts.ts";
+import type { Membership } from "../../../core/shapes/memberships.ts";
+import { describeAmount, formatAmount } from "../../../platform/money/amounts.ts";
 import { systemRandom } from "../../../platform/random.ts";
 import { PROVIDER_NAMES } from "../../../providers/list.ts";
+import { CLUB_ACTIONS } from "../club.ts";
 import type { Overview } from "../records.ts";
 import { PRODUCT_NAMES, PRODUCTS, type ProductName, type Shop } from "../shop.ts";
 import { CHAPTERS } from "../stories/list.ts";
@@ -18,10 +20,16 @@ const DRAWINGS: Record<ProductName, string> = {
 const LEAD =
   "Make the payment provider misbehave, buy something, and watch the log. The order is still paid once, and ships once.";
 
-export function homePage(shop: Shop, overview: Overview, played: StoryRunner["latest"]): Markup {
+export function homePage(
+  shop: Shop,
+  overview: Overview,
+  membership: Membership | undefined,
+  played: StoryRunner["latest"],
+): Markup {
   const content = html`<div class="columns"><div class="stack">
 <section class="card"><h2><b>1</b> Cause some trouble</h2>${switchboard(shop.switches, "/")}</section>
-<section class="card"><h2><b>2</b> Buy something</h2>${basket(shop)}</section></div>
+<section class="card"><h2><b>2</b> Buy something</h2>${basket(shop)}</section>
+<section class="card"><h2>Or join the club</h2>${club(membership)}</section></div>
 <section class="card"><h2><b>3</b> Watch what happens</h2><div id="live">${watch(overview)}</div></section></div>
 <section class="card" id="stories"><h2>Or play a story</h2>
 <p class="quiet">One click plays it on the real engine, with a clock that skips days, and checks how it ends.</p>
@@ -36,7 +44,8 @@ function radio(name: string, value: string, index: number): Markup {
 function basket({ sandbox: { accounts, simulators } }: Shop): Markup {
   const products = PRODUCT_NAMES.map(
     (name, index) => html`<label>${radio("product", name, index)}
-<svg viewBox="0 0 24 24" aria-hidden="true"><path d="${DRAWINGS[name]}"/></svg>${PRODUCTS[name].name}</label>`,
+<svg viewBox="0 0 24 24" aria-hidden="true"><path d="${DRAWINGS[name]}"/></svg>${PRODUCTS[name].name}
+<small>${formatAmount(PRODUCTS[name].amountMinor, "USD")}</small></label>`,
   );
   const providers = PROVIDER_NAMES.map(
     (name, index) =>
@@ -45,8 +54,21 @@ function basket({ sandbox: { accounts, simulators } }: Shop): Markup {
   // The key is made with the page, so a double tap on the button gives one order.
   return html`<form method="post" action="/buy"><input type="hidden" name="key" value="${systemRandom(12)}">
 <fieldset class="products"><legend>Item</legend>${products}</fieldset>
-<fieldset class="providers"><legend>Provider</legend>${providers}</fieldset>
+<fieldset class="providers"><legend>Provider</legend>${providers}
+<label>${radio("provider", "any", 1)}Choose on the page <small>USD</small></label></fieldset>
 <button class="button first wide">Buy it</button></form>`;
+}
+
+function club(membership: Membership | undefined): Markup {
+  const buttons = Object.entries(CLUB_ACTIONS)
+    .filter(([, { fits }]) => fits(membership))
+    .map(
+      ([name, { label }]) =>
+        html`<form method="post" action="/club/${name}"><button class="button">${label}</button></form>`,
+    );
+  const standing =
+    membership && html`<p>${membership.description}, period ${membership.period?.number} ${tag(membership.status)}</p>`;
+  return html`${standing}<div class="buttons">${buttons}</div>`;
 }
 
 function watch({ totals: counts, orders, shipments, events, cases }: Overview): Markup {

@@ -11,6 +11,7 @@ export const SKIP_MINUTES = 5;
 const TONES: Record<string, string> = {
   ok: "good",
   paid: "good",
+  active: "good",
   confirmed: "good",
   shipped: "good",
   passed: "good",
