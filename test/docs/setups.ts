@@ -92,6 +92,7 @@ export const SETUPS: Record<string, Prepare[]> = {
       };
     },
   ],
+  "docs/amendments.md": [about(unpaid, { amountMinor: 12_000, status: "pending" })],
   "docs/api.md": [
     () => ({ check: (_, order) => assert.deepEqual([order.key, order.amountMinor], ["basket-1042", 4999]) }),
     about(paid, { refundedMinor: 1500 }),
@@ -136,6 +137,16 @@ export const SETUPS: Record<string, Prepare[]> = {
   "docs/customers.md": [
     ({ payments }) => ({ check: async () => assert.equal((await payments.customers.get("ada")).name, "Ada Ltd") }),
     () => ({ check: (_, { allowed }) => assert.equal(allowed, false) }),
+    (sandbox) => {
+      const links = [];
+      return {
+        given: { redirect: (url) => links.push(url) },
+        async check() {
+          const page = await sandbox.payments.fetch(new Request(links[0]));
+          assert.match(await page.text(), /shop\.example\/account/);
+        },
+      };
+    },
   ],
   "docs/email.md": [
     (sandbox) => {

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { INTERVALS, type Interval } from "../../core/shapes/enums.ts";
 import { DAY, isoTime } from "../../platform/time.ts";
-import { periodAt } from "./calendar.ts";
+import { addTo, periodAt } from "./calendar.ts";
 
 function starts(anchor: string, interval: Interval, timeZone: string, count: number) {
   const schedule = { anchorAt: Date.parse(anchor), interval, timeZone };
@@ -96,7 +96,7 @@ describe("a membership's dates", () => {
   });
 });
 
-test("a stored membership whose zone is an abbreviation keeps its dates", () => {
+it("a stored membership whose zone is an abbreviation keeps its dates", () => {
   const at = Date.parse("2027-02-14T20:00Z");
   expect(addTo(at, 1, "month", "PST")).toBe(Date.parse("2027-03-14T19:00Z"));
 });

@@ -2,7 +2,7 @@ export const ORDER_BLANKS = ["shop", "amount", "order"] as const;
 export const MEMBER_BLANKS = ["shop", "plan", "price", "amount", "date", "card"] as const;
 
 /** The messages about one order. A blank line starts a paragraph. */
-export const ORDER_MESSAGES = {
+const ORDER_MESSAGES = {
   receipt: {
     subject: "Your receipt from {shop}",
     text: "Thank you. We have received your payment of {amount}.",

@@ -3,7 +3,7 @@ import { testClock } from "../../../src/kit/testing/index.ts";
 import { createWorld, type WorldOptions } from "../../support/world.ts";
 import { wordsOf } from "./support.ts";
 
-export const PLAN = {
+const PLAN = {
   customerId: "ada",
   email: "ada@example.com",
   amountMinor: 900,
