@@ -67,19 +67,30 @@ function peer(script: string, env: Record<string, string> = {}): Contender["star
     });
 }
 
-/** `paidonce serve`, with default settings apart from the account's and the notices that the shop wants. */
+interface Options {
+  /** The notices that the shop wants. */
+  types?: string[];
+  invoices?: object;
+}
+
+/** `paidonce serve`, with default settings apart from the account's and these options. */
 export async function servePaidonce(
   databaseUrl: string,
   noticeUrl: string,
   account: Record<string, unknown>,
-  types?: string[],
+  { types, invoices }: Options = {},
 ): Promise<Running> {
   const folder = mkdtempSync(join(tmpdir(), "paidonce-bench-"));
   const config = join(folder, "paidonce.config.json");
   const notify = { url: noticeUrl, secret: "whsec_YmVuY2htYXJrIHNlY3JldCBvZiB0aGUgc2hvcA==", types };
   writeFileSync(
     config,
-    JSON.stringify({ publicUrl: "http://127.0.0.1", accounts: { [String(account.provider)]: account }, notify }),
+    JSON.stringify({
+      publicUrl: "http://127.0.0.1",
+      accounts: { [String(account.provider)]: account },
+      notify,
+      invoices,
+    }),
   );
   const args = [fromHere("../dist/cli/main.js"), "serve", "--config", config, "--port", "0"];
   return startProcess(args, { DATABASE_URL: databaseUrl }).finally(() => rmSync(folder, { recursive: true }));
@@ -123,11 +134,11 @@ async function seedOrders({ databaseUrl, providerUrl, orders }: Omit<Setting, "n
 }
 
 /** The recipe tells the shop of one thing, which is to ship. */
-export const SHIP_NOTICE = ["order.confirmed"];
+export const SHIP_NOTICE = { types: ["order.confirmed"] };
 
-function paidonce(types?: string[]): Contender {
+function paidonce(options: Options = {}): Contender {
   return {
-    noticesAPayment: types?.length ?? 2,
+    noticesAPayment: options.types?.length ?? 2,
     async start(setting) {
       await seedOrders(setting);
       const account = {
@@ -137,7 +148,7 @@ function paidonce(types?: string[]): Contender {
         apiUrl: setting.providerUrl,
         requestsPerSecond: 1_000_000,
       };
-      return servePaidonce(setting.databaseUrl, setting.noticeUrl, account, types);
+      return servePaidonce(setting.databaseUrl, setting.noticeUrl, account, options);
     },
     rows: (payments, deliveries) => [
       ["paidonce.events where status in ('ok', 'duplicated')", deliveries],
@@ -145,6 +156,7 @@ function paidonce(types?: string[]): Contender {
       ["paidonce.payments", payments],
       ["paidonce.orders where status = 'confirmed'", payments],
       ["paidonce.ledger", payments * 2],
+      ["paidonce.invoices", options.invoices ? payments : 0],
       ["paidonce.notices where status = 'delivered'", payments * 2],
     ],
   };
@@ -153,6 +165,7 @@ function paidonce(types?: string[]): Contender {
 export const CONTENDERS = {
   paidonce: paidonce(SHIP_NOTICE),
   paidonceEveryNotice: paidonce(),
+  paidonceInvoices: paidonce({ ...SHIP_NOTICE, invoices: { seller: { name: "Shop", address: "1 High Street" } } }),
   recipe: {
     noticesAPayment: 1,
     start: peer("recipe.js", { WORKERS: "2" }),

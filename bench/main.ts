@@ -12,6 +12,7 @@ const WARM_UP = 3000;
 const PAYMENTS: Record<ContenderName, number> = {
   paidonce: 27_000,
   paidonceEveryNotice: 27_000,
+  paidonceInvoices: 27_000,
   recipe: 9000,
   recipeAcksOnly: 9000,
   syncEngine: 9000,
@@ -21,6 +22,7 @@ const PAYMENTS: Record<ContenderName, number> = {
 const RUNS: [ContenderName, providerDelayMs: number][] = [
   ["paidonce", 0],
   ["paidonceEveryNotice", 0],
+  ["paidonceInvoices", 0],
   ["recipe", 0],
   ["recipeAcksOnly", 0],
   ["syncEngine", 0],
@@ -78,6 +80,7 @@ try {
     acks: ratio("acksASecond", "paidonce", "recipeAcksOnly"),
     settled: ratio("settledASecond", "paidonce", "recipe"),
     settledEveryNotice: ratio("settledASecond", "paidonceEveryNotice", "recipe"),
+    settledWithInvoices: ratio("settledASecond", "paidonceInvoices", "paidonce"),
     acksToSyncEngine: ratio("acksASecond", "paidonce", "syncEngine"),
     acksToWorkingRecipe: ratio("acksASecond", "paidonce", "recipe"),
     ackP99: ratio("ackP99Ms", "paidonce", "recipeAcksOnly"),

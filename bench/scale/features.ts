@@ -39,7 +39,7 @@ const page = (ways: Feature["ways"]): Feature => ({ targetMs: 50, ways });
 type Listed = "orders" | "refunds" | "customers" | "events" | "notices" | "cases";
 
 /** Filters that the console doesn't offer. */
-const API_ONLY = ["key", "owed", "type", "kind"];
+const API_ONLY = ["key", "owed", "type", "kind", "minAmountMinor"];
 
 function list(name: Listed, filters: Query | ((sample: Sample) => Query) = {}): Feature {
   return page((sample) => {
@@ -54,15 +54,20 @@ function list(name: Listed, filters: Query | ((sample: Sample) => Query) = {}): 
   });
 }
 
-function searchBy(name: keyof Sample | null): Feature {
-  return page((sample) => {
-    const query = { q: name ? sample[name] : randomUUID() };
-    return {
-      library: (library) => library.search(query),
-      api: `/v1/search${search(query)}`,
-      console: `/search${search(query)}`,
-    };
-  });
+const searchBy = (name: keyof Sample): Feature => searchFor((sample) => sample[name]);
+
+function searchFor(typed: (sample: Sample) => string): Feature {
+  return {
+    targetMs: 100,
+    ways(sample) {
+      const query = { q: typed(sample) };
+      return {
+        library: (library) => library.search(query),
+        api: `/v1/search${search(query)}`,
+        console: `/search${search(query)}`,
+      };
+    },
+  };
 }
 
 function report(more: { by?: "day" | "month"; timeZone?: string }): Feature {
@@ -149,7 +154,12 @@ export const FEATURES: Record<string, Feature> = {
   "orders cancelled": list("orders", { status: "cancelled" }),
   "orders awaiting confirmation": list("orders", { status: "paid" }),
   "orders owed": list("orders", { owed: "true" }),
+  "orders of an account": list("orders", { account: "razorpay" }),
+  "orders of one day": list("orders", { from: daysAgo(200), to: daysAgo(200) }),
+  "orders above any sum": list("orders", { currency: "USD", minAmountMinor: "9000000" }),
+  "orders by every filter": list("orders", { ...YEAR, account: "paystack", status: "cancelled", q: "example" }),
   refunds: list("refunds"),
+  "refunds above any sum": list("refunds", { currency: "USD", minAmountMinor: "9000000" }),
   "refunds failed": list("refunds", { status: "failed" }),
   customers: list("customers"),
   events: list("events"),
@@ -181,7 +191,15 @@ export const FEATURES: Record<string, Feature> = {
   "search by refund's reference": searchBy("refundReference"),
   "search by event id": searchBy("eventId"),
   "search by provider's event id": searchBy("eventKey"),
-  "search that finds nothing": searchBy(null),
+  "search by part of an email": searchFor(({ email }) => email.slice(3, 10)),
+  "search by part of a reference": searchFor(({ reference }) => reference.slice(2, 9)),
+  "search by a part that every order has": searchFor(() => "example"),
+  "search by a sum": searchFor(() => "49.99"),
+  "search by a sum that no order has": searchFor(() => "7316.42"),
+  "search by a card": searchFor(() => "4242"),
+  "search by part of an email and a card": searchFor(({ email }) => `${email.slice(3, 10)} 4242`),
+  "search by the start of an id": searchFor(({ id }) => id.slice(0, 12)),
+  "search that finds nothing": searchFor(() => randomUUID()),
 
   overview: page(() => ({ console: "" })),
   accounts: page(() => ({ library: ({ accounts }) => accounts.list(), api: "/v1/accounts" })),

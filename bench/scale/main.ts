@@ -6,7 +6,7 @@ import { query } from "../contenders.ts";
 import { FEATURES } from "./features.ts";
 import { timeFloods } from "./floods.ts";
 import { type Job, timeJobs } from "./jobs.ts";
-import { openSite } from "./site.ts";
+import { indexForSearch, openSite, secondsOf } from "./site.ts";
 import { type Edge, type Timings, timeFeatures } from "./timings.ts";
 
 const flags = validate(
@@ -30,7 +30,7 @@ const rounded = (value: number): number => Number(value.toPrecision(3));
 
 interface Measured {
   databaseUrl: string;
-  database: { payments: number; megabytes: number; seedSeconds: number; sealSeconds: number };
+  database: { payments: number; megabytes: number; seedSeconds: number; sealSeconds: number; indexSeconds: number };
   features: Timings;
   jobs: Record<string, Job>;
 }
@@ -41,6 +41,8 @@ async function measure(serverUrl: string, payments: number): Promise<Measured> {
   note(`seeding ${payments} payments`);
   const site = await openSite(databaseUrl, payments);
   try {
+    note("indexing for search");
+    const indexSeconds = rounded(await secondsOf(() => indexForSearch(site)));
     const [size] = await query(
       databaseUrl,
       "select count(*), pg_database_size(current_database()) from paidonce.payments",
@@ -50,6 +52,7 @@ async function measure(serverUrl: string, payments: number): Promise<Measured> {
       megabytes: Math.round(Number(size?.pg_database_size) / 2 ** 20),
       seedSeconds: rounded(site.seconds.seed),
       sealSeconds: rounded(site.seconds.seal),
+      indexSeconds,
     };
     note("timing the long jobs");
     const jobs = payments > 0 ? await timeJobs(site) : {};

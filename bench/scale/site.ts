@@ -80,6 +80,15 @@ export async function openSite(databaseUrl: string, payments: number): Promise<S
   };
 }
 
+/** The copies were made with triggers off, so they are queued here, as an upgrade queues them. */
+export async function indexForSearch({ databaseUrl, library }: Site): Promise<void> {
+  await query(databaseUrl, "insert into paidonce.search_queue select position from paidonce.orders");
+  const indexer = (await library.workers()).find(({ name }) => name === "search");
+  while ((await query(databaseUrl, "select from paidonce.search_queue limit 1")).length > 0)
+    await required(indexer, "the search's worker").runOnce();
+  await query(databaseUrl, "vacuum analyze paidonce.search_orders, paidonce.search_queue");
+}
+
 export interface CommandRun {
   seconds: number;
   peakMegabytes: number;

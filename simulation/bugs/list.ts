@@ -1,3 +1,4 @@
+import { BILLING_BUGS } from "./billing.ts";
 import { DEPLOY_BUGS } from "./deploys.ts";
 import { PEOPLE_BUGS } from "./people.ts";
 
@@ -28,6 +29,7 @@ function dropping(...statements: string[]): Patch {
 export const BUGS: Bug[] = [
   ...PEOPLE_BUGS,
   ...DEPLOY_BUGS,
+  ...BILLING_BUGS,
   {
     name: "no dedupe: each messenger records the payment again",
     patches: [
@@ -46,7 +48,7 @@ export const BUGS: Bug[] = [
     name: "no lock: two changes to one order overwrite each other",
     patches: [
       ["src/core/records/transaction.ts", "await lockRecords(this, keys);", "await lockRecords(this, []);"],
-      ["src/core/records/write.ts", ', { field: "wasRevision", column: "revision" }', ""],
+      ["src/core/records/write.ts", "{ORDERS.update(parameter, UNCHANGED)}", "{ORDERS.update(parameter)}"],
       dropping(
         "alter table paidonce.history drop constraint history_pkey",
         "alter table paidonce.notices drop constraint notices_stream_destination_sequence_key",
@@ -144,7 +146,7 @@ export const BUGS: Bug[] = [
   },
   {
     name: "a handler's transaction runs again on a redelivery",
-    patches: [["src/flows/notices/shop.ts", "and committed_at is null", ""]],
+    patches: [["src/flows/notices/once.ts", "and committed_at is null", ""]],
     caughtAs: ["shipped twice"],
     flows: "checkout",
     seed: 8,
