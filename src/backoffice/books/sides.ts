@@ -21,8 +21,14 @@ export interface Entry<Account extends BookAccount = BookAccount>
   rate?: string | null;
 }
 
-export function sidesOf<Account extends BookAccount>({ accounts }: Engine, entry: Entry<Account>): Side<Account>[] {
-  const { debit, credit, amountMinor, accountId, bank = null, rate = null } = entry;
+export function sidesOf<Account extends BookAccount>(
+  { accounts, settings }: Engine,
+  entry: Entry<Account>,
+): Side<Account>[] {
+  const { debit, credit, amountMinor, accountId, currency, rate = null } = entry;
+  // Money that was recorded with no bank can only be at the one that holds its currency.
+  const [only, another] = Object.keys(settings.banks).filter((name) => settings.banks[name]?.currency === currency);
+  const bank = entry.bank ?? (another ? null : (only ?? null));
   const names = { account: accounts.nameOf(accountId), bank, rate };
   const side = (ledgerAccount: Account, amountMinor: number): Side<Account> => {
     const { per } = CHART[ledgerAccount];

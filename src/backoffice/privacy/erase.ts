@@ -117,6 +117,20 @@ const RECORD = `
   insert into paidonce.actions (at, actor, text, subject_id, order_id)
   select ${timestamp("$1")}, $2, $3, subject_id, order_id from unnest($4::text[], $5::text[]) as x(subject_id, order_id)`;
 
+/** What erasing would reach, and what is in its way as things stand. It asks no provider. */
+export async function previewErasure(
+  engine: Engine,
+  input: ErasureInput,
+): Promise<{ orders: number; cards: number; obstacles: FieldProblem[] }> {
+  const { db } = engine;
+  const { customerId = null, email = null } = validate(erasureInput, input);
+  const found = required((await db.query<PersonalData>(FIND, [customerId, email]))[0], "the holdings");
+  const obstacles = await membershipObstacles(engine, db, found);
+  const some = found.orderIds.slice(0, ORDERS_AT_ONCE);
+  obstacles.push(...(await orderObstacles(engine, db, await readRecords(db, some))));
+  return { orders: found.orderIds.length, cards: found.cardIds.length, obstacles };
+}
+
 /**
  * Erases a person's data, and leaves every sum and id. It goes in short transactions, with the orders last because
  * the rest is found through them. So a call that is cut short is finished by making it again.

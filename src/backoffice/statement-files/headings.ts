@@ -38,9 +38,17 @@ const HEADINGS: Record<Role, string> = {
     original amount, original currency, originalbetrag, originalwährung, exchange rate, umrechnungskurs, available balance, category, s no, sr no`,
 };
 
+/** Some banks keep to ASCII, and write "Währung" as "Waehrung" or "Wahrung". */
+function spellingsOf(name: string): string[] {
+  const parted = name.normalize("NFD");
+  return [name, parted, parted.replaceAll("\u0308", "e")];
+}
+
 const RANKS = new Map(
   Object.entries(HEADINGS).flatMap(([role, names]) =>
-    names.split(",").map((name, rank) => [bare(name), { role: role as Role, rank }] as const),
+    names
+      .split(",")
+      .flatMap((name, rank) => spellingsOf(name).map((each) => [bare(each), { role: role as Role, rank }] as const)),
   ),
 );
 

@@ -53,7 +53,7 @@ test.each([
     "a preamble, a total and semicolons",
     "Konto;123\nKontostand vom;31.01.2027;1,00\n\nBuchungstag;Text;Betrag (EUR)\n04.01.27;A;1.234,56\n15.01.27;B;-20,50\nSumme;;1.214,06",
   ],
-  ["the newest row first, and the month first", 'Date,Memo,Amount\n1/15/2027,B,($20.50)\n1/4/2027,A,"$1,234.56"'],
+  ["the newest row first, and the month first", 'Date,Memo,Amount\n1/15/2027,B,(€20.50)\n1/4/2027,A,"€1,234.56"'],
   ["debit and credit columns", "Date\tDetails\tDebit\tCredit\n4 Jan 2027\tA\t\t1 234.56\n15 Jan 2027\tB\t20.50\t0.00"],
   [
     "a column that gives the direction",

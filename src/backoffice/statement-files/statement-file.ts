@@ -36,6 +36,8 @@ export interface FileBalances {
 /** What a bank's file holds. */
 export interface StatementFile {
   format: "camt" | "mt940" | "ofx" | "csv" | "excel";
+  /** A table's headings. Exports with other columns word the same line differently. */
+  headings?: string;
   lines: FileLine[];
   statements: FileBalances[];
   /** How many lines were left out because the bank has not booked them. */

@@ -35,9 +35,17 @@ export function writtenSum(cell: string): WrittenSum | null {
 
 const SYMBOLS: Record<string, string> = { "£": "GBP", "€": "EUR", "₹": "INR", "₦": "NGN" };
 
-/** A symbol is only a hint, as `$` and even `£` serve several currencies. A code is the file's own word. */
+const SIGNS = new Map<string, string>();
+const signOf = (currency: string): string =>
+  (0).toLocaleString("en", { style: "currency", currency, currencyDisplay: "narrowSymbol" });
+
+/** A code is the file's own word. `$` and even `£` serve several currencies, so a symbol only rules out those that it doesn't serve. */
 export function currencyIn({ unit }: WrittenSum, given: string | undefined): string | undefined {
-  return isCurrency(unit) ? unit : (given ?? SYMBOLS[unit]);
+  if (isCurrency(unit)) return unit;
+  const symbol = /[$£€₹₦]/.exec(unit)?.[0];
+  if (symbol && given && isCurrency(given) && !SIGNS.getOrInsertComputed(given, signOf).includes(symbol))
+    throw unreadable(`Its sums are in ${unit}, which is not ${given}. Check the bank and its currency.`);
+  return given ?? SYMBOLS[unit];
 }
 
 type Mark = NonNullable<Layout["decimalMark"]>;

@@ -39,7 +39,9 @@ interface Movement {
 /** Reads the rows of a CSV file or a sheet. */
 export function readTable(format: "csv" | "excel", rows: Row[], layout: Layout): StatementFile {
   const file = emptyFile(format);
-  const entries = entriesOf(tableOf(rows, layout), layout, file);
+  const table = tableOf(rows, layout);
+  file.headings = table.heading.map(bare).filter(Boolean).join();
+  const entries = entriesOf(table, layout, file);
   const figures = entries.flatMap(({ sums }) => Object.values(sums).map(({ figure }) => figure));
   for (const [currency, same] of Map.groupBy(entries, (entry) => entry.currency)) {
     const mark = decimalMarkOf(figures, currency, layout);

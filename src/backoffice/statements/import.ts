@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import { z } from "zod";
 import type { Engine } from "../../core/engine/engine.ts";
 import { type Acting, causeOf } from "../../core/records/acting.ts";
@@ -72,11 +73,11 @@ function statementsIn(file: StatementFile, isOurs: ReturnType<typeof ownPart>["i
   });
 }
 
-function sourceOf({ format }: StatementFile, statements: Statement[]): Source {
+function sourceOf({ format, headings }: StatementFile, statements: Statement[]): Source {
   const days = statements.flatMap(({ period }) => [period.from, period.to]).sort();
   const isNotice = format === "camt" && statements.every(({ period }) => period.closingMinor === null);
   return {
-    format: isNotice ? "notice" : format === "csv" || format === "excel" ? "table" : format,
+    format: isNotice ? "notice" : headings === undefined ? format : `table${crc32(headings)}`,
     lines: statements.flatMap(({ lines }) => lines),
     from: days[0] ?? "",
     to: days.at(-1) ?? "",

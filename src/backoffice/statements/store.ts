@@ -10,8 +10,8 @@ import { compareDay, type Sighting } from "./repeats.ts";
 
 /** A file's lines for one bank. */
 export interface Source {
-  /** Files of one format word a line alike. A `notice` is a CAMT.054, which has only some of a day's lines. */
-  format: "camt" | "notice" | "mt940" | "ofx" | "table";
+  /** Files of one format word a line alike, and each layout of a table is one. A `notice` is a CAMT.054, with only some of a day's lines. */
+  format: string;
   lines: FileLine[];
   /** Its first and last day, of which it may have only a part. */
   from: string;

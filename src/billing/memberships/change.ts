@@ -22,6 +22,7 @@ import type { Action, MembershipDraft, NewOrder } from "./rules/draft.ts";
 import { knownOf, noteNews } from "./rules/news.ts";
 import { nextAction } from "./rules/next.ts";
 import { entitlementsOf, standingOf, statusOf } from "./rules/standing.ts";
+import { reviewUnused } from "./unused.ts";
 
 export interface MembershipChange {
   id: string;
@@ -168,4 +169,5 @@ async function save(engine: Engine, tx: RecordTransaction, draft: MembershipDraf
   const entitlements = entitlementsOf(draft);
   await setGrants(engine, tx, [{ source: "membership", sourceId: id, mode, customerId, entitlements }]);
   await reviewDuplicates(engine, tx, membership);
+  await reviewUnused(engine, tx, draft);
 }

@@ -19,6 +19,7 @@ import {
   describeSpan,
   expiryOf,
   type Fact,
+  pauseFacts,
   renewalBlanks,
   renewalFacts,
 } from "./terms.ts";
@@ -59,7 +60,11 @@ export async function memberLetter(engine: Engine, occasion: MemberOccasion): Pr
       date: message === "cardExpiring" && expiresAt ? describeExpiry(words, expiresAt) : date,
       card: card ? describeCard(words, card) : words.plainText("unnamedCard"),
     },
-    facts: [[words.plainText("planLabel"), nameOf(membership)], ...renewalFacts(words, membership, card)],
+    facts: [
+      [words.plainText("planLabel"), nameOf(membership)],
+      ...renewalFacts(words, membership, card),
+      ...pauseFacts(words, membership, clock.now()),
+    ],
     // Anyone with a pay link can type an address, so only one that the shop gave is let into the member's page.
     link: async () =>
       shops ? { label: words.plainText("manageMembership"), url: await createMailedLink(engine, membership) } : null,

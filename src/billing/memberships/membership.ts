@@ -48,6 +48,8 @@ export interface Backing {
   /** The credit that rests on it, and how much of that has been taken back. */
   creditMinor: number;
   takenMinor: number;
+  /** The rate at which that credit was invoiced. */
+  taxPercent?: string | null;
   /** It also pays for the present period. */
   current: boolean;
 }

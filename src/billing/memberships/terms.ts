@@ -90,14 +90,30 @@ export type Fact = [label: string, value: string];
 /** What a membership that renews costs, when it is next paid, and how. */
 export function renewalFacts(words: Language, membership: MembershipRow, card: ShownCard | null): Fact[] {
   if (!willRenew(membership)) return [];
-  const { plainText, money } = words;
+  const { plainText, money, language } = words;
   const { price, date } = renewalBlanks(words, membership);
   const amount = money(nextChargeMinor(membership), membership.currency);
-  const nextName = nameOf(nextPlanOf(membership));
-  const facts: Fact[] = [
+  const next = nextPlanOf(membership);
+  const facts: Fact[] = [];
+  if (nameOf(next) !== nameOf(membership)) facts.push([plainText("nextPlanLabel"), nameOf(next)]);
+  if (next.quantity !== (membership.period?.grants ?? membership).quantity)
+    facts.push([plainText("nextSeatsLabel"), next.quantity.toLocaleString(language)]);
+  return [
+    ...facts,
     [plainText("priceLabel"), price],
     [plainText("nextChargeLabel"), plainText("nextCharge", { amount, date })],
     [plainText("paidWithLabel"), card ? describeCard(words, card) : plainText("paidByLink")],
   ];
-  return nextName === nameOf(membership) ? facts : [[plainText("nextPlanLabel"), nextName], ...facts];
+}
+
+/** When a paused membership's access stops. A pause ends the grace of an unpaid period. */
+export function pauseFacts(
+  words: Language,
+  { pausedAt, endedAt, period, timeZone }: MembershipRow,
+  now: Instant,
+): Fact[] {
+  if (pausedAt === null || endedAt !== null || !period) return [];
+  const until =
+    period.renewalTold || period.orderId === null ? period.endsAt : Math.min(pausedAt, period.graceUntil ?? pausedAt);
+  return [[words.plainText(until > now ? "accessEndsLabel" : "accessEndedLabel"), describeDay(words, until, timeZone)]];
 }

@@ -79,6 +79,7 @@ const RAISED_CASES = {
   clock_wrong: ["dismiss"],
   balance_overdrawn: ["dismiss"],
   duplicate_membership: ["dismiss"],
+  membership_unused: ["dismiss"],
   foreign_subscriptions: ["dismiss"],
   purchase_without_customer: ["recheck", "dismiss"],
   purchase_unacknowledged: ["recheck", "dismiss"],

@@ -274,8 +274,8 @@ export const REFUND_COLUMNS = {
     origin: oneOf<"requested" | "provider" | "by_hand">(),
     paidFrom: oneOf<LedgerAccount>(),
     reason: nullable(text),
-    /** `case` where a case worked out its sum, and `other` where it said that it is for neither a debt nor a surplus. */
-    purpose: nullable(oneOf<"case" | "other">()),
+    /** `case` where a case worked out its sum, and `surplus` or `other` where it said that it is for a surplus or for no debt at all. */
+    purpose: nullable(oneOf<"case" | "surplus" | "other">()),
     /** For a refund that was decided from how the order stood: what had gone back without our asking, on any of the order's payments. */
     returnedBeforeMinor: nullable(bigint),
     /** The first refund of a request that was spread over several payments. That one has the lines. */

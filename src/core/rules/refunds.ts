@@ -62,6 +62,9 @@ export function heldByNobody({ source }: PaymentRow): PaidonceError | null {
   return new PaidonceError("not_supported", `No provider holds this money. ${remedy}`);
 }
 
+/** What `replaces` is for a refund that returns what was paid beyond the order. */
+export const SURPLUS = "surplus";
+
 export function keyReused(what: "key" | "reference", differs: string): PaidonceError {
   const why = `This ${what} was used for a refund with ${differs}`;
   return new PaidonceError("key_reused", `${why}. Use a new one for another refund.`);
@@ -84,7 +87,8 @@ export function earlierRefund(
 
 /** Reserves the sum and plans the call. The same id gives the same refund. */
 export function requestRefund(draft: Draft, request: RefundOrder): void {
-  const { id, paymentId, amountMinor, reason, byHand, replaces, forCase, guarded = forCase } = request;
+  const { id, paymentId, amountMinor, reason, byHand, forCase, guarded = forCase } = request;
+  const replaces = request.replaces === SURPLUS ? null : request.replaces;
   const payment = byId(draft.payments, paymentId);
   const earlier = earlierRefund(draft, request);
   if (earlier) {
@@ -108,7 +112,7 @@ export function requestRefund(draft: Draft, request: RefundOrder): void {
     metadata,
     partOf,
     origin: byHand ? "by_hand" : "requested",
-    purpose: forCase ? "case" : replaces === null ? "other" : null,
+    purpose: forCase ? "case" : request.replaces === SURPLUS ? SURPLUS : replaces === null ? "other" : null,
     returnedBeforeMinor: guarded ? returnedElsewhereMinor(draft) : null,
     ...byHand,
   });
@@ -179,6 +183,7 @@ export function setRefundStatus(
     credit: refund.paidFrom,
     amountMinor: postedMinor - refund.postedMinor,
     subjectId: refund.id,
+    ...(refund.paidFrom === "bank" && payment.bank && { bank: payment.bank }),
   });
   refund.postedMinor = postedMinor;
   if (status === refund.status) return;

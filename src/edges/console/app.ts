@@ -9,6 +9,7 @@ import type { Library } from "../calls/library.ts";
 import { type Action, SESSION_ENDED, showAction, takeAction } from "./actions/action.ts";
 import { ACTIONS } from "./actions/list.ts";
 import { outcomeOf } from "./actions/once.ts";
+import { wrongFilterForm } from "./filters.ts";
 import { type FrameState, redirect, render, renderAlone } from "./frame.ts";
 import { card, empty, link } from "./parts.ts";
 import { takeUpload } from "./screens/bank-import.ts";
@@ -119,7 +120,10 @@ function problemTitle(status: number): string {
   return PROBLEM_TITLES[status] ?? "That didn't work";
 }
 
-function problemScreen(visit: Visit, { status, message }: PaidonceError): Screen {
+function problemScreen(visit: Visit, error: PaidonceError): Screen {
+  const { status, message } = error;
+  const filters = wrongFilterForm(visit, error);
+  if (filters) return { title: "Check the filter", status, content: card(null, filters) };
   return {
     title: problemTitle(status),
     status,

@@ -1,5 +1,5 @@
-import type { Order } from "../../core/shapes/orders.ts";
-import type { StatementSuggestion } from "../../core/shapes/statements.ts";
+import type { Order, Payment } from "../../core/shapes/orders.ts";
+import type { StatementLine, StatementSuggestion } from "../../core/shapes/statements.ts";
 import { PAGE_SIZE_MAX } from "../../platform/database/pages.ts";
 import { orderName } from "./actions/money.ts";
 import type { Visit } from "./visit.ts";
@@ -56,6 +56,20 @@ export async function targetOf(visit: Visit, { kind, id }: Choice): Promise<Targ
   if (payment) return { ...about, name: `Recorded transfer for order ${name}`, amountMinor: payment.amountMinor };
   const hasRecorded = (await unshown(visit, order)).some((each) => each.kind === "payment");
   return { ...about, name: `Order ${name}`, amountMinor: order.outstandingMinor, hasRecorded };
+}
+
+/** The payments that undoing its match would reverse. They have the line's id as their reference. */
+export async function paymentsMadeBy(
+  { library }: Visit,
+  line: StatementLine,
+): Promise<{ order: Order; payment: Payment }[]> {
+  const ids = new Set(line.matches.flatMap(({ kind, orderId }) => (kind === "payment" && orderId) || []));
+  const orders = await Promise.all(ids.values().map((id) => library.orders.get(id)));
+  return orders.flatMap((order) =>
+    order.payments
+      .filter(({ providerReference, reversedAt }) => providerReference.startsWith(line.id) && reversedAt === null)
+      .map((payment) => ({ order, payment })),
+  );
 }
 
 const TERMS_MAX = 20;

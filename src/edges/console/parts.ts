@@ -52,7 +52,7 @@ export function orderLink(visit: Visit, orderId: string | null): Content {
 export function ownerCell(visit: Visit, { orderId, reference, customerId, email }: Owner): Content {
   const order =
     orderId && reference ? link(visit, `/orders/${orderId}`, userText(reference)) : orderLink(visit, orderId);
-  if (order) return [order, small(userText(email ?? customerId))];
+  if (order) return [order, html`<small class="who">${userText(email ?? customerId)}</small>`];
   return customerId && link(visit, customerPath(customerId), userText(email ?? customerId));
 }
 

@@ -86,6 +86,7 @@ th{color:var(--soft);font-size:.78rem;font-weight:600}
 td{border-top:1px solid var(--line)}
 td bdi{display:inline-block;max-width:22rem;overflow-wrap:break-word}
 td a bdi,td small bdi,td code bdi{display:inline;overflow-wrap:anywhere}
+@media (min-width:1000px){td .who bdi{display:inline-block;overflow-wrap:break-word}}
 .end+:not(.end){padding-left:1.5rem}
 td:first-child a{font-weight:600}
 tbody tr:hover{background:var(--page)}

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { renewalBlanks } from "../../billing/memberships/terms.ts";
+import { describeCard, renewalBlanks } from "../../billing/memberships/terms.ts";
 import type { Wording } from "../../core/settings/page-wording.ts";
 import type { Offer } from "./offer.ts";
 import { amendmentsField } from "./parts.ts";
@@ -62,8 +62,12 @@ function cardChoice(translator: Translator, visit: Visit, offers: Offer[], rejec
     ? html`<p class="terms saving">${consent}</p>${box("dontSaveCard", saves === false, say("dontSaveCard"))}`
     : box("saveCard", saves === true, consent);
   const terms = termsStamp(translator, visit);
+  const earlier = visit.bill?.card;
+  const otherwise = earlier
+    ? say("renewsOnEarlierCard", { card: describeCard(translator, earlier) })
+    : say("renewsByLink");
   return html`${offers.some(({ maySaveCard }) => maySaveCard) && choice}
-${terms && html`<input type="hidden" name="terms" value="${terms}"><p class="terms by-link">${say("renewsByLink")}</p>`}`;
+${terms && html`<input type="hidden" name="terms" value="${terms}"><p class="terms by-link">${otherwise}</p>`}`;
 }
 
 export function payForm(

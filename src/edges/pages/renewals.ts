@@ -26,10 +26,14 @@ const FOR_MEMBERS: Partial<Record<keyof Wording, keyof Wording>> = {
   paidAfterCancelText: "paidWhenNotDueText",
 };
 
-export function wordsFor(translator: Translator, { bill }: Visit): Translator {
-  if (!bill) return translator;
-  const own = (key: keyof Wording): keyof Wording =>
-    key === "payTitle" ? TITLES[bill.purpose] : (FOR_MEMBERS[key] ?? key);
+/** For a card that is saved from the member's page. */
+const FOR_OWN_CARD: typeof FOR_MEMBERS = { cardSavedText: "memberCardSavedText", backToShop: "backToAccount" };
+
+export function wordsFor(translator: Translator, { bill, order }: Visit): Translator {
+  const isOwnCard = order.kind === "card_setup" && order.returnUrl?.endsWith("/pay/member");
+  const others = bill ? { ...FOR_MEMBERS, payTitle: TITLES[bill.purpose] } : isOwnCard && FOR_OWN_CARD;
+  if (!others) return translator;
+  const own = (key: keyof Wording): keyof Wording => others[key] ?? key;
   return {
     ...translator,
     say: (key, blanks) => translator.say(own(key), blanks),

@@ -4,7 +4,7 @@ import { type ActingOnOrder, revisionSeen } from "../../core/records/acting.ts";
 import { refundView } from "../../core/records/views.ts";
 import { type Draft, orderOf } from "../../core/rules/draft.ts";
 import type { OrderRecord, PaymentRow, RefundRow } from "../../core/rules/record.ts";
-import { heldByNobody, keyReused, requestRefund, tooMuch } from "../../core/rules/refunds.ts";
+import { heldByNobody, keyReused, requestRefund, SURPLUS, tooMuch } from "../../core/rules/refunds.ts";
 import { countedPayments, leftMinor } from "../../core/rules/sums.ts";
 import type { Refund } from "../../core/shapes/orders.ts";
 import { PaidonceError, validate } from "../../platform/errors.ts";
@@ -79,7 +79,7 @@ function refundOverPayments(
   const { amountMinor, lines, replaces } = workOut(draft, asked, heldMinor + madeMinor, first);
   if (amountMinor < madeMinor) throw keyReused("key", `amountMinor ${madeMinor}`);
   if (first) assertSameRefund(draft, first, asked);
-  const payments = inTurn(draft, replaces === undefined).filter(
+  const payments = inTurn(draft, replaces === undefined || replaces === SURPLUS).filter(
     ({ id }) => !earlier.some(({ paymentId }) => paymentId === id),
   );
   const freeIds = partIds(engine, draft, key).filter((partId) => !earlier.some(({ id }) => id === partId));

@@ -9,9 +9,11 @@ import {
   linesMinor,
   replacedByLines,
 } from "../../core/rules/refund-lines.ts";
-import { keyReused } from "../../core/rules/refunds.ts";
-import { wrongField } from "../../platform/errors.ts";
+import { keyReused, SURPLUS } from "../../core/rules/refunds.ts";
+import { surplusMinor } from "../../core/rules/surplus.ts";
+import { PaidonceError, wrongField } from "../../platform/errors.ts";
 import { amountMinor, id, idempotencyKey, metadata, text } from "../../platform/input.ts";
+import { describeAmount } from "../../platform/money/amounts.ts";
 import { linesToRefund } from "../orders/lines.ts";
 
 /** What a refund takes, whether it is asked of a payment or of an order. */
@@ -24,7 +26,7 @@ export const refundFields = {
   amountMinor: amountMinor(1).exactOptional(),
   /** The order's lines that it gives back. */
   lines: linesToRefund.exactOptional(),
-  /** The id of the failed refund that this one makes good. `null` says that it is neither for that nor for a surplus. */
+  /** The id of the failed refund that this one makes good, or `surplus` if it returns an overpayment. `null` says that it is neither. */
   replaces: id.nullish(),
   reason: text(255).nullish(),
   metadata: metadata.nullish(),
@@ -41,6 +43,23 @@ export function withSumOrLines<Input extends z.ZodObject>(input: Input): Input {
   });
 }
 
+/** After an order is amended down, "one mug" may be the mug that was taken off it or another, which would be refunded as well. */
+function assertClearOfSurplus(
+  { order }: OrderRecord,
+  { lines, replaces, amountMinor = 1 }: Asked,
+  extraMinor: number,
+): void {
+  const extra = order && describeAmount(Math.max(extraMinor, 0), order.currency);
+  if (replaces === SURPLUS && lines) throw wrongField("lines", "must be left out, as a surplus paid for none of them");
+  if (replaces === SURPLUS && amountMinor > extraMinor)
+    throw new PaidonceError("refund_exceeds_balance", `The surplus that is left to return is ${extra ?? "nothing"}.`);
+  if (lines && replaces === undefined && order?.amendments && extraMinor > 0) {
+    const remedy =
+      'Return that with `replaces: "surplus"` and no lines, or give `replaces: null` if these lines go back as well';
+    throw wrongField("lines", `are those of the amended order, for which ${extra} too much is paid. ${remedy}`);
+  }
+}
+
 /** Fills in what a request leaves out. `lost` is the refund that it made before a restore, if that has been found. */
 export function workOut(
   record: OrderRecord,
@@ -48,6 +67,8 @@ export function workOut(
   leftMinor: number,
   lost?: RefundRow,
 ): { amountMinor: number; lines: RefundLine[] | undefined; replaces: string | null | undefined } {
+  const extraMinor = record.order ? surplusMinor(record, record.order) : 0;
+  if (!lost) assertClearOfSurplus(record, asked, extraMinor);
   const lines = asked.lines && findLines(record, asked.lines);
   const others = {
     ...record,
@@ -58,6 +79,7 @@ export function workOut(
   if (lines) assertLinesLeft(others, lines, failed);
   if (asked.amountMinor !== undefined) return { amountMinor: asked.amountMinor, lines, replaces };
   let wholeMinor = lines ? linesMinor(others, lines, failed) : leftMinor;
+  if (replaces === SURPLUS) wholeMinor = lost?.amountMinor ?? Math.min(extraMinor, leftMinor);
   if (lines && wholeMinor === 0) throw wrongField("amountMinor", "is required, as nothing was paid for these lines");
   if (failed) {
     const { owedMinor, certainMinor } = debtOf(record, failed);

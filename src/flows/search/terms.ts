@@ -18,9 +18,14 @@ export function keysIn(block: string, hashes: string): string {
   return `array(select hash + (${block} % ${BLOCKS_IN_KEY} << ${HASH_BITS}) from unnest(${hashes}) hash)`;
 }
 
-/** Without letter case and accents, whatever the database's locale. */
+/** Without letter case, accents and apostrophes, whatever the database's locale. Capitals first, to turn ß into ss. */
 export function folded(text: string): string {
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  return text
+    .normalize("NFKD")
+    .replace(/[\p{M}'’]/gu, "")
+    .toUpperCase()
+    .toLowerCase()
+    .replaceAll("ς", "σ");
 }
 
 /** Every run of three characters. A shorter word has none. */

@@ -87,6 +87,7 @@ const DAMAGE: [invariant: string, sql: string][] = [
   ["order_disputed_sum", "update disputes set status = 'won'"],
   ["order_credited_sum", setOrder("overshot", "credited_minor = 0")],
   ["order_reserved_sum", setOrder("held", "reserved_minor = 1")],
+  ["amendments_lead_to_the_sum", setOrder("open", `amendments = '[{"fromMinor": 1, "amountMinor": 2}]'`)],
   ["order_due_sum", setOrder("open", "due_minor = 1")],
   ["status_has_its_money", setOrder("open", "status = 'paid', paid_at = now()")],
   ["status_has_its_money", setOrder("plain", "status = 'refunded'")],

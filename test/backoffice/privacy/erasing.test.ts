@@ -60,10 +60,15 @@ test("erasing leaves no trace of any flow in any table, and the books as they we
   await payments.cases.resolve(refused.id, { remedy: "refund", note: `Rang ${MARK}` });
   const plan = { customerId: ADA.id, email: ADA.email, amountMinor: 900, currency: "USD", entitlement: "club" };
   const membership = await payments.memberships.create({ ...plan, ...described, key: "m", interval: "month" });
-  await world.pass(36 * HOUR, 3 * HOUR);
+  await world.pass(24 * HOUR, 3 * HOUR);
+  // Her mail is parked, with its error in a case, once somebody else's gets through.
+  const other = await world.order({ customer: { email: "other@example.com" } });
+  await payments.payments.record(other.id, { method: "bank_transfer", amountMinor: 10_000, reference: "other" });
+  await world.pass(12 * HOUR, 3 * HOUR);
   await payments.memberships.cancel(membership.id, { when: "now" });
   await world.settle();
-  for (const { id } of await world.openCases()) await payments.cases.resolve(id, { remedy: "dismiss", note: MARK });
+  for (const { id, remedies } of await world.openCases())
+    if (remedies.includes("dismiss")) await payments.cases.resolve(id, { remedy: "dismiss", note: MARK });
   await world.pass(MINUTE);
 
   expect(await placesOf(world)).toEqual(

@@ -156,3 +156,20 @@ test.runIf(existsSync(SAMPLES))("banks' public files import with their known sum
   }
   expect(imported).toBeGreaterThanOrEqual(28);
 });
+
+test("exports with other columns know each other's lines, also on their first and last days", async () => {
+  const world = await createBankWorld();
+  const day = new Date(world.clock.now()).toISOString().slice(0, 10);
+  const long = `Buchungstag;Buchungstext;Verwendungszweck;Betrag\n${`${day};LASTSCHRIFT;Konto;-4,50\n`.repeat(2)}`;
+  const short = `Buchung;Empfänger;Text;Betrag\n${`${day};Bank;Konto;-4,50\n`.repeat(3)}`;
+  expect(await world.importFile(long)).toMatchObject({ added: 2 });
+  expect(await world.importFile(short)).toMatchObject({ added: 1, known: 2 });
+});
+
+test("a table in another currency is refused, however it says so", async () => {
+  const world = await createBankWorld();
+  for (const heading of ["Währung", "Waehrung", "Wahrung"])
+    await expect(world.importFile(`Datum;Betrag;${heading}\n15.01.2020;-50,00;GBP`)).rejects.toThrow("in GBP");
+  await expect(world.importFile("Date,Text,Amount\n2020-01-15,Fee,-£5.00")).rejects.toThrow("in £, which is not");
+  expect(await world.lines()).toEqual([]);
+});

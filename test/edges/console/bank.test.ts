@@ -115,7 +115,7 @@ test("a short deposit is matched from its suggestion, and two clicks then reach 
   expect(await world.payments.payouts.get(payout.id)).toMatchObject({ status: "arrived", unexplainedMinor: -25 });
 
   await follow(page, "Payout");
-  await page.getByRole("link", { name: /^ord_/ }).first().press("Enter");
+  await page.getByRole("link", { name: "IN-PAYOUT" }).first().press("Enter");
   await see(page, "IN-PAYOUT");
 });
 
@@ -153,4 +153,34 @@ test("only an operator who may act can upload a file, or see one that was upload
   expect(await world.sql("select from paidonce.statement_uploads")).toEqual([]);
   const preview = (await post(support)).headers.get("location");
   expect([(await auditor.send(preview)).status, (await support.send(preview)).status]).toEqual([403, 200]);
+});
+
+test("matching warns of more than is owed, and undoing says what it reverses", async () => {
+  const world = await createShop();
+  const order = await world.order({ reference: "A-1" });
+  await world.importRows([
+    [1, 10_000, order.transferReference],
+    [0, 10_000, "Again"],
+  ]);
+  await world.settle();
+  const lineOf = async (status) => (await world.payments.statements.lines({ status })).data[0].id;
+  const page = await openConsole(world, 1280);
+  await page.goto(`${world.url}/console/do/match-line?id=${await lineOf("unmatched")}&order:${order.id}=on`);
+  await press(page, "Review");
+  await page.getByText("More than is owed on order A-1").waitFor();
+
+  const matched = `${world.url}/console/bank/lines/${await lineOf("matched")}`;
+  await page.goto(matched);
+  await follow(page, "Undo");
+  await page.getByText(/Its payment of 100.00 \w+ is reversed. It is already confirmed/).waitFor();
+  const byHand = { paidFrom: "bank", reference: "OUT-1" } as const;
+  const paymentId = (await world.get(order)).payments[0].id;
+  await world.payments.refunds.create({ key: "r", paymentId, amountMinor: 1000, byHand });
+  await page.goto(matched);
+  expect(await page.getByRole("link", { name: "Undo" }).count()).toBe(0);
+  const today = new Date(world.clock.now()).toISOString().slice(0, 10);
+  const { data: balances } = await world.payments.reports.monthEnd({ from: today, to: today });
+  expect(balances.filter(({ ledgerAccount }) => ledgerAccount === "bank")).toMatchObject([
+    { name: "main", closingMinor: 9000 },
+  ]);
 });

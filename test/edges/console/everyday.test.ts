@@ -251,3 +251,40 @@ test("a report keeps its zone in a row's payments, their file and the way back, 
   await press(page, "Show");
   await told(page, "Time zone must be an IANA time zone", "bad");
 });
+
+test("a wrong filter, a reused reference, a late assignment and a blocked erasure are each explained in time", async () => {
+  const { world, page, go } = await openShop();
+  await go("/orders?least=50&most=20&currency=USD");
+  await page.getByText('This must not be above "At most".').waitFor();
+  await expectUsable(page);
+
+  const [first, second] = [await world.order({ reference: "WEB-1", customer: { id: "ada" } }), await world.order()];
+  await world.payments.payments.record(first.id, { method: "bank_transfer", amountMinor: 12_000, reference: "EFT 1" });
+  await go(`/do/record?id=${second.id}`);
+  await page.getByLabel("Reference").fill("eft1");
+  await press(page, "Review");
+  await page.getByText("It is recorded on order WEB-1.").waitFor();
+
+  await world.payments.payments.record(second.id, { method: "bank_transfer", amountMinor: 12_000, reference: "EFT 2" });
+  const [open] = await world.openCases();
+  await go(`/cases/${open.id}`);
+  await follow(page, "Assign");
+  await world.payments.cases.assign(open.id, { to: "sam" });
+  await press(page, "Assign");
+  await told(page, "given to sam since you looked", "bad");
+
+  const plan = { amountMinor: 900, currency: "USD", interval: "month", entitlement: "pro" } as const;
+  await world.payments.memberships.create({ key: "m", customerId: "ada", ...plan });
+  await go("/do/erase?id=ada");
+  await page.getByLabel("Type their id").fill("ada");
+  await press(page, "Review");
+  await told(page, "Their membership has not ended.", "bad");
+});
+
+test("an order that the shop has not taken says so, and is found without its apostrophe", async () => {
+  const fail = () => Promise.reject(new Error("down"));
+  const { world, page, go } = await openShop({ on: { "order.confirmed": fail } });
+  await world.paidOrder({ metadata: { name: "Sean O'Brien-Strauß" } });
+  await go("/search?q=obrien+strauss");
+  await told(page, "The shop has not yet taken this order", "warn");
+});

@@ -87,7 +87,7 @@ test.each([
     expect(await row("Not in its lines")).toContain("1.23");
     expect(await row("Paid out")).toContain((amountMinor / 100).toFixed(2));
     await page
-      .getByRole("row", { name: /^Refund.*ord_/ })
+      .getByRole("row", { name: /^Refund.*PO-1/ })
       .getByRole("link")
       .press("Enter");
     await see(page, "PO-1");

@@ -75,7 +75,7 @@ test("a member on a phone signs up, upgrades, changes card, downloads an invoice
   await press("Pay");
   await page.getByRole("heading", { name: "Your card is saved" }).waitFor();
   await club.settle();
-  await follow("Back to Fern");
+  await follow("Go to your account");
   const { last4 } = (await club.customers.get("ada")).cards[1];
   expect(await see("Your account")).toContain(`$29.00 on February 10, 2030 Paid with Visa ending ${last4}`);
 

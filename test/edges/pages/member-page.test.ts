@@ -189,3 +189,71 @@ test("while a payment is on its way, the page does not ask for another", async (
   expect(words).toContain("A payment of $9.00 is on its way");
   expect(words).not.toContain("Pay $9.00");
 });
+
+const change = (club, id: string, plan: object) =>
+  club.memberships.change(id, { key: JSON.stringify(plan), when: "now", ...plan });
+const unused = async (club) => (await club.openCases()).filter(({ kind }) => kind === "membership_unused");
+
+test("credit that a cancellation would strand is shown first, and has a case until it is refunded", async () => {
+  const { club, id, address, read } = await joined();
+  const [payment] = (await club.get({ id: (await read()).period.orderId })).payments;
+  await change(club, id, { amountMinor: 400 });
+  const form = await visit(`${address}/cancel`);
+  expect(form.words).toContain("Your credit of $5.00 can't be used once it has ended");
+  await form.send();
+  expect(await unused(club)).toEqual([]);
+  await club.goTo("2030-02-11");
+  expect(await unused(club)).toMatchObject([{ evidence: { unusedMinor: 500, paidBy: payment.orderId } }]);
+  await club.payments.refunds.create({ key: "r", paymentId: payment.id, amountMinor: 500 });
+  await club.settle();
+  expect(await unused(club)).toEqual([]);
+});
+
+test("the page tells what is paid for from what comes next, and an upgrade that buys nothing has a case", async () => {
+  const { club, id, home, read } = await joined();
+  const first = (await read()).period.orderId;
+  await change(club, id, { amountMinor: 2000, entitlement: "max", quantity: 5 });
+  await club.settle();
+  await change(club, id, { when: "period_end", quantity: 2 });
+  expect((await visit(home)).words).toMatch(/Seats5.*Seats from the next period2.*Renews at\$40.00 a month/);
+  await club.payments.orders.refund(first, { key: "first" });
+  await club.settle();
+  const [{ evidence }] = await unused(club);
+  expect(evidence.unusedMinor).toBe(9100);
+  await club.payments.orders.refund(evidence.paidBy, { key: "upgrade" });
+  await club.settle();
+  expect(await unused(club)).toEqual([]);
+});
+
+test("after its upgrade is refunded, the page names what the member still has", async () => {
+  const { club, id, home } = await joined();
+  await change(club, id, { amountMinor: 2000, entitlement: "max" });
+  await club.settle();
+  await club.payments.orders.refund((await club.payments.orders.list()).data[0].id, { key: "r" });
+  await club.settle();
+  expect((await visit(home)).words).toContain("Until the next period you havebasic");
+});
+
+test("credit is spent at the tax rate at which it was paid", async () => {
+  const { club, id, read } = await joined({ amountMinor: 3000, taxPercent: "20" });
+  await change(club, id, { amountMinor: 2000, taxPercent: "5" });
+  await club.goTo("2030-02-11");
+  const { lines } = await club.get({ id: (await read()).period.orderId });
+  expect(lines.map(({ unitAmountMinor, taxPercent }) => [unitAmountMinor, taxPercent])).toEqual([
+    [2000, "5"],
+    [-1000, "20"],
+  ]);
+});
+
+test("an overdue member is not promised pay links while the card stays, and hears that a pause ends access", async () => {
+  const { club, id, read } = await joined();
+  club.simulator.cardOutcome = "declined";
+  await club.goTo("2030-02-11");
+  const { words } = await visit((await read()).payUrl);
+  expect(words).toContain("Your membership keeps its saved card (Visa ending 4242)");
+  expect(words).not.toContain("Nothing will be charged by itself");
+  await club.memberships.pause(id);
+  await club.settle();
+  expect(club.inbox.at(-1).text).toContain("Access ended: February 11, 2030");
+  expect((await visit(await club.home())).words).toContain("Access endedFebruary 11, 2030");
+});

@@ -410,3 +410,23 @@ test("erasure leaves no word of what the order was for, before or after", async 
     expect(await world.sql(`select from paidonce.${table} t where t::text like '%Lovelace%'`), table).toEqual([]);
   expect((await world.get(order)).amendments).toHaveLength(2);
 });
+
+test("an item that was taken off a paid order goes back once, however its refund is asked for", async () => {
+  const world = await newWorld(BY_HAND);
+  const order = await world.paidOrder({ lines: mugs(5) });
+  await amend(world, order, 8000, { lines: mugs(4) });
+  const ask = (key: string, more: object) => world.payments.orders.refund(order.id, { key, ...more });
+  const lines = [{ sku: "mug", quantity: 1 }];
+  await expect(ask("a", { lines })).rejects.toThrow("20.00 USD too much is paid");
+  await expect(ask("a", { lines, replaces: "surplus" })).rejects.toThrow("must be left out");
+  await expect(ask("a", { amountMinor: 2001, replaces: "surplus" })).rejects.toThrow("left to return is 20.00 USD");
+  await ask("a", { amountMinor: 500, replaces: "surplus" });
+  await world.settle();
+  expect((await theCase(world, "surplus_payment", order)).summary).toBe(
+    "The buyer paid 15.00 USD more than the order needed.",
+  );
+  for (const _ of [1, 2]) expect(await ask("b", { replaces: "surplus" })).toMatchObject([{ amountMinor: 1500 }]);
+  await world.settle();
+  expect([await openKinds(world), (await world.get(order)).refundedMinor]).toEqual([[], 2000]);
+  expect(await ask("c", { lines })).toMatchObject([{ amountMinor: 2000 }]);
+});

@@ -2,6 +2,7 @@ import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createPayments } from "../../../src/index.ts";
 import { HOUR, MINUTE, SECOND } from "../../../src/platform/time.ts";
+import { numbered } from "../../support/database.ts";
 import { createWorld } from "../../support/world.ts";
 
 const providers = ["stripe" as const];

@@ -18,7 +18,12 @@ test("a refund that keeps meeting a database outage goes out seconds after the l
   };
 
   await refund(world, order);
-  await world.pass(30 * SECOND, 6 * SECOND);
+  // Only its own worker runs, as any other could take the refused connection in its place.
+  const worker = (await world.payments.workers()).find(({ name }) => name.startsWith("operations"));
+  for (let tries = 0; tries < 5; tries++) {
+    world.clock.advance(6 * SECOND);
+    await worker.runOnce();
+  }
   expect(outages).toBe(6);
   expect(refundsAtProvider(world, order)).toEqual([]);
 

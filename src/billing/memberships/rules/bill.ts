@@ -20,7 +20,7 @@ export function shareOf(amountMinor: number, partMs: number, wholeMs: number): n
 /** Leaves room for the dates in a line's 250 characters. */
 const NAME_MAX = 180;
 
-function lineOf({ taxPercent }: Plan, name: string, unitAmountMinor: number): OrderLine {
+function lineOf({ taxPercent }: Pick<Plan, "taxPercent">, name: string, unitAmountMinor: number): OrderLine {
   return { name, quantity: 1, unitAmountMinor, ...(taxPercent !== null && { taxPercent }) };
 }
 
@@ -45,7 +45,7 @@ export function planLine(
  * for the next period. Gives also what the credit will change by once the bill is paid.
  */
 export function billFor(
-  { membership: { creditMinor }, accepts }: MembershipDraft,
+  { membership: { creditMinor, backing }, accepts }: MembershipDraft,
   plan: Plan,
   lines: OrderLine[],
 ): Bill & { creditChangeMinor: number } {
@@ -57,8 +57,9 @@ export function billFor(
   const afterMinor = creditMinor + amountMinor - costMinor;
   const credited = Math.max(afterMinor, 0) - Math.max(creditMinor, 0);
   const carried = Math.min(afterMinor, 0) - Math.min(creditMinor, 0);
+  const { taxPercent = plan.taxPercent } = backing.findLast((each) => each.creditMinor > 0) ?? {};
   const adjustments = [
-    lineOf(plan, credited < 0 ? "Credit used" : "Credit for later periods", credited),
+    credited < 0 ? lineOf({ taxPercent }, "Credit used", credited) : lineOf(plan, "Credit for later periods", credited),
     lineOf(plan, carried < 0 ? "Left for the next period" : "Left from earlier", carried),
   ];
   return {

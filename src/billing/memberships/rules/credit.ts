@@ -53,10 +53,10 @@ export function addBacking({ membership, orders }: MembershipDraft, order: Order
   membership.backing = [...membership.backing, backing];
 }
 
-export function changeCredit({ membership }: MembershipDraft, byMinor: number): void {
+export function changeCredit({ membership }: MembershipDraft, byMinor: number, taxPercent: string | null): void {
   membership.creditMinor += byMinor;
   membership.backing = membership.backing.map((backing) =>
-    backing.current && byMinor > 0 ? { ...backing, creditMinor: backing.creditMinor + byMinor } : backing,
+    backing.current && byMinor > 0 ? { ...backing, creditMinor: backing.creditMinor + byMinor, taxPercent } : backing,
   );
 }
 

@@ -78,7 +78,7 @@ export function applyChange(draft: MembershipDraft, change: PricedChange, record
   const { plan, at, seatMinor, intro, value, newPeriodEndsAt } = change;
   const period = required(membership.period, "the period");
   const order = record && orderOf(record);
-  changeCredit(draft, change.creditChangeMinor);
+  changeCredit(draft, change.creditChangeMinor, membership.taxPercent);
   if (order) addBacking(draft, order, order.amountMinor);
   if (order && newPeriodEndsAt !== null) {
     const span = { number: period.number + 1, startsAt: at, endsAt: newPeriodEndsAt, orderId: order.id };

@@ -106,7 +106,7 @@ function formScreen(visit: Visit, form: Form, title: string, body: Content, butt
 export const SESSION_ENDED = "Your session had ended, so nothing was done.";
 
 /** The library words its refusals for programmers. */
-function inPlainWords(message: string): string {
+export function inPlainWords(message: string): string {
   const [, length] = /^Too big: expected string to have <=(\d+)/.exec(message) ?? [];
   if (length) return `Keep this to ${grouped(length)} characters.`;
   if (/^Too (big|small)/.test(message)) return `This is too ${message.startsWith("Too big") ? "large" : "small"}.`;
@@ -154,7 +154,10 @@ export async function showAction(visit: Visit, action: Action): Promise<Screen> 
   const form = await formOf(visit, action);
   if (interrupted) {
     const typed = { amountMinor: interrupted === "-" ? undefined : interrupted };
-    const ended = new PaidonceError("transition_refused", `${SESSION_ENDED} Check this, and send it again.`);
+    const ended = new PaidonceError(
+      "transition_refused",
+      `${SESSION_ENDED} Fill in what is missing, and send it again.`,
+    );
     return { ...asking({ ...visit, query }, form, newKey(visit), typed, ended), status: 200 };
   }
   const confirm = form.fields?.length ? undefined : (await form.read({})).confirm;

@@ -29,7 +29,16 @@ const assign: Action = async (visit) => {
         : { name: "to", label: "To", choices: [...choices, ["", "Nobody"]], optional: true },
     ],
     read: ({ to = null }) => ({
-      run: (by) => library.cases.assign(id, { to }, by).then(() => done(`The case was given to ${to ?? "nobody"}.`)),
+      async run(by) {
+        const { assignee } = await library.cases.get(id);
+        if (assignee !== null && assignee !== to && assignee !== visit.query.from)
+          throw new PaidonceError(
+            "transition_refused",
+            `The case has been given to ${assignee} since you looked, so nothing was done.`,
+          );
+        await library.cases.assign(id, { to }, by);
+        return done(`The case was given to ${to ?? "nobody"}.`);
+      },
     }),
   };
 };
@@ -113,7 +122,10 @@ const remedyAll: Action = async (visit) => {
     fields: needs.includes("note") ? [{ name: "note", label: "Note", hint: "Say what you found." }] : [],
     read({ note }) {
       if (ready.length === 0)
-        throw new PaidonceError("remedy_not_offered", "This can't be done for any open case that matches.");
+        throw new PaidonceError(
+          "remedy_not_offered",
+          `This can't be done for any open case that matches. ${refused[0]?.obstacle ?? ""}`,
+        );
       return {
         confirm: {
           facts,

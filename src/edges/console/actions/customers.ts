@@ -1,8 +1,10 @@
+import { previewErasure } from "../../../backoffice/privacy/erase.ts";
 import { PaidonceError } from "../../../platform/errors.ts";
 import { cardText, counted } from "../format.ts";
 import { userText } from "../parts.ts";
 import { customerPath } from "../visit.ts";
 import { type Action, done, wrong } from "./action.ts";
+import { orderName } from "./money.ts";
 import { NOTE_FIELD } from "./orders.ts";
 
 const note: Action = async ({ library, id }) => ({
@@ -77,8 +79,11 @@ const removeCard: Action = async ({ library, id, query }) => {
 };
 
 /** By the customer's id or, for a guest, by their email. */
-const erase: Action = async ({ library, id, query: { email } }) => {
+const erase: Action = async ({ library, engine, id, query: { email } }) => {
   const who = email ?? id;
+  const input = email ? { email } : { customerId: id };
+  const nameOf = async (id: string): Promise<string> =>
+    id.startsWith("ord_") ? `Order ${orderName(await library.orders.get(id))}` : "Their membership";
   return {
     title: "Erase personal data",
     lead: [email ? "Of all that has the address " : "Of the customer ", userText(who)],
@@ -90,20 +95,26 @@ const erase: Action = async ({ library, id, query: { email } }) => {
         hint: "This makes sure of whose data it is.",
       },
     ],
-    read(typed) {
+    async read(typed) {
       if (typed.who?.toLowerCase() !== who.toLowerCase()) throw wrong("who", "This is not the same.");
+      const { orders, cards, obstacles } = await previewErasure(engine, input);
+      const reasons = await Array.fromAsync(
+        obstacles.slice(0, 10),
+        async ({ field, message }) => `${await nameOf(field)} ${message.replace(/the open case \w+/, "an open case")}.`,
+      );
+      if (reasons.length > 0) throw new PaidonceError("data_in_use", `The data is still needed. ${reasons.join(" ")}`);
       return {
         confirm: {
-          facts: [["Whose", userText(who)]],
+          facts: [
+            ["Whose", userText(who)],
+            ["It covers", `${counted(orders, "order")} and ${counted(cards, "card")}`],
+          ],
           button: "Erase for good",
           warning:
             "Their details, notes and cards go, and their unpaid orders are cancelled. Sums, references and invoices stay. It can't be undone.",
         },
         async run(by) {
-          const { orders, cards, invoicesKept, otherCustomerIds } = await library.customers.erase(
-            email ? { email } : { customerId: id },
-            by,
-          );
+          const { orders, cards, invoicesKept, otherCustomerIds } = await library.customers.erase(input, by);
           const kept = invoicesKept > 0 ? ` Kept ${counted(invoicesKept, "invoice")}, as the law asks.` : "";
           const others =
             otherCustomerIds.length > 0

@@ -2,6 +2,8 @@ import { readRecord, recordOfPayment } from "../../../core/records/load.ts";
 import { refundView } from "../../../core/records/views.ts";
 import { type Debt, debtOf, isDismissed } from "../../../core/rules/debts.ts";
 import { byId } from "../../../core/rules/draft.ts";
+import { referenceKey } from "../../../core/rules/references.ts";
+import { SURPLUS } from "../../../core/rules/refunds.ts";
 import { surplusMinor } from "../../../core/rules/surplus.ts";
 import type { Order, Payment, Refund } from "../../../core/shapes/orders.ts";
 import type { PaymentInput } from "../../../flows/payments/attested.ts";
@@ -59,7 +61,6 @@ function byHandFields({ engine }: Visit, { source, account }: Payment): Field[] 
   ];
 }
 
-const SURPLUS = "surplus";
 const SOMETHING_ELSE = "none";
 
 type OpenDebt = Debt & Pick<Refund, "id" | "amountMinor">;
@@ -123,8 +124,7 @@ const refund: Action = async (visit) => {
       const isSurplus = typed.replaces === SURPLUS;
       if (isSurplus && amountMinor > extraMinor)
         throw wrong("amountMinor", `The buyer paid only ${moneyText(extraMinor, currency)} extra.`);
-      // A refund that says nothing of its purpose counts against a surplus.
-      const purpose = isSurplus ? {} : { replaces: replaces?.id ?? null };
+      const purpose = { replaces: isSurplus ? SURPLUS : (replaces?.id ?? null) };
       const how = paidFrom ? { byHand: { paidFrom: paidFrom as PaidFrom, reference } } : {};
       return {
         confirm: {
@@ -171,6 +171,9 @@ function whatShips({ status, kind }: Order, method: string, gapMinor: number): s
     : "Nothing ships until the rest is paid.";
 }
 
+const RECORDED_ELSEWHERE = `
+  select order_id as id from paidonce.payments where reference_key = $1 and mode = $2 and reversed_at is null and order_id <> $3`;
+
 const recordPayment: Action = async ({ engine, library, id }) => {
   const order = await library.orders.get(id);
   const { currency, outstandingMinor } = order;
@@ -195,8 +198,20 @@ const recordPayment: Action = async ({ engine, library, id }) => {
       },
       ...(banks.length > 1 ? [bankField] : []),
     ],
-    read(typed) {
+    async read(typed) {
       const { method = "", reference = "", valueDate } = typed;
+      const [other] = await engine.db.query<{ id: string }>(RECORDED_ELSEWHERE, [
+        referenceKey(reference),
+        order.mode,
+        id,
+      ]);
+      if (other) {
+        const name = orderName(await library.orders.get(other.id));
+        throw wrong(
+          "reference",
+          `It is recorded on order ${name}. Reverse it there, or give each part of a shared transfer its own reference.`,
+        );
+      }
       const bank = method === "bank_transfer" ? (typed.bank ?? banks[0]) : undefined;
       const amountMinor = amountOf(typed, currency);
       const sum = moneyText(amountMinor, currency);

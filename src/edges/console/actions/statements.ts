@@ -1,14 +1,16 @@
+import { html } from "hono/html";
 import { dropUpload, readUpload } from "../../../backoffice/statements/uploads.ts";
 import type { StatementLine } from "../../../core/shapes/statements.ts";
 import { PaidonceError } from "../../../platform/errors.ts";
 import { sumOf } from "../../../platform/money/amounts.ts";
 import type { Field } from "../fields.ts";
 import { counted, day, grouped, money, moneyText } from "../format.ts";
-import { choicesIn, type Target, targetOf } from "../line-targets.ts";
+import { choicesIn, paymentsMadeBy, type Target, targetOf } from "../line-targets.ts";
 import { type Fact, userText } from "../parts.ts";
 import { answersIn } from "../statement-questions.ts";
 import type { Query, Visit } from "../visit.ts";
 import { type Action, amountField, amountOf, done, type Form, wrong } from "./action.ts";
+import { orderName } from "./money.ts";
 
 interface AboutLine {
   line: StatementLine;
@@ -19,8 +21,10 @@ interface AboutLine {
 
 async function aboutLine({ library, id, query }: Visit): Promise<AboutLine> {
   const line = await library.statements.line(id);
-  const lead = [money(line.amountMinor, line.currency), " on ", day(line.bookedOn), ": ", userText(line.text)];
-  return { line, form: { lead, back: `/bank/lines/${id}` }, revision: Number(query.revision ?? line.revision) };
+  const revision = Number(query.revision ?? line.revision);
+  const since = revision !== line.revision && html` <strong>Somebody has ${line.status} it since you looked.</strong>`;
+  const lead = [money(line.amountMinor, line.currency), " on ", day(line.bookedOn), ": ", userText(line.text), since];
+  return { line, form: { lead, back: `/bank/lines/${id}` }, revision };
 }
 
 const importStatement: Action = async (visit) => ({
@@ -88,15 +92,25 @@ const matchLine: Action = async (visit) => {
         throw wrong("rest", `The parts leave ${text(restMinor)}. Change them, or say what that is.`);
       const rest = restMinor === 0 ? [] : [{ kind: "ignored" as const, amountMinor: restMinor, reason: typed.rest }];
       const parts = [...shares.map(({ part }) => part), ...rest];
+      const excesses = shares.flatMap(({ target: { kind, name, amountMinor }, part }): Fact[] =>
+        kind === "order" && part.amountMinor > amountMinor
+          ? [[`More than is owed on ${name.replace("O", "o")}`, text(part.amountMinor - amountMinor)]]
+          : [],
+      );
+      const doubt =
+        excesses.length > 0
+          ? " More comes than is owed, so make sure that this line does not repeat a transfer that is already on the order."
+          : "";
       return {
         confirm: {
           facts: [
             ...shares.map(({ target, part }): Fact => [target.name, text(part.amountMinor)]),
+            ...excesses,
             [`Ignored: ${typed.rest}`, restMinor !== 0 && text(restMinor)],
           ],
           button: `Match ${text(line.amountMinor)}`,
           warning: targets.some(({ kind }) => kind === "order")
-            ? "The money is recorded as paid. Once an order is covered, the shop is told to ship."
+            ? `The money is recorded as paid. Once an order is covered, the shop is told to ship.${doubt}`
             : "This says that the bank has shown the money. It can be undone.",
         },
         run: ({ actor }) =>
@@ -126,14 +140,30 @@ const ignoreLine: Action = async (visit) => {
 };
 
 const undoLine: Action = async (visit) => {
-  const { form, revision } = await aboutLine(visit);
+  const { line, form, revision } = await aboutLine(visit);
   const { library, id } = visit;
-  const warning = "Any payment that the match made is reversed, so its order owes that sum again.";
+  const made = await paymentsMadeBy(visit, line);
+  const facts = made.map(
+    ({ order, payment: { amountMinor, writtenOffMinor, currency } }): Fact => [
+      `Order ${orderName(order)}`,
+      [
+        `Its payment of ${moneyText(amountMinor, currency)} is reversed.`,
+        writtenOffMinor > 0 && ` So is the write-off of ${moneyText(writtenOffMinor, currency)}.`,
+        order.status === "confirmed" && " It is already confirmed, and this does not call its goods back.",
+      ],
+    ],
+  );
+  const warning =
+    made.length > 0
+      ? "An order then owes whatever its other payments don't cover."
+      : line.matches.some(({ kind }) => kind === "payout")
+        ? "The payout is then no longer shown as having reached the bank."
+        : "No payment or refund changes.";
   return {
     ...form,
     title: "Undo the match",
     read: () => ({
-      confirm: { facts: [["Afterwards", "The line waits for a person."]], button: "Undo", warning },
+      confirm: { facts: [...facts, ["Afterwards", "The line waits for a person."]], button: "Undo", warning },
       run: ({ actor }) =>
         library.statements.undo(id, { revision }, { actor }).then(() => done("The line is unmatched.")),
     }),

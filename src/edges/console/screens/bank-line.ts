@@ -1,10 +1,11 @@
 import { html } from "hono/html";
+import { withOwners } from "../../../core/records/owners.ts";
 import type { StatementLine } from "../../../core/shapes/statements.ts";
 import { offer } from "../actions/action.ts";
 import { withoutPayoutLists } from "../actions/statements.ts";
 import { field, hidden } from "../fields.ts";
 import { day, money, moneyText, when } from "../format.ts";
-import { type Choice, findChoices, keyOf, targetOf } from "../line-targets.ts";
+import { type Choice, findChoices, keyOf, paymentsMadeBy, targetOf } from "../line-targets.ts";
 import {
   type Column,
   card,
@@ -13,6 +14,7 @@ import {
   facts,
   link,
   note,
+  ownerCell,
   small,
   split,
   table,
@@ -62,7 +64,11 @@ ${table("Candidates", rows, columns)}${mayAct && submit}</form>`;
   ];
 }
 
-function buttons(visit: Visit, { id, status, revision }: StatementLine): Content {
+async function buttons(visit: Visit, line: StatementLine): Promise<Content> {
+  const { id, status, revision } = line;
+  const isPartRefunded = (await paymentsMadeBy(visit, line)).some(({ order, payment }) =>
+    order.refunds.some(({ paymentId, status }) => paymentId === payment.id && status !== "failed"),
+  );
   const button = (action: string, label: string): Content =>
     offer(visit, action, id, label, { query: { revision: String(revision) } });
   return [
@@ -70,7 +76,7 @@ function buttons(visit: Visit, { id, status, revision }: StatementLine): Content
       button("ignore-line", "Ignore"),
       withoutPayoutLists(visit).length > 0 && button("payout-from-line", "Record a payout"),
     ],
-    (status === "matched" || status === "ignored") && button("undo-line", "Undo"),
+    (status === "matched" || status === "ignored") && !isPartRefunded && button("undo-line", "Undo"),
     button("erase-line", "Erase its text"),
   ];
 }
@@ -82,8 +88,14 @@ export const bankLineScreen: Show = async (visit) => {
     card("The bank's text", html`<p class="pad">${userText(line.text) ?? "The bank gave none."}</p>`),
     status === "unmatched" && (await choosing(visit, line)),
     status === "itemised" && note("This is a batch's total. Its transfers are lines of their own.", "plain"),
-    tableCard("What it is", line.matches, [
-      ["Part", (match) => [matchLink(visit, match), match.kind !== "ignored" && small(userText(match.reason))]],
+    tableCard("What it is", await withOwners(visit.engine.db, line.matches, (match) => match), [
+      [
+        "Part",
+        (match) => [
+          match.owner.reference ? ownerCell(visit, match.owner) : matchLink(visit, match),
+          match.kind !== "ignored" && small(userText(match.reason)),
+        ],
+      ],
       ["Amount", (match) => money(match.amountMinor, currency), "end"],
       ["Decided", ({ actor, matchedAt }) => [when(visit, matchedAt), small(userText(actor))]],
     ]),
@@ -99,7 +111,7 @@ export const bankLineScreen: Show = async (visit) => {
     title,
     heading: [title, lineBadge(line)],
     section: "/bank",
-    buttons: buttons(visit, line),
+    buttons: await buttons(visit, line),
     content: split(main, [card("Details", details), await actionsCard(visit, id)]),
   };
 };

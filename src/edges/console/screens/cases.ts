@@ -21,6 +21,7 @@ import {
   small,
   split,
   status,
+  tableCard,
   tabs,
   userText,
 } from "../parts.ts";
@@ -75,10 +76,14 @@ const STANDINGS: [string, string][] = [
 const KINDS = Object.keys(CASE_REMEDIES).sort();
 
 /** One remedy means different things for different kinds, so these come only with a kind. */
-function bulkButtons(visit: Visit, [{ remedies }]: [Case, ...Case[]]): Content {
+async function bulkButtons(visit: Visit, cases: Case[]): Promise<Content> {
   const { cursor: _, done: __, ...filters } = visit.query;
-  return BULK_REMEDIES.filter((remedy) => remedies.includes(remedy)).map((remedy) =>
-    offer(visit, "remedy-all", "", `${REMEDY_WORDS[remedy].label}: all that match`, { query: { ...filters, remedy } }),
+  const previews = (await Promise.all(cases.map(({ id }) => visit.library.cases.preview(id)))).flat();
+  return BULK_REMEDIES.filter((remedy) => previews.some((each) => each.remedy === remedy && !each.obstacle)).map(
+    (remedy) =>
+      offer(visit, "remedy-all", "", `${REMEDY_WORDS[remedy].label}: all that match`, {
+        query: { ...filters, remedy },
+      }),
   );
 }
 
@@ -101,12 +106,11 @@ export const casesScreen: Show = async (visit) => {
     ["Opened", ({ openedAt }) => when(visit, openedAt)],
     ["", (each) => buttons.get(each), "end"],
   ];
-  const [first, ...more] = page.data;
   return {
     title: "Cases",
     lead: "What needs a person. A case closes by itself when its cause is gone.",
     buttons: [
-      query.kind && first?.status === "open" && more.length > 0 && bulkButtons(visit, [first]),
+      query.kind && wanted === "open" && page.data.length > 1 && (await bulkButtons(visit, page.data)),
       !query.assignee && html`<a class="button" href="${visit.href("/cases", { assignee: operator.name })}">Mine</a>`,
     ],
     content: listing(visit, page, {
@@ -129,17 +133,13 @@ export const casesScreen: Show = async (visit) => {
 };
 
 function evidenceOf(visit: Visit, { evidence }: Case): Fact[] {
+  const { overcharged: _, ...rest } = evidence;
   const { currency } = evidence;
-  return Object.entries(evidence).map(([name, value]) => {
+  return Object.entries(rest).map(([name, value]) => {
     if (name.endsWith("Minor") && Number.isSafeInteger(value) && isCurrency(String(currency)))
       return [words(name.replace(/Minor$/, "")), money(Number(value), String(currency))];
-    if (name === "overcharged")
-      return [
-        "Overcharged",
-        String(value)
-          .split("\n")
-          .map((line) => small(code(line))),
-      ];
+    if (name === "membershipId")
+      return ["Membership", link(visit, `/memberships/${encodeURIComponent(String(value))}`, code(String(value)))];
     if (name === "payoutId")
       return ["Payout", link(visit, `/payouts/${encodeURIComponent(String(value))}`, code(String(value)))];
     if (name === "destination")
@@ -158,6 +158,16 @@ function evidenceOf(visit: Visit, { evidence }: Case): Fact[] {
       value !== null && name !== "currency" && code(String(value)),
     ];
   });
+}
+
+/** Each line of that evidence is the provider's reference, our payment's id in brackets, and the two fees. */
+function overchargedCard(visit: Visit, { evidence: { overcharged = "" } }: Case): Content {
+  const rows = [...String(overcharged).matchAll(/^(.*) \((\w+)\): charged (.*), agreed (.*)$/gm)];
+  return tableCard("Overcharged payments", rows, [
+    ["Payment", ([, reference = "", id]) => link(visit, `/payments/${id}`, code(reference))],
+    ["Charged", (row) => row[3], "end"],
+    ["Agreed", (row) => row[4], "end"],
+  ]);
 }
 
 function actionText(visit: Visit, { actor, action, note }: Case["actions"][number]): Content {
@@ -181,6 +191,7 @@ export const caseScreen: Show = async (visit) => {
   const isOpen = found.status === "open";
   const main = [
     remedies.length > 0 && card("What you can do", facts(remedies)),
+    overchargedCard(visit, found),
     historyCard(
       visit,
       "History",
@@ -203,7 +214,10 @@ export const caseScreen: Show = async (visit) => {
     section: "/cases",
     buttons: [
       await remedyButtons(visit, found),
-      isOpen && [offer(visit, "assign", found.id, "Assign"), offer(visit, "snooze", found.id, "Snooze")],
+      isOpen && [
+        offer(visit, "assign", found.id, "Assign", { query: { from: found.assignee ?? undefined } }),
+        offer(visit, "snooze", found.id, "Snooze"),
+      ],
     ],
     content: split(main, card("Evidence", details)),
   };

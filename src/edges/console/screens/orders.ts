@@ -1,5 +1,6 @@
 import { html } from "hono/html";
 import { readRecord } from "../../../core/records/load.ts";
+import { SHOP } from "../../../core/records/notices.ts";
 import { amendmentObstacle } from "../../../core/rules/amendments.ts";
 import { isSmallShortfall } from "../../../core/rules/transfers.ts";
 import type { Invoice } from "../../../core/shapes/invoices.ts";
@@ -21,6 +22,7 @@ import {
   json,
   link,
   listing,
+  note,
   small,
   split,
   status,
@@ -43,7 +45,7 @@ function statusBadges(visit: Visit, order: Order): Content {
     paidMinor - refundedMinor - refundPendingMinor > dueMinor &&
       order.payments.every(({ creditedMinor }) => creditedMinor === 0) &&
       badge("Overpaid", "warn"),
-    refundedMinor > 0 && order.status !== "refunded" && badge("Part refunded"),
+    refundedMinor > 0 && order.status !== "refunded" && badge(refundedMinor < paidMinor ? "Part refunded" : "Refunded"),
     reservedMinor > 0
       ? badge("Reserved")
       : order.status === "confirmed" && outstandingMinor > 0 && badge("Owed", "warn"),
@@ -210,12 +212,16 @@ function documentColumns(visit: Visit): Column<Invoice>[] {
 
 export const orderScreen: Show = async (visit) => {
   const { library, id } = visit;
-  const [order, timeline, cases, documents] = await Promise.all([
+  const [order, timeline, cases, documents, notices] = await Promise.all([
     library.orders.get(id),
     library.orders.timeline(id),
     library.cases.list({ orderId: id, status: "open" }),
     library.invoices.list({ orderId: id, limit: PAGE_SIZE_MAX }),
+    library.notices.list({ orderId: id, destination: SHOP, limit: PAGE_SIZE_MAX }),
   ]);
+  const untaken = notices.data.filter(({ status }) => status === "pending" || status === "parked");
+  // An earlier notice that fails holds up the one to ship.
+  const isHeldUp = untaken.some(({ type }) => type === "order.confirmed") && untaken.some(({ lastError }) => lastError);
   const main = [
     sums(order),
     tableCard("Payments", order.payments, paymentColumns(visit, order.refunds)),
@@ -241,6 +247,14 @@ export const orderScreen: Show = async (visit) => {
     buttons: buttons(visit, order),
     content: [
       await caseAlarms(visit, cases.data),
+      isHeldUp &&
+        note(
+          [
+            "The shop has not yet taken this order, so it may not have shipped. ",
+            link(visit, `/notices?orderId=${id}`, "See why"),
+          ],
+          "warn",
+        ),
       split(main, [await moreButtons(visit, order), details(visit, order)]),
     ],
   };

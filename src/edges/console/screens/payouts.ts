@@ -1,3 +1,4 @@
+import { withOwners } from "../../../core/records/owners.ts";
 import { PAYOUT_STATUSES, type Payout, type PayoutLine } from "../../../core/shapes/payouts.ts";
 import { sumOf } from "../../../platform/money/amounts.ts";
 import { grouped, money, when, words } from "../format.ts";
@@ -11,6 +12,7 @@ import {
   link,
   listing,
   orderLink,
+  ownerCell,
   pager,
   small,
   split,
@@ -104,15 +106,16 @@ async function linesCard(visit: Visit, { id, currency, awaitsLines, status: stat
     inferred && [" ", badge("From our records")],
     small(code(providerReference ?? description)),
   ];
-  const owner = ({ orderId, paymentId }: PayoutLine): Content =>
-    orderLink(visit, orderId) ?? (paymentId && link(visit, `/payments/${paymentId}`, "In suspense"));
-  const columns: Column<PayoutLine>[] = [
+  const lines = await withOwners(visit.engine.db, data, (line) => line);
+  const owner = ({ owner, paymentId }: (typeof lines)[number]): Content =>
+    ownerCell(visit, owner) ?? (paymentId && link(visit, `/payments/${paymentId}`, "In suspense"));
+  const columns: Column<(typeof lines)[number]>[] = [
     ["Line", about],
     ["Order", owner],
     ["Amount", ({ amountMinor }) => money(amountMinor, currency), "end"],
     ["Fee", ({ feeMinor }) => (feeMinor === null ? "Not given" : money(feeMinor, currency)), "end"],
   ];
-  return card("Lines", [table("Lines", data, columns), pager(visit, next)]);
+  return card("Lines", [table("Lines", lines, columns), pager(visit, next)]);
 }
 
 export const payoutScreen: Show = async (visit) => {

@@ -8,6 +8,7 @@ import {
   describeExpiry,
   expiryOf,
   type Fact,
+  pauseFacts,
   renewalBlanks,
   renewalFacts,
 } from "../../../billing/memberships/terms.ts";
@@ -63,19 +64,21 @@ function testTag({ engine, translator }: View, mode: Mode): Markup | false {
   );
 }
 
-function factsOf({ translator }: View, { row, card }: OwnMembership): Fact[] {
+function factsOf({ translator, engine }: View, { row, card }: OwnMembership): Fact[] {
   const { plainText, money, language } = translator;
-  const { status, quantity, creditMinor, endedAt } = row;
+  const { status, creditMinor, endedAt } = row;
+  const { entitlement, quantity } = row.period?.grants ?? row;
   const day = (label: keyof Wording, at: Instant): Fact => [
     plainText(label),
     describeDay(translator, at, row.timeZone),
   ];
   if (endedAt !== null) return [day("endedLabel", endedAt)];
   const facts: Fact[] = quantity > 1 ? [[plainText("seatsLabel"), quantity.toLocaleString(language)]] : [];
+  if (entitlement !== row.entitlement) facts.unshift([plainText("paidForLabel"), entitlement]);
   if (row.cancelAtPeriodEnd) facts.push(day("endsLabel", nextPeriodAt(row)));
   else if (status === "scheduled") facts.push(day("startsLabel", row.startsAt));
   else if (status === "trialing") facts.push(day("trialEndsLabel", nextPeriodAt(row)));
-  facts.push(...renewalFacts(translator, row, card));
+  facts.push(...renewalFacts(translator, row, card), ...pauseFacts(translator, row, engine.clock.now()));
   if (creditMinor > 0) facts.push([plainText("planCreditLabel"), money(creditMinor, row.currency)]);
   return facts;
 }

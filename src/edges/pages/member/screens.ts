@@ -33,12 +33,13 @@ export function cancelScreen(view: View, { row, due }: OwnMembership): Screen {
       ? say("cancelNowText")
       : say("cancelLaterText", { date: describeDay(translator, endsAt, row.timeZone) });
   const underWay = due?.isUnderWay && say("paymentUnderWayText", { amount: money(due.amountMinor, row.currency) });
+  const credit = row.creditMinor > 0 && say("cancelCreditText", { amount: money(row.creditMinor, row.currency) });
   const button = html`<button class="button">${say("cancelConfirmButton")}</button>`;
   return question(
     view,
     plainText("cancelTitle"),
     html`<div><p><b><bdi>${nameOf(row)}</bdi></b></p><p>${outcome}</p></div>${underWay && html`<p class="note">${underWay}</p>`}
-${postForm(`${home}/memberships/${row.id}/cancel`, stampOf(row), button)}`,
+${credit && html`<p class="alert mild">${credit}</p>`}${postForm(`${home}/memberships/${row.id}/cancel`, stampOf(row), button)}`,
   );
 }
 
