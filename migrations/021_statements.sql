@@ -33,6 +33,7 @@ create table paidonce.statement_lines (
 create index statement_lines_by_day on paidonce.statement_lines (bank, booked_on, position);
 create index statement_lines_in_order on paidonce.statement_lines (booked_on, position);
 create index statement_lines_unmatched on paidonce.statement_lines (amount_minor, booked_on) where status = 'unmatched';
+create index statement_lines_to_match on paidonce.statement_lines (booked_on, position) where status = 'unmatched' and revision = 0;
 create index statement_lines_by_order on paidonce.statement_lines using gin (order_ids);
 
 create trigger sums_never_change before update of amount_minor, currency, booked_on on paidonce.statement_lines

@@ -107,8 +107,9 @@ const NEXT = `
   where status = 'unmatched' and revision = 0 and (booked_on, position) > ($1::date, $2::bigint)
   order by booked_on, position limit ${LINES_AT_ONCE}`;
 
+// The concatenation keeps the planner to the ids, and off the indexes of all unmatched lines.
 const STILL_UNMATCHED = `
-  select ${LINE_FIELDS} from paidonce.statement_lines where id = any($1) and status = 'unmatched' and revision = 0
+  select ${LINE_FIELDS} from paidonce.statement_lines where id = any($1) and status || '' = 'unmatched' and revision = 0
   order by booked_on, position`;
 
 /** A match can leave another line with only one candidate, which the next pass finds. */

@@ -46,8 +46,9 @@ const PAYOUT_LATE_MS = 90 * DAY;
 const around = (at: string): string =>
   `${instant(at)} - ${NEAR_DAYS * DAY} as "from", ${instant(at)} + ${NEAR_DAYS * DAY} as "to", false as "isDoubtful"`;
 
+// `offset 0` keeps it a look-up. As a join, planned while the table was empty, it reads every match for each candidate.
 const unmatched = (id: string): string => `not exists (
-  select from paidonce.statement_matches m where m.target_id = ${id} and m.undone_at is null and m.kind in ('payment', 'refund'))`;
+  select from paidonce.statement_matches m where m.target_id = ${id} and m.undone_at is null and m.kind in ('payment', 'refund') offset 0)`;
 
 const NEAR = `between ${timestamp("$3")} - interval '${NEAR_DAYS} days' and ${timestamp("$4")} + interval '${NEAR_DAYS} days'`;
 
