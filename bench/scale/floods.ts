@@ -29,8 +29,8 @@ async function openTarget(databaseUrl: string, paymentsARound: number): Promise<
       databaseUrl,
       `update paidonce.${table} set due_at = due_at + interval '2 years' where due_at is not null`,
     );
-  // With no merchant on record, the stand-in takes over the account of its name, history and all.
-  await query(databaseUrl, "update paidonce.accounts set merchant_id = null");
+  // As the same merchant, the stand-in takes over the simulator's account, history and all.
+  await query(databaseUrl, "update paidonce.accounts set merchant_id = 'acct_bench' where provider = 'stripe'");
   // The timed refunds were paid with no webhook, and the case about that would add a notice to the count.
   await query(databaseUrl, "update paidonce.accounts set last_webhook_at = now()");
   const [provider, shop] = await Promise.all([serveProvider(0), serveShop()]);
