@@ -150,6 +150,7 @@ export async function copyModels(url: string, models: Model[], payments: number)
   await query(
     url,
     `select ${required(sequences, "the sequences").names.map((name) => `setval('${name}', ${(count + 1) * SPAN})`)};
+     select setval(pg_get_serial_sequence('paidonce.orders', 'position'), ${count + SPAN});
      drop schema seed cascade;
      truncate paidonce.report_slots;
      update paidonce.report_progress set sealed_to = null, due_at = 'epoch'`,
