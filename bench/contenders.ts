@@ -26,6 +26,8 @@ export interface Contender {
   /** Zero for one that settles nothing. */
   noticesAPayment: number;
   start(setting: Setting): Promise<Running>;
+  /** Tables of work that it puts off in a flood. */
+  queues?: string[];
   /** Statements whose `count` must be as given once the work is done. */
   rows(payments: number, deliveries: number): [sql: string, count: number][];
 }
@@ -139,6 +141,7 @@ export const SHIP_NOTICE = { types: ["order.confirmed"] };
 function paidonce(options: Options = {}): Contender {
   return {
     noticesAPayment: options.types?.length ?? 2,
+    queues: ["paidonce.invoice_queue", "paidonce.search_queue"],
     async start(setting) {
       await seedOrders(setting);
       const account = {

@@ -42,6 +42,7 @@ function medians(runs: Figures[]): Figures {
     acksASecond: median("acksASecond") ?? 0,
     ackP99Ms: median("ackP99Ms") ?? 0,
     settledASecond: median("settledASecond"),
+    catchUpSeconds: median("catchUpSeconds"),
     idleP50Ms: median("idleP50Ms"),
   };
 }

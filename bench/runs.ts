@@ -44,6 +44,8 @@ export interface Figures {
   acksASecond: number;
   ackP99Ms: number;
   settledASecond: number | null;
+  /** From the last notice until the work that was put off is done. */
+  catchUpSeconds: number | null;
   idleP50Ms: number | null;
 }
 
@@ -78,6 +80,11 @@ export function runLoad(
       await shop.heard((warmUp + payments) * noticesAPayment);
       const settledASecond = noticesAPayment > 0 ? rate(payments) : null;
 
+      const settledAt = performance.now();
+      for (const table of contender.queues ?? [])
+        while ((await query(databaseUrl, `select from ${table} limit 1`)).length > 0) await setTimeout(100);
+      const catchUpSeconds = contender.queues ? (performance.now() - settledAt) / 1000 : null;
+
       const connection = await open(running.url);
       const idleTimes: number[] = [];
       for (let n = warmUp + payments + 1; n <= total; n++) {
@@ -93,6 +100,7 @@ export function runLoad(
         acksASecond,
         ackP99Ms: percentile(times, 0.99),
         settledASecond,
+        catchUpSeconds,
         idleP50Ms: idleSamples > 0 ? percentile(idleTimes, 0.5) : null,
       };
     } finally {

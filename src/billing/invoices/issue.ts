@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import type { Engine } from "../../core/engine/engine.ts";
+import { isFlooded } from "../../core/engine/flood.ts";
 import { type QueueWorker, queueWorker, type Retry, workOnEach } from "../../core/engine/worker.ts";
 import { required } from "../../platform/collections.ts";
 import type { Sql } from "../../platform/database/database.ts";
@@ -16,6 +17,9 @@ const CHANGES_AT_ONCE = 300;
 
 /** Changes gather for this long, so that a busy shop issues in large batches. */
 const GATHER_MS = 200;
+
+/** Settling comes first in a flood. An invoice that somebody asks for meanwhile is issued on the spot. */
+const FLOOD_WAIT_MS = SECOND;
 
 const RETRY_ORDER_MS = 10 * MINUTE;
 
@@ -69,16 +73,17 @@ interface Queued {
 
 /** Issues documents apart from settling, which therefore never waits for a number. */
 export function invoiceWorker(engine: Engine): QueueWorker {
-  let isBehind = false;
+  let waitMs = GATHER_MS;
   return queueWorker(engine, {
     name: "invoices",
     queue: QUEUE,
     sizeMax: 1,
     batchesMax: 1,
-    giveWay: () => setTimeout(isBehind ? 0 : GATHER_MS),
+    giveWay: () => setTimeout(waitMs),
     work: (rows) =>
       workOnEach(engine, QUEUE, rows, RETRY, async () => {
-        isBehind = (await issue(engine, TAKE_OLDEST, engine.clock.now())) > CHANGES_AT_ONCE / 2;
+        const isBehind = (await issue(engine, TAKE_OLDEST, engine.clock.now())) > CHANGES_AT_ONCE / 2;
+        waitMs = !isBehind ? GATHER_MS : (await isFlooded(engine)) ? FLOOD_WAIT_MS : 0;
       }),
   });
 }

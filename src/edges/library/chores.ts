@@ -3,6 +3,7 @@ import { reconcileAccount } from "../../backoffice/reconciliation/reconcile.ts";
 import { endInterruptedRuns } from "../../backoffice/reconciliation/runs.ts";
 import type { Account } from "../../core/engine/accounts.ts";
 import type { Engine } from "../../core/engine/engine.ts";
+import { isFlooded } from "../../core/engine/flood.ts";
 import { accountWorkerName, type QueueWorker, queueWorker, type Retry, workOnEach } from "../../core/engine/worker.ts";
 import { clearCase, raiseCase } from "../../core/records/cases.ts";
 import { matchLostCheckouts } from "../../core/settlement/lost-checkouts.ts";
@@ -91,17 +92,11 @@ const SEARCH_BATCH = 1000;
 /** Between runs, a search takes in the few changes that have come since. */
 const SEARCH_WAIT_MS = { busy: 2 * SECOND, idle: 30 * SECOND };
 
-/** More webhooks wait than a moment's traffic leaves. */
-const IS_BUSY = `
-  select from paidonce.accounts a, paidonce.events e where e.account_id = a.id and e.due_at <= ${timestamp("$1")}
-  offset 100 limit 1`;
-
 /** Settling comes first, so in a flood the changes wait in their queue. */
 export function searchWorker(engine: Engine): QueueWorker {
-  const { db, clock } = engine;
   return chore(engine, "search", RETRY, async () => {
-    if ((await db.query(IS_BUSY, [clock.now()])).length > 0) return SEARCH_WAIT_MS.busy;
-    const size = await fillSearch(db, SEARCH_BATCH);
+    if (await isFlooded(engine)) return SEARCH_WAIT_MS.busy;
+    const size = await fillSearch(engine.db, SEARCH_BATCH);
     return size === SEARCH_BATCH ? 0 : size > 0 ? SEARCH_WAIT_MS.busy : SEARCH_WAIT_MS.idle;
   });
 }
