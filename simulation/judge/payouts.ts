@@ -10,16 +10,20 @@ interface Habits {
   showsFailure: boolean;
   /** The bank's text tells one of its payouts from another. */
   quotesReference: boolean;
+  /** It lists a reserve as an adjustment like any other. */
+  hidesReserves?: true;
+  /** It pays out charges of saved cards, the first one too, and lists none of them. */
+  hidesCardCharges?: true;
 }
 
 /** What each provider that lists payouts tells of them. */
 export const HABITS: Record<string, Habits> = {
   stripe: { lists: "all", showsFailure: true, quotesReference: true },
-  razorpay: { lists: "all", showsFailure: true, quotesReference: true },
+  razorpay: { lists: "all", showsFailure: true, quotesReference: true, hidesReserves: true },
   klarna: { lists: "all", showsFailure: false, quotesReference: true },
   paystack: { lists: "payments", showsFailure: true, quotesReference: true },
   myfatoorah: { lists: "payments", showsFailure: false, quotesReference: true },
-  stitch: { lists: "payments", showsFailure: true, quotesReference: false },
+  stitch: { lists: "payments", showsFailure: true, quotesReference: false, hidesCardCharges: true },
   payfast: { lists: "none", showsFailure: true, quotesReference: false },
 };
 
@@ -42,6 +46,9 @@ export function bankLinesOf(payouts: BookedPayout[], { banks, neverBanked }: Jou
     );
 }
 
+/** Among more unlisted refunds and disputes than this, several mixtures may come to one sum, so none is proof. */
+const DEDUCTIONS_MAX = 20;
+
 const net = (lines: BookedLine[]): number => total(lines, ({ amountMinor, feeMinor }) => amountMinor - feeMinor);
 
 /** Each payout is booked once, as what the provider's books say that it is made of, and reaches the bank once. */
@@ -51,11 +58,24 @@ export function* payoutsAddUp(evidence: Evidence): Iterable<Finding> {
   const paymentsAs = index(payments, ({ account, reference }) => `${account} ${reference}`);
   const entriesOf = index(evidence.payoutEntries, (entry) => entry.payout_id);
   const linesOf = index(evidence.payoutLines, (line) => line.payout_id);
+  const charges = new Set<string | null>(
+    evidence.attempts.flatMap(({ id, kind, saves_card }) => (kind === "card" || saves_card ? id : [])),
+  );
   const shown = evidence.cases.filter(({ status, decided }) => status === "open" || decided);
   const casesOf = index(shown, (row) => `${row.kind} ${row.evidence.payoutId}`);
 
   for (const { name, simulator } of providers) {
-    const { lists } = HABITS[simulator.provider] ?? {};
+    const { lists, hidesReserves, hidesCardCharges } = HABITS[simulator.provider] ?? {};
+    const allLines = simulator.payouts().flatMap(({ lines }) => lines);
+    const hidden = new Set(
+      simulator
+        .books()
+        .flatMap(({ reference, attemptId }) => (hidesCardCharges && charges.has(attemptId) ? reference : [])),
+    );
+    const deductions =
+      lists === "payments" ? total(simulator.books(), ({ refunds, disputes }) => refunds.length + disputes.length) : 0;
+    const canBeExplained =
+      deductions <= DEDUCTIONS_MAX && !allLines.some((line) => hidden.has(line.paymentReference ?? ""));
     const known = new Set(simulator.payouts().map(({ id }) => id));
     for (const { account, reference } of payouts)
       if (account === name && !known.has(reference))
@@ -103,13 +123,19 @@ export function* payoutsAddUp(evidence: Evidence): Iterable<Finding> {
       );
       const unlisted = foreign.filter(({ kind }) => lists === "payments" && kind !== "payment");
       const unexplainedMinor = theirs.shortMinor - net(unlisted);
-      yield* differs("What is unexplained", debited("unexplained"), unexplainedMinor);
+      if (canBeExplained) yield* differs("What is unexplained", debited("unexplained"), unexplainedMinor);
       yield* differs("Other systems' share", debited("other_systems"), net(unlisted) - net(foreign));
-      yield* differs("The reserve", debited("reserves"), -net(theirs.lines.filter(({ kind }) => kind === "reserve")));
-      if (unexplainedMinor !== 0) yield* needsCase("payout_unexplained");
+      yield* differs(
+        "The reserve",
+        debited("reserves"),
+        -net(theirs.lines.filter(({ kind }) => kind === "reserve" && !hidesReserves)),
+      );
+      if (debited("unexplained") !== 0) yield* needsCase("payout_unexplained");
 
       const paidFor = theirs.lines.flatMap(({ kind, paymentReference }) =>
-        kind === "payment" ? paymentsAs(`${name} ${paymentReference}`).map(({ id }) => id) : [],
+        kind === "payment" && !hidden.has(paymentReference ?? "")
+          ? paymentsAs(`${name} ${paymentReference}`).map(({ id }) => id)
+          : [],
       );
       const tied = linesOf(ours.id).flatMap(({ kind, payment_id }) => (kind === "payment" && payment_id) || []);
       const untied = new Set(paidFor).symmetricDifference(new Set(tied));

@@ -24,6 +24,7 @@ interface Rows {
   };
   attempts: {
     id: string;
+    saves_card: boolean;
     order_id: string;
     account: string;
     kind: string;
@@ -132,7 +133,7 @@ const SELECTS: Record<keyof Rows, string> = {
   orders: `select id, key, kind, status, amount_minor, paid_minor, refunded_minor, disputed_minor, reserved_minor, credited_minor, customer_id, paid_at, expires_at,
     ${ms("cancelled_at")} as cancelled_at, metadata->>'transactionId' as transaction_id
     from paidonce.orders`,
-  attempts: `select id, order_id, ${ACCOUNT}, kind, status, reservation is not null as reserved, checkout_id, ended_at from paidonce.attempts`,
+  attempts: `select id, order_id, ${ACCOUNT}, kind, status, reservation is not null as reserved, card_consent is not null as saves_card, checkout_id, ended_at from paidonce.attempts`,
   payments: `select id, order_id, ${ACCOUNT}, source, reference, amount_minor, currency, reversed_at from paidonce.payments`,
   refunds: `select id, payment_id, origin, reference, status, amount_minor, reason, ${ms("created_at")} as created_at from paidonce.refunds`,
   disputes: "select id, payment_id, reference, status, amount_minor from paidonce.disputes",

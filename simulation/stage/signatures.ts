@@ -8,20 +8,7 @@ const RSA = "RSASSA-PKCS1-v1_5";
  */
 export function signOnThisThread(): () => void {
   const { subtle } = globalThis.crypto;
-  const real = {
-    sign: subtle.sign.bind(subtle),
-    verify: subtle.verify.bind(subtle),
-    importKey: subtle.importKey.bind(subtle),
-  };
-  // Only an extractable key may be turned into a KeyObject.
-  subtle.importKey = (format, data, algorithm, extractable, usages) =>
-    real.importKey(
-      format as never,
-      data as never,
-      algorithm,
-      extractable || format === "pkcs8" || format === "spki" || format === "jwk",
-      usages as never,
-    );
+  const real = { sign: subtle.sign.bind(subtle), verify: subtle.verify.bind(subtle) };
   subtle.sign = async (algorithm, key, data) =>
     key.algorithm.name === RSA
       ? new Uint8Array(sign("sha256", data as Uint8Array, KeyObject.from(key))).buffer
