@@ -74,8 +74,14 @@ export function* payoutsAddUp(evidence: Evidence): Iterable<Finding> {
     );
     const deductions =
       lists === "payments" ? total(simulator.books(), ({ refunds, disputes }) => refunds.length + disputes.length) : 0;
+    // What went back before a payment was imported may have come off a payout that was never read.
+    const isImportsDeduction = ({ kind, paymentReference }: BookedLine): boolean =>
+      lists === "payments" &&
+      kind !== "payment" &&
+      paymentsAs(`${name} ${paymentReference}`).some(({ found_by }) => found_by === "import");
     const canBeExplained =
-      deductions <= DEDUCTIONS_MAX && !allLines.some((line) => hidden.has(line.paymentReference ?? ""));
+      deductions <= DEDUCTIONS_MAX &&
+      !allLines.some((line) => hidden.has(line.paymentReference ?? "") || isImportsDeduction(line));
     const known = new Set(simulator.payouts().map(({ id }) => id));
     for (const { account, reference } of payouts)
       if (account === name && !known.has(reference))

@@ -35,6 +35,7 @@ interface Rows {
   };
   payments: {
     id: string;
+    found_by: string;
     order_id: string | null;
     account: string | null;
     source: string;
@@ -134,7 +135,7 @@ const SELECTS: Record<keyof Rows, string> = {
     ${ms("cancelled_at")} as cancelled_at, metadata->>'transactionId' as transaction_id
     from paidonce.orders`,
   attempts: `select id, order_id, ${ACCOUNT}, kind, status, reservation is not null as reserved, card_consent is not null as saves_card, checkout_id, ended_at from paidonce.attempts`,
-  payments: `select id, order_id, ${ACCOUNT}, source, reference, amount_minor, currency, reversed_at from paidonce.payments`,
+  payments: `select id, order_id, ${ACCOUNT}, source, found_by, reference, amount_minor, currency, reversed_at from paidonce.payments`,
   refunds: `select id, payment_id, origin, reference, status, amount_minor, reason, ${ms("created_at")} as created_at from paidonce.refunds`,
   disputes: "select id, payment_id, reference, status, amount_minor from paidonce.disputes",
   operations: "select id, order_id, kind, status from paidonce.operations",
