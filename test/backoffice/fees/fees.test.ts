@@ -152,7 +152,9 @@ test("the report, its CSV, the CLI and the console have the agreed rate beside t
   const { send } = await signedIn(world, AUDITOR);
   expect((await send("/console/report")).text).toMatch(/Agreed rate.*3\.20%.*2\.80%/s);
   await world.payments.reconcile();
-  expect((await send(`/console/cases/${(await world.openCases())[0].id}`)).text).toContain("agreed 2.80");
+  expect((await send(`/console/cases/${(await world.openCases())[0].id}`)).text).toMatch(
+    /Overcharged payments.*3\.20 USD.*2\.80/s,
+  );
 });
 
 test("a rate that could be misread is refused", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { testClock } from "../../../src/kit/testing/index.ts";
 import { DAY, HOUR, MINUTE } from "../../../src/platform/time.ts";
 import { installation } from "../../cli/support.ts";
 import { mend, openKinds, referenceOf } from "../../support/money.ts";
@@ -32,7 +33,8 @@ test("an import takes only its window, and leaves alone what is ours, booked or 
 });
 
 test("imports that are cut short, and that race each other and the report's worker, book each payment once", async () => {
-  const world = await switchingShop({ providers: ["paystack"] });
+  // The database tells a back-dated entry by its own clock, so these weeks must really be past.
+  const world = await switchingShop({ providers: ["paystack"], clock: testClock({ start: Date.now() - 60 * DAY }) });
   const { simulator, clock } = world;
   world.dropWebhooks();
   await world.paidOrder();

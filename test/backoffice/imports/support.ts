@@ -8,7 +8,7 @@ export const dayOf = (at: number) => iso(at).slice(0, 10);
 
 /** A shop whose reconciliations are run by hand, at noon. `since` is the start of its first day. */
 export async function switchingShop(options: WorldOptions) {
-  const clock = testClock();
+  const { clock = testClock() } = options;
   clock.advance(1.5 * DAY - (clock.now() % DAY));
   const world = await createWorld({ reconcileDaily: false, clock, ...options });
   const { simulator, payments } = world;

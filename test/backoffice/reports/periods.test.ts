@@ -138,7 +138,7 @@ test("a fee in another currency, a surcharge and money in suspense each have the
     },
   };
   const other = await world.attempt(await world.order());
-  simulator.payElsewhere({ amountMinor: 7000, currency: "USD", attemptId: `${other.id}0` });
+  simulator.payElsewhere({ amountMinor: 7000, currency: "USD", attemptId: other.id.replace(/.{24}$/, "0".repeat(24)) });
   await world.settle();
   await world.pass(11 * MINUTE);
   const { order } = await world.checkout({ currency: "EUR" });
