@@ -46,7 +46,7 @@ app.post("/checkout/:basket", async (c) => {
     if (!basket) return null;
     const input = { key: id, amountMinor: basket.totalMinor, currency: "USD" };
     const created = await payments.orders.create(input, { transaction: tagOf(tx) });
-    await tx.orm.public.Basket.where({ id }).update({ orderId: created.id });
+    await tx.orm.public.Basket.where({ id }).updateFirst({ orderId: created.id });
     return created;
   });
   return order ? c.redirect(order.payUrl, 303) : c.notFound();
