@@ -81,7 +81,7 @@ export const BUGS: Bug[] = [
       [
         "src/flows/attempts/prompt.ts",
         "import { lookAt }",
-        'import { settle } from "../settlement/settle.ts"; import { lookAt }',
+        'import { settle } from "../../core/settlement/settle.ts"; import { lookAt }',
       ],
       [
         "src/flows/attempts/prompt.ts",
